@@ -1,0 +1,32 @@
+/* Output that appears whole or not at all: written under a temporary name, then renamed. */
+#ifndef RKS_BASE_OUTPUT_H
+#define RKS_BASE_OUTPUT_H
+
+#include "base/context.h"
+#include <stdio.h>
+
+typedef struct rks_output rks_output;
+
+/* A device or pipe, and "-" for standard output, are written directly and in order only. */
+rks_status rks_output_begin(const char *path, rks_output **out, rks_error *err);
+/* One file that every process of the team writes parts of. Its commit is a team step too. */
+rks_status rks_output_begin_shared(rks_context *ctx, const char *path, rks_output **out,
+                                   rks_error *err);
+/* A folder, to be filled under rks_output_staging(). `path` must not exist, or be empty. */
+rks_status rks_output_begin_folder(const char *path, rks_output **out, rks_error *err);
+const char *rks_output_staging(const rks_output *output);
+
+/* A buffered stream for writing in order. The commit checks it for errors. */
+FILE *rks_output_stream(rks_output *output);
+/* Unbuffered, and safe from several threads at once. */
+rks_status rks_output_write_at(rks_output *output, uint64_t offset, const void *bytes, size_t size,
+                               rks_error *err);
+
+rks_status rks_output_commit(rks_output *output, rks_error *err);
+/* Removes whatever was not committed. */
+void rks_output_close(rks_output *output);
+
+/* Fails with RKS_ERR_USAGE if writing `output` would replace `input`. */
+rks_status rks_output_check_distinct(const char *input, const char *output, rks_error *err);
+
+#endif

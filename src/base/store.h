@@ -1,0 +1,25 @@
+/* Chunks of bytes that stay in memory up to a budget and go to an unnamed file beyond it.
+ * Any number of threads may put and view at once. */
+#ifndef RKS_BASE_STORE_H
+#define RKS_BASE_STORE_H
+
+#include "base/context.h"
+
+typedef struct rks_store rks_store;
+
+/* Where a chunk lies. Adding n gives the place of its byte n. */
+typedef uint64_t rks_place;
+
+rks_status rks_store_open(rks_context *ctx, uint64_t resident_bytes, rks_store **out,
+                          rks_error *err);
+void rks_store_close(rks_store *store);
+
+/* Copies a chunk in. A chunk that stays in memory is aligned to 8 bytes. */
+rks_status rks_store_put(rks_store *store, const void *bytes, size_t size, rks_place *place,
+                         rks_error *err);
+
+/* Points `*view` at `size` bytes of one chunk: in the store's memory, or read into `scratch`. */
+rks_status rks_store_view(const rks_store *store, rks_place place, size_t size, void *scratch,
+                          const void **view, rks_error *err);
+
+#endif

@@ -1,0 +1,56 @@
+/* What each kind of input can do. The jobs find the kind and call through this table. */
+#ifndef RKS_JOBS_KINDS_H
+#define RKS_JOBS_KINDS_H
+
+#include "base/context.h"
+
+typedef struct rks_trace rks_trace;
+
+/* What is known of an input before its kind is. */
+typedef struct rks_probe {
+    const char *path;
+    bool is_folder;
+    uint8_t head[4096]; /* a file's first bytes */
+    size_t head_size;
+} rks_probe;
+
+typedef rks_status rks_open_trace_fn(rks_context *ctx, const char *path, rks_trace **out,
+                                     rks_error *err);
+/* Fills an empty report from one or more inputs. */
+typedef rks_status rks_describe_fn(rks_context *ctx, const char *const *paths, size_t count,
+                                   rks_report *report, rks_error *err);
+typedef rks_status rks_export_fn(rks_context *ctx, const char *path, const char *output,
+                                 rks_error *err);
+
+typedef struct rks_exporter {
+    const char *format;
+    rks_export_fn *write;
+} rks_exporter;
+
+typedef struct rks_kind {
+    const char *name; /* the report's "kind": "trace", "darshan" or "pmon" */
+    const char *noun; /* for messages: "a Darshan log" */
+    /* True also for a damaged or too old input, so that its reader can say what is wrong. */
+    bool (*matches)(const rks_probe *probe);
+    rks_open_trace_fn *open_trace;
+    rks_describe_fn *info;
+    rks_describe_fn *explain; /* NULL: the analysis of the trace */
+    rks_describe_fn *diff;    /* NULL: the same */
+    /* Formats that it writes itself, ending with {0}; the others are written from its trace. */
+    const rks_exporter *exporters;
+    /* Options that only this kind reads, ending with {0}. */
+    const rks_option *options;
+} rks_kind;
+
+extern const rks_kind rks_otf2_kind;
+extern const rks_kind rks_pv3d_kind;
+extern const rks_kind rks_darshan_kind;
+extern const rks_kind rks_pmon_kind;
+
+rks_status rks_kind_of(const char *path, const rks_kind **kind, rks_error *err);
+
+/* Opens any input as a trace, with "align-clocks" applied. */
+rks_status rks_input_open_trace(rks_context *ctx, const char *path, rks_trace **out,
+                                rks_error *err);
+
+#endif
