@@ -1,0 +1,16 @@
+/* Writes the extensions of docs/pv3d-extensions.md. They read the trace in a pass of their own. */
+#ifndef RKS_PV3D_EXT_WRITE_H
+#define RKS_PV3D_EXT_WRITE_H
+
+#include "base/output.h"
+#include "trace/trace.h"
+
+/* Writes the extensions at offset `*size` of `output` and adds their length to `*size`. A team step:
+ * every process passes the same `*size`. It uses the whole memory budget, so release yours first. */
+rks_status rks_ext_append(rks_context *ctx, rks_trace *trace, rks_output *output, uint64_t *size,
+                          rks_error *err);
+
+/* Writes a file for the viewer alone: the extensions, with no version 3 part before them. */
+rks_status rks_ext_save(rks_context *ctx, rks_trace *trace, const char *path, rks_error *err);
+
+#endif
