@@ -5,13 +5,14 @@
 
 #include "base/context.h"
 #include "trace/defs.h"
+#include "trace/events.h"
 
 enum { RKS_BATCH_EVENTS = 2048 };
 
 typedef struct rks_attribute_value {
     uint32_t event;     /* index in the batch, ascending */
-    uint32_t attribute; /* index into the definitions */
-    uint8_t type;       /* OTF2_Type */
+    uint32_t attribute; /* index into the definitions, always valid */
+    uint8_t type;       /* rks_type, up to RKS_TYPE_LOCATION_GROUP */
     uint64_t value;     /* raw bits; a reference is an index */
 } rks_attribute_value;
 
@@ -19,28 +20,58 @@ typedef struct rks_attribute_value {
 typedef struct rks_batch {
     size_t count;          /* at most RKS_BATCH_EVENTS; 0 at the end of the location */
     const uint8_t *kinds;  /* rks_event_kind of trace/events.h */
-    const uint64_t *times; /* ticks, with clock offsets applied */
-    /* Enter and Leave: the region's index. Others: where the event starts in `fields`. */
+    const uint64_t *times; /* ticks, with clock offsets and shifts applied; never decreasing */
+    /* Enter and Leave: the region's index, always valid. Others: where it starts in `fields`. */
     const uint32_t *args;
     /* Fields in the order of the event table. A reference is an index into the definitions, always
      * valid or RKS_NONE; signed and floating values keep their bits. */
     const uint64_t *fields;
     const rks_attribute_value *attributes;
     size_t attribute_count;
+    /* The last two are set by the readers of trace/calls.h. */
+    const uint8_t *repairs; /* per event an rks_repair, or NULL if no event here has one */
+    uint32_t most_depth;    /* no more calls than this are open at any point in the batch */
 } rks_batch;
+
+/* RKS_FIELDS(MpiSend, &batch, i)->msgLength. Isend, Recv and Irecv start like MpiSend. */
+#define RKS_FIELDS(Name, batch, event)                                                             \
+    ((const struct rks_##Name *)((batch)->fields + (batch)->args[event]))
 
 typedef struct rks_trace rks_trace;
 /* One thread's buffers for reading one location at a time, about 2 MiB at most. */
 typedef struct rks_reader rks_reader;
 
 /* `trace` may be read many times, by several readers at once. Damage ends a location early with
- * RKS_OK and is reported through rks_warn_damage(), once however often it is met. */
+ * RKS_OK and is reported through rks_warn_damage(), once however often it is met. Reading fails
+ * with RKS_ERR_CANCELLED once the trace's context is cancelled. */
 rks_status rks_reader_open(rks_trace *trace, rks_reader **out, rks_error *err);
 rks_status rks_reader_start(rks_reader *reader, uint32_t location, rks_error *err);
 rks_status rks_reader_next(rks_reader *reader, rks_batch *batch, rks_error *err);
 void rks_reader_close(rks_reader *reader);
 
 const rks_defs *rks_trace_defs(const rks_trace *trace);
+/* The input's path, for messages. */
+const char *rks_trace_name(const rks_trace *trace);
+/* Whether the source lacks events or precision, so that it must not be analysed. */
+bool rks_trace_is_lossy(const rks_trace *trace);
+/* Whether reading has met damage in this location so far. */
+bool rks_trace_is_damaged(const rks_trace *trace, uint32_t location);
+
+/* Roughly how many events a location has, for progress and sharing out work. It may cost a stat().
+ */
+uint64_t rks_trace_estimate(const rks_trace *trace, uint32_t location);
+
+/* The times of the first and last event, both the origin if there is none. Unless the source knows
+ * them, the first call reads the whole trace: a consumer that does so anyway should note its own.
+ */
+rks_status rks_trace_extent(rks_trace *trace, uint64_t *first, uint64_t *last, rks_error *err);
+
+/* Adds `shifts[location]` ticks to all times read from now on, stopping at 0. It replaces earlier
+ * shifts, and NULL removes them. No reader may be in use. */
+rks_status rks_trace_set_shifts(rks_trace *trace, const int64_t *shifts, rks_error *err);
+/* NULL if there are none. */
+const int64_t *rks_trace_shifts(const rks_trace *trace);
+
 void rks_trace_close(rks_trace *trace);
 
 #endif
