@@ -22,4 +22,18 @@ rks_status rks_store_put(rks_store *store, const void *bytes, size_t size, rks_p
 rks_status rks_store_view(const rks_store *store, rks_place place, size_t size, void *scratch,
                           const void **view, rks_error *err);
 
+/* Sets aside a chunk to be written later. Read only the bytes that were written. */
+rks_status rks_store_reserve(rks_store *store, uint64_t size, rks_place *place, rks_error *err);
+
+/* Replaces bytes of one chunk. `bytes` may be their own rks_store_address(), which costs nothing.
+ */
+rks_status rks_store_write(rks_store *store, rks_place place, const void *bytes, size_t size,
+                           rks_error *err);
+
+/* Where a place lies in memory, or NULL if it is in the file. */
+void *rks_store_address(const rks_store *store, rks_place place);
+
+/* Bytes that went to the file. */
+uint64_t rks_store_spilled(const rks_store *store);
+
 #endif
