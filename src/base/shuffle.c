@@ -134,7 +134,8 @@ static size_t group_by_part(const rks_shuffle *shuffle, struct rks_shuffle_write
     const uint8_t *end = writer->records + writer->used;
     for (const uint8_t *record = writer->records; record < end;) {
         size_t size = rks_packed_size(record);
-        struct tally *tally = &writer->tallies[shuffle->part_of_bucket[rks_unpack(record, NULL, 0)]];
+        struct tally *tally =
+            &writer->tallies[shuffle->part_of_bucket[rks_unpack(record, NULL, 0)]];
         uint8_t *to = writer->grouped + tally->size;
         for (size_t done = 0; done < size; done += COPY_STEP)
             memcpy(to + done, record + done, COPY_STEP);

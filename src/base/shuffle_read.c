@@ -219,7 +219,8 @@ static void sift_down(reader *in, size_t at)
     size_t *heap = in->heap.items;
     size_t moving = heap[at];
     for (size_t child; (child = 2 * at + 1) < in->runs.count; at = child) {
-        if (child + 1 < in->runs.count && run_precedes(in->runs.items, heap[child + 1], heap[child]))
+        if (child + 1 < in->runs.count &&
+            run_precedes(in->runs.items, heap[child + 1], heap[child]))
             child++;
         if (!run_precedes(in->runs.items, heap[child], moving)) break;
         heap[at] = heap[child];

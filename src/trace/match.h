@@ -5,6 +5,7 @@
 #ifndef RKS_TRACE_MATCH_H
 #define RKS_TRACE_MATCH_H
 
+#include "trace/events.h"
 #include "trace/trace.h"
 
 typedef struct rks_matcher rks_matcher;
@@ -18,7 +19,7 @@ typedef struct rks_message_call {
 
 typedef struct rks_message_end {
     uint32_t location; /* of the send or receive record; RKS_NONE if this end is missing */
-    uint32_t process;  /* index into the definitions; known for a missing end too, or RKS_NONE */
+    uint32_t rank;     /* known for a missing end too, unless it is RKS_NONE */
     uint64_t time;     /* of that record */
     /* Where and when the call that starts the send or posts the receive was entered. */
     uint32_t start_location;
@@ -44,11 +45,17 @@ typedef struct rks_match_totals {
     uint64_t unmatched_receives;
     uint64_t cancelled;
     uint64_t never_completed; /* posted receives, which have no key and are not handed out */
-    /* Processes that post receives but record no completions, so that nothing sent to them can be
+    /* Ranks that post receives but record no completions, so that nothing sent to them can be
      * paired safely. */
-    uint64_t blind_processes;
+    uint64_t blind_ranks;
     uint64_t ordered_by_time; /* messages whose key was last used by another thread */
 } rks_match_totals;
+
+static inline bool rks_matcher_wants(unsigned kind)
+{
+    return kind >= RKS_EVENT_MPI_SEND && kind <= RKS_EVENT_MPI_REQUEST_CANCELLED &&
+           kind != RKS_EVENT_MPI_REQUEST_TEST;
+}
 
 /* `memory` is all that it may hold. `defs` must outlive it. */
 rks_status rks_matcher_open(rks_context *ctx, const rks_defs *defs, uint64_t memory,
@@ -65,7 +72,7 @@ void rks_matcher_event(rks_matcher *matcher, unsigned worker, uint8_t kind, uint
 void rks_matcher_end(rks_matcher *matcher, unsigned worker);
 
 /* Receives are grouped into parts, which run in parallel. `part` numbers those of this process in
- * order of the receiver. Within a part the order is fixed: by receiving process, communicator,
+ * order of the receiver. Within a part the order is fixed: by receiving rank, communicator,
  * sender, tag and time. */
 typedef rks_status rks_message_fn(void *user, unsigned worker, size_t part,
                                   const rks_message *message, rks_error *err);

@@ -1,0 +1,312 @@
+#include "trace/match.h"
+#include "base/parallel.h"
+#include "base/team.h"
+#include "trace/events.h"
+#include "trace/match_ends.h"
+#include <stdlib.h>
+
+enum { CACHE_LINE = 64 };
+
+/* The threads of a rank share its requests, so their events are brought into one order first. */
+enum {
+    RAW_TIME,
+    RAW_THREAD,
+    RAW_UNUSED_KEY,
+    RAW_KIND,
+    RAW_ENTER,
+    RAW_LEAVE,
+    RAW_LABEL,
+    RAW_EARLIER_LEAVE,
+    RAW_REQUEST,
+    RAW_MESSAGE,
+    RAW_WORDS = RAW_MESSAGE + sizeof(struct rks_MpiSend) / sizeof(uint64_t),
+};
+
+struct feeder {
+    rks_ends ends;
+    uint32_t location;
+    bool threaded;
+    rks_message_call receiving; /* the latest call that received */
+    uint64_t earlier_leave;     /* the end of the one before */
+    char apart[CACHE_LINE];
+};
+
+struct rks_matcher {
+    rks_context *ctx;
+    const rks_defs *defs;
+    rks_shuffle *raw;
+    rks_shuffle *sends;
+    rks_shuffle *receives;
+    struct feeder *feeders;
+    unsigned workers;
+    rks_message_fn *take;
+    void *user;
+};
+
+rks_status rks_matcher_open(rks_context *ctx, const rks_defs *defs, uint64_t memory,
+                            rks_matcher **out, rks_error *err)
+{
+    *out = NULL;
+    for (uint32_t rank = 0; rank < defs->rank_count; rank++)
+        if (defs->ranks[rank].location_count >> RKS_THREAD_BITS)
+            return rks_fail(err, RKS_ERR_LIMIT, "rank %u has more than %u threads", rank,
+                            (1U << RKS_THREAD_BITS) - 1);
+    rks_matcher *matcher = calloc(1, sizeof *matcher);
+    if (!matcher) return rks_fail_memory(err);
+    *matcher = (rks_matcher){.ctx = ctx, .defs = defs, .workers = rks_workers(ctx)};
+    matcher->feeders = calloc(matcher->workers, sizeof *matcher->feeders);
+
+    uint32_t ranks = defs->rank_count;
+    uint64_t share = defs->location_count > ranks ? memory / 3 : memory / 2;
+    rks_status st = matcher->feeders ? RKS_OK : rks_fail_memory(err);
+    if (st == RKS_OK) st = rks_shuffle_open(ctx, ranks, share, &matcher->raw, err);
+    if (st == RKS_OK) st = rks_shuffle_open(ctx, ranks, share, &matcher->sends, err);
+    if (st == RKS_OK) st = rks_shuffle_open(ctx, ranks, share, &matcher->receives, err);
+    if (st != RKS_OK) {
+        rks_matcher_close(matcher);
+        return st;
+    }
+    for (unsigned worker = 0; worker < matcher->workers; worker++)
+        matcher->feeders[worker].ends = (rks_ends){
+            .defs = defs, .sends = matcher->sends, .receives = matcher->receives, .worker = worker};
+    *out = matcher;
+    return RKS_OK;
+}
+
+void rks_matcher_close(rks_matcher *matcher)
+{
+    if (!matcher) return;
+    for (unsigned worker = 0; matcher->feeders && worker < matcher->workers; worker++)
+        rks_ends_release(&matcher->feeders[worker].ends);
+    free(matcher->feeders);
+    rks_shuffle_close(matcher->raw);
+    rks_shuffle_close(matcher->sends);
+    rks_shuffle_close(matcher->receives);
+    free(matcher);
+}
+
+void rks_matcher_begin(rks_matcher *matcher, unsigned worker, uint32_t location)
+{
+    const rks_defs *defs = matcher->defs;
+    struct feeder *feeder = &matcher->feeders[worker];
+    feeder->location = location;
+    feeder->threaded = defs->ranks[defs->locations[location].rank].location_count > 1;
+    feeder->receiving = (rks_message_call){0};
+    feeder->earlier_leave = 0;
+}
+
+void rks_matcher_end(rks_matcher *matcher, unsigned worker)
+{
+    struct feeder *feeder = &matcher->feeders[worker];
+    if (!feeder->threaded)
+        rks_ends_finish_rank(&feeder->ends, matcher->defs->locations[feeder->location].rank);
+}
+
+static void put_raw(rks_matcher *matcher, unsigned worker, const rks_message_event *event)
+{
+    const rks_location *location = &matcher->defs->locations[event->location];
+    uint64_t words[RAW_WORDS] = {
+        [RAW_TIME] = event->time,
+        [RAW_THREAD] = location->thread,
+        [RAW_KIND] = event->kind,
+        [RAW_ENTER] = rks_fold_difference(event->call.enter, event->time),
+        [RAW_LEAVE] = rks_fold_difference(event->call.leave, event->time),
+        [RAW_LABEL] = event->call.label,
+        [RAW_EARLIER_LEAVE] = rks_fold_difference(event->earlier_leave, event->time),
+        [RAW_REQUEST] = event->request,
+    };
+    if (event->message) memcpy(words + RAW_MESSAGE, event->message, sizeof(struct rks_MpiSend));
+    rks_shuffle_put(matcher->raw, worker, location->rank, words,
+                    event->message ? RAW_WORDS : RAW_MESSAGE);
+}
+
+static rks_status replay_raw(void *job, size_t part, unsigned worker, rks_error *err)
+{
+    rks_matcher *matcher = job;
+    rks_ends *ends = &matcher->feeders[worker].ends;
+    rks_shuffled *raw = rks_shuffle_read(matcher->raw, worker, part);
+    while (raw->bucket != RKS_SHUFFLE_END) {
+        const uint64_t *words = raw->words;
+        uint32_t rank = raw->bucket;
+        uint64_t time = words[RAW_TIME];
+        rks_message_event event = {
+            .kind = (uint8_t)words[RAW_KIND],
+            .location = matcher->defs->ranks[rank].locations[words[RAW_THREAD]],
+            .time = time,
+            .message = raw->count == RAW_WORDS ? (const void *)(words + RAW_MESSAGE) : NULL,
+            .request = words[RAW_REQUEST],
+            .call = {rks_unfold_difference(words[RAW_ENTER], time),
+                     rks_unfold_difference(words[RAW_LEAVE], time), (uint32_t)words[RAW_LABEL]},
+            .earlier_leave = rks_unfold_difference(words[RAW_EARLIER_LEAVE], time),
+        };
+        rks_ends_add(ends, &event);
+        rks_shuffle_next(raw);
+        if (raw->bucket != rank) rks_ends_finish_rank(ends, rank);
+    }
+    return rks_shuffle_check(raw, err);
+}
+
+void rks_matcher_event(rks_matcher *matcher, unsigned worker, uint8_t kind, uint64_t time,
+                       const uint64_t *fields, const rks_message_call *call)
+{
+    if (!rks_matcher_wants(kind)) return;
+    struct feeder *feeder = &matcher->feeders[worker];
+    rks_message_event event = {
+        .kind = kind, .location = feeder->location, .time = time, .call = *call};
+    bool blocking = kind == RKS_EVENT_MPI_SEND || kind == RKS_EVENT_MPI_RECV;
+    if (blocking || kind == RKS_EVENT_MPI_ISEND || kind == RKS_EVENT_MPI_IRECV) {
+        event.message = (const struct rks_MpiIsend *)fields;
+        if (!blocking) event.request = event.message->requestID;
+    } else {
+        event.request = fields[0];
+    }
+    event.earlier_leave = time;
+    if (kind == RKS_EVENT_MPI_RECV || kind == RKS_EVENT_MPI_IRECV) {
+        if (call->enter != feeder->receiving.enter || call->leave != feeder->receiving.leave) {
+            feeder->earlier_leave = feeder->receiving.leave;
+            feeder->receiving = *call;
+        }
+        event.earlier_leave = feeder->earlier_leave;
+    }
+    if (feeder->threaded)
+        put_raw(matcher, worker, &event);
+    else
+        rks_ends_add(&feeder->ends, &event);
+}
+
+void rks_matcher_feed(rks_matcher *matcher, unsigned worker, const rks_batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        if (!rks_matcher_wants(batch->kinds[i])) continue;
+        uint64_t time = batch->times[i];
+        rks_matcher_event(matcher, worker, batch->kinds[i], time, batch->fields + batch->args[i],
+                          &(rks_message_call){time, time, 0});
+    }
+}
+
+static void read_end(const rks_defs *defs, const uint64_t *words, rks_message_end *end)
+{
+    const uint64_t mask = (1U << RKS_THREAD_BITS) - 1;
+    const uint32_t *threads = defs->ranks[end->rank].locations;
+    uint64_t time = rks_unfold_difference(words[RKS_END_TIME], defs->origin);
+    end->location = threads[words[RKS_END_THREADS] & mask];
+    end->time = time;
+    end->start_location = threads[words[RKS_END_THREADS] >> RKS_THREAD_BITS & mask];
+    end->start_enter = rks_unfold_difference(words[RKS_END_START_ENTER], time);
+    if (!words[RKS_END_FINISH_LABEL]) return;
+    end->finish_location = threads[words[RKS_END_THREADS] >> 2 * RKS_THREAD_BITS];
+    end->finish.enter = rks_unfold_difference(words[RKS_END_FINISH_ENTER], time);
+    end->finish.leave = rks_unfold_difference(words[RKS_END_FINISH_LEAVE], time);
+    end->finish.label = (uint32_t)(words[RKS_END_FINISH_LABEL] - 1);
+}
+
+/* One of the two may be NULL. */
+static void read_message(const rks_defs *defs, const rks_shuffled *send,
+                         const rks_shuffled *receive, rks_message *message)
+{
+    const rks_shuffled *either = send ? send : receive;
+    uint64_t channel = either->words[RKS_END_CHANNEL] - RKS_CHANNEL_FIRST;
+    const rks_message_end missing = {
+        .location = RKS_NONE, .start_location = RKS_NONE, .finish_location = RKS_NONE};
+    message->send = message->receive = missing;
+    message->send.rank = (uint32_t)channel;
+    message->receive.rank = either->bucket;
+    message->communicator = (uint32_t)(channel >> 32);
+    message->tag = (uint32_t)either->words[RKS_END_TAG];
+    message->bytes = either->words[RKS_END_BYTES];
+    if (either->words[RKS_END_CHANNEL] == RKS_CHANNEL_NOWHERE) {
+        message->communicator = RKS_NONE;
+        message->send.rank = send ? send->bucket : RKS_NONE;
+        message->receive.rank = send ? RKS_NONE : either->bucket;
+    }
+    if (send) read_end(defs, send->words, &message->send);
+    if (receive) read_end(defs, receive->words, &message->receive);
+    message->overtaken =
+        send && receive &&
+        message->send.time <
+            rks_unfold_difference(receive->words[RKS_END_EARLIER_LEAVE], message->receive.time);
+}
+
+/* Negative if the send's key comes first, 0 if the two belong together. */
+static int compare_keys(const rks_shuffled *send, const rks_shuffled *receive)
+{
+    if (send->bucket != receive->bucket) return send->bucket < receive->bucket ? -1 : 1;
+    for (int word = RKS_END_CHANNEL; word <= RKS_END_TAG; word++)
+        if (send->words[word] != receive->words[word])
+            return send->words[word] < receive->words[word] ? -1 : 1;
+    return send->words[RKS_END_CHANNEL] == RKS_CHANNEL_NOWHERE;
+}
+
+static bool changes_thread(const rks_message *before, const rks_message *message)
+{
+    return (before->send.start_location != message->send.start_location ||
+            before->receive.start_location != message->receive.start_location) &&
+           before->send.rank == message->send.rank &&
+           before->receive.rank == message->receive.rank && before->tag == message->tag &&
+           before->communicator == message->communicator;
+}
+
+static rks_status join_part(void *job, size_t part, unsigned worker, rks_error *err)
+{
+    rks_matcher *matcher = job;
+    rks_match_totals *totals = &matcher->feeders[worker].ends.totals;
+    rks_shuffled *send = rks_shuffle_read(matcher->sends, worker, part);
+    rks_shuffled *receive = rks_shuffle_read(matcher->receives, worker, part);
+    uint32_t blind_rank = RKS_NONE;
+    rks_message messages[2] = {{.send.rank = RKS_NONE}, {.send.rank = RKS_NONE}};
+    unsigned turn = 0;
+
+    while (send->bucket != RKS_SHUFFLE_END || receive->bucket != RKS_SHUFFLE_END) {
+        int order = compare_keys(send, receive);
+        if (order > 0 && receive->words[RKS_END_CHANNEL] == RKS_CHANNEL_BLIND) {
+            blind_rank = receive->bucket;
+            rks_shuffle_next(receive);
+            continue;
+        }
+        if (order == 0 && receive->bucket == blind_rank) order = -1;
+        rks_message *message = &messages[turn];
+        read_message(matcher->defs, order <= 0 ? send : NULL, order >= 0 ? receive : NULL, message);
+        totals->unmatched_sends += order < 0;
+        totals->unmatched_receives += order > 0;
+        if (order == 0) {
+            turn ^= 1;
+            totals->matched++;
+            totals->ordered_by_time += changes_thread(&messages[turn], message);
+        }
+        RKS_TRY(matcher->take(matcher->user, worker, part, message, err));
+        if (order <= 0) rks_shuffle_next(send);
+        if (order >= 0) rks_shuffle_next(receive);
+    }
+    RKS_TRY(rks_shuffle_check(send, err));
+    return rks_shuffle_check(receive, err);
+}
+
+rks_status rks_matcher_run(rks_matcher *matcher, rks_message_fn *take, void *user,
+                           rks_match_totals *totals, rks_error *err)
+{
+    rks_context *ctx = matcher->ctx;
+    size_t parts = rks_shuffle_parts(matcher->sends);
+    matcher->take = take;
+    matcher->user = user;
+    RKS_TRY(rks_shuffle_seal(matcher->raw, err));
+    RKS_TRY(rks_parallel(ctx, matcher->workers, parts, replay_raw, matcher, err));
+    rks_shuffle_close(matcher->raw);
+    matcher->raw = NULL;
+    for (unsigned worker = 0; worker < matcher->workers; worker++)
+        if (matcher->feeders[worker].ends.out_of_memory) return rks_fail_memory(err);
+
+    RKS_TRY(rks_shuffle_seal(matcher->sends, err));
+    RKS_TRY(rks_shuffle_seal(matcher->receives, err));
+    RKS_TRY(rks_parallel(ctx, matcher->workers, parts, join_part, matcher, err));
+
+    uint64_t sums[sizeof *totals / sizeof(uint64_t)] = {0};
+    for (unsigned worker = 0; worker < matcher->workers; worker++) {
+        uint64_t own[RKS_COUNT(sums)];
+        memcpy(own, &matcher->feeders[worker].ends.totals, sizeof own);
+        for (size_t i = 0; i < RKS_COUNT(sums); i++)
+            sums[i] += own[i];
+    }
+    RKS_TRY(rks_team_sum(ctx, sums, RKS_COUNT(sums), err));
+    memcpy(totals, sums, sizeof sums);
+    return RKS_OK;
+}
