@@ -8,7 +8,11 @@
 /* Records an option whose name was checked. "workers", "memory" and "tmp" take effect at once. */
 rks_status rks_context_store(rks_context *ctx, const char *name, const char *value, rks_error *err);
 
-/* A context for a side job: the same limits and options, but no listeners, team or damage. */
+/* Drops every value of an option. */
+void rks_context_forget(rks_context *ctx, const char *name);
+
+/* A context for a side job: the same limits and options, but no listeners, team or damage.
+ * It is cancelled with `ctx`, which must outlive it. */
 rks_status rks_context_copy(const rks_context *ctx, rks_context **out, rks_error *err);
 
 /* The last value given, "" for a switch that is on, or NULL. */

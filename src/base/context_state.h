@@ -1,0 +1,41 @@
+/* The inside of a context, for the files that implement it. */
+#ifndef RKS_BASE_CONTEXT_STATE_H
+#define RKS_BASE_CONTEXT_STATE_H
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/context.h"
+#include <pthread.h>
+#include <rankscope/team.h>
+#include <stdatomic.h>
+
+typedef struct rks_stored_setting {
+    const char *name;
+    const char *value;
+} rks_stored_setting;
+
+struct rks_context {
+    RKS_ARRAY(rks_stored_setting) settings;
+    rks_arena texts;
+    unsigned workers;
+    uint64_t memory;
+    const char *tmp_folder;
+
+    pthread_mutex_t listener_lock;
+    rks_warning_fn *on_warning;
+    void *warning_user;
+    rks_progress_fn *on_progress;
+    void *progress_user;
+    const char *stage;
+    uint64_t stage_total;
+    _Atomic uint64_t stage_done;
+
+    const rks_context *parent; /* whose cancellation counts too */
+    atomic_bool cancelled;
+    atomic_bool damaged;
+
+    const rks_transport *transport;
+    bool peer_failed;
+};
+
+#endif

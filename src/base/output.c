@@ -1,0 +1,243 @@
+#include "base/output.h"
+
+#include "base/file.h"
+#include "base/team.h"
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { STREAM_BUFFER = 1 << 18 };
+
+typedef enum staging_kind {
+    DIRECT,  /* a pipe or device, or another process's file: nothing to rename or remove */
+    UNNAMED, /* gets its staging name at the commit, so even SIGKILL leaves nothing */
+    NAMED,
+    FOLDER,
+} staging_kind;
+
+struct rks_output {
+    staging_kind kind;
+    int fd;
+    FILE *stream;
+    char *stream_buffer;
+    rks_context *team;
+    char name[PATH_MAX];   /* as the user gave it */
+    char target[PATH_MAX]; /* with links followed */
+    char staging[PATH_MAX];
+};
+
+static rks_status create(const char *path, rks_output **out, rks_error *err)
+{
+    *out = NULL;
+    if (!*path || strlen(path) > PATH_MAX - 64)
+        return rks_fail(err, RKS_ERR_USAGE, "\"%s\": the output's name is empty or too long", path);
+    rks_output *output = calloc(1, sizeof *output);
+    if (!output) return rks_fail_memory(err);
+    output->fd = -1;
+    snprintf(output->name, sizeof output->name, "%s", path);
+    if (!realpath(path, output->target)) snprintf(output->target, PATH_MAX, "%s", path);
+    *out = output;
+    return RKS_OK;
+}
+
+static rks_status settle(rks_output **out, rks_status status)
+{
+    if (status == RKS_OK) return status;
+    rks_output_close(*out);
+    *out = NULL;
+    return status;
+}
+
+/* The length of the target's folder, with its slash. */
+static int folder_length(const rks_output *output)
+{
+    const char *slash = strrchr(output->target, '/');
+    return slash ? (int)(slash - output->target) + 1 : 0;
+}
+
+static void choose_staging_name(rks_output *output)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    snprintf(output->staging, sizeof output->staging, "%.*s.rankscope-%x-%lx.part",
+             folder_length(output), output->target, (unsigned)getpid(),
+             (unsigned long)now.tv_sec << 30 | (unsigned long)now.tv_nsec);
+}
+
+static int open_staging(rks_output *output, bool needs_name)
+{
+    choose_staging_name(output);
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s.", folder_length(output), output->target);
+    /* NFS and most parallel file systems have no unnamed files. */
+    int fd = needs_name || access("/proc/self/fd", X_OK) != 0
+                 ? -1
+                 : open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    if (fd >= 0) {
+        output->kind = UNNAMED;
+        return fd;
+    }
+    fd = open(output->staging, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+    if (fd >= 0) output->kind = NAMED;
+    return fd;
+}
+
+static rks_status attach(rks_output *output, int fd, rks_error *err)
+{
+    output->fd = fd;
+    if (fd < 0) return rks_fail_errno(err, "%s: cannot create", output->name);
+    output->stream_buffer = malloc(STREAM_BUFFER);
+    output->stream = output->stream_buffer ? fdopen(fd, "w") : NULL;
+    if (!output->stream) return rks_fail_memory(err);
+    setvbuf(output->stream, output->stream_buffer, _IOFBF, STREAM_BUFFER);
+    return RKS_OK;
+}
+
+static rks_status open_file(rks_output *output, bool needs_name, rks_error *err)
+{
+    struct stat old;
+    bool exists = stat(output->name, &old) == 0;
+    if (strcmp(output->name, "-") == 0)
+        return attach(output, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), err);
+    if (exists && !S_ISREG(old.st_mode))
+        return attach(output, open(output->name, O_WRONLY | O_CLOEXEC), err);
+    RKS_TRY(attach(output, open_staging(output, needs_name), err));
+    if (exists) fchmod(output->fd, old.st_mode & 0777);
+    return RKS_OK;
+}
+
+rks_status rks_output_begin(const char *path, rks_output **out, rks_error *err)
+{
+    RKS_TRY(create(path, out, err));
+    return settle(out, open_file(*out, false, err));
+}
+
+static rks_status open_shared(rks_context *ctx, rks_output *output, rks_error *err)
+{
+    bool first = rks_team_rank(ctx) == 0;
+    output->team = ctx;
+    if (first) {
+        RKS_TRY(open_file(output, true, err));
+        if (output->kind == DIRECT)
+            return rks_fail(err, RKS_ERR_USAGE, "%s: several processes need an ordinary file",
+                            output->name);
+    }
+    rks_parcels name;
+    RKS_TRY(rks_team_gather_all(ctx, output->staging, first ? PATH_MAX : 0, &name, err));
+    memcpy(output->staging, name.bytes, PATH_MAX);
+    rks_parcels_release(&name);
+    return first ? RKS_OK : attach(output, open(output->staging, O_RDWR | O_CLOEXEC), err);
+}
+
+rks_status rks_output_begin_shared(rks_context *ctx, const char *path, rks_output **out,
+                                   rks_error *err)
+{
+    if (rks_team_size(ctx) == 1) return rks_output_begin(path, out, err);
+    RKS_TRY(create(path, out, err));
+    return settle(out, open_shared(ctx, *out, err));
+}
+
+static bool is_absent_or_empty(const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder) return errno == ENOENT;
+    int entries = 0;
+    while (entries <= 2 && readdir(folder))
+        entries++;
+    closedir(folder);
+    return entries <= 2;
+}
+
+static rks_status open_folder(rks_output *output, rks_error *err)
+{
+    if (!is_absent_or_empty(output->target))
+        return rks_fail(err, RKS_ERR_IO, "%s: exists already; remove it or name a new folder",
+                        output->name);
+    for (size_t end = strlen(output->target); end > 1 && output->target[end - 1] == '/';)
+        output->target[--end] = '\0';
+    choose_staging_name(output);
+    if (mkdir(output->staging, 0777) != 0)
+        return rks_fail_errno(err, "%s: cannot create", output->name);
+    output->kind = FOLDER;
+    return RKS_OK;
+}
+
+rks_status rks_output_begin_folder(const char *path, rks_output **out, rks_error *err)
+{
+    RKS_TRY(create(path, out, err));
+    return settle(out, open_folder(*out, err));
+}
+
+const char *rks_output_staging(const rks_output *output)
+{
+    return output->staging;
+}
+
+FILE *rks_output_stream(rks_output *output)
+{
+    return output->stream;
+}
+
+rks_status rks_output_write_at(rks_output *output, uint64_t offset, const void *bytes, size_t size,
+                               rks_error *err)
+{
+    return rks_file_write_at(output->fd, output->name, offset, bytes, size, err);
+}
+
+static rks_status close_file(rks_output *output, rks_error *err)
+{
+    if (fflush(output->stream) != 0) return rks_fail_errno(err, "%s: cannot write", output->name);
+    if (ferror(output->stream))
+        return rks_fail(err, RKS_ERR_IO, "%s: cannot write; is the disk full?", output->name);
+    if (output->kind == UNNAMED) {
+        char link[64];
+        snprintf(link, sizeof link, "/proc/self/fd/%d", output->fd);
+        if (linkat(AT_FDCWD, link, AT_FDCWD, output->staging, AT_SYMLINK_FOLLOW) != 0)
+            return rks_fail_errno(err, "%s: cannot create", output->name);
+        output->kind = NAMED;
+    }
+    /* Network file systems report a full quota only here. */
+    int result = fclose(output->stream);
+    output->stream = NULL;
+    output->fd = -1;
+    return result == 0 ? RKS_OK : rks_fail_errno(err, "%s: cannot write", output->name);
+}
+
+rks_status rks_output_commit(rks_output *output, rks_error *err)
+{
+    if (output->stream) RKS_TRY(close_file(output, err));
+    if (output->team) RKS_TRY(rks_team_barrier(output->team, err));
+    if (output->kind != DIRECT && rename(output->staging, output->target) != 0)
+        return rks_fail_errno(err, "%s: cannot create", output->name);
+    output->kind = DIRECT;
+    return RKS_OK;
+}
+
+void rks_output_close(rks_output *output)
+{
+    if (!output) return;
+    if (output->stream)
+        fclose(output->stream);
+    else if (output->fd >= 0)
+        close(output->fd);
+    if (output->kind == NAMED) unlink(output->staging);
+    if (output->kind == FOLDER) rks_folder_remove(output->staging);
+    free(output->stream_buffer);
+    free(output);
+}
+
+rks_status rks_output_check_distinct(const char *input, const char *output, rks_error *err)
+{
+    struct stat in;
+    struct stat out;
+    if (stat(input, &in) == 0 && stat(output, &out) == 0 && in.st_dev == out.st_dev &&
+        in.st_ino == out.st_ino)
+        return rks_fail(err, RKS_ERR_USAGE, "%s: is the input; name another output", output);
+    return RKS_OK;
+}

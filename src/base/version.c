@@ -1,0 +1,6 @@
+#include <rankscope/core.h>
+
+const char *rks_version(void)
+{
+    return RKS_VERSION;
+}
