@@ -34,8 +34,9 @@ typedef struct rks_kind {
     bool (*matches)(const rks_probe *probe);
     rks_open_trace_fn *open_trace;
     rks_describe_fn *info;
-    rks_describe_fn *explain; /* NULL: the analysis of the trace */
-    rks_describe_fn *diff;    /* NULL: the same */
+    /* NULL: the analysis of the trace. The Darshan kind also gets the call with no paths. */
+    rks_describe_fn *explain;
+    rks_describe_fn *diff; /* NULL: the same */
     /* Formats that it writes itself, ending with {0}; the others are written from its trace. */
     const rks_exporter *exporters;
     /* Options that only this kind reads, ending with {0}. */
@@ -46,6 +47,8 @@ extern const rks_kind rks_otf2_kind;
 extern const rks_kind rks_pv3d_kind;
 extern const rks_kind rks_darshan_kind;
 extern const rks_kind rks_pmon_kind;
+/* All of them, ending with NULL. */
+extern const rks_kind *const rks_kinds[];
 
 rks_status rks_kind_of(const char *path, const rks_kind **kind, rks_error *err);
 

@@ -1,0 +1,29 @@
+#include "cli.h"
+
+static int run(cli_session *session, int argc, char **argv)
+{
+    const char *output = NULL;
+    cli_forms forms = {0};
+    const cli_flag flags[] = {
+        {"output", 'o', "FILE", "where to write; beside the input by default", &output},
+        {"json", 0, NULL, "print the summary as JSON", &forms.json},
+        {0},
+    };
+    const cli_syntax syntax = {
+        "convert",
+        "INPUT",
+        "Writes a PV3D file from an OTF2 trace, a Darshan log or a PerfMon file. 'view' opens such "
+        "a file at once, so a batch job can do the converting.",
+        flags,
+        RKS_JOB_CONVERT,
+        1,
+        1};
+    int code = cli_parse(session, &syntax, argc, argv);
+    if (code != CLI_GO_ON) return code;
+    rks_report *summary;
+    rks_status status =
+        rks_convert(session->ctx, session->args[0], output, &summary, &session->err);
+    return cli_finish_report(session, status, summary, &forms);
+}
+
+const cli_command cli_convert = {"convert", 40, "write a PV3D file", run, .shared = true};

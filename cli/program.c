@@ -1,0 +1,105 @@
+/* Finds the command and runs it, with signals turned into a clean stop. */
+#include "terminal.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CLI_COMMAND(name) extern const cli_command cli_##name;
+#include "commands.inc"
+#undef CLI_COMMAND
+
+static rks_context *running;
+static volatile sig_atomic_t stopped_by;
+static bool under_mpi;
+
+static void stop(int signal_number)
+{
+    stopped_by = signal_number;
+    rks_context_cancel(running); /* NOLINT(bugprone-signal-handler): it sets one atomic flag */
+}
+
+static void catch_signals(void)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
+        /* A second signal ends the process at once. One that nohup ignores stays ignored. */
+        struct sigaction action = {.sa_handler = stop, .sa_flags = SA_RESETHAND | SA_RESTART};
+        struct sigaction old;
+        if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            sigaction(signals[i], &action, NULL);
+    }
+    /* A file size limit then fails the write, which is reported and cleaned up. */
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static void list_commands(const char *parent, const cli_command *const *commands, FILE *stream)
+{
+    const char *space = *parent ? " " : "";
+    fprintf(stream, "Usage: rankscope %s%sCOMMAND [OPTION]... [ARGUMENT]...\n\n", parent, space);
+    if (!*parent)
+        fputs("Tells you why your parallel job is slow, from OTF2 traces, Darshan logs and PerfMon "
+              "files.\n\n",
+              stream);
+    fputs("Commands:\n", stream);
+    for (; *commands; commands++)
+        if (!under_mpi || (*commands)->shared)
+            fprintf(stream, "  %-9s %s\n", (*commands)->name, (*commands)->summary);
+    fprintf(stream, "\n'rankscope %s%sCOMMAND --help' says more.\n", parent, space);
+}
+
+int cli_dispatch(cli_session *session, const char *parent, const cli_command *const *commands,
+                 int argc, char **argv)
+{
+    session->command = parent;
+    if (argc < 2 || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") ||
+        !strcmp(argv[1], "help")) {
+        if (!session->follower) list_commands(parent, commands, argc < 2 ? stderr : stdout);
+        return argc < 2 ? CLI_USAGE : cli_finish(session, RKS_OK);
+    }
+    for (; *commands; commands++) {
+        const cli_command *command = *commands;
+        if (strcmp(command->name, argv[1]) != 0) continue;
+        if (under_mpi && !command->shared)
+            return cli_misuse(session, "%s runs in one process; use plain rankscope", argv[1]);
+        if (!command->owns_signals && !*parent) catch_signals();
+        return command->run(session, argc - 1, argv + 1);
+    }
+    return cli_misuse(session, "unknown command '%s'", argv[1]);
+}
+
+static int by_order(const void *a, const void *b)
+{
+    return (*(const cli_command *const *)a)->order - (*(const cli_command *const *)b)->order;
+}
+
+int cli_main(int argc, char **argv, const rks_transport *transport)
+{
+    const cli_command *commands[] = {
+#define CLI_COMMAND(name) &cli_##name,
+#include "commands.inc"
+        NULL};
+    qsort(commands, sizeof commands / sizeof *commands - 1, sizeof *commands, by_order);
+
+    cli_session session = {.command = "", .follower = transport && transport->rank > 0};
+    if (argc == 2 && strcmp(argv[1], "--version") == 0) {
+        if (!session.follower) printf("rankscope %s\n", rks_version());
+        return CLI_DONE;
+    }
+    rks_status status = rks_context_open(&session.ctx, &session.err);
+    if (status != RKS_OK) return cli_finish(&session, status);
+    running = session.ctx;
+    under_mpi = transport != NULL;
+    rks_context_join(session.ctx, transport);
+    cli_listen(&session);
+
+    int code = cli_dispatch(&session, "", commands, argc, argv);
+    /* Dying of the signal lets a calling script stop too. */
+    if (stopped_by && code == CLI_FAILED) raise(stopped_by);
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    running = NULL;
+    rks_context_close(session.ctx);
+    return code;
+}

@@ -1,0 +1,67 @@
+#include "jobs/kinds.h"
+
+#include "base/array.h"
+#include "base/file.h"
+#include "trace/align.h"
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* PerfMon comes last, because its text files have the weakest signatures. */
+const rks_kind *const rks_kinds[] = {&rks_otf2_kind, &rks_pv3d_kind, &rks_darshan_kind,
+                                     &rks_pmon_kind, NULL};
+
+static rks_status read_head(rks_probe *probe, rks_error *err)
+{
+    struct stat entry;
+    probe->is_folder = stat(probe->path, &entry) == 0 && S_ISDIR(entry.st_mode);
+    if (probe->is_folder)
+        return access(probe->path, R_OK | X_OK) == 0
+                   ? RKS_OK
+                   : rks_fail_errno(err, "%s: cannot open", probe->path);
+    int fd;
+    uint64_t size;
+    RKS_TRY(rks_file_open(probe->path, &fd, &size, err));
+    probe->head_size = RKS_MIN(size, sizeof probe->head);
+    rks_status status = rks_file_read_at(fd, probe->path, 0, probe->head, probe->head_size, err);
+    close(fd);
+    return status;
+}
+
+rks_status rks_kind_of(const char *path, const rks_kind **kind, rks_error *err)
+{
+    rks_probe probe = {.path = path};
+    RKS_TRY(read_head(&probe, err));
+    for (const rks_kind *const *candidate = rks_kinds; *candidate; candidate++) {
+        *kind = *candidate;
+        if ((*kind)->matches(&probe)) return RKS_OK;
+    }
+    if (probe.is_folder)
+        return rks_fail(err, RKS_ERR_FORMAT,
+                        "%s: holds no OTF2 anchor file (*.otf2); name the folder that does, or a "
+                        "log or PerfMon file in it",
+                        path);
+    if (probe.head_size == 0)
+        return rks_fail(err, RKS_ERR_FORMAT,
+                        "%s: is empty; the job that wrote it probably did not finish", path);
+    return rks_fail(err, RKS_ERR_FORMAT,
+                    "%s: is not an OTF2 anchor, a PV3D file, a Darshan log or a PerfMon file; if "
+                    "it is an archive, unpack it first",
+                    path);
+}
+
+rks_status rks_input_open_trace(rks_context *ctx, const char *path, rks_trace **out, rks_error *err)
+{
+    const rks_kind *kind;
+    *out = NULL;
+    RKS_TRY(rks_kind_of(path, &kind, err));
+    if (!kind->open_trace)
+        return rks_fail(err, RKS_ERR_FORMAT, "%s: %s has no timeline", path, kind->noun);
+    RKS_TRY(kind->open_trace(ctx, path, out, err));
+    rks_status status =
+        rks_setting(ctx, "align-clocks") ? rks_trace_align_clocks(ctx, *out, err) : RKS_OK;
+    if (status != RKS_OK) {
+        rks_trace_close(*out);
+        *out = NULL;
+    }
+    return status;
+}

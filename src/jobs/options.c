@@ -1,0 +1,90 @@
+#include "jobs/options.h"
+
+#include "base/array.h"
+#include "pv3d/convert.h"
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    SCOPED = RKS_JOB_REPORT | RKS_JOB_DIFF | RKS_JOB_EXPORT,
+    READING = SCOPED | RKS_JOB_CONVERT | RKS_JOB_VIEW,
+    WORKING = READING | RKS_JOB_INFO | RKS_JOB_FLEET_ADD,
+};
+
+static const rks_option common_options[] = {
+    {"check", NULL, "read and verify every byte", RKS_JOB_INFO},
+    {"begin", "TIME", "leave out what is before this time, such as 2.5s", SCOPED},
+    {"end", "TIME", "leave out what is after this time", SCOPED},
+    {"ranks", "LIST", "only these ranks, such as 0-15,32", SCOPED},
+    {"align-clocks", NULL, "estimate each rank's clock offset from the ends of collectives",
+     READING},
+    {"fail-over", "PERCENT", "exit with 4 if the last run is slower by more than this",
+     RKS_JOB_DIFF},
+    {"port", "N", "the port to listen on; a free one by default", RKS_JOB_VIEW},
+    {"allow-host", "NAME", "also answer to this host name, such as a JupyterHub proxy's",
+     RKS_JOB_VIEW},
+    {"cache-size", "SIZE", "the most that converted files may take up (default 20G)", RKS_JOB_VIEW},
+    {"workers", "N", "threads (default: the cores that you may use, at most 16)", WORKING},
+    {"memory", "SIZE", "the most memory to use, such as 512M (default 1G)", WORKING},
+    {"tmp", "FOLDER", "where to put what does not fit in memory", WORKING},
+    {0},
+};
+
+/* The table at `index`, or NULL after the last. */
+static const rks_option *table_at(size_t index)
+{
+    static const rks_option none[] = {{0}};
+    static const rks_option *const general[] = {rks_convert_options, common_options};
+    for (const rks_kind *const *kind = rks_kinds; *kind; kind++)
+        if (index-- == 0) return (*kind)->options ? (*kind)->options : none;
+    return index < RKS_COUNT(general) ? general[index] : NULL;
+}
+
+static const rks_option *find_in(const rks_option *table, const char *name)
+{
+    for (; table && table->name; table++)
+        if (strcmp(table->name, name) == 0) return table;
+    return NULL;
+}
+
+const rks_option *rks_option_at(rks_job job, size_t index)
+{
+    const rks_option *option;
+    for (size_t t = 0; (option = table_at(t)); t++)
+        for (; option->name; option++)
+            if ((option->jobs & job) && index-- == 0) return option;
+    return NULL;
+}
+
+rks_status rks_context_set(rks_context *ctx, const char *name, const char *value, rks_error *err)
+{
+    const rks_option *option = NULL;
+    for (size_t t = 0; !option && table_at(t); t++)
+        option = find_in(table_at(t), name);
+    if (!option) return rks_fail(err, RKS_ERR_USAGE, "unknown option --%s", name);
+    if (option->value && !value)
+        return rks_fail(err, RKS_ERR_USAGE, "--%s needs %s", name, option->value);
+    if (!option->value && value) return rks_fail(err, RKS_ERR_USAGE, "--%s takes no value", name);
+    return rks_context_store(ctx, name, value, err);
+}
+
+rks_status rks_options_check(const rks_context *ctx, const rks_kind *const *kinds, size_t count,
+                             rks_error *err)
+{
+    for (const rks_kind *const *owner = rks_kinds; *owner; owner++) {
+        for (const rks_option *option = (*owner)->options; option && option->name; option++) {
+            bool fine = !rks_setting(ctx, option->name);
+            for (size_t i = 0; i < count && !fine; i++)
+                fine = find_in(kinds[i]->options, option->name) != NULL;
+            if (!fine)
+                return rks_fail(err, RKS_ERR_USAGE, "--%s is for %s, and the input is %s",
+                                option->name, (*owner)->noun, kinds[0]->noun);
+        }
+    }
+    const char *tmp = rks_setting(ctx, "tmp");
+    struct stat folder;
+    if (tmp && (stat(tmp, &folder) != 0 || !S_ISDIR(folder.st_mode) || access(tmp, W_OK) != 0))
+        return rks_fail(err, RKS_ERR_IO, "--tmp %s: give a folder that you may write to", tmp);
+    return RKS_OK;
+}

@@ -1,0 +1,12 @@
+/* Placeholders, so that the program links until the real ones land. */
+#include <stdio.h>
+#define TODO(name)                                                                                 \
+    int name(void);                                                                                \
+    __attribute__((weak)) int name(void)                                                           \
+    {                                                                                              \
+        fputs(#name " is not built yet\n", stderr);                                                \
+        return 2;                                                                                  \
+    }
+TODO(rks_demo)
+TODO(rks_export_otf2)
+TODO(rks_trace_close)

@@ -1,0 +1,11 @@
+/* Placeholders, so that the program links until the real ones land. */
+#include <stdio.h>
+#define TODO(name)                                                                                 \
+    int name(void);                                                                                \
+    __attribute__((weak)) int name(void)                                                           \
+    {                                                                                              \
+        fputs(#name " is not built yet\n", stderr);                                                \
+        return 2;                                                                                  \
+    }
+TODO(rks_pv3d_convert)
+__attribute__((weak)) const void *const rks_convert_options[4] = {0};
