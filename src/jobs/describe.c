@@ -1,13 +1,9 @@
 /* The jobs whose result is a report: convert, info, report and diff. */
 #include "analysis/analysis.h"
-#include "base/output.h"
 #include "base/team.h"
-#include "base/text.h"
 #include "jobs/options.h"
 #include "pv3d/convert.h"
 #include "report/tree.h"
-#include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -51,38 +47,12 @@ static rks_status run(request *job, rks_status (*fill)(request *, rks_error *), 
     return status;
 }
 
-static bool ends_with(const char *text, const char *ending)
-{
-    size_t length = strlen(text);
-    return length >= strlen(ending) && strcasecmp(text + length - strlen(ending), ending) == 0;
-}
-
-/* The input's name with PV3D's ending. An anchor file stands for its folder. */
-static rks_status default_output(const request *job, char **output, rks_error *err)
-{
-    char given[PATH_MAX];
-    char resolved[PATH_MAX];
-    snprintf(given, sizeof given, "%s", job->inputs[0]);
-    char *stem = ends_with(given, ".otf2") ? dirname(given) : given;
-    while (strlen(stem) > 1 && ends_with(stem, "/"))
-        stem[strlen(stem) - 1] = '\0';
-    if (ends_with(stem, ".") && realpath(stem, resolved)) stem = resolved;
-    const char *format = rks_setting(job->ctx, "format");
-    *output = rks_format("%s.pv3d%s", stem, format && !strcasecmp(format, "txt") ? "txt" : "bin");
-    return *output ? RKS_OK : rks_fail_memory(err);
-}
-
 static rks_status fill_convert(request *job, rks_error *err)
 {
-    char *chosen = NULL;
-    rks_trace *trace = NULL;
-    if (!job->output) RKS_TRY(default_output(job, &chosen, err));
-    const char *output = chosen ? chosen : job->output;
-    rks_status status = rks_output_check_distinct(job->inputs[0], output, err);
-    if (status == RKS_OK) status = rks_input_open_trace(job->ctx, job->inputs[0], &trace, err);
-    if (status == RKS_OK) status = rks_pv3d_convert(job->ctx, trace, output, job->report, err);
+    rks_trace *trace;
+    RKS_TRY(rks_input_open_trace(job->ctx, job->inputs[0], &trace, err));
+    rks_status status = rks_pv3d_convert(job->ctx, trace, job->output, job->report, err);
     rks_trace_close(trace);
-    free(chosen);
     return status;
 }
 
