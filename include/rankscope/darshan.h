@@ -187,7 +187,8 @@ enum {
     RKS_DARSHAN_KEEP_THREADS = 1 << 1, /* DXT with thread ids, which Darshan 3.5.0 cannot read */
 };
 
-/* Starts the module that the following records belong to. One without records is left out. */
+/* Starts the module that the following records belong to. One without records is left out.
+ * Calling it again for the current module can still mark it incomplete. */
 RKS_API RKS_NODISCARD rks_status rks_darshan_write_module(rks_darshan_writer *writer,
                                                           rks_darshan_module module, unsigned flags,
                                                           rks_error *err);
@@ -301,6 +302,7 @@ RKS_API RKS_NODISCARD rks_status rks_darshan_convert(rks_context *ctx, const cha
 enum {
     RKS_DARSHAN_REDUCE_SHARED = 1 << 0, /* one record for each file that every rank has */
     RKS_DARSHAN_RENUMBER = 1 << 1,      /* each input gets ranks of its own */
+    RKS_DARSHAN_ALIGN_TIMES = 1 << 2,   /* times count from the earliest start, not each input's */
 };
 
 /* Joins the per-process logs of one job. An `end_s` of 0 takes the latest end of the inputs. */

@@ -73,4 +73,13 @@ typedef struct rks_darshan_layout {
 
 extern const rks_darshan_layout rks_darshan_layouts[RKS_DARSHAN_MODULE_COUNT];
 
+/* For a number from outside: the NULL module stands for any unknown one. */
+const rks_darshan_layout *rks_darshan_layout_of(rks_darshan_module module);
+
+/* Counters of a damaged log may be anything, so their sums wrap instead of overflowing. */
+static inline int64_t rks_darshan_add(int64_t a, int64_t b)
+{
+    return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
 #endif
