@@ -21,6 +21,7 @@ await build({
   logLevel: "warning",
 });
 copyFileSync(join(here, "index.html"), join(site, "index.html"));
+copyFileSync(join(here, "src/icon.svg"), join(site, "icon.svg"));
 
 function literal(bytes) {
   const octal = (character) => `\\${character.charCodeAt(0).toString(8).padStart(3, "0")}`;

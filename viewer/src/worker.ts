@@ -1,1 +1,9 @@
-export {};
+/** Reads and decodes files off the page's thread. Each view lists its queries here. */
+import { fileQueries } from "./data/files";
+import { serve } from "./data/host";
+import { timelineQueries } from "./timeline/queries";
+
+serve({
+  files: fileQueries,
+  timeline: timelineQueries,
+});

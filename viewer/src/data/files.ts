@@ -1,0 +1,153 @@
+/** The queries about whole files. */
+import { GROUP_COUNT } from "../core/palette";
+import { type Span, type Time, timeOf } from "../core/time";
+import { localBytes, remoteBytes, remoteSize } from "./bytes";
+import { Coverage, ticksAcross } from "./coverage";
+import { openExtended } from "./extended";
+import type { QueryContext } from "./host";
+import { type Counter, damaged, EVERYTHING, type FileInfo, type Rows, type Source } from "./model";
+import { openPlain } from "./plain/source";
+import { walkPlan } from "./plan";
+import { boxOf, findTiles, type ItemReader, itemsOf, listOf, tilesIn } from "./tiles";
+
+const MOST_ROWS = 2 ** 24;
+
+export type Place = Blob | { readonly url: string; readonly size?: number };
+
+export interface RowName {
+  readonly name: string;
+  readonly process: string;
+  readonly events: number;
+}
+
+async function readRows(source: Source, signal: AbortSignal): Promise<Rows> {
+  const count = source.directory.number("rows");
+  if (count > MOST_ROWS)
+    throw new Error(`It has ${count} rows; the viewer shows at most ${MOST_ROWS}.`);
+  const pages = await tilesIn(source, "rows", EVERYTHING, signal);
+  const column = (name: string): Int32Array => {
+    const values = new Int32Array(count);
+    for (const { table, firstRow, endRow } of pages) {
+      if (endRow > count) throw damaged("it lists more rows than it has");
+      values.set(table.numbers(name, endRow - firstRow).subarray(0, endRow - firstRow), firstRow);
+    }
+    return values;
+  };
+  return {
+    count,
+    process: column("process"),
+    rank: column("rank"),
+    thread: column("thread"),
+    type: column("type"),
+    node: column("node"),
+  };
+}
+
+const readCounter: ItemReader<Counter> = (page, i) => ({
+  name: page.text("name", i),
+  unit: page.text("unit", i),
+  accumulated: page.number("accumulated", i) !== 0,
+  scale: page.number("scale", i) || 1,
+});
+
+async function describe(
+  source: Source,
+  extended: boolean,
+  offset: Time,
+  signal: AbortSignal,
+): Promise<FileInfo> {
+  const { directory } = source;
+  const clock = {
+    ticksPerSecond: directory.exact("ticks_per_second"),
+    origin: directory.exact("zero"),
+    offset,
+  };
+  if (clock.ticksPerSecond <= 0n) throw damaged("its timer has no resolution");
+  const [rows, counters] = await Promise.all([
+    readRows(source, signal),
+    listOf(source, "counters", readCounter, signal),
+  ]);
+  const [begin, end] = [directory.exact("begin"), directory.exact("end")];
+  return {
+    kind: directory.text("kind"),
+    incomplete: directory.number("incomplete") !== 0,
+    extended,
+    clock,
+    span: { begin: timeOf(clock, begin), end: timeOf(clock, end > begin ? end : begin + 1n) },
+    rows,
+    ranks: directory.number("ranks"),
+    events: directory.number("events"),
+    messages: directory.number("messages"),
+    counters,
+  };
+}
+
+export const fileQueries = {
+  async open(
+    { signal, cache, files }: QueryContext,
+    args: { file: number; place: Place; offset: Time },
+  ): Promise<FileInfo> {
+    const { file, place } = args;
+    const bytes =
+      place instanceof Blob
+        ? localBytes(place)
+        : remoteBytes(place.url, place.size ?? (await remoteSize(place.url, signal)));
+    const extended = await openExtended(bytes, cache, file, signal);
+    const source = extended ?? (await openPlain(bytes, cache, file, signal));
+    const info = await describe(source, extended !== null, args.offset, signal);
+    files.set(file, { source, info });
+    return info;
+  },
+
+  /** Each group's share of all rows' time in `width` steps of `span`; null for a group that never occurs. */
+  async overview(
+    context: QueryContext,
+    args: { file: number; span: Span; width: number },
+  ): Promise<(Float32Array | null)[]> {
+    const { source, info } = context.file(args.file);
+    const { signal } = context;
+    const box = boxOf(info.clock, args.span, 0, info.rows.count);
+    const coverage = new Coverage(args.width, 1, ticksAcross(info.clock, box.begin, args.span));
+    const coarsest = source.levels("calls").at(-1);
+    const cells = (await findTiles(source, "overview", box, Infinity, signal)) ?? [];
+    const calls =
+      cells.length === 0 && coarsest
+        ? ((await source.find(coarsest, box, Infinity, signal)) ?? [])
+        : [];
+    await walkPlan(source, { calls: [{ box, tiles: calls }], cells }, box, signal, {
+      call: (_, begin, end, region) =>
+        coverage.add(region.group, 0, begin, end, 1 / info.rows.count),
+      cell: (firstRow, endRow, begin, end, shares) => {
+        shares.forEach((share, group) =>
+          coverage.add(group, 0, begin, end, (share * (endRow - firstRow)) / info.rows.count),
+        );
+      },
+    });
+    return Array.from({ length: GROUP_COUNT }, (_, group) => coverage.finish(group));
+  },
+
+  rowNames(
+    context: QueryContext,
+    args: { file: number; rows: number[] },
+  ): Promise<Map<number, RowName>> {
+    const read: ItemReader<RowName> = (page, i) => ({
+      name: page.text("name", i),
+      process: page.text("process_name", i),
+      events: page.number("events", i),
+    });
+    return itemsOf(context.file(args.file).source, "row_names", args.rows, read, context.signal);
+  },
+
+  nodeNames(
+    context: QueryContext,
+    args: { file: number; nodes: number[] },
+  ): Promise<Map<number, string>> {
+    return itemsOf(
+      context.file(args.file).source,
+      "nodes",
+      args.nodes,
+      (page, i) => page.text("name", i),
+      context.signal,
+    );
+  },
+};

@@ -1,0 +1,93 @@
+/** What to open: the files of `manifest.json`, or ones that the user chose. */
+import { messageOf } from "../core/format";
+import { fromSeconds } from "../core/time";
+import type { OpenFile } from "../core/view";
+import { request } from "../data/bytes";
+import type { DataClient } from "../data/client";
+import type { fileQueries, Place } from "../data/files";
+
+interface Manifest {
+  schema: number;
+  title: string;
+  live: boolean;
+  note?: string | null;
+  files: {
+    url: string | null;
+    name: string;
+    kind: OpenFile["kind"];
+    size: number;
+    offset_s: number;
+    report: string | null;
+    overlay: string | null;
+  }[];
+}
+
+export interface Inputs {
+  readonly title: string;
+  readonly live: boolean;
+  readonly note: string | null;
+  readonly files: readonly (Omit<OpenFile, "index" | "info"> & { readonly place: Place | null })[];
+}
+
+/** A worker would resolve a relative address against its own. */
+export function absolute(url: string): string {
+  return new URL(url, location.href).href;
+}
+
+export async function servedInputs(): Promise<Inputs> {
+  if (location.protocol === "file:") {
+    throw new Error(
+      "Browsers do not let a page read files beside it. Serve this folder with a web server that supports byte ranges.",
+    );
+  }
+  const manifest = (await (await request("manifest.json")).json()) as Manifest;
+  if (manifest.schema !== 1)
+    throw new Error("This folder was written by another version of rankscope. Export it again.");
+  return {
+    title: manifest.title,
+    live: manifest.live,
+    note: manifest.note ?? null,
+    files: manifest.files.map((file) => ({
+      name: file.name,
+      kind: file.kind,
+      offset: fromSeconds(file.offset_s),
+      reportUrl: file.report,
+      overlayUrl: file.overlay,
+      place: file.url === null ? null : { url: absolute(file.url), size: file.size },
+    })),
+  };
+}
+
+export function localInputs(chosen: readonly File[]): Inputs {
+  return {
+    title: chosen.map((file) => file.name).join(", "),
+    live: false,
+    note:
+      chosen.length > 1
+        ? "Each file starts at its own time 0. Open them with rankscope view to align them."
+        : null,
+    files: chosen.map((place) => ({
+      name: place.name,
+      kind: "trace",
+      offset: 0n,
+      reportUrl: null,
+      overlayUrl: null,
+      place,
+    })),
+  };
+}
+
+export function openInputs(inputs: Inputs, data: DataClient): Promise<OpenFile[]> {
+  const { open } = data.queries<typeof fileQueries>("files");
+  return Promise.all(
+    inputs.files.map(async ({ place, ...file }, index) => {
+      try {
+        const info = place && (await open({ file: index, place, offset: file.offset }));
+        const kind = info?.kind === "darshan" || info?.kind === "pmon" ? info.kind : file.kind;
+        return { ...file, index, kind, info: info?.rows.count ? info : null };
+      } catch (error) {
+        throw new Error(`${file.name} cannot be opened. ${messageOf(error)}`, { cause: error });
+      }
+    }),
+  );
+}

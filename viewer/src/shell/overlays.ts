@@ -1,0 +1,65 @@
+/** The switches for waits and the critical path, and the files behind them. */
+import { h, press, swatch, toggle } from "../core/dom";
+import { messageOf } from "../core/format";
+import type { State } from "../core/state";
+import type { App } from "../core/view";
+import type { fileQueries } from "../data/files";
+import { absolute } from "./inputs";
+
+export class Overlays {
+  readonly element: HTMLElement;
+  private readonly marks = [swatch(""), swatch("")];
+  private readonly switches: HTMLElement[];
+  /** By the index of the file: true once its overlay is open. */
+  private readonly opened = new Map<number, boolean>();
+
+  constructor(private readonly app: App) {
+    const { store } = app;
+    this.marks[1].classList.add("stroke");
+    this.switches = [
+      toggle("Waits", () => store.set({ waits: !store.state.waits }), this.marks[0], "Waits"),
+      toggle(
+        "Critical path",
+        () => store.set({ criticalPath: !store.state.criticalPath }),
+        this.marks[1],
+        "Critical path",
+      ),
+    ];
+    this.element = h("div", "overlays", ...this.switches);
+    this.element.hidden = !app.files.some((file) => file.info && file.overlayUrl);
+  }
+
+  of(index: number): number | null {
+    const { waits, criticalPath } = this.app.store.state;
+    if (!waits && !criticalPath) return null;
+    if (!this.opened.has(index)) void this.app.data.track(this.open(index));
+    return this.opened.get(index) ? this.app.files.length + index : null;
+  }
+
+  draw(state: State): void {
+    press(this.switches[0], state.waits);
+    press(this.switches[1], state.criticalPath);
+    this.marks[0].style.background = this.app.colours.waits;
+    this.marks[1].style.background = this.app.colours.criticalPath;
+  }
+
+  private async open(index: number): Promise<void> {
+    const { app } = this;
+    const { overlayUrl, offset, name } = app.files[index];
+    this.opened.set(index, false);
+    if (!overlayUrl) return;
+    const id = `overlay ${index}`;
+    app.notice(id, `Finding the waits and the critical path of ${name}…`);
+    try {
+      const place = { url: absolute(overlayUrl) };
+      await app.data
+        .queries<typeof fileQueries>("files")
+        .open({ file: app.files.length + index, place, offset });
+      this.opened.set(index, true);
+      app.notice(id, null);
+    } catch (error) {
+      app.notice(id, `The waits of ${name} cannot be shown. ${messageOf(error)}`, "error");
+    }
+    app.redraw();
+  }
+}

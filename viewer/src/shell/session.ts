@@ -1,0 +1,202 @@
+/** The page while a set of files is open: holds the state, and draws the chosen view in each frame. */
+import { type Child, fill, h, Size } from "../core/dom";
+import { messageOf } from "../core/format";
+import { type Colours, readColours } from "../core/palette";
+import { initialState, Store } from "../core/state";
+import { SECOND } from "../core/time";
+import type { App, OpenFile, View, ViewDefinition } from "../core/view";
+import type { DataClient } from "../data/client";
+import { Header } from "./header";
+import type { Inputs } from "./inputs";
+import { isTaken, showHelp, timeKey } from "./keys";
+import { Notices, Tooltip } from "./messages";
+import { Overlays } from "./overlays";
+import { Overview } from "./overview";
+import { Player } from "./player";
+import { mirrorInUrl } from "./url";
+
+const FEWEST_TICKS = 8n;
+
+function storeFor(files: readonly OpenFile[], tab: string): Store {
+  const infos = files.flatMap((file) => file.info ?? []);
+  const extent = { ...(infos[0]?.span ?? { begin: 0n, end: SECOND }) };
+  let shortest = extent.end - extent.begin;
+  for (const { span, clock } of infos) {
+    if (span.begin < extent.begin) extent.begin = span.begin;
+    if (span.end > extent.end) extent.end = span.end;
+    const few = (FEWEST_TICKS * SECOND) / clock.ticksPerSecond + 1n;
+    if (few < shortest) shortest = few;
+  }
+  return new Store(initialState(extent, tab), extent, shortest);
+}
+
+interface Tab {
+  readonly root: HTMLElement;
+  /** Null if it could not start. */
+  readonly view: View | null;
+}
+
+export class Session implements App {
+  readonly store: Store;
+  readonly live: boolean;
+  colours: Colours;
+  private readonly notices = new Notices();
+  private readonly tip = new Tooltip();
+  private readonly stage = h("main", "stage");
+  private readonly header: Header;
+  private readonly player: Player;
+  private readonly overview: Overview;
+  private readonly overlays: Overlays;
+  private readonly transport: HTMLElement;
+  private readonly tabs = new Map<ViewDefinition, Tab>();
+  private shown: Tab | null = null;
+  private frame = 0;
+
+  /** `views` are the ones that suit `files`; there is at least one. The session ends with `stop`. */
+  constructor(
+    inputs: Inputs,
+    readonly files: readonly OpenFile[],
+    readonly data: DataClient,
+    private readonly views: readonly ViewDefinition[],
+    chooseFiles: () => void,
+    private readonly stop: AbortSignal,
+  ) {
+    this.live = inputs.live;
+    this.store = storeFor(files, views[0].id);
+    mirrorInUrl(this.store, stop);
+    this.colours = this.applyTheme();
+    this.header = new Header(this, inputs.title, views, {
+      open: chooseFiles,
+      help: () => showHelp(this.chosen),
+    });
+    this.player = new Player(this.store);
+    this.overview = new Overview(this);
+    this.overlays = new Overlays(this);
+    this.transport = h(
+      "div",
+      "transport",
+      this.player.element,
+      this.overview.element,
+      this.overlays.element,
+    );
+    document.title = `${inputs.title} · rankscope`;
+    fill(
+      document.body,
+      this.header.element,
+      this.notices.element,
+      this.transport,
+      this.stage,
+      this.tip.element,
+    );
+
+    this.notice("note", inputs.note);
+    for (const { index, name } of files.filter((file) => file.info?.incomplete)) {
+      const text = `${name} is incomplete: part of it was damaged or missing. What is shown is what could be read.`;
+      this.notice(`incomplete ${index}`, text, "warn");
+    }
+    this.listen();
+    this.redraw();
+  }
+
+  overlayOf(index: number): number | null {
+    return this.overlays.of(index);
+  }
+
+  redraw(): void {
+    this.frame ||= requestAnimationFrame((now) => this.draw(now));
+    this.showActivity();
+  }
+
+  tooltip(at: { clientX: number; clientY: number } | null, ...content: Child[]): void {
+    this.tip.show(at, content);
+  }
+
+  notice(id: string, text: string | null, level = "info"): void {
+    this.notices.set(id, text, level);
+  }
+
+  private get chosen(): ViewDefinition {
+    return this.views.find((view) => view.id === this.store.state.tab) ?? this.views[0];
+  }
+
+  private listen(): void {
+    const signal = this.stop;
+    const retheme = (): void => {
+      this.colours = this.applyTheme();
+      this.redraw();
+    };
+    this.store.subscribe((_, changed) =>
+      changed.has("theme") || changed.has("palette") ? retheme() : this.redraw(),
+    );
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", retheme, { signal });
+    addEventListener(
+      "keydown",
+      (event) => !isTaken(event) && this.key(event) && event.preventDefault(),
+      { signal },
+    );
+    new Size(this.stage, () => this.redraw());
+    this.data.onBusy = () => this.showActivity();
+  }
+
+  private key(event: KeyboardEvent): boolean {
+    if (this.shown?.view?.key?.(event)) return true;
+    const tab = /^[1-9]$/.test(event.key) && this.views.at(Number(event.key) - 1);
+    if (tab) this.store.set({ tab: tab.id });
+    else if (event.key === "?") showHelp(this.chosen);
+    else return this.chosen.timed && timeKey(event, this.store, this.player);
+    return true;
+  }
+
+  private applyTheme(): Colours {
+    const { theme, palette } = this.store.state;
+    const { dataset } = document.documentElement;
+    if (theme === "auto") delete dataset.theme;
+    else dataset.theme = theme;
+    return readColours(palette);
+  }
+
+  /** The style sheet shows `data-state` as a progress bar; scripts wait for it to be "ready". */
+  private showActivity(): void {
+    const state = this.data.busy ? "busy" : this.frame ? "drawing" : "ready";
+    if (!this.stop.aborted && document.body.dataset.state !== state)
+      document.body.dataset.state = state;
+  }
+
+  private show(definition: ViewDefinition): void {
+    if (this.shown && this.shown === this.tabs.get(definition)) return;
+    this.shown?.view?.hide?.();
+    this.tooltip(null);
+    if (this.shown) this.shown.root.hidden = true;
+    this.transport.hidden = !definition.timed;
+    if (!definition.timed) this.store.set({ playing: false });
+    this.shown = this.tabs.get(definition) ?? this.start(definition);
+    this.tabs.set(definition, this.shown);
+    this.shown.root.hidden = false;
+  }
+
+  private start(definition: ViewDefinition): Tab {
+    const root = this.stage.appendChild(h("section", `view view-${definition.id}`));
+    try {
+      return { root, view: definition.create(root, this) };
+    } catch (error) {
+      fill(root, h("p", "empty error", messageOf(error)));
+      return { root, view: null };
+    }
+  }
+
+  private draw(now: number): void {
+    if (this.stop.aborted) return;
+    // While `frame` is set, the changes made here ask for no other frame.
+    this.player.advance(now, this.shown?.view?.stalled?.() ?? false);
+    const { chosen } = this;
+    this.show(chosen);
+    this.frame = 0;
+    const { state } = this.store;
+    this.header.draw(state, chosen.id);
+    if (chosen.timed)
+      for (const part of [this.player, this.overview, this.overlays]) part.draw(state);
+    this.shown?.view?.draw(state);
+    if (state.playing) this.redraw();
+    this.showActivity();
+  }
+}

@@ -1,0 +1,79 @@
+/** The time axis, with the selected time and the cursor. */
+import { formatDuration } from "../core/format";
+import { decimalsFor, length, secondsText, type Time, toSeconds } from "../core/time";
+import { AXIS_HEIGHT } from "./layout";
+import { clipped, font, type Scene } from "./scene";
+
+const TICK_SPACING = 96;
+/** Past this many decimals, labels count from a time that is written once. */
+const MOST_DECIMALS = 6;
+
+/** The least of 1, 2 and 5 times a power of ten that is `least` or more. */
+export function roundStep(least: bigint): bigint {
+  const power = 10n ** BigInt(least.toString().length - 1);
+  return [power, 2n * power, 5n * power].find((step) => step >= least) ?? 10n * power;
+}
+
+function floorTo(time: Time, step: Time): Time {
+  return time - (((time % step) + step) % step);
+}
+
+function offsetText(offset: Time, step: Time): string {
+  const [digits, unit] = step >= 10n ** 6n ? ([6, "ns"] as const) : ([3, "ps"] as const);
+  return `+${secondsText(offset * 10n ** BigInt(15 - digits))} ${unit}`;
+}
+
+export function drawAxis(scene: Scene, bottom: number): void {
+  const { ink, colours, time, state } = scene;
+  const { window } = time;
+  const step = roundStep(
+    length(window) / BigInt(Math.max(1, Math.floor(time.width / TICK_SPACING))),
+  );
+  const decimals = decimalsFor(step);
+  const base =
+    decimals > MOST_DECIMALS
+      ? floorTo(window.begin, 10n ** BigInt(step.toString().length + 1))
+      : null;
+  ink.font = font(scene, 11);
+  ink.textBaseline = "middle";
+  ink.textAlign = "center";
+  ink.fillStyle = colours.line;
+  ink.fillRect(0, AXIS_HEIGHT - 1, time.right, 1);
+  ink.fillStyle = colours.muted;
+  for (let tick = floorTo(window.begin + step - 1n, step); tick <= window.end; tick += step) {
+    const x = Math.round(time.x(tick));
+    ink.fillRect(x, AXIS_HEIGHT - 6, 1, 5);
+    if (x < time.right - 24 && (base === null || x > time.left + 40)) {
+      ink.fillText(
+        base === null ? `${secondsText(tick, decimals)} s` : offsetText(tick - base, step),
+        x,
+        12,
+      );
+    }
+  }
+  ink.textAlign = "left";
+  if (base !== null) ink.fillText(`${secondsText(base)} s`, 10, 12);
+
+  clipped(scene, { left: time.left - 5, top: 0, right: time.right + 5, bottom }, () => {
+    ink.fillStyle = colours.accent;
+    if (state.range) {
+      const [left, right] = [
+        Math.max(time.left - 6, time.x(state.range.begin)),
+        Math.min(time.right + 6, time.x(state.range.end)),
+      ];
+      const text = formatDuration(toSeconds(length(state.range)));
+      ink.fillRect(left, AXIS_HEIGHT - 4, right - left, 3);
+      ink.beginPath();
+      ink.roundRect((left + right) / 2 - 32, 3, 64, 17, 8);
+      if (left < right) ink.fill();
+      ink.fillStyle = colours.panel;
+      ink.textAlign = "center";
+      if (left < right) ink.fillText(text, (left + right) / 2, 12);
+    }
+    const x = Math.round(time.x(state.cursor)) + 0.5;
+    if (!(x >= time.left && x <= time.right + 1)) return;
+    ink.fillStyle = colours.text;
+    ink.fillRect(x - 0.5, AXIS_HEIGHT - 2, 1, bottom);
+    ink.fill(new Path2D(`M${x - 5} ${AXIS_HEIGHT - 7}h10l-5 7z`));
+  });
+}

@@ -1,0 +1,199 @@
+/** What the mouse and the keys do on the timeline. */
+import { drag, wheelFactor } from "../core/dom";
+import { pan, seek, zoom, ZOOM_STEP } from "../core/navigate";
+import type { RowRange } from "../core/state";
+import { ordered, scale as scaled, length, shifted } from "../core/time";
+import { isOnArrow } from "./gutter";
+import { type Hover, paneAt, pickAt } from "./hover";
+import { AXIS_HEIGHT, type TimeScale } from "./layout";
+import type { Pane } from "./pane";
+import type { Services } from "./scene";
+import type { Pick } from "./settings";
+
+const SCROLL_STEP = 0.15;
+const FEWEST_FITTED_LANES = 8;
+
+export const HELP = [
+  ["Wheel", "Zoom in time; over the labels or with Alt, in rows"],
+  ["Drag", "Pan"],
+  ["Shift + drag", "Select time and rows"],
+  ["Drag on the axis", "Select time; a click sets the cursor"],
+  ["Drag on the labels", "Select rows"],
+  ["Click", "Show a call's details"],
+  ["Double-click", "Open or close a row's call stack"],
+  ["E  Q", "Make rows taller or shorter"],
+  ["↑  ↓", "Scroll the rows"],
+  ["/", "Find a function"],
+  ["N  P", "Its next or previous call"],
+] as const;
+
+function rowsBetween({ scale, file }: Pane, from: number, to: number): RowRange {
+  const [first, last] = [Math.min(from, to), Math.max(from, to)].map((y) =>
+    Math.floor(scale.at(y).lane),
+  );
+  return {
+    file: file.index,
+    begin: scale.lanes.firstRow[first],
+    end: scale.lanes.firstRow[last + 1],
+  };
+}
+
+export class Gestures {
+  /** While true, the details panel keeps still, or it would move the timeline under the pointer. */
+  dragging = false;
+
+  constructor(
+    canvas: HTMLElement,
+    private readonly services: Services,
+    private readonly panes: readonly Pane[],
+    private readonly hover: Hover,
+    private readonly timeScale: () => TimeScale,
+  ) {
+    const point = (event: PointerEvent | null): void => {
+      hover.pointer = event;
+      services.app.redraw();
+    };
+    canvas.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
+    canvas.addEventListener("pointerdown", (event) => event.button === 0 && this.press(event));
+    canvas.addEventListener("pointermove", (event) => point(event.buttons ? null : event));
+    canvas.addEventListener("pointerleave", () => point(null));
+    canvas.addEventListener("lostpointercapture", () => {
+      this.dragging = false;
+      services.app.redraw();
+    });
+    canvas.addEventListener("dblclick", ({ offsetX, offsetY }) => {
+      const pane = paneAt(panes, offsetY);
+      if (pane && !isOnArrow(offsetX, pane.scale)) this.toggleStack(pane, offsetY);
+    });
+  }
+
+  choose(pick: Pick): void {
+    const { app, settings } = this.services;
+    settings.pick = pick;
+    app.store.set({
+      cursor: pick.time,
+      ...(app.store.state.range
+        ? {}
+        : { rows: { file: pick.file, begin: pick.row, end: pick.row + 1 } }),
+    });
+  }
+
+  fitAll(): void {
+    const { app, settings } = this.services;
+    for (const pane of this.panes) settings.setScroll(pane.file.index, null);
+    app.store.set({ window: app.store.extent });
+  }
+
+  /** True if the shell has nothing more to do for the key. */
+  key(key: string): boolean {
+    const { app, settings } = this.services;
+    const { pointer } = this.hover;
+    const pane = (pointer && paneAt(this.panes, pointer.offsetY)) ?? this.panes[0];
+    const { scale, file } = pane;
+    if (key === "escape") settings.pick = null;
+    if (key === "f") this.fitRows();
+    if (key === "0") this.fitAll();
+    if ((key === "w" || key === "s") && pointer)
+      zoom(
+        app.store,
+        key === "w" ? 1 / ZOOM_STEP : ZOOM_STEP,
+        this.timeScale().fraction(pointer.offsetX),
+      );
+    else if (key === "e" || key === "q")
+      settings.setScroll(
+        file.index,
+        scale.zoomed(
+          key === "e" ? 1 / ZOOM_STEP : ZOOM_STEP,
+          pointer?.offsetY ?? scale.top + scale.height / 2,
+        ),
+      );
+    else if (key === "arrowup" || key === "arrowdown")
+      settings.setScroll(
+        file.index,
+        scale.moved((key === "arrowup" ? -1 : 1) * SCROLL_STEP * scale.height),
+      );
+    else return false;
+    return true;
+  }
+
+  private fitRows(): void {
+    const { rows } = this.services.app.store.state;
+    for (const { file, scale } of this.panes) {
+      const { ofRow } = scale.lanes;
+      const chosen = rows?.file === file.index && rows.end <= ofRow.length;
+      const [first, end] = chosen ? [ofRow[rows.begin], ofRow[rows.end - 1] + 1] : [0, 0];
+      const visible = Math.max(FEWEST_FITTED_LANES, 1.1 * (end - first));
+      this.services.settings.setScroll(
+        file.index,
+        chosen ? { top: Math.max(0, (first + end - visible) / 2), visible } : null,
+      );
+    }
+  }
+
+  private toggleStack(pane: Pane, y: number): void {
+    const { settings } = this.services;
+    if (settings.grouping === "threads")
+      settings.toggle(`stacks${pane.file.index}`, Math.floor(pane.scale.at(y).lane));
+  }
+
+  private wheel(event: WheelEvent): void {
+    event.preventDefault();
+    const { app, settings } = this.services;
+    const time = this.timeScale();
+    const pane = paneAt(this.panes, event.offsetY);
+    const factor = wheelFactor(event);
+    if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY))
+      pan(app.store, (event.deltaX || event.deltaY) / time.width);
+    else if (pane && (event.altKey || event.offsetX < time.left))
+      settings.setScroll(pane.file.index, pane.scale.zoomed(factor, event.offsetY));
+    else zoom(app.store, factor, time.fraction(event.offsetX));
+  }
+
+  private press(start: PointerEvent): void {
+    const { app, settings } = this.services;
+    const { store } = app;
+    const time = this.timeScale();
+    const { offsetX: x, offsetY: y } = start;
+    const pane = paneAt(this.panes, y);
+    const selectTime = (event: PointerEvent, rows: RowRange | null): void => {
+      const range = ordered(time.time(x), time.time(event.offsetX));
+      settings.pick = null;
+      store.set({ range: length(range) > 0n ? range : null, rows });
+    };
+    this.dragging = true;
+    if (y < AXIS_HEIGHT) {
+      // A row that came with a picked call was not meant as a filter.
+      const rows = settings.pick ? null : store.state.rows;
+      drag(
+        start,
+        (event) => selectTime(event, rows),
+        () => seek(store, time.time(x)),
+      );
+    } else if (pane && x < time.left) {
+      const selectRows = (event: PointerEvent): void => {
+        settings.pick = null;
+        store.set({ rows: rowsBetween(pane, y, event.offsetY) });
+      };
+      drag(start, selectRows, (event) =>
+        isOnArrow(x, pane.scale) ? this.toggleStack(pane, y) : selectRows(event),
+      );
+    } else if (pane && start.shiftKey) {
+      drag(start, (event) => selectTime(event, rowsBetween(pane, y, event.offsetY)));
+    } else {
+      const scale = pane?.scale;
+      const move = (event: PointerEvent): void => {
+        store.set({
+          window: shifted(
+            time.window,
+            scaled(length(time.window), (x - event.offsetX) / time.width),
+          ),
+        });
+        if (pane && scale?.overflow)
+          settings.setScroll(pane.file.index, scale.moved(y - event.offsetY));
+      };
+      drag(start, move, () =>
+        pane ? this.choose(pickAt(pane, time.time(x), y)) : seek(store, time.time(x)),
+      );
+    }
+  }
+}

@@ -1,0 +1,82 @@
+/** What is drawn over a file's lanes: the selection, the picked call, and the scroll bar. */
+import type { Span } from "../core/time";
+import { FRAME_HEIGHT } from "./layout";
+import type { Pane } from "./pane";
+import { clipped, type Scene } from "./scene";
+import type { Pick } from "./settings";
+
+/** A mark on lanes thinner than a pixel must still be seen. */
+const THINNEST_MARK = 3;
+
+function thick([top, bottom]: [number, number]): [number, number] {
+  const extra = Math.max(0, THINNEST_MARK - (bottom - top)) / 2;
+  return [top - extra, bottom + extra];
+}
+
+export function drawMarks(
+  scene: Scene,
+  { file, scale }: Pane,
+  picked: { pick: Pick; span: Span } | null,
+): void {
+  const { ink, colours, time, state } = scene;
+  const across = (span: Span): [number, number] =>
+    thick([
+      Math.max(time.left - 4, time.x(span.begin)),
+      Math.min(time.right + 4, time.x(span.end)),
+    ]);
+  const rows =
+    state.rows?.file === file.index ? thick(scale.ofRows(state.rows.begin, state.rows.end)) : null;
+  const visible = (span: Span): boolean =>
+    span.end >= time.window.begin && span.begin <= time.window.end;
+  const end = Math.min(scale.bottom, scale.y(scale.lanes.count));
+
+  clipped(scene, { left: 0, right: time.left, top: scale.top, bottom: scale.bottom }, () => {
+    if (!rows) return;
+    ink.fillStyle = colours.accent + "30";
+    ink.fillRect(22, rows[0], time.left - 22, rows[1] - rows[0]);
+    ink.fillStyle = colours.accent;
+    ink.fillRect(time.left - 4, rows[0], 3, rows[1] - rows[0]);
+  });
+
+  clipped(scene, { left: time.left, right: time.right, top: scale.top, bottom: end }, () => {
+    ink.lineWidth = 1.5;
+    ink.strokeStyle = colours.accent;
+    if (state.range && visible(state.range) && (rows ?? !state.rows)) {
+      const [left, right] = across(state.range);
+      const [top, bottom] = rows ?? [scale.top - 2, end + 2];
+      ink.fillStyle = colours.accent + "26";
+      ink.fillRect(left, top, right - left, bottom - top);
+      ink.strokeRect(left, top, right - left, bottom - top);
+    } else if (rows && !picked)
+      ink.strokeRect(time.left - 2, rows[0], time.width + 4, rows[1] - rows[0]);
+
+    if (picked?.pick.file !== file.index || !visible(picked.span)) return;
+    const { row, depth } = picked.pick;
+    const opening = depth < Infinity ? scale.openings.find(({ lane }) => lane === row) : undefined;
+    const frameTop = opening ? scale.stackTop(opening) + depth * FRAME_HEIGHT : 0;
+    const [top, bottom] = opening
+      ? [frameTop, frameTop + FRAME_HEIGHT]
+      : thick(scale.ofRows(row, row + 1));
+    const [left, right] = across(picked.span);
+    for (const [width, colour] of [
+      [4, colours.panel],
+      [2, colours.text],
+    ] as const) {
+      [ink.lineWidth, ink.strokeStyle] = [width, colour];
+      ink.strokeRect(left, top, right - left, bottom - top - 1);
+    }
+  });
+
+  if (scale.overflow < 1) return;
+  const size = Math.max(16, scale.height ** 2 / (scale.height + scale.overflow));
+  ink.fillStyle = colours.muted + "90";
+  ink.beginPath();
+  ink.roundRect(
+    time.right + 5,
+    scale.top + (scale.scrolled / scale.overflow) * (scale.height - size),
+    4,
+    size,
+    2,
+  );
+  ink.fill();
+}

@@ -1,0 +1,291 @@
+/** One file's part of the timeline: asks for what should be on screen, and draws what it has. */
+import { formatDuration } from "../core/format";
+import { Group, inkOn } from "../core/palette";
+import type { Span } from "../core/time";
+import type { OpenFile } from "../core/view";
+import { Latest } from "../data/latest";
+import type { FileInfo } from "../data/model";
+import { Arrows } from "./arrows";
+import { Gutter } from "./gutter";
+import { lanesOf } from "./lanes";
+import { FRAME_HEIGHT, LaneScale, type Opening, type Rect } from "./layout";
+import { BOX_SIZE, type Picture } from "./queries/painter";
+import type { LaneArgs, LanePicture, Path } from "./queries/pictures";
+import type { Placement } from "./renderer";
+import { clipped, fitText, font, type Scene, type Services } from "./scene";
+
+/** The bytes that one view may read, over all files. With indexes and names they stay under 4 MB. */
+const BUDGET = { picture: 1.6e6, prefetch: 5e5, messages: 5e5, overlay: 5e5, stack: 6e5 };
+const WIDEST_PICTURE = 2560;
+const MOST_LINES = 1200;
+/** The least heights of a lane whose calls get edges, and names. */
+const BOX_HEIGHT = 7;
+const NAME_HEIGHT = 13;
+const MOST_NAMES = 400;
+
+type StackArgs = Parameters<Services["ask"]["stack"]>[0];
+
+/** Names the boxes of a picture. */
+function drawNames(scene: Scene, picture: Picture, at: Placement, clip: Rect): void {
+  const { ink } = scene;
+  const { boxes } = picture;
+  const pixelWidth = (at.right - at.left) / picture.width;
+  const edges = (i: number): [number, number] => [
+    Math.max(clip.left, at.left + boxes[i * BOX_SIZE] * pixelWidth),
+    Math.min(clip.right, at.left + boxes[i * BOX_SIZE + 1] * pixelWidth),
+  ];
+  const widths = Float32Array.from(picture.names, (_, i) => edges(i)[1] - edges(i)[0]);
+  const narrowest = Math.max(
+    34,
+    widths
+      .filter((width) => width > 34)
+      .sort()
+      .at(-MOST_NAMES) ?? 0,
+  );
+  clipped(scene, clip, () => {
+    ink.font = font(scene, 11);
+    ink.textAlign = "left";
+    ink.textBaseline = "middle";
+    let fill = "";
+    picture.names.forEach((name, i) => {
+      if (widths[i] <= narrowest) return;
+      const colour = inkOn(boxes.subarray(i * BOX_SIZE + 3));
+      if (colour !== fill) ink.fillStyle = fill = colour;
+      ink.fillText(
+        fitText(ink, name, widths[i] - 8),
+        edges(i)[0] + 5,
+        at.top + (boxes[i * BOX_SIZE + 2] + 0.5) * at.lineHeight,
+      );
+    });
+  });
+}
+
+export class Pane {
+  /** As of the last frame. */
+  scale: LaneScale;
+  readonly arrows: Arrows;
+  private readonly gutter: Gutter;
+  private readonly picture: Latest<LaneArgs, LanePicture>;
+  private readonly waits: Latest<LaneArgs, LanePicture>;
+  private readonly path: Latest<LaneArgs, Path>;
+  private readonly stacks = new Map<
+    number,
+    { data: Latest<StackArgs, Picture | null>; frames: number }
+  >();
+  /** The whole run, to fill in while a sharper picture is on its way. */
+  private backdrop: { picture: LanePicture; look: string } | null = null;
+  private lastSpan: Span | null = null;
+  private prefetching = new AbortController();
+
+  /** `share` is its part of the budget. */
+  constructor(
+    private readonly services: Services,
+    readonly file: OpenFile,
+    readonly info: FileInfo,
+    private readonly share: number,
+  ) {
+    const { app, ask } = services;
+    this.scale = new LaneScale(lanesOf(info.rows, "threads"), [], null, 0, 1);
+    this.arrows = new Arrows(services, file.index);
+    this.gutter = new Gutter(services, file.index, info);
+    this.picture = new Latest(app, ask.picture, (picture, args) => this.received(picture, args));
+    this.waits = new Latest(app, ask.picture);
+    this.path = new Latest(app, ask.path);
+  }
+
+  get exact(): boolean {
+    return this.picture.result?.exact ?? true;
+  }
+
+  openings(): Opening[] {
+    const { settings, app, ask } = this.services;
+    const rows =
+      settings.grouping === "threads"
+        ? settings.numbers(`stacks${this.file.index}`).filter((row) => row < this.info.rows.count)
+        : [];
+    for (const row of this.stacks.keys()) if (!rows.includes(row)) this.stacks.delete(row);
+    return rows.map((row) => {
+      const stack = this.stacks.get(row) ?? { data: new Latest(app, ask.stack), frames: 1 };
+      this.stacks.set(row, stack);
+      // It never shrinks, or the lanes below would jump during a pan.
+      stack.frames = Math.max(stack.frames, stack.data.result?.lines ?? 0);
+      return { lane: row, frames: stack.frames };
+    });
+  }
+
+  draw(scene: Scene, top: number, bottom: number): void {
+    const { settings } = this.services;
+    const { grouping } = settings;
+    const scale = (this.scale = new LaneScale(
+      lanesOf(this.info.rows, grouping),
+      this.openings(),
+      settings.scroll(this.file.index),
+      top,
+      bottom,
+    ));
+    const area = { left: scene.time.left, right: scene.time.right, top, bottom };
+    const args = this.laneArgs(scene);
+    this.picture.want(args);
+    if (this.backdrop?.look !== this.lookOf(args)) this.backdrop = null;
+    if (this.backdrop) scene.renderer.keep(this.backdrop.picture);
+    if (this.backdrop && !this.picture.current) this.drawLanes(scene, this.backdrop.picture, {});
+    if (this.picture.result)
+      this.drawLanes(scene, this.picture.result, { names: scale.laneHeight >= NAME_HEIGHT });
+    for (const opening of scale.openings) this.drawStack(scene, opening, args, area);
+    this.drawOverlays(scene, args, area);
+    if (this.info.messages > 0) this.arrows.draw(scene, scale, area, BUDGET.messages * this.share);
+    this.gutter.draw(scene, scale, grouping);
+  }
+
+  private laneArgs({ state, colours, time }: Scene): LaneArgs {
+    const { settings } = this.services;
+    const { scale } = this;
+    const lineRoom = Math.min(MOST_LINES, scale.height * devicePixelRatio);
+    const lanesPerLine = Math.max(1, Math.ceil(scale.height / scale.laneHeight / lineRoom - 0.25));
+    const firstLine = Math.floor(scale.first / lanesPerLine);
+    const hidden = settings.numbers("hide");
+    return {
+      file: this.file.index,
+      span: state.window,
+      width: Math.min(WIDEST_PICTURE, Math.round(time.width * devicePixelRatio)),
+      colours: colours.groups.map((colour, group) => (hidden.includes(group) ? null : colour)),
+      boxes: scale.laneHeight >= BOX_HEIGHT && scale.lanes.count === this.info.rows.count,
+      grouping: settings.grouping,
+      firstLane: firstLine * lanesPerLine,
+      lanesPerLine,
+      lines: Math.ceil(scale.end / lanesPerLine) - firstLine,
+      search: settings.search,
+      budget: BUDGET.picture * this.share,
+    };
+  }
+
+  private lookOf(args: LaneArgs): string {
+    return JSON.stringify([args.colours, args.grouping, args.search]);
+  }
+
+  private received(picture: LanePicture, args: LaneArgs): void {
+    const { app, ask } = this.services;
+    const { extent } = app.store;
+    const allLanes = picture.lines * picture.lanesPerLine >= this.scale.lanes.count;
+    if (allLanes && args.span.begin === extent.begin && args.span.end === extent.end)
+      this.backdrop = { picture, look: this.lookOf(args) };
+
+    const shortest = formatDuration(picture.omitsBelow / Number(this.info.clock.ticksPerSecond));
+    const omission = `${this.file.name} is a plain version 3 file, and lacks calls shorter than ${shortest} here. Convert the trace with rankscope to see them all.`;
+    app.notice(`plain ${this.file.index}`, picture.omitsBelow > 0 ? omission : null);
+
+    const last = this.lastSpan;
+    this.lastSpan = args.span;
+    this.prefetching.abort();
+    if (
+      !last ||
+      last.begin === args.span.begin ||
+      last.end - last.begin !== args.span.end - args.span.begin
+    )
+      return;
+    this.prefetching = new AbortController();
+    const ahead = {
+      ...args,
+      direction: args.span.begin > last.begin ? 1 : -1,
+      spare: BUDGET.prefetch * this.share,
+    } as const;
+    // If it fails, so will the query that needs the tiles, and that one says why.
+    ask.prefetch(ahead, this.prefetching.signal).catch(() => undefined);
+  }
+
+  private drawLanes(
+    scene: Scene,
+    picture: LanePicture,
+    how: { names?: boolean; overlay?: boolean },
+  ): void {
+    const { time, renderer } = scene;
+    const { laneHeight } = this.scale;
+    for (const { origin, top, bottom } of this.scale.bands()) {
+      const clip = { left: time.left, right: time.right, top, bottom };
+      const at = {
+        left: time.x(picture.span.begin),
+        right: time.x(picture.span.end),
+        top: origin + picture.firstLane * laneHeight,
+        lineHeight: picture.lanesPerLine * laneHeight,
+        gap: picture.lanesPerLine === 1 && laneHeight >= BOX_HEIGHT ? 1 : 0,
+        overlay: how.overlay,
+      };
+      renderer.picture(picture, at, clip);
+      if (how.names) drawNames(scene, picture, at, clip);
+    }
+  }
+
+  private drawStack(scene: Scene, opening: Opening, lanes: LaneArgs, area: Rect): void {
+    const { ink, time } = scene;
+    const top = this.scale.stackTop(opening);
+    const data = this.stacks.get(opening.lane)?.data;
+    if (!data || top > area.bottom || top + opening.frames * FRAME_HEIGHT < area.top) return;
+    const { file, span, width, colours, search } = lanes;
+    const budget = (this.exact ? BUDGET.picture : BUDGET.stack) * this.share;
+    data.want({ file, row: opening.lane, span, width, colours, search, boxes: true, budget });
+    const picture = data.result;
+    if (picture) {
+      const at = {
+        left: time.x(picture.span.begin),
+        right: time.x(picture.span.end),
+        top,
+        lineHeight: FRAME_HEIGHT,
+        gap: 1,
+      };
+      scene.renderer.picture(picture, at, area);
+      drawNames(scene, picture, at, area);
+    } else if (data.current) {
+      ink.font = font(scene, 11);
+      ink.textAlign = "left";
+      ink.fillStyle = scene.colours.muted;
+      clipped(scene, area, () =>
+        ink.fillText("Zoom in to see the call stack.", area.left + 5, top + FRAME_HEIGHT / 2),
+      );
+    }
+  }
+
+  private drawOverlays(scene: Scene, lanes: LaneArgs, area: Rect): void {
+    const { state, colours, ink, time } = scene;
+    const file = this.services.app.overlayOf(this.file.index);
+    const argsFor = (on: boolean, isPath: boolean): LaneArgs | null => {
+      const tints = colours.groups.map((_, group) =>
+        (group === Group.compute) === isPath ? colours.waits : null,
+      );
+      return on && file !== null
+        ? {
+            ...lanes,
+            file,
+            colours: tints,
+            boxes: false,
+            search: "",
+            budget: BUDGET.overlay * this.share,
+          }
+        : null;
+    };
+    this.waits.want(argsFor(state.waits, false));
+    this.path.want(argsFor(state.criticalPath, true));
+    if (this.waits.result) this.drawLanes(scene, this.waits.result, { overlay: true });
+    const path = this.path.result;
+    if (!path) return;
+    const left = time.x(path.span.begin);
+    const step = (time.x(path.span.end) - left) / path.lanes.length;
+    const line = new Path2D();
+    for (let x = 0, end = 1; x < path.lanes.length; x = end++) {
+      if (Number.isNaN(path.lanes[x])) continue;
+      while (path.lanes[end] === path.lanes[x]) end++;
+      const y = this.scale.y(path.lanes[x]);
+      line[x > 0 && !Number.isNaN(path.lanes[x - 1]) ? "lineTo" : "moveTo"](left + x * step, y);
+      line.lineTo(left + end * step, y);
+    }
+    clipped(scene, area, () => {
+      ink.lineJoin = "round";
+      for (const [width, colour] of [
+        [4.5, colours.panel],
+        [2.5, colours.criticalPath],
+      ] as const) {
+        [ink.lineWidth, ink.strokeStyle] = [width, colour];
+        ink.stroke(line);
+      }
+    });
+  }
+}

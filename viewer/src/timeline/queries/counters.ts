@@ -1,0 +1,156 @@
+/** One counter of one row over time: its value, or its rate if it is a running total. */
+import type { Span } from "../../core/time";
+import { startsOf } from "../../data/calls";
+import { ticksAcross } from "../../data/coverage";
+import type { QueryContext } from "../../data/host";
+import { type Box, EVERYTHING, type Source, type TileRef } from "../../data/model";
+import { boxOf, findTiles, readTiles, tilesIn } from "../../data/tiles";
+
+const BUDGET = 4e5;
+const LAST_RESORT = 1.2e6;
+
+export interface Track {
+  readonly span: Span;
+  /** For each pixel, the mean; NaN where nothing is known. */
+  readonly values: Float64Array;
+}
+
+/** `time` is in ticks after the box's begin. `peak` is the highest value since the sample before. */
+interface Sample {
+  readonly time: number;
+  readonly value: number;
+  readonly peak: number;
+}
+
+async function metricsWith(
+  source: Source,
+  counter: number,
+  signal: AbortSignal,
+): Promise<Set<number>> {
+  const metrics = new Set<number>();
+  for (const { table, firstRow, endRow } of await tilesIn(source, "metrics", EVERYTHING, signal)) {
+    const starts = startsOf(table.numbers("count", endRow - firstRow), endRow - firstRow);
+    const members = table.numbers("counter", starts[endRow - firstRow]);
+    for (let i = 0; i < endRow - firstRow; i++)
+      if (members.subarray(starts[i], starts[i + 1]).includes(counter)) metrics.add(firstRow + i);
+  }
+  return metrics;
+}
+
+async function fromSamples(
+  source: Source,
+  refs: TileRef[],
+  box: Box,
+  counter: number,
+  signal: AbortSignal,
+): Promise<Sample[]> {
+  const [metrics, tiles] = await Promise.all([
+    metricsWith(source, counter, signal),
+    readTiles(source, refs, signal),
+  ]);
+  const samples: Sample[] = [];
+  for (const { table, begin, firstRow } of tiles) {
+    const local = box.firstRow - firstRow;
+    const starts = startsOf(table.numbers("count", local + 1), local + 1);
+    const metric = table.numbers("metric", starts[local + 1]);
+    let [index, tick] = [0, begin - box.begin];
+    for (let i = 0; i < starts[local + 1]; i++) {
+      if (i >= starts[local]) tick += table.exact("time", i);
+      if (!metrics.has(metric[i])) continue;
+      const value = table.number(`value:${counter}`, index++);
+      if (i >= starts[local]) samples.push({ time: Number(tick), value, peak: value });
+    }
+  }
+  return samples;
+}
+
+async function fromSeries(
+  source: Source,
+  box: Box,
+  counter: number,
+  ticksPerPixel: number,
+  signal: AbortSignal,
+): Promise<Sample[] | null> {
+  const levels = source.levels("series");
+  const first = levels.findLastIndex((level) => 2 ** level.timeShift <= ticksPerPixel);
+  for (const level of levels.slice(Math.max(0, first))) {
+    const margin = 1n << BigInt(level.timeShift + 1);
+    const refs = await source.find(
+      level,
+      { ...box, begin: box.begin - margin, end: box.end + margin },
+      BUDGET,
+      signal,
+    );
+    if (!refs?.length) continue;
+    return (await readTiles(source, refs, signal)).flatMap(({ table }) =>
+      Array.from({ length: table.count("time") }, (_, i) => i)
+        .filter((i) => table.number("counter", i) === counter)
+        .map((i) => ({
+          time: Number(table.exact("time", i) - box.begin),
+          value: table.number("last", i),
+          peak: table.number("most", i),
+        })),
+    );
+  }
+  return null;
+}
+
+async function samplesIn(
+  source: Source,
+  box: Box,
+  counter: number,
+  ticksPerPixel: number,
+  signal: AbortSignal,
+): Promise<Sample[] | null> {
+  const few = await findTiles(source, "samples", box, BUDGET, signal);
+  const summed = few ? null : await fromSeries(source, box, counter, ticksPerPixel, signal);
+  const refs =
+    few ?? (summed ? null : await findTiles(source, "samples", box, LAST_RESORT, signal));
+  return refs ? fromSamples(source, refs, box, counter, signal) : summed;
+}
+
+/** Null if the window holds too many samples. */
+export async function track(
+  context: QueryContext,
+  args: { file: number; row: number; counter: number; span: Span; width: number },
+): Promise<Track | null> {
+  const { source, info } = context.file(args.file);
+  const { accumulated, scale } = info.counters[args.counter];
+  const box = boxOf(info.clock, args.span, args.row, args.row + 1);
+  const { from, to } = ticksAcross(info.clock, box.begin, args.span);
+  const ticksPerPixel = (to - from) / args.width;
+  const samples = await samplesIn(source, box, args.counter, ticksPerPixel, context.signal);
+  if (!samples) return null;
+  samples.sort((a, b) => a.time - b.time);
+  const [sums, known] = [new Float64Array(args.width), new Float64Array(args.width)];
+  const peaks = new Float64Array(args.width).fill(-Infinity);
+  samples.forEach((sample, i) => {
+    const after = samples[i + 1] ?? (accumulated ? sample : { ...sample, time: to });
+    const [left, right] = [
+      (sample.time - from) / ticksPerPixel,
+      (after.time - from) / ticksPerPixel,
+    ];
+    if (!accumulated && left >= 0 && left < args.width)
+      peaks[left | 0] = Math.max(peaks[left | 0], sample.peak);
+    // A total that falls was reset; its rate there is unknown.
+    if (accumulated && after.value < sample.value) return;
+    const value = accumulated
+      ? ((after.value - sample.value) * Number(info.clock.ticksPerSecond)) /
+        (after.time - sample.time)
+      : sample.value;
+    for (
+      let x = Math.max(0, Math.floor(left));
+      x < Math.min(args.width, right) && left < right;
+      x++
+    ) {
+      const part = Math.min(right, x + 1) - Math.max(left, x);
+      sums[x] += part * value;
+      known[x] += part;
+    }
+  });
+  // A gauge shows its peak in a pixel, so that a short spike stays in sight.
+  return {
+    span: args.span,
+    values: context.give(sums.map((sum, x) => scale * Math.max(sum / known[x], peaks[x]))),
+  };
+}

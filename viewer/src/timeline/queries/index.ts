@@ -1,0 +1,21 @@
+/** What the timeline asks of the worker. */
+import { track } from "./counters";
+import { details, frames } from "./inspect";
+import { messages } from "./messages";
+import { path, picture, prefetch, stack } from "./pictures";
+import { profile } from "./profile";
+import { next, suggest } from "./search";
+
+export const timelineQueries = {
+  picture,
+  prefetch,
+  path,
+  stack,
+  messages,
+  frames,
+  details,
+  profile,
+  track,
+  suggest,
+  next,
+};

@@ -1,0 +1,128 @@
+/** The timeline's own keys in the address. */
+import type { Store } from "../core/state";
+import { parseTime, secondsText, type Time } from "../core/time";
+import type { Grouping } from "./lanes";
+
+/** The call that the details panel describes. */
+export interface Pick {
+  readonly file: number;
+  readonly row: number;
+  readonly time: Time;
+  /** Infinity for the innermost call. */
+  readonly depth: number;
+}
+
+/** The part of a file's lanes on screen: how many fit the pane, and how many lie above it. */
+export interface Scroll {
+  readonly top: number;
+  readonly visible: number;
+}
+
+export type MessageMode = "auto" | "all" | "off";
+
+export class Settings {
+  constructor(private readonly store: Store) {}
+
+  get grouping(): Grouping {
+    const value = this.get("by");
+    return value === "processes" || value === "nodes" ? value : "threads";
+  }
+
+  /** Lanes get other numbers, so scrolling starts anew. */
+  set grouping(value: Grouping) {
+    const scrolls = Object.keys(this.store.state.params).filter((key) =>
+      key.startsWith("timeline.lanes"),
+    );
+    this.store.setParams({
+      ...Object.fromEntries(scrolls.map((key) => [key, null])),
+      "timeline.by": value === "threads" ? null : value,
+    });
+  }
+
+  get messages(): MessageMode {
+    const value = this.get("messages");
+    return value === "all" || value === "off" ? value : "auto";
+  }
+
+  set messages(value: MessageMode) {
+    this.put("messages", value === "auto" ? "" : value);
+  }
+
+  get search(): string {
+    return this.get("find");
+  }
+
+  set search(text: string) {
+    this.put("find", text);
+  }
+
+  get pick(): Pick | null {
+    const [file, row, text = "", depth] = this.get("call").split("~");
+    const time = parseTime(text);
+    return time !== null && /^\d+$/.test(file + row)
+      ? {
+          file: Number(file),
+          row: Number(row),
+          time,
+          depth: /^\d+$/.test(depth) ? Number(depth) : Infinity,
+        }
+      : null;
+  }
+
+  set pick(pick: Pick | null) {
+    this.put(
+      "call",
+      pick
+        ? [
+            pick.file,
+            pick.row,
+            secondsText(pick.time),
+            ...(pick.depth < Infinity ? [pick.depth] : []),
+          ].join("~")
+        : "",
+    );
+  }
+
+  /** Null shows all lanes. */
+  scroll(file: number): Scroll | null {
+    const [top, visible] = this.get(`lanes${file}`).split("~").map(Number);
+    return top >= 0 && visible > 0 && top + visible < Infinity ? { top, visible } : null;
+  }
+
+  setScroll(file: number, scroll: Scroll | null): void {
+    this.put(
+      `lanes${file}`,
+      scroll ? [scroll.top, scroll.visible].map((lanes) => Number(lanes.toFixed(3))).join("~") : "",
+    );
+  }
+
+  /** The rows that show their call stack, the counters that have a track, or the groups that are left out. */
+  numbers(set: `stacks${number}` | `counters${number}` | "hide"): number[] {
+    return [
+      ...new Set(
+        this.get(set)
+          .match(/\d{1,9}/g)
+          ?.map(Number),
+      ),
+    ].sort((a, b) => a - b);
+  }
+
+  toggle(set: Parameters<Settings["numbers"]>[0], number: number): void {
+    const numbers = this.numbers(set);
+    this.put(
+      set,
+      (numbers.includes(number)
+        ? numbers.filter((other) => other !== number)
+        : [...numbers, number]
+      ).join("~"),
+    );
+  }
+
+  private get(key: string): string {
+    return this.store.param(`timeline.${key}`) ?? "";
+  }
+
+  private put(key: string, value: string): void {
+    this.store.setParams({ [`timeline.${key}`]: value || null });
+  }
+}

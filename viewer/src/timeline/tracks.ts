@@ -1,0 +1,109 @@
+/** The counter tracks under the lanes, for the selected row. */
+import { formatQuantity } from "../core/format";
+import { Latest } from "../data/latest";
+import type { Counter } from "../data/model";
+import { rowTitle } from "./gutter";
+import type { Pane } from "./pane";
+import type { Track } from "./queries/counters";
+import { clipped, font, type Scene, type Services } from "./scene";
+
+export const TRACK_HEIGHT = 62;
+const MOST_TRACKS = 6;
+const HEADING = 18;
+
+interface Shown {
+  readonly pane: Pane;
+  readonly index: number;
+  readonly counter: Counter;
+  readonly data: Latest<Parameters<Services["ask"]["track"]>[0], Track | null>;
+}
+
+export function counterText(counter: Counter, value: number): string {
+  const unit = counter.unit === "#" ? "" : counter.unit;
+  return `${formatQuantity(value)}${unit ? ` ${unit}` : ""}${counter.accumulated ? "/s" : ""}`;
+}
+
+export class Tracks {
+  private shown: Shown[] = [];
+  private top = Infinity;
+
+  constructor(
+    private readonly services: Services,
+    private readonly panes: readonly Pane[],
+  ) {}
+
+  /** Follows the settings, and returns the height that the tracks need. */
+  update(): number {
+    const { app, ask, settings } = this.services;
+    this.shown = this.panes
+      .flatMap((pane) =>
+        settings.numbers(`counters${pane.file.index}`).flatMap((index) => {
+          const counter = pane.info.counters.at(index);
+          const old = this.shown.find((track) => track.pane === pane && track.index === index);
+          return old ?? (counter ? { pane, index, counter, data: new Latest(app, ask.track) } : []);
+        }),
+      )
+      .slice(0, MOST_TRACKS);
+    return this.shown.length * TRACK_HEIGHT;
+  }
+
+  draw(scene: Scene, top: number): void {
+    this.top = top;
+    this.shown.forEach((track, i) => this.drawTrack(scene, track, top + i * TRACK_HEIGHT));
+  }
+
+  /** The counter and its value at a height and a fraction of the window. */
+  at(y: number, fraction: number): { counter: Counter; value: number } | null {
+    const track =
+      y >= this.top ? this.shown.at(Math.floor((y - this.top) / TRACK_HEIGHT)) : undefined;
+    const values = track?.data.result?.values;
+    const value = values?.[Math.floor(fraction * values.length)] ?? NaN;
+    return track && Number.isFinite(value) ? { counter: track.counter, value } : null;
+  }
+
+  private drawTrack(scene: Scene, { pane, index, counter, data }: Shown, top: number): void {
+    const { ink, colours, time, state } = scene;
+    const file = pane.file.index;
+    const row =
+      state.rows?.file === file ? Math.min(state.rows.begin, pane.info.rows.count - 1) : 0;
+    data.want({ file, row, counter: index, span: state.window, width: Math.round(time.width) });
+    const known = data.result?.values.filter(Number.isFinite) ?? new Float64Array();
+    const [least, most] = [Math.min(0, ...known), Math.max(0, ...known)];
+    const [ceiling, floor] = [top + HEADING + 2, top + TRACK_HEIGHT - 4];
+    const missing = data.result ? "no samples here; select another row" : "zoom in to see it";
+    ink.fillStyle = colours.line;
+    ink.fillRect(0, top, time.right, 1);
+    ink.font = font(scene, 11);
+    ink.textAlign = "left";
+    ink.fillStyle = colours.text;
+    ink.fillText(
+      `${counter.name} · ${rowTitle(pane.info.rows, row)}${known.length === 0 && data.current ? ` · ${missing}` : ""}`,
+      time.left + 5,
+      top + 11,
+    );
+    if (!data.result || known.length === 0) return;
+    ink.fillStyle = colours.muted;
+    ink.textAlign = "right";
+    ink.fillText(counterText(counter, most), time.left - 6, ceiling + 2, time.left - 10);
+    ink.fillText(formatQuantity(least), time.left - 6, floor - 3);
+
+    const { span, values } = data.result;
+    const left = time.x(span.begin);
+    const step = (time.x(span.end) - left) / values.length;
+    const y = (value: number): number =>
+      floor - ((value - least) / (most - least || 1)) * (floor - ceiling);
+    const outline = new Path2D();
+    outline.moveTo(left, y(0));
+    for (let x = 0, end = 1; x < values.length; x = end++) {
+      while (end < values.length && Object.is(values[end], values[x])) end++;
+      const height = y(Number.isFinite(values[x]) ? values[x] : 0);
+      outline.lineTo(left + x * step, height);
+      outline.lineTo(left + end * step, height);
+    }
+    outline.lineTo(left + values.length * step, y(0));
+    clipped(scene, { left: time.left, right: time.right, top, bottom: floor + 1 }, () => {
+      ink.fillStyle = colours.accent + "99";
+      ink.fill(outline);
+    });
+  }
+}

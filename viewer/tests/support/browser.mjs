@@ -1,0 +1,114 @@
+// Drives the viewer in the system's Chromium, with WebGL in software.
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+import { PNG } from "pngjs";
+
+const FLAGS = [
+  "--use-angle=swiftshader",
+  "--enable-unsafe-swiftshader",
+  "--disable-gpu-compositing",
+  "--disable-quic",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+];
+
+let launched = null;
+
+function executable() {
+  const folders = process.env.PATH.split(delimiter);
+  const places = ["chromium", "chromium-browser"].flatMap((name) =>
+    folders.map((folder) => join(folder, name)),
+  );
+  return (
+    process.env.CHROMIUM ??
+    places.find(existsSync) ??
+    assert.fail("Install chromium, or set CHROMIUM to its path.")
+  );
+}
+
+/** One browser serves all pages of a process. */
+export function browser() {
+  return (launched ??= chromium.launch({ executablePath: executable(), args: FLAGS }));
+}
+
+/** Give it to `after` in each test file. */
+export async function closeBrowser() {
+  await (await launched)?.close();
+  launched = null;
+}
+
+/** A blank page. `page.problems` collects what it throws or logs as an error. */
+export async function newPage({ width = 1000, height = 640, ...options } = {}) {
+  const page = await (await browser()).newPage({ viewport: { width, height }, ...options });
+  page.problems = [];
+  page.on("pageerror", (error) => page.problems.push(error.stack));
+  page.on("console", (message) => message.type() === "error" && page.problems.push(message.text()));
+  return page;
+}
+
+/** Opens `url` and waits for the first complete picture. `options` are those of Playwright's `newPage`. */
+export async function open(url, options) {
+  const page = await newPage(options);
+  await page.goto(url);
+  await settled(page);
+  return page;
+}
+
+/** Waits until the page has drawn all that it was asked for, and fails if it had a problem. */
+export async function settled(page) {
+  await page.evaluate(async () => {
+    const deadline = performance.now() + 60000;
+    // A change of size is only noticed a frame later.
+    for (let calm = 0; calm < 3;) {
+      await new Promise(requestAnimationFrame);
+      calm = ["ready", "error"].includes(document.body.dataset.state) ? calm + 1 : 0;
+      if (performance.now() > deadline)
+        throw new Error(`The page stays ${document.body.dataset.state}.`);
+    }
+  });
+  assert.deepEqual(page.problems, []);
+}
+
+/** Replaces the whole state by the keys of the address, such as `{ window: "1~2", tab: "space" }`. */
+export async function show(page, keys = {}) {
+  await page.evaluate((hash) => {
+    history.replaceState(null, "", `#${hash}`);
+    dispatchEvent(new HashChangeEvent("hashchange"));
+  }, new URLSearchParams(keys).toString());
+  await settled(page);
+}
+
+/** The keys of the address, once the page has written them. */
+export async function address(page) {
+  await settled(page);
+  const hash = await page.evaluate(
+    () => new Promise((done) => setTimeout(() => done(location.hash), 210)),
+  );
+  return Object.fromEntries(new URLSearchParams(hash.slice(1)));
+}
+
+/** What an element shows: `at(x, y)` is red, green and blue from 0 to 255. */
+export async function pixels(page, selector) {
+  await settled(page);
+  const clip = await page.locator(selector).boundingBox();
+  const { width, height, data } = PNG.sync.read(await page.screenshot({ clip }));
+  const at = (x, y) => {
+    const start = 4 * (Math.floor(y) * width + Math.floor(x));
+    return [...data.subarray(start, start + 3)];
+  };
+  return { width, height, at };
+}
+
+export function rgb(hex) {
+  return [1, 3, 5].map((start) => parseInt(hex.slice(start, start + 2), 16));
+}
+
+/** `expected` is "#rrggbb" or three numbers. */
+export function assertColour(actual, expected, tolerance = 4) {
+  const wanted = typeof expected === "string" ? rgb(expected) : expected;
+  const near = wanted.every((value, i) => Math.abs(value - actual[i]) <= tolerance);
+  assert.ok(near, `the colour is ${actual}, not ${wanted.map(Math.round)}`);
+}
