@@ -121,4 +121,10 @@ typedef struct rks_def {
     uint8_t kind;
 } rks_def;
 
+/* The items of a record's list. */
+static inline const uint64_t *rks_def_list(const rks_def *record)
+{
+    return record->fields + rks_def_layouts[record->kind].fixed;
+}
+
 #endif

@@ -26,6 +26,9 @@ RKS_NODISCARD bool rks_events_attach(rks_events *events, uint32_t attribute, rks
  * as `at` ascends. */
 RKS_NODISCARD bool rks_events_copy(rks_events *events, const rks_batch *batch, size_t at,
                                    size_t *attribute);
+/* Only the attributes, for the last event. */
+RKS_NODISCARD bool rks_events_attach_from(rks_events *events, const rks_batch *batch, size_t at,
+                                          size_t *attribute);
 void rks_events_clear(rks_events *events);
 rks_batch rks_events_batch(const rks_events *events);
 void rks_events_release(rks_events *events);
@@ -33,6 +36,8 @@ void rks_events_release(rks_events *events);
 typedef struct rks_source {
     /* One thread's cursor. Several may be in use at once. */
     rks_status (*open_cursor)(void *state, rks_trace *trace, void **cursor, rks_error *err);
+    /* Optional: makes a new cursor use little memory, and give `batch_events` at a time. */
+    void (*shrink_cursor)(void *cursor, size_t batch_events);
     rks_status (*start)(void *cursor, uint32_t location, rks_error *err);
     /* Adds up to RKS_BATCH_EVENTS events, and none at the end, to `events`, which is empty and has
      * room for that many. They must keep the promises of rks_batch. Shifts are applied later. */

@@ -37,6 +37,14 @@ typedef struct rks_batch {
 #define RKS_FIELDS(Name, batch, event)                                                             \
     ((const struct rks_##Name *)((batch)->fields + (batch)->args[event]))
 
+/* The fields of any event in the order of its layout. Those of a call are put in `*region`. */
+static inline const uint64_t *rks_batch_fields(const rks_batch *batch, size_t event,
+                                               uint64_t *region)
+{
+    *region = batch->args[event];
+    return rks_event_is_call(batch->kinds[event]) ? region : batch->fields + batch->args[event];
+}
+
 typedef struct rks_trace rks_trace;
 /* One thread's buffers for reading one location at a time, about 2 MiB at most. */
 typedef struct rks_reader rks_reader;
@@ -45,6 +53,8 @@ typedef struct rks_reader rks_reader;
  * RKS_OK and is reported through rks_warn_damage(), once however often it is met. Reading fails
  * with RKS_ERR_CANCELLED once the trace's context is cancelled. */
 rks_status rks_reader_open(rks_trace *trace, rks_reader **out, rks_error *err);
+/* A slower reader that holds little memory and no open file, for having one per location. */
+rks_status rks_reader_open_small(rks_trace *trace, rks_reader **out, rks_error *err);
 rks_status rks_reader_start(rks_reader *reader, uint32_t location, rks_error *err);
 rks_status rks_reader_next(rks_reader *reader, rks_batch *batch, rks_error *err);
 void rks_reader_close(rks_reader *reader);
@@ -71,6 +81,13 @@ rks_status rks_trace_extent(rks_trace *trace, uint64_t *first, uint64_t *last, r
 rks_status rks_trace_set_shifts(rks_trace *trace, const int64_t *shifts, rks_error *err);
 /* NULL if there are none. */
 const int64_t *rks_trace_shifts(const rks_trace *trace);
+
+static inline uint64_t rks_time_shifted(uint64_t time, int64_t shift)
+{
+    uint64_t moved;
+    if (__builtin_add_overflow(time, shift, &moved)) return shift < 0 ? 0 : UINT64_MAX;
+    return moved;
+}
 
 void rks_trace_close(rks_trace *trace);
 

@@ -1,0 +1,160 @@
+/* Definitions as bytes. All numbers are LEB128 of the value plus one, so "undefined" is one byte.
+ *
+ *     version, property count, {key, value}..., record count, {kind, id, text or fields}...
+ *
+ * A text is its length and bytes. References are stored as ids. */
+#include "base/cursor.h"
+#include "trace/define.h"
+#include <stdlib.h>
+
+enum { PACK_VERSION = 1, MOST_NUMBER_BYTES = 10 };
+
+typedef struct packer {
+    RKS_ARRAY(uint8_t) bytes;
+    bool failed;
+} packer;
+
+static void put_number(packer *out, uint64_t value)
+{
+    out->failed = out->failed || !rks_array_reserve(&out->bytes, MOST_NUMBER_BYTES);
+    if (out->failed) return;
+    for (value++; value >= 0x80; value >>= 7)
+        out->bytes.items[out->bytes.count++] = (uint8_t)(value | 0x80);
+    out->bytes.items[out->bytes.count++] = (uint8_t)value;
+}
+
+static void put_text(packer *out, const char *text)
+{
+    size_t length = strlen(text);
+    put_number(out, length);
+    out->failed = out->failed || !rks_array_reserve(&out->bytes, length);
+    if (out->failed) return;
+    memcpy(out->bytes.items + out->bytes.count, text, length);
+    out->bytes.count += length;
+}
+
+static void put_fields(packer *out, const rks_defs *defs, const rks_def *record)
+{
+    const rks_layout *layout = &rks_def_layouts[record->kind];
+    size_t size = rks_layout_size(layout, record->fields);
+    for (size_t at = 0; at < size; at++) {
+        rks_type type = rks_layout_type(layout, record->fields, at);
+        uint64_t value = record->fields[at];
+        if (rks_type_is_reference(type))
+            value = value == RKS_NONE ? UINT64_MAX : rks_defs_record(defs, type, value)->id;
+        put_number(out, value);
+    }
+}
+
+rks_status rks_defs_pack(const rks_defs *defs, uint8_t **bytes, size_t *size, rks_error *err)
+{
+    packer out = {0};
+    put_number(&out, PACK_VERSION);
+    put_number(&out, defs->properties.count);
+    for (size_t at = 0; at < defs->properties.count; at++) {
+        put_text(&out, defs->properties.items[at].key);
+        put_text(&out, defs->properties.items[at].value);
+    }
+    put_number(&out, defs->records.count);
+    for (size_t at = 0; at < defs->records.count; at++) {
+        const rks_def *record = &defs->records.items[at];
+        put_number(&out, record->kind);
+        put_number(&out, record->id);
+        if (record->kind == RKS_DEF_STRING)
+            put_text(&out, record->text);
+        else
+            put_fields(&out, defs, record);
+    }
+    if (out.failed) free(out.bytes.items);
+    *bytes = out.failed ? NULL : out.bytes.items;
+    *size = out.bytes.count;
+    return out.failed ? rks_fail_memory(err) : RKS_OK;
+}
+
+static uint64_t take_number(rks_cursor *in)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        uint64_t byte = rks_cursor_uint(in, 1);
+        value |= (byte & 0x7F) << shift;
+        if (byte < 0x80) break;
+    }
+    return value - 1;
+}
+
+static const char *take_text(rks_cursor *in, size_t *length)
+{
+    *length = take_number(in);
+    const uint8_t *text = rks_cursor_take(in, *length);
+    if (!text) *length = 0;
+    return text ? (const char *)text : "";
+}
+
+static void take_property(rks_cursor *in, rks_defs *defs)
+{
+    const char *texts[2];
+    for (size_t at = 0; at < 2; at++) {
+        size_t length;
+        const char *text = take_text(in, &length);
+        texts[at] = rks_arena_text(&defs->arena, text, length);
+    }
+    if (!texts[0] || !texts[1] ||
+        !rks_array_push(&defs->properties, (rks_property){texts[0], texts[1]}))
+        defs->out_of_memory = true;
+}
+
+static void take_records(rks_cursor *in, rks_defs *defs)
+{
+    RKS_ARRAY(uint64_t) fields = {0};
+    for (uint64_t left = take_number(in); left > 0 && !in->overrun && !defs->out_of_memory; left--) {
+        uint64_t kind = take_number(in);
+        uint64_t id = take_number(in);
+        if (kind >= RKS_DEF_LIMIT || !rks_def_layouts[kind].name) {
+            in->overrun = true;
+            break;
+        }
+        if (kind == RKS_DEF_STRING) {
+            size_t length;
+            const char *text = take_text(in, &length);
+            rks_defs_add_string(defs, id, text, length);
+            continue;
+        }
+        const rks_layout *layout = &rks_def_layouts[kind];
+        size_t size = layout->fixed;
+        for (fields.count = 0; fields.count < size && !in->overrun && !defs->out_of_memory;) {
+            uint64_t value = take_number(in);
+            size_t slot = RKS_MIN(fields.count, layout->fixed - 1U);
+            if (!rks_array_push(&fields, value)) {
+                defs->out_of_memory = true;
+            } else if (fields.count == layout->fixed && layout->fixed < layout->count) {
+                if (value >> (8 * rks_types[layout->types[slot]].size)) in->overrun = true;
+                size = rks_layout_size(layout, fields.items);
+            }
+        }
+        if (!in->overrun && !defs->out_of_memory)
+            rks_defs_add(defs, (rks_def_kind)kind, id, fields.items);
+    }
+    free(fields.items);
+}
+
+rks_status rks_defs_unpack(const uint8_t *bytes, size_t size, rks_defs **out, rks_error *err)
+{
+    *out = NULL;
+    rks_cursor in = rks_cursor_over(bytes, size);
+    if (take_number(&in) != PACK_VERSION)
+        return rks_fail(err, RKS_ERR_FORMAT,
+                        "the stored definitions are damaged, or from a newer rankscope");
+    rks_defs *defs;
+    RKS_TRY(rks_defs_open(&defs, err));
+    for (uint64_t left = take_number(&in); left > 0 && !in.overrun; left--)
+        take_property(&in, defs);
+    take_records(&in, defs);
+    rks_status status = in.overrun
+                            ? rks_fail(err, RKS_ERR_FORMAT, "the stored definitions are damaged")
+                            : rks_defs_finish(defs, err);
+    if (status == RKS_OK)
+        *out = defs;
+    else
+        rks_defs_close(defs);
+    return status;
+}

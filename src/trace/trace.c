@@ -1,0 +1,233 @@
+#include "trace/source.h"
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SMALL_BATCH_EVENTS = 128 };
+
+struct rks_trace {
+    rks_context *ctx;
+    char *name;
+    rks_defs *defs;
+    const rks_source *source;
+    void *state;
+    atomic_uchar *notices; /* per location, then one for the whole trace */
+    int64_t *shifts;
+    bool is_lossy;
+    bool has_extent;
+    uint64_t first;
+    uint64_t last;
+};
+
+struct rks_reader {
+    rks_trace *trace;
+    void *cursor;
+    int64_t shift;
+    rks_events events;
+};
+
+rks_status rks_trace_create(rks_context *ctx, const char *name, rks_defs *defs,
+                            const rks_source *source, void *state, rks_trace **out, rks_error *err)
+{
+    rks_trace *trace = malloc(sizeof *trace);
+    *out = NULL;
+    if (!trace) {
+        source->close(state);
+        rks_defs_close(defs);
+        return rks_fail_memory(err);
+    }
+    *trace = (rks_trace){.ctx = ctx, .defs = defs, .source = source, .state = state};
+    trace->name = strdup(name);
+    trace->notices = calloc(defs->location_count + (size_t)1, sizeof *trace->notices);
+    if (!trace->name || !trace->notices) {
+        rks_trace_close(trace);
+        return rks_fail_memory(err);
+    }
+    *out = trace;
+    return RKS_OK;
+}
+
+void rks_trace_close(rks_trace *trace)
+{
+    if (!trace) return;
+    trace->source->close(trace->state);
+    rks_defs_close(trace->defs);
+    free(trace->name);
+    free(trace->notices);
+    free(trace->shifts);
+    free(trace);
+}
+
+const rks_defs *rks_trace_defs(const rks_trace *trace)
+{
+    return trace->defs;
+}
+
+const char *rks_trace_name(const rks_trace *trace)
+{
+    return trace->name;
+}
+
+rks_context *rks_trace_context(const rks_trace *trace)
+{
+    return trace->ctx;
+}
+
+void *rks_trace_state(const rks_trace *trace, const rks_source *source)
+{
+    return trace->source == source ? trace->state : NULL;
+}
+
+bool rks_trace_is_lossy(const rks_trace *trace)
+{
+    return trace->is_lossy;
+}
+
+void rks_trace_mark_lossy(rks_trace *trace)
+{
+    trace->is_lossy = true;
+}
+
+bool rks_trace_notice(rks_trace *trace, uint32_t location, rks_notice notice)
+{
+    atomic_uchar *seen = &trace->notices[RKS_MIN(location, trace->defs->location_count)];
+    return !(atomic_load(seen) & notice) && !(atomic_fetch_or(seen, notice) & notice);
+}
+
+bool rks_trace_is_damaged(const rks_trace *trace, uint32_t location)
+{
+    return atomic_load(&trace->notices[location]) & RKS_NOTICE_DAMAGE;
+}
+
+uint64_t rks_trace_estimate(const rks_trace *trace, uint32_t location)
+{
+    if (trace->source->estimate) return trace->source->estimate(trace->state, location);
+    return trace->defs->locations[location].declared_events;
+}
+
+void rks_trace_set_extent(rks_trace *trace, uint64_t first, uint64_t last)
+{
+    trace->has_extent = true;
+    trace->first = first;
+    trace->last = last;
+}
+
+static rks_status measure_extent(rks_trace *trace, rks_error *err)
+{
+    uint64_t first = UINT64_MAX;
+    uint64_t last = 0;
+    rks_reader *reader;
+    rks_status status = rks_reader_open(trace, &reader, err);
+    for (uint32_t at = 0; status == RKS_OK && at < trace->defs->location_count; at++) {
+        rks_batch batch;
+        status = rks_reader_start(reader, at, err);
+        while (status == RKS_OK && (status = rks_reader_next(reader, &batch, err)) == RKS_OK &&
+               batch.count > 0) {
+            first = RKS_MIN(first, batch.times[0]);
+            last = RKS_MAX(last, batch.times[batch.count - 1]);
+        }
+    }
+    rks_reader_close(reader);
+    if (first > last) first = last = trace->defs->origin;
+    if (status == RKS_OK) rks_trace_set_extent(trace, first, last);
+    return status;
+}
+
+rks_status rks_trace_extent(rks_trace *trace, uint64_t *first, uint64_t *last, rks_error *err)
+{
+    if (!trace->has_extent) RKS_TRY(measure_extent(trace, err));
+    *first = trace->first;
+    *last = trace->last;
+    return RKS_OK;
+}
+
+rks_status rks_trace_set_shifts(rks_trace *trace, const int64_t *shifts, rks_error *err)
+{
+    int64_t *copy = NULL;
+    if (shifts) {
+        copy = calloc(trace->defs->location_count + (size_t)1, sizeof *copy);
+        if (!copy) return rks_fail_memory(err);
+        memcpy(copy, shifts, trace->defs->location_count * sizeof *copy);
+    }
+    free(trace->shifts);
+    trace->shifts = copy;
+    trace->has_extent = false;
+    return RKS_OK;
+}
+
+const int64_t *rks_trace_shifts(const rks_trace *trace)
+{
+    return trace->shifts;
+}
+
+static rks_status open_reader(rks_trace *trace, bool small, rks_reader **out, rks_error *err)
+{
+    *out = NULL;
+    rks_reader *reader = calloc(1, sizeof *reader);
+    if (!reader) return rks_fail_memory(err);
+    reader->trace = trace;
+    small = small && trace->source->shrink_cursor;
+    rks_status status =
+        rks_events_reserve(&reader->events, small ? SMALL_BATCH_EVENTS : RKS_BATCH_EVENTS)
+            ? trace->source->open_cursor(trace->state, trace, &reader->cursor, err)
+            : rks_fail_memory(err);
+    if (status != RKS_OK) {
+        rks_reader_close(reader);
+        return status;
+    }
+    if (small) trace->source->shrink_cursor(reader->cursor, SMALL_BATCH_EVENTS);
+    *out = reader;
+    return RKS_OK;
+}
+
+rks_status rks_reader_open(rks_trace *trace, rks_reader **out, rks_error *err)
+{
+    return open_reader(trace, false, out, err);
+}
+
+rks_status rks_reader_open_small(rks_trace *trace, rks_reader **out, rks_error *err)
+{
+    return open_reader(trace, true, out, err);
+}
+
+rks_status rks_reader_start(rks_reader *reader, uint32_t location, rks_error *err)
+{
+    reader->shift = reader->trace->shifts ? reader->trace->shifts[location] : 0;
+    return reader->trace->source->start(reader->cursor, location, err);
+}
+
+static void shift_events(rks_events *events, int64_t shift)
+{
+    uint64_t *times = events->times;
+    size_t count = events->count;
+    bool in_range = rks_time_shifted(times[0], shift) == times[0] + (uint64_t)shift &&
+                    rks_time_shifted(times[count - 1], shift) == times[count - 1] + (uint64_t)shift;
+    for (size_t at = 0; at < count; at++)
+        times[at] = in_range ? times[at] + (uint64_t)shift : rks_time_shifted(times[at], shift);
+    if (!memchr(events->kinds, RKS_EVENT_BUFFER_FLUSH, count)) return;
+    for (size_t at = 0; at < count; at++) {
+        if (events->kinds[at] != RKS_EVENT_BUFFER_FLUSH) continue;
+        uint64_t *stop = &events->fields.items[events->args[at]];
+        *stop = rks_time_shifted(*stop, shift);
+    }
+}
+
+rks_status rks_reader_next(rks_reader *reader, rks_batch *batch, rks_error *err)
+{
+    *batch = (rks_batch){0};
+    RKS_TRY(rks_check_cancel(reader->trace->ctx, err));
+    rks_events_clear(&reader->events);
+    RKS_TRY(reader->trace->source->next(reader->cursor, &reader->events, err));
+    if (reader->shift != 0 && reader->events.count > 0)
+        shift_events(&reader->events, reader->shift);
+    *batch = rks_events_batch(&reader->events);
+    return RKS_OK;
+}
+
+void rks_reader_close(rks_reader *reader)
+{
+    if (!reader) return;
+    if (reader->cursor) reader->trace->source->close_cursor(reader->cursor);
+    rks_events_release(&reader->events);
+    free(reader);
+}
