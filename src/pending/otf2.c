@@ -9,4 +9,3 @@
     }
 TODO(rks_demo)
 TODO(rks_export_otf2)
-TODO(rks_trace_close)

@@ -104,9 +104,10 @@ void rks_calls_warn(rks_trace *trace, uint32_t location)
 /* Follows a batch as far as it needs no repair, and returns how far that is. */
 static size_t follow_sound(rks_calls *calls, const rks_batch *batch)
 {
-    static const bool needs_care[RKS_EVENT_LIMIT] = {
-        [RKS_EVENT_OMP_TASK_SWITCH] = true,       [RKS_EVENT_THREAD_TASK_SWITCH] = true,
-        [RKS_EVENT_CALLING_CONTEXT_ENTER] = true, [RKS_EVENT_CALLING_CONTEXT_LEAVE] = true};
+    static const bool needs_care[RKS_EVENT_LIMIT] = {[RKS_EVENT_OMP_TASK_SWITCH] = true,
+                                                     [RKS_EVENT_THREAD_TASK_SWITCH] = true,
+                                                     [RKS_EVENT_CALLING_CONTEXT_ENTER] = true,
+                                                     [RKS_EVENT_CALLING_CONTEXT_LEAVE] = true};
     if (calls->current.in_task || calls->outer_teams.count > 0) return 0;
     const uint8_t *kinds = batch->kinds;
     const uint32_t *args = batch->args;

@@ -123,7 +123,8 @@ uint32_t rks_define_metric_member(rks_defs *defs, const char *name, const char *
                                   OTF2_MetricMode mode, rks_type value_type)
 {
     uint32_t title = rks_define_string(defs, name);
-    OTF2_MetricType type = strncmp(name, "PAPI_", 5) ? OTF2_METRIC_TYPE_OTHER : OTF2_METRIC_TYPE_PAPI;
+    OTF2_MetricType type =
+        strncmp(name, "PAPI_", 5) ? OTF2_METRIC_TYPE_OTHER : OTF2_METRIC_TYPE_PAPI;
     return rks_define(defs, RKS_DEF_METRIC_MEMBER,
                       FIELDS(title, title, type, mode, value_type, OTF2_BASE_DECIMAL, 0,
                              rks_define_string(defs, unit)));

@@ -112,7 +112,7 @@ typedef struct rks_topology {
     uint32_t dimension_count;
     uint32_t comm;
     uint32_t place_count;
-    uint32_t *locations; /* per place, all valid */
+    uint32_t *locations;   /* per place, all valid */
     uint32_t *coordinates; /* per place, `dimension_count` values within the sizes */
 } rks_topology;
 

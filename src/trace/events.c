@@ -45,8 +45,9 @@ bool rks_events_add(rks_events *events, rks_event_kind kind, uint64_t time, cons
 
 bool rks_events_attach(rks_events *events, uint32_t attribute, rks_type type, uint64_t value)
 {
-    return rks_array_push(&events->attributes, (rks_attribute_value){(uint32_t)events->count - 1,
-                                                                     attribute, (uint8_t)type, value});
+    return rks_array_push(
+        &events->attributes,
+        (rks_attribute_value){(uint32_t)events->count - 1, attribute, (uint8_t)type, value});
 }
 
 bool rks_events_attach_from(rks_events *events, const rks_batch *batch, size_t at,
@@ -55,7 +56,8 @@ bool rks_events_attach_from(rks_events *events, const rks_batch *batch, size_t a
     for (; *attribute < batch->attribute_count; ++*attribute) {
         const rks_attribute_value *next = &batch->attributes[*attribute];
         if (next->event > at) break;
-        if (next->event == at && !rks_events_attach(events, next->attribute, next->type, next->value))
+        if (next->event == at &&
+            !rks_events_attach(events, next->attribute, next->type, next->value))
             return false;
     }
     return true;

@@ -106,7 +106,8 @@ static void take_property(rks_cursor *in, rks_defs *defs)
 static void take_records(rks_cursor *in, rks_defs *defs)
 {
     RKS_ARRAY(uint64_t) fields = {0};
-    for (uint64_t left = take_number(in); left > 0 && !in->overrun && !defs->out_of_memory; left--) {
+    for (uint64_t left = take_number(in); left > 0 && !in->overrun && !defs->out_of_memory;
+         left--) {
         uint64_t kind = take_number(in);
         uint64_t id = take_number(in);
         if (kind >= RKS_DEF_LIMIT || !rks_def_layouts[kind].name) {

@@ -42,7 +42,8 @@ static rks_status read_ranks(const char *list, uint32_t count, bool *chosen, rks
         bool valid = take_number(&text, &first);
         uint64_t last = first;
         if (valid && take_mark(&text, '-'))
-            valid = take_number(&text, &last) && (!take_mark(&text, ':') || take_number(&text, &step));
+            valid =
+                take_number(&text, &last) && (!take_mark(&text, ':') || take_number(&text, &step));
         if (!valid || last < first || step == 0 || (*text && *text != ','))
             return rks_fail(err, RKS_ERR_USAGE,
                             "--ranks: '%s' is not a list of ranks such as 0-15,32,64-127:2", list);
