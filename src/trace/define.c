@@ -140,7 +140,7 @@ uint32_t rks_define_metric(rks_defs *defs, const uint32_t *members, uint8_t coun
 uint32_t rks_define_topology(rks_defs *defs, const char *name, uint32_t comm,
                              const rks_dimension *dimensions, uint8_t count)
 {
-    uint32_t items[UINT8_MAX];
+    uint32_t items[UINT8_MAX] = {0};
     uint32_t places = 1;
     for (size_t at = 0; at < count; at++) {
         const rks_dimension *dimension = &dimensions[at];
