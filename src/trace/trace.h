@@ -42,7 +42,7 @@ static inline const uint64_t *rks_batch_fields(const rks_batch *batch, size_t ev
                                                uint64_t *region)
 {
     *region = batch->args[event];
-    return rks_event_is_call(batch->kinds[event]) ? region : batch->fields + batch->args[event];
+    return rks_event_is_call(batch->kinds[event]) ? region : batch->fields + *region;
 }
 
 typedef struct rks_trace rks_trace;
