@@ -18,6 +18,7 @@ typedef enum rks_job {
     RKS_JOB_DEMO = 1 << 6,
     RKS_JOB_FLEET_ADD = 1 << 7,
     RKS_JOB_FLEET_REPORT = 1 << 8,
+    RKS_JOB_RECORD = 1 << 9,
 } rks_job;
 
 typedef struct rks_option {

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "pv3d/convert.h"
+#include "record/options.h"
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -35,7 +36,8 @@ static const rks_option common_options[] = {
 static const rks_option *table_at(size_t index)
 {
     static const rks_option none[] = {{0}};
-    static const rks_option *const general[] = {rks_convert_options, common_options};
+    static const rks_option *const general[] = {rks_convert_options, common_options,
+                                                rks_record_options};
     for (const rks_kind *const *kind = rks_kinds; *kind; kind++)
         if (index-- == 0) return (*kind)->options ? (*kind)->options : none;
     return index < RKS_COUNT(general) ? general[index] : NULL;

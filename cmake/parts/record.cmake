@@ -1,0 +1,30 @@
+# The libraries that `rankscope record` preloads. They run inside other people's programs, so they
+# link to nothing but libc and are never sanitized. The MPI-IO ones need no MPI to build.
+set(record_folder ${CMAKE_INSTALL_FULL_LIBDIR}/rankscope)
+file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${record_folder})
+file(RELATIVE_PATH to_program ${record_folder} ${CMAKE_INSTALL_FULL_BINDIR}/rankscope)
+set_source_files_properties(src/record/libraries.c PROPERTIES
+                            COMPILE_DEFINITIONS RKS_RECORD_TO_INSTALLED_LIBRARIES="${to_libraries}")
+
+function(add_preloaded name)
+  add_library(${name} MODULE ${ARGN})
+  target_include_directories(${name} PRIVATE src)
+  target_compile_options(${name} PRIVATE -O2 -fno-sanitize=all -U_FORTIFY_SOURCE)
+  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS} pthread)
+  # Lazy binding would run the dynamic linker inside signal handlers.
+  target_link_options(${name} PRIVATE -fno-sanitize=all LINKER:--no-undefined LINKER:-z,now)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY lib/rankscope)
+  add_dependencies(rankscope ${name})
+  install(TARGETS ${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/rankscope)
+endfunction()
+
+file(GLOB preload_sources CONFIGURE_DEPENDS src/record/preload/*.c)
+add_preloaded(rankscope-record ${preload_sources} src/record/session.c src/record/environment.c)
+target_compile_definitions(rankscope-record PRIVATE RKS_RECORD_TO_INSTALLED_PROGRAM="${to_program}")
+
+set(RANKSCOPE_RECORD_MPI_FAMILIES "openmpi;mpich" CACHE STRING "The MPIs whose MPI-IO is recorded")
+foreach(family IN LISTS RANKSCOPE_RECORD_MPI_FAMILIES)
+  string(TOUPPER ${family} macro)
+  add_preloaded(rankscope-record-${family} src/record/mpiio/mpiio.c)
+  target_compile_definitions(rankscope-record-${family} PRIVATE RKS_FAMILY_${macro})
+endforeach()

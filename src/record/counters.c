@@ -1,0 +1,148 @@
+#include "record/counters.h"
+
+#include "base/file.h"
+#include "record/session.h"
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Smaller files are read, because a job can leave more of them than a process may map. */
+enum { SMALLEST_MAPPED = 256 << 10 };
+
+static rks_status bring_in(int fd, const char *path, uint64_t size, rks_counters *out,
+                           rks_error *err)
+{
+    if (size >= SMALLEST_MAPPED) {
+        void *mapping = mmap(NULL, size, PROT_READ, MAP_SHARED | MAP_POPULATE, fd, 0);
+        if (mapping == MAP_FAILED) return rks_fail_errno(err, "%s: cannot map", path);
+        out->bytes = mapping;
+        out->size = size;
+        out->mapped = true;
+        return RKS_OK;
+    }
+    void *bytes = malloc(size);
+    if (!bytes) return rks_fail_memory(err);
+    out->bytes = bytes;
+    out->size = size;
+    return rks_file_read_at(fd, path, 0, bytes, size, err);
+}
+
+static rks_status read_open_file(int fd, const char *path, uint64_t size, rks_counters *out,
+                                 rks_error *err)
+{
+    static const char unwritten[sizeof out->header.magic] = {0};
+    rks_mapped_header *header = &out->header;
+    out->running = flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    RKS_TRY(rks_file_read_at(fd, path, 0, header, RKS_MIN(size, sizeof *header), err));
+    /* A process killed as it made its file had counted nothing yet. */
+    if (memcmp(header->magic, unwritten, sizeof unwritten) == 0 && !header->newest_file)
+        return RKS_OK;
+    out->damaged =
+        size < sizeof *header || memcmp(header->magic, RKS_MAPPED_MAGIC, sizeof header->magic) != 0;
+    if (out->damaged) return RKS_OK;
+    if (header->version != RKS_MAPPED_VERSION)
+        return rks_fail(err, RKS_ERR_FORMAT,
+                        "%s: has counters of version %u; use the rankscope that recorded them",
+                        path, header->version);
+    out->damaged = header->origin_ns <= 0 || header->rank < -1 || header->rank >= header->ranks ||
+                   header->ranks > RKS_MOST_RANKS || header->used < sizeof *header;
+    if (out->damaged) return RKS_OK;
+    header->host[sizeof header->host - 1] = '\0';
+    out->damaged = size < header->used && !out->running;
+    return bring_in(fd, path, RKS_MIN(size, header->used), out, err);
+}
+
+rks_status rks_counters_load(rks_context *ctx, const char *path, rks_counters *out, rks_error *err)
+{
+    int fd;
+    uint64_t size;
+    *out = (rks_counters){0};
+    RKS_TRY(rks_check_cancel(ctx, err));
+    RKS_TRY(rks_file_open(path, &fd, &size, err));
+    rks_status st = read_open_file(fd, path, size, out, err);
+    close(fd);
+    if (st != RKS_OK) rks_counters_release(out);
+    return st;
+}
+
+void rks_counters_release(rks_counters *counters)
+{
+    if (counters->mapped)
+        munmap((void *)counters->bytes, counters->size);
+    else
+        free((void *)counters->bytes);
+    *counters = (rks_counters){0};
+}
+
+const rks_mapped_file *rks_counters_file(const rks_counters *counters, rks_ref ref)
+{
+    const rks_mapped_file *file = RKS_BLOCK(counters, rks_mapped_file, ref);
+    if (!file || file->layer >= RKS_LAYERS || file->name_length >= RKS_MAPPED_NAME_LIMIT ||
+        !rks_counters_block(counters, ref, sizeof *file + file->name_length + 1))
+        return NULL;
+    return ((const char *)(file + 1))[file->name_length] == '\0' ? file : NULL;
+}
+
+static uint64_t trace_size(const rks_mapped_trace *trace)
+{
+    return sizeof *trace + (uint64_t)trace->capacity * sizeof(rks_mapped_request);
+}
+
+const rks_mapped_trace *rks_counters_trace(const rks_counters *counters, rks_ref ref)
+{
+    const rks_mapped_trace *trace = RKS_BLOCK(counters, rks_mapped_trace, ref);
+    return trace ? rks_counters_block(counters, ref, trace_size(trace)) : NULL;
+}
+
+const rks_mapped_layout *rks_counters_layout(const rks_counters *counters,
+                                             const rks_mapped_file *file)
+{
+    const rks_mapped_rare *rare = RKS_BLOCK(counters, rks_mapped_rare, file->rare);
+    rks_ref ref = rare ? rare->layout : 0;
+    const rks_mapped_layout *layout = RKS_BLOCK(counters, rks_mapped_layout, ref);
+    if (!layout || layout->size > layout->capacity) return NULL;
+    return rks_counters_block(counters, ref, sizeof *layout + (uint64_t)layout->capacity);
+}
+
+static bool charge(const void *block, uint64_t size, int64_t *budget)
+{
+    return block && (*budget -= (int64_t)size) >= 0;
+}
+
+static bool check_tally(const rks_counters *counters, rks_ref ref, int64_t *budget)
+{
+    while (ref) {
+        const rks_mapped_tally *tally = RKS_BLOCK(counters, rks_mapped_tally, ref);
+        if (!charge(tally, sizeof *tally, budget)) return false;
+        ref = tally->next;
+    }
+    return true;
+}
+
+static bool check_flow(const rks_counters *counters, rks_ref ref, int64_t *budget)
+{
+    if (!ref) return true;
+    const rks_mapped_flow *flow = RKS_BLOCK(counters, rks_mapped_flow, ref);
+    if (!charge(flow, sizeof *flow, budget)) return false;
+    for (ref = flow->newest_trace; ref;) {
+        const rks_mapped_trace *trace = rks_counters_trace(counters, ref);
+        if (!trace || !charge(trace, trace_size(trace), budget)) return false;
+        ref = trace->older;
+    }
+    return true;
+}
+
+bool rks_counters_check(const rks_counters *counters, const rks_mapped_file *file, int64_t *budget)
+{
+    const rks_mapped_layout *layout = rks_counters_layout(counters, file);
+    return charge(file, sizeof *file + file->name_length, budget) &&
+           (!file->rare || RKS_BLOCK(counters, rks_mapped_rare, file->rare)) &&
+           (!layout || charge(layout, layout->size, budget)) &&
+           check_tally(counters, file->sizes, budget) &&
+           check_tally(counters, file->strides, budget) &&
+           check_flow(counters, file->flows[RKS_WAY_READ], budget) &&
+           check_flow(counters, file->flows[RKS_WAY_WRITE], budget);
+}

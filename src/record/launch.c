@@ -1,0 +1,186 @@
+/* `rankscope record`: starts a session, runs the command in it, and finishes it. */
+#include "record/launch.h"
+
+#include "base/array.h"
+#include "base/file.h"
+#include "base/output.h"
+#include "record/finish.h"
+#include "record/options.h"
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+const rks_option rks_record_options[] = {
+    {"dxt", NULL, "also trace every read and write", RKS_JOB_RECORD},
+    {"include", "PATTERN", "record these paths even if excluded, such as /dev/shm; may repeat",
+     RKS_JOB_RECORD},
+    {"exclude", "PATTERN", "leave out these paths, such as '*.pyc'; may repeat", RKS_JOB_RECORD},
+    {"max-files", "N", "files for each process and layer (default 1048576)", RKS_JOB_RECORD},
+    {"dxt-memory", "SIZE", "room for each process's trace, at 32 bytes a request (default 1G)",
+     RKS_JOB_RECORD},
+    {"tmp", "FOLDER", "a folder on the node for the live counters (default /dev/shm)",
+     RKS_JOB_RECORD},
+    {0},
+};
+
+typedef struct launch {
+    rks_context *ctx;
+    rks_arena arena;
+    RKS_ARRAY(char *) environment;
+    rks_session session;
+} launch;
+
+/* With a NULL value, only removes the variable. */
+static rks_status set_variable(launch *run, const char *name, const char *value, rks_error *err)
+{
+    size_t length = strlen(name);
+    size_t kept = 0;
+    for (size_t i = 0; i < run->environment.count; i++) {
+        char *entry = run->environment.items[i];
+        if (strncmp(entry, name, length) != 0 || entry[length] != '=')
+            run->environment.items[kept++] = entry;
+    }
+    run->environment.count = kept;
+    if (!value) return RKS_OK;
+    char *entry = rks_arena_printf(&run->arena, "%s=%s", name, value);
+    return entry && rks_array_push(&run->environment, entry) ? RKS_OK : rks_fail_memory(err);
+}
+
+/* Puts `value` before what the variable's list held. */
+static rks_status prepend(launch *run, const char *name, const char *value, rks_error *err)
+{
+    const char *before = rks_environment_text(name);
+    if (before) value = rks_arena_printf(&run->arena, "%s:%s", value, before);
+    return value ? set_variable(run, name, value, err) : rks_fail_memory(err);
+}
+
+static rks_status pass_patterns(launch *run, const char *option, const char *name, rks_error *err)
+{
+    const char *list = NULL;
+    const char *pattern;
+    for (size_t i = 0; (pattern = rks_setting_at(run->ctx, option, i)); i++) {
+        char path[RKS_SESSION_PATH];
+        if (!*pattern || strchr(pattern, ':'))
+            return rks_fail(err, RKS_ERR_USAGE,
+                            "--%s '%s': give one path or pattern, with ? in place of a colon",
+                            option, pattern);
+        if (*pattern != '*' && !rks_absolute_path(path, pattern))
+            return rks_fail_errno(err, "--%s %s", option, pattern);
+        list = rks_arena_printf(&run->arena, "%s%s%s", list ? list : "", list ? ":" : "",
+                                *pattern == '*' ? pattern : path);
+        if (!list) return rks_fail_memory(err);
+    }
+    return list ? prepend(run, name, list, err) : RKS_OK;
+}
+
+static rks_status pass_number(launch *run, const char *option, const char *name, uint64_t value,
+                              rks_error *err)
+{
+    char text[32];
+    (void)snprintf(text, sizeof text, "%" PRIu64, value);
+    return rks_setting(run->ctx, option) ? set_variable(run, name, text, err) : RKS_OK;
+}
+
+static rks_status pass_options(launch *run, rks_error *err)
+{
+    rks_context *ctx = run->ctx;
+    int64_t files = 0;
+    uint64_t memory = 0;
+    RKS_TRY(rks_setting_integer(ctx, "max-files", 1, RKS_MOST_MAX_FILES, &files, err));
+    RKS_TRY(rks_setting_size(ctx, "dxt-memory", &memory, err));
+    if (memory > RKS_MOST_DXT_MEMORY)
+        return rks_fail(err, RKS_ERR_USAGE, "--dxt-memory can be at most 24G");
+
+    for (char **entry = environ; *entry; entry++)
+        if (!rks_array_push(&run->environment, *entry)) return rks_fail_memory(err);
+    RKS_TRY(pass_number(run, "max-files", RKS_ENV_MAX_FILES, (uint64_t)files, err));
+    RKS_TRY(pass_number(run, "dxt-memory", RKS_ENV_DXT_MEMORY, memory, err));
+    RKS_TRY(pass_patterns(run, "include", RKS_ENV_INCLUDE, err));
+    RKS_TRY(pass_patterns(run, "exclude", RKS_ENV_EXCLUDE, err));
+    if (rks_setting(ctx, "dxt") || rks_setting(ctx, "dxt-memory"))
+        RKS_TRY(set_variable(run, RKS_ENV_DXT, "1", err));
+    return set_variable(run, "DARSHAN_DISABLE", NULL, err);
+}
+
+/* A log that cannot be written is better found out before the job than after it. */
+static rks_status check_target(const rks_session *session, rks_error *err)
+{
+    char *path = NULL;
+    rks_output *probe = NULL;
+    RKS_TRY(rks_log_path(session, NULL, &path, err));
+    rks_status st = rks_output_begin(path, &probe, err);
+    rks_output_close(probe);
+    free(path);
+    return st;
+}
+
+static rks_status start_session(launch *run, char *const *command, const char *output,
+                                rks_error *err)
+{
+    if (!output) output = rks_environment_text("DARSHAN_LOGFILE");
+    if (!output) output = ".";
+    if (!*output || strcmp(output, "-") == 0)
+        return rks_fail(err, RKS_ERR_USAGE, "-o needs the name of a file or folder");
+    if (!rks_session_describe(&run->session, command, output,
+                              rks_is_folder(output) ? RKS_TARGET_FOLDER : RKS_TARGET_FILE))
+        return rks_fail_errno(err, "%s: cannot write a log there", output);
+    if (run->session.rank <= 0) RKS_TRY(check_target(&run->session, err));
+    const char *tmp = rks_session_tmp(rks_setting(run->ctx, "tmp"));
+    if (!rks_session_create(&run->session, tmp))
+        return rks_fail_errno(
+            err, "%s: cannot keep the counters there (choose a folder with --tmp)", tmp);
+    return RKS_OK;
+}
+
+static rks_status pass_session(launch *run, rks_error *err)
+{
+    const rks_session *session = &run->session;
+    const char *libraries;
+    RKS_TRY(rks_preload_list(session->folder, &run->arena, &libraries, err));
+    RKS_TRY(prepend(run, "LD_PRELOAD", libraries, err));
+    /* A program built with AddressSanitizer would refuse to start behind our libraries. */
+    RKS_TRY(prepend(run, "ASAN_OPTIONS", "verify_asan_link_order=0", err));
+    const char *value =
+        rks_arena_printf(&run->arena, "%" PRId64 ":0:%s", session->start_ns, session->folder);
+    if (!value) return rks_fail_memory(err);
+    RKS_TRY(set_variable(run, RKS_ENV_SESSION, value, err));
+    RKS_TRY(set_variable(run, RKS_ENV_PARTS, session->parts, err));
+    return rks_array_push(&run->environment, NULL) ? RKS_OK : rks_fail_memory(err);
+}
+
+rks_status rks_record(rks_context *ctx, char *const *command, const char *output, int *wait_status,
+                      rks_record_log_fn *on_log, void *user, rks_error *err)
+{
+    *wait_status = -1;
+    if (!command[0]) return rks_fail(err, RKS_ERR_USAGE, "there is no command to record");
+    launch run = {ctx};
+    rks_held_signals signals;
+    rks_signals_hold(&signals);
+    rks_status st = pass_options(&run, err);
+    if (st != RKS_OK) goto done;
+    const char *program = rks_find_program(command[0], &run.arena);
+    if (!program) {
+        if (errno != ENOMEM) *wait_status = W_EXITCODE(127, 0);
+        st = rks_fail_errno(err, "%s: cannot run", command[0]);
+        goto done;
+    }
+    if ((st = start_session(&run, command, output, err)) != RKS_OK) goto done;
+    if (run.session.rank <= 0) rks_check_program(ctx, program);
+
+    st = pass_session(&run, err);
+    if (st == RKS_OK)
+        st = rks_run_program(program, command, run.environment.items, &signals, wait_status, err);
+    if (st == RKS_OK)
+        st = rks_finish_session(&(rks_finishing){ctx, NULL, on_log, user, rks_unix_ns()},
+                                run.session.folder, err);
+    else
+        rks_folder_remove(run.session.folder);
+done:
+    rks_signals_release(&signals);
+    free((void *)run.environment.items);
+    rks_arena_release(&run.arena);
+    return st;
+}

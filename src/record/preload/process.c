@@ -1,0 +1,136 @@
+/* Start-up, forks and the end of a process. */
+#include "record/preload/clock.h"
+#include "record/preload/names.h"
+#include "record/preload/wrap.h"
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+_Static_assert(sizeof(long) == 8, "the wrappers take the 64-bit variants for aliases");
+
+rks_process rks_self;
+__thread rks_thread rks_this_thread;
+
+/* The parent's store stays mapped, because inherited descriptors find their names in it. */
+static void after_fork_in_child(void)
+{
+    rks_self.pid = getpid();
+    rks_this_thread.id = 0;
+    rks_this_thread.called_vfork = false;
+    RKS_PUBLISH(&rks_current_store, NULL);
+}
+
+RKS_WRAP(pid_t, _Fork, (void))
+{
+    pid_t child = RKS_NEXT(_Fork)();
+    if (child == 0) after_fork_in_child();
+    return child;
+}
+
+bool rks_in_vfork_child(void)
+{
+    if (getpid() != rks_self.pid) return true;
+    rks_this_thread.called_vfork = false;
+    return false;
+}
+
+#ifdef __x86_64__
+RKS_DECLARE_NEXT(vfork);
+
+rks_any_fn *rks_before_vfork(void);
+__attribute__((used)) rks_any_fn *rks_before_vfork(void)
+{
+    rks_this_thread.called_vfork = true;
+    return rks_next_function(&next_vfork);
+}
+
+/* vfork() returns twice on one stack, so its wrapper must leave no frame there. */
+__asm__(".pushsection .text\n"
+        ".globl vfork\n"
+        ".type vfork, @function\n"
+        "vfork:\n"
+        "    sub $8, %rsp\n"
+        "    call rks_before_vfork\n"
+        "    add $8, %rsp\n"
+        "    jmp *%rax\n"
+        ".size vfork, . - vfork\n"
+        ".popsection\n");
+#else
+/* POSIX allows vfork() to be fork(). */
+RKS_STAND_IN(pid_t, vfork, (void))
+{
+    return fork();
+}
+#endif
+
+#define ENDS(name)                                                                                 \
+    RKS_WRAP(void, name, (int status))                                                             \
+    {                                                                                              \
+        rks_site_finish();                                                                         \
+        RKS_NEXT(name)(status);                                                                    \
+    }
+
+ENDS(_exit)
+ENDS(_Exit)
+
+static void at_exit(int status, void *unused)
+{
+    (void)status;
+    (void)unused;
+    rks_site_finish();
+}
+
+static bool read_session_variable(void)
+{
+    const char *text = rks_environment_text(RKS_ENV_SESSION);
+    if (!text) return false;
+    char *rest;
+    rks_self.origin_ns = strtoll(text, &rest, 10);
+    if (*rest != ':') return false;
+    rks_self.owner = (int32_t)strtol(rest + 1, &rest, 10);
+    if (*rest++ != ':' || strlen(rest) >= sizeof rks_self.folder) return false;
+    memcpy(rks_self.folder, rest, strlen(rest) + 1);
+    return true;
+}
+
+static bool join_session(char *const *command)
+{
+    if (!read_session_variable()) return rks_site_start(command, false) && read_session_variable();
+    if (rks_self.rank < 0 || access(rks_self.folder, W_OK) == 0) return true;
+    return rks_site_start(command, true) && read_session_variable();
+}
+
+static void start_recording(char *const *command)
+{
+    if (!command[0] || rks_is_rank_starter(command[0]) || rks_environment_text("DARSHAN_DISABLE"))
+        return;
+    rks_environment_rank(&rks_self.rank, &rks_self.ranks);
+    if (!join_session(command)) return;
+    rks_self.pid = getpid();
+    rks_self.tracing = rks_environment_text(RKS_ENV_DXT) != NULL;
+    rks_self.max_files = (uint32_t)rks_environment_number(RKS_ENV_MAX_FILES, RKS_MOST_MAX_FILES,
+                                                          RKS_DEFAULT_MAX_FILES);
+    rks_self.trace_limit = (uint64_t)rks_environment_number(RKS_ENV_DXT_MEMORY, RKS_MOST_DXT_MEMORY,
+                                                            RKS_DEFAULT_DXT_MEMORY);
+    rks_clock_start();
+    rks_store_start();
+    rks_names_start();
+    rks_self.recording = pthread_atfork(NULL, NULL, after_fork_in_child) == 0;
+    /* A rank that does no I/O must not be taken for one that was lost. */
+    if (rks_self.rank >= 0) rks_store_get();
+}
+
+__attribute__((constructor)) static void start(int count, char **command)
+{
+    (void)count;
+    int saved = errno;
+    rks_resolve_all();
+    start_recording(command);
+    /* The owner may have become, by exec, a program that is not itself recorded. Unlike a
+     * destructor, a handler registered this early runs after other libraries have flushed. */
+    if (read_session_variable() && rks_self.owner == getpid() && rks_site_prepare())
+        on_exit(at_exit, NULL);
+    errno = saved;
+}
