@@ -1,0 +1,206 @@
+/* What made a job slow or made it leak. */
+#include "base/text.h"
+#include "pmon/describe.h"
+#include "pmon/leaks.h"
+#include <math.h>
+#include <stdlib.h>
+
+enum { NAMED_COMPONENTS = 3, NAMED_LEAKS = 10 };
+
+/* Shares of a phase or of the job. */
+static const double NOTABLE = 0.05;
+static const double LARGE = 0.2;
+static const double DOMINANT = 0.5;
+
+static const double SERIOUS_LEAK_KB = 10;
+/* Memory takes about this many events to level off in a sound job. */
+static const double SETTLING_EVENTS = 100;
+static const double NOTABLE_WAIT_MS = 5000;
+
+static rks_figure milliseconds(double value)
+{
+    return rks_seconds(value / 1000);
+}
+
+static rks_figure kilobytes(double value)
+{
+    return rks_bytes(value * 1024);
+}
+
+static void name_costly(const rks_pmon_job *job, const rks_pmon_ranked *ranked, double share,
+                        rks_report *report)
+{
+    const rks_pmon_component *component = ranked->component;
+    double cpu = ranked->cost.self[RKS_COST_CPU];
+    rks_finding finding = {
+        .id = "costly_component",
+        .level = share >= LARGE ? RKS_LEVEL_WARN : RKS_LEVEL_INFO,
+        .seconds = cpu / 1000,
+        .advice = "Profile this component, or check that the job needs it in every event."};
+    if (share >= DOMINANT) finding.level = RKS_LEVEL_HIGH;
+    rks_node *node =
+        rks_report_finding(report, &finding, "%s takes %s of the events' CPU time (%s).",
+                           component->name, rks_percent(share).text, milliseconds(cpu).text);
+    rks_put_text(node, "component", component->name);
+    rks_put_number(node, "share", share);
+    double each =
+        rks_pmon_per_event(job, component->stages[RKS_STAGE_EVENT_LOOP].self[RKS_COST_CPU]);
+    if (each > 0)
+        rks_finding_evidence(node, "%s per event after the first, %s what it calls.",
+                             milliseconds(each).text, job->lacks_self ? "with" : "without");
+}
+
+static void find_costly(const rks_pmon_job *job, const rks_pmon_ranking *in_events,
+                        rks_report *report)
+{
+    double whole = 0;
+    for (size_t i = 0; i < in_events->count; i++)
+        whole += in_events->items[i].cost.self[RKS_COST_CPU];
+    double measured = rks_pmon_cost_in(job->account.stages, RKS_IN_EVENTS).total[RKS_COST_CPU];
+    if (measured > 0 && (job->lacks_self || measured > whole)) whole = measured;
+    size_t named = 0;
+    for (size_t i = 0; i < in_events->count && named < NAMED_COMPONENTS; i++) {
+        const rks_pmon_ranked *ranked = &in_events->items[i];
+        double share = ranked->cost.self[RKS_COST_CPU] / whole;
+        if (rks_pmon_is_remainder(ranked->component)) continue;
+        if (!(share > 0 && whole > 0) || (named++ && share < NOTABLE)) break;
+        name_costly(job, ranked, share, report);
+    }
+}
+
+static void find_slow_start(const rks_pmon_job *job, const rks_pmon_ranking *in_start,
+                            rks_report *report)
+{
+    double cpu = job->account.stages[RKS_STAGE_INITIALISE].total[RKS_COST_CPU];
+    double share = cpu / rks_pmon_job_total(job, RKS_COST_CPU);
+    if (!(share >= LARGE)) return;
+    rks_finding finding = {
+        .id = "slow_initialisation",
+        .level = share >= DOMINANT ? RKS_LEVEL_WARN : RKS_LEVEL_INFO,
+        .seconds = cpu / 1000,
+        .advice = "Give each job more events, or leave out the services that it does not use."};
+    rks_node *node =
+        rks_report_finding(report, &finding, "Initialisation takes %s of the job's CPU time (%s).",
+                           rks_percent(share).text, milliseconds(cpu).text);
+    for (size_t i = 0, named = 0; i < in_start->count && named < NAMED_COMPONENTS; i++) {
+        const rks_pmon_ranked *ranked = &in_start->items[i];
+        if (rks_pmon_is_remainder(ranked->component)) continue;
+        rks_finding_evidence(node, "%s: %s", ranked->component->name,
+                             milliseconds(ranked->cost.self[RKS_COST_CPU]).text);
+        named++;
+    }
+}
+
+static void find_waiting(const rks_pmon_job *job, rks_report *report)
+{
+    double wall = rks_pmon_job_total(job, RKS_COST_WALL);
+    double idle = wall - rks_pmon_job_total(job, RKS_COST_CPU);
+    if (!(idle >= NOTABLE_WAIT_MS && idle / wall >= LARGE)) return;
+    rks_finding finding = {.id = "waiting",
+                           .level = idle / wall >= DOMINANT ? RKS_LEVEL_HIGH : RKS_LEVEL_WARN,
+                           .seconds = idle / 1000,
+                           .advice = "Look for slow input, conditions databases or software "
+                                     "mounts, and for other jobs on the same cores."};
+    rks_node *node =
+        rks_report_finding(report, &finding, "The job is off the CPU for %s of its wall time (%s).",
+                           rks_percent(idle / wall).text, milliseconds(idle).text);
+    for (size_t stage = 0; stage < RKS_STAGE_OTHER; stage++) {
+        const double *total = job->account.stages[stage].total;
+        double waited = total[RKS_COST_WALL] - total[RKS_COST_CPU];
+        if (waited >= idle * LARGE)
+            rks_finding_evidence(node, "%s: %s", rks_pmon_stage_terms[stage].title,
+                                 milliseconds(waited).text);
+    }
+}
+
+static void find_swapping(const rks_pmon_job *job, rks_report *report)
+{
+    double swapped = job->prmon_peaks[RKS_PRMON_SWAP];
+    if (!(swapped > job->prmon_peaks[RKS_PRMON_RSS] * NOTABLE)) return;
+    rks_finding finding = {.id = "swapping",
+                           .level = RKS_LEVEL_WARN,
+                           .advice = "Ask for more memory, or run fewer processes on the node."};
+    rks_report_finding(report, &finding, "Up to %s of the job was swapped out.",
+                       kilobytes(swapped).text);
+}
+
+static void name_leak(const rks_pmon_job *job, const rks_pmon_component *component, double rate,
+                      rks_report *report)
+{
+    /* Without single calls to look at, it could still be the heap growing for others. */
+    bool is_sure = !isnan(component->growth.times);
+    rks_finding finding = {
+        .id = "memory_leak",
+        .level = is_sure && rate >= SERIOUS_LEAK_KB ? RKS_LEVEL_HIGH : RKS_LEVEL_WARN,
+        .advice = "Look for what it allocates in each event and neither frees nor gives to the "
+                  "event store; a heap profiler on a few events will show the line.",
+        .leads = true};
+    rks_node *node = rks_report_finding(report, &finding, "%s %s %s per event.", component->name,
+                                        is_sure ? "leaks" : "probably leaks", kilobytes(rate).text);
+    rks_put_text(node, "component", component->name);
+    rks_put_number(node, "kb_per_event", rate);
+    rks_finding_evidence(
+        node, "Its own vmem grew by %s in the %s events after the first.",
+        kilobytes(component->stages[RKS_STAGE_EVENT_LOOP].self[RKS_COST_VMEM]).text,
+        rks_count(job->account.stages[RKS_STAGE_EVENT_LOOP].calls).text);
+    if (is_sure)
+        rks_finding_evidence(node, "It grew in %s calls, last in event %s.",
+                             rks_count(component->growth.times).text,
+                             rks_count(component->growth.last_event).text);
+}
+
+static void judge_job_growth(const rks_pmon_job *job, rks_report *report)
+{
+    double rate = rks_pmon_job_growth(job);
+    if (isnan(rate)) return;
+    if (rate <= 0) {
+        rks_finding flat = {.id = "no_leak", .level = RKS_LEVEL_OK, .advice = "Nothing to do."};
+        rks_report_finding(report, &flat, "Vmem does not grow in the later events.");
+        return;
+    }
+    bool is_short = job->account.events < SETTLING_EVENTS;
+    rks_finding finding = {
+        .id = "memory_growth",
+        .level = is_short || rate < SERIOUS_LEAK_KB ? RKS_LEVEL_INFO : RKS_LEVEL_WARN,
+        .advice = is_short ? "Run a few hundred events to tell a leak from caches that fill."
+                           : "Run single-threaded with monitoring of each component to find it."};
+    rks_node *node = rks_report_finding(
+        report, &finding, "Vmem grows by %s per later event, but in no one component steadily.",
+        kilobytes(rate).text);
+    rks_put_number(node, "kb_per_event", rate);
+}
+
+static void find_leaks(const rks_pmon_job *job, rks_report *report)
+{
+    struct leak {
+        const rks_pmon_component *component;
+        double rate;
+    } worst[NAMED_LEAKS + 1] = {{0}};
+    for (size_t i = 0; i < job->components.count; i++) {
+        struct leak leak = {&job->components.items[i], 0};
+        leak.rate = rks_pmon_leak_rate(job, leak.component);
+        size_t at = NAMED_LEAKS;
+        for (; at && worst[at - 1].rate < leak.rate; at--)
+            worst[at] = worst[at - 1];
+        worst[at] = leak;
+    }
+    for (size_t i = 0; i < NAMED_LEAKS && worst[i].component; i++)
+        name_leak(job, worst[i].component, worst[i].rate, report);
+    if (!worst[0].component) judge_job_growth(job, report);
+}
+
+rks_status rks_pmon_add_findings(const rks_pmon_job *job, rks_report *report, rks_error *err)
+{
+    find_leaks(job, report);
+    find_waiting(job, report);
+    find_swapping(job, report);
+    rks_pmon_ranking ranking = {0};
+    rks_status status = rks_pmon_rank(job, NULL, RKS_IN_EVENTS, &ranking, err);
+    if (status == RKS_OK) {
+        find_costly(job, &ranking, report);
+        status = rks_pmon_rank(job, NULL, 1 << RKS_STAGE_INITIALISE, &ranking, err);
+    }
+    if (status == RKS_OK) find_slow_start(job, &ranking, report);
+    free(ranking.items);
+    return status;
+}

@@ -1,0 +1,56 @@
+#include "pmon/leaks.h"
+
+#include <math.h>
+
+/* PerfMon's means are whole KiB, so sums made of them can be this far off per call. */
+static const double ROUNDING_KB = 0.5;
+
+double rks_pmon_job_growth(const rks_pmon_job *job)
+{
+    if (job->events.count < 3) return job->account.vmem_per_event;
+    const rks_pmon_sample *first = job->events.items + job->events.count / 2;
+    const rks_pmon_sample *end = job->events.items + job->events.count;
+    double middle = 0;
+    for (const rks_pmon_sample *sample = first; sample < end; sample++)
+        middle += sample->at;
+    middle /= (double)(end - first);
+    double covariance = 0;
+    double variance = 0;
+    for (const rks_pmon_sample *sample = first; sample < end; sample++) {
+        covariance += (sample->at - middle) * (sample->vmem - first->vmem);
+        variance += (sample->at - middle) * (sample->at - middle);
+    }
+    return variance > 0 ? covariance / variance : NAN;
+}
+
+/* Whether the job's vmem stood still at its end for longer than a leak of this rate would let it.
+ * A growing heap asks the system for memory in steps, of at most `step`. */
+static bool job_settled(const rks_pmon_job *job, double rate, double step)
+{
+    if (job->events.count < 3) return job->account.vmem_per_event <= 0;
+    const rks_pmon_sample *last = &job->events.items[job->events.count - 1];
+    const rks_pmon_sample *middle = &job->events.items[job->events.count / 2];
+    return last->vmem <= middle->vmem && !(rate * (last->at - middle->at) < step);
+}
+
+double rks_pmon_leak_rate(const rks_pmon_job *job, const rks_pmon_component *component)
+{
+    const rks_pmon_cost *loop = &job->account.stages[RKS_STAGE_EVENT_LOOP];
+    const rks_pmon_growth *growth = &component->growth;
+    double events = loop->calls;
+    double grown = component->stages[RKS_STAGE_EVENT_LOOP].self[RKS_COST_VMEM];
+    if (!(events >= 2 && grown > 0) || rks_pmon_is_remainder(component)) return 0;
+    /* What another component gives back, as when the event store is cleared, is no leak. */
+    if (grown - events * ROUNDING_KB > 2 * loop->total[RKS_COST_VMEM]) return 0;
+    /* Comparisons with NaN are false, so a test that lacks its figures rules nothing out. */
+    if (growth->times < fmin(3, events) || growth->last_event < events * 2 / 3) return 0;
+    double step = growth->largest;
+    if (step > grown / 2) {
+        /* One jump, such as a cache being filled, and perhaps a leak besides. */
+        if (!(growth->times > 3)) return 0;
+        grown -= step;
+        events--;
+        step = grown / (growth->times - 1);
+    }
+    return grown > 0 && !job_settled(job, grown / events, step) ? grown / events : 0;
+}
