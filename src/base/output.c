@@ -190,6 +190,29 @@ rks_status rks_output_write_at(rks_output *output, uint64_t offset, const void *
     return rks_file_write_at(output->fd, output->name, offset, bytes, size, err);
 }
 
+int rks_output_fd(const rks_output *output)
+{
+    return output->fd;
+}
+
+const char *rks_output_name(const rks_output *output)
+{
+    return output->name;
+}
+
+rks_status rks_output_share_writes(rks_output *output, rks_error *err)
+{
+    if (!output->team) return RKS_OK;
+    /* NFS sends writes when a descriptor is closed, and drops stale pages when a file is opened. */
+    int copy = fcntl(output->fd, F_DUPFD_CLOEXEC, 3);
+    if (copy < 0 || close(copy) != 0) return rks_fail_errno(err, "%s: cannot write", output->name);
+    RKS_TRY(rks_team_barrier(output->team, err));
+    copy = open(output->staging, O_RDONLY | O_CLOEXEC);
+    if (copy < 0) return rks_fail_errno(err, "%s: cannot read", output->name);
+    close(copy);
+    return RKS_OK;
+}
+
 static rks_status close_file(rks_output *output, rks_error *err)
 {
     if (fflush(output->stream) != 0) return rks_fail_errno(err, "%s: cannot write", output->name);

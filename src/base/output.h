@@ -21,6 +21,11 @@ FILE *rks_output_stream(rks_output *output);
 /* Unbuffered, and safe from several threads at once. */
 rks_status rks_output_write_at(rks_output *output, uint64_t offset, const void *bytes, size_t size,
                                rks_error *err);
+/* For reading back what was written that way. */
+int rks_output_fd(const rks_output *output);
+const char *rks_output_name(const rks_output *output);
+/* A team step, after which each process can read back what all have written. */
+rks_status rks_output_share_writes(rks_output *output, rks_error *err);
 
 rks_status rks_output_commit(rks_output *output, rks_error *err);
 /* Removes whatever was not committed. */

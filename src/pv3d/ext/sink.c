@@ -51,6 +51,15 @@ rks_status rks_ext_sink_page(rks_ext_sink *sink, rks_ext_table *table, unsigned 
     return rks_ext_sink_put(sink, table, page, err);
 }
 
+void rks_ext_sink_drop(rks_ext_sink *sink, uint32_t level)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < sink->waiting.count; i++)
+        if (sink->waiting.items[i].level != level)
+            sink->waiting.items[kept++] = sink->waiting.items[i];
+    sink->waiting.count = kept;
+}
+
 static int compare_entries(const void *left, const void *right)
 {
     const rks_ext_entry *a = left;

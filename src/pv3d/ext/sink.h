@@ -72,6 +72,8 @@ rks_status rks_ext_sink_put(rks_ext_sink *sink, rks_ext_table *table, rks_ext_en
 /* A page of a list. */
 rks_status rks_ext_sink_page(rks_ext_sink *sink, rks_ext_table *table, unsigned layer, size_t first,
                              size_t count, rks_error *err);
+/* Forgets the waiting tiles of a level. */
+void rks_ext_sink_drop(rks_ext_sink *sink, uint32_t level);
 /* Writes what waits. A team step, after which every process can read those tiles from the file. */
 rks_status rks_ext_sink_flush(rks_ext_sink *sink, rks_error *err);
 
