@@ -39,7 +39,7 @@ static void describe_row(const lister *in, uint32_t row, rks_ext_cell *record)
 }
 
 static const rks_ext_heading row_name_headings[] = {
-    {"name", RKS_EXT_TEXT}, {"process_name", RKS_EXT_TEXT}, {.name = "events"}, {0}};
+    {"name", RKS_EXT_TEXT}, {"process_name", RKS_EXT_TEXT}, {.name = "events"}, {.name = "damaged"}, {0}};
 
 static void name_row(const lister *in, uint32_t row, rks_ext_cell *record)
 {
@@ -48,6 +48,7 @@ static void name_row(const lister *in, uint32_t row, rks_ext_cell *record)
     record[1].text =
         location->process == RKS_NONE ? NULL : in->defs->processes[location->process].name;
     record[2].number = in->plan->row_sizes[row].events;
+    record[3].number = in->plan->row_sizes[row].damaged;
 }
 
 static const rks_ext_heading node_headings[] = {{"name", RKS_EXT_TEXT},

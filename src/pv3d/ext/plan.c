@@ -73,6 +73,7 @@ static rks_status count_row(void *job, size_t task, unsigned worker, rks_error *
         if (batch.count == 0) break;
         if (!count_batch(own, row, &size, &batch)) return rks_fail_memory(err);
     }
+    size.damaged = rks_trace_is_damaged(plan->trace, plan->defs->locations_by_rank[row]);
     plan->row_sizes[row] = size;
     rks_progress_add(plan->ctx, 1);
     return RKS_OK;

@@ -12,6 +12,7 @@ typedef struct rks_ext_row_size {
     uint64_t events;
     uint64_t samples;
     uint64_t sends;
+    uint64_t damaged;
 } rks_ext_row_size;
 
 typedef struct rks_ext_plan {
