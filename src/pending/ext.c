@@ -7,8 +7,6 @@
         fputs(#name " is not built yet\n", stderr);                                                \
         return 2;                                                                                  \
     }
-TODO(rks_ext_append)
-TODO(rks_ext_save)
 TODO(rks_export_png)
 TODO(rks_export_perfetto)
 TODO(rks_export_callgrind)

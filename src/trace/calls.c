@@ -21,6 +21,7 @@ struct rks_calls {
     rks_reader *reader;
     uint32_t location;
     bool ended;
+    bool keeps_input;
     uint64_t now;
     region_stack open;
     size_t most_depth;
@@ -55,6 +56,11 @@ rks_status rks_calls_open(rks_trace *trace, rks_calls **out, rks_error *err)
     else
         free(calls);
     return status;
+}
+
+void rks_calls_keep_input(rks_calls *calls)
+{
+    calls->keeps_input = true;
 }
 
 static void forget_tasks(rks_calls *calls)
@@ -221,11 +227,25 @@ static void switch_task(rks_calls *calls, size_t at, uint64_t number, uint64_t t
     if (number != 0) resume_task(calls, task);
 }
 
+/* For a reader that keeps its input: notes an event that no Enter or Leave just made equals. */
+static void keep_call(rks_calls *calls, size_t at, bool made_call)
+{
+    if (calls->out_of_memory) return;
+    if (made_call) calls->repairs.items[calls->repairs.count - 1] = RKS_REPAIR_DERIVED;
+    emit_input(calls, at);
+    if (calls->input.kinds[at] == RKS_EVENT_LEAVE && !calls->out_of_memory)
+        calls->repairs.items[calls->repairs.count - 1] = RKS_REPAIR_STRAY;
+}
+
 static void repair_call(rks_calls *calls, size_t at, bool enters, uint32_t region)
 {
-    if (region == RKS_NONE) return;
-    if (enters) enter(calls, region, RKS_REPAIR_NONE);
-    if ((enters || leave(calls, region)) && !calls->out_of_memory)
+    if (enters && region != RKS_NONE) enter(calls, region, RKS_REPAIR_NONE);
+    bool made_call = region != RKS_NONE && (enters || leave(calls, region));
+    if (calls->out_of_memory) return;
+    if (calls->keeps_input && !(made_call && rks_event_is_call(calls->input.kinds[at]) &&
+                                calls->output.args[calls->output.count - 1] == region))
+        keep_call(calls, at, made_call);
+    else if (made_call)
         check(calls,
               rks_events_attach_from(&calls->output, &calls->input, at, &calls->input_attribute));
 }
@@ -242,9 +262,8 @@ static void repair_event(rks_calls *calls, size_t at)
     case RKS_EVENT_LEAVE: repair_call(calls, at, kind == RKS_EVENT_ENTER, input->args[at]); return;
     case RKS_EVENT_CALLING_CONTEXT_ENTER:
     case RKS_EVENT_CALLING_CONTEXT_LEAVE:
-        if (fields[0] != RKS_NONE)
-            repair_call(calls, at, kind == RKS_EVENT_CALLING_CONTEXT_ENTER,
-                        calls->defs->contexts[fields[0]].region);
+        repair_call(calls, at, kind == RKS_EVENT_CALLING_CONTEXT_ENTER,
+                    fields[0] == RKS_NONE ? RKS_NONE : calls->defs->contexts[fields[0]].region);
         return;
     case RKS_EVENT_OMP_TASK_SWITCH: switch_task(calls, at, fields[0], fields[0]); return;
     case RKS_EVENT_THREAD_TASK_SWITCH:

@@ -23,6 +23,9 @@ typedef enum rks_repair {
     RKS_REPAIR_CLOSED,    /* a Leave that the trace lacks */
     RKS_REPAIR_SUSPENDED, /* a Leave at a task switch */
     RKS_REPAIR_RESUMED,   /* an Enter at a task switch: not a new call */
+    /* Only after rks_calls_keep_input(): */
+    RKS_REPAIR_DERIVED, /* an Enter or Leave that stands for the input's event after it */
+    RKS_REPAIR_STRAY,   /* a Leave of the input that is not for the stack */
 } rks_repair;
 
 typedef struct rks_calls rks_calls;
@@ -32,6 +35,9 @@ rks_status rks_calls_open(rks_trace *trace, rks_calls **out, rks_error *err);
 rks_status rks_calls_start(rks_calls *calls, uint32_t location, rks_error *err);
 rks_status rks_calls_next(rks_calls *calls, rks_batch *batch, rks_error *err);
 void rks_calls_close(rks_calls *calls);
+
+/* From now on the events with no repair, and the stray ones, are exactly the input. */
+void rks_calls_keep_input(rks_calls *calls);
 
 /* The one warning, for a consumer that keeps its own stack. Silent for a damaged location. */
 void rks_calls_warn(rks_trace *trace, uint32_t location);

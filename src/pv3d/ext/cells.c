@@ -36,7 +36,8 @@ void rks_ext_add_cells(rks_ext_table *table, unsigned time_shift,
         for (size_t run = 0; cells && run < runs; run++)
             any |= cells[run] = cells[starts[run]];
         if (any)
-            rks_ext_add_numbers(table, rks_ext_plane_names[plane], RKS_EXT_UNSIGNED, cells, runs, 1);
+            rks_ext_add_numbers(table, rks_ext_plane_names[plane], RKS_EXT_UNSIGNED, cells, runs,
+                                1);
     }
     for (size_t run = 0; run < runs; run++)
         repeats[run] = (run + 1 < runs ? starts[run + 1] : count) - starts[run] - 1;

@@ -56,8 +56,8 @@ static rks_status check_all(rks_context *ctx, checker *work, rks_error *err)
         RKS_TRY(rks_ext_list(file, &file->roots.items[level], &work->indexed, err));
         for (size_t i = 0; i < work->indexed.count; i++) {
             const rks_ext_link *link = &work->indexed.items[i];
-            const rks_ext_link *table =
-                bsearch(link, work->tables.items, work->tables.count, sizeof *link, compare_offsets);
+            const rks_ext_link *table = bsearch(link, work->tables.items, work->tables.count,
+                                                sizeof *link, compare_offsets);
             if (!table || table->size != link->size)
                 return rks_ext_fail(file, err, "an index points between its sections");
         }

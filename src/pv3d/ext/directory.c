@@ -121,13 +121,15 @@ static rks_status write_all(indexer *out, rks_ext_table *directory, uint64_t sta
     footer.checksum = libdeflate_crc32(0, &footer, offsetof(rks_ext_footer, checksum));
     memcpy(footer.magic, RKS_EXT_MAGIC, sizeof footer.magic);
     sink->end += sizeof footer;
-    return rks_output_write_at(sink->output, sink->end - sizeof footer, &footer, sizeof footer, err);
+    return rks_output_write_at(sink->output, sink->end - sizeof footer, &footer, sizeof footer,
+                               err);
 }
 
 rks_status rks_ext_write_directory(rks_ext_sink *sink, rks_ext_table *directory, uint64_t start,
                                    rks_error *err)
 {
-    indexer out = {.sink = sink, .index.headings = index_headings, .layers.headings = layer_headings};
+    indexer out = {
+        .sink = sink, .index.headings = index_headings, .layers.headings = layer_headings};
     rks_status status = write_all(&out, directory, start, err);
     rks_ext_table_release(&out.table);
     rks_ext_sheet_release(&out.index);

@@ -48,7 +48,8 @@ static rks_ext_column column_for(rks_type type)
 {
     rks_ext_type stored = rks_ext_type_for(type);
     return (rks_ext_column){.type = (uint8_t)stored,
-                            .coding = stored == RKS_EXT_DOUBLE ? RKS_EXT_PLAIN : RKS_EXT_DELTA_RUNS};
+                            .coding =
+                                stored == RKS_EXT_DOUBLE ? RKS_EXT_PLAIN : RKS_EXT_DELTA_RUNS};
 }
 
 void rks_ext_draft_init(rks_ext_draft *draft)
@@ -159,8 +160,8 @@ static void move_extras(rks_ext_extras *extras, rks_ext_table *table)
     char name[4 * RKS_INTEGER_ROOM];
     for (size_t i = 0; i < extras->list.count; i++) {
         rks_ext_extra *extra = &extras->list.items[i];
-        char *end = rks_write_u64(stpcpy(name, extra->is_counter ? "value:" : "attribute:"),
-                                  extra->index);
+        char *end =
+            rks_write_u64(stpcpy(name, extra->is_counter ? "value:" : "attribute:"), extra->index);
         if (!extra->is_counter) end = rks_write_u64(rks_write_literal(end, ":"), extra->type);
         *end = '\0';
         rks_ext_add(table, name, &extra->values);

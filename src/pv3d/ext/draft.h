@@ -46,7 +46,7 @@ typedef struct rks_ext_extras {
 
 typedef struct rks_ext_draft {
     rks_ext_column fixed[RKS_EXT_FIXED_LIMIT];
-    rks_ext_column *fields[RKS_EVENT_LIMIT]; /* per kind, a column for each field */
+    rks_ext_column *fields[RKS_EVENT_LIMIT];    /* per kind, a column for each field */
     rks_ext_extras extras[RKS_EXT_SAMPLES + 1]; /* per layer */
     /* Of the row being added: */
     uint32_t open_at_end;

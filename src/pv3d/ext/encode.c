@@ -111,9 +111,10 @@ static uint8_t choose_coding(rks_ext_type type, const uint64_t *values, size_t c
     return (uint8_t)(delta | (zeros[delta] * 4 > pairs * 3 ? RKS_EXT_RUNS : 0));
 }
 
-static inline __attribute__((always_inline)) uint8_t *
-code_numbers(uint8_t *at, const uint64_t *values, size_t count, size_t stride, bool zigzag,
-             unsigned coding)
+static inline __attribute__((always_inline)) uint8_t *code_numbers(uint8_t *at,
+                                                                   const uint64_t *values,
+                                                                   size_t count, size_t stride,
+                                                                   bool zigzag, unsigned coding)
 {
     uint64_t previous = 0;
     uint64_t zeros = 0;

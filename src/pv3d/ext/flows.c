@@ -81,7 +81,8 @@ rks_status rks_ext_flows_open(const rks_ext_plan *plan, uint64_t messages, rks_e
     flows->workers = calloc(rks_workers(plan->ctx), sizeof *flows->workers);
     if (!flows->workers) return rks_fail_memory(err);
     uint32_t buckets = choose_levels(flows);
-    return rks_shuffle_open(plan->ctx, buckets + 1, rks_memory(plan->ctx) / 8, &flows->shuffle, err);
+    return rks_shuffle_open(plan->ctx, buckets + 1, rks_memory(plan->ctx) / 8, &flows->shuffle,
+                            err);
 }
 
 void rks_ext_flows_close(rks_ext_flows *flows)

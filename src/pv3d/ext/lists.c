@@ -20,8 +20,12 @@ static uint64_t reference(uint32_t index)
 }
 
 static const rks_ext_heading row_headings[] = {
-    {.name = "location"}, {.name = "process"}, {"rank", RKS_EXT_SIGNED},
-    {.name = "thread"},   {.name = "type"},    {"node", RKS_EXT_SIGNED},
+    {.name = "location"},
+    {.name = "process"},
+    {"rank", RKS_EXT_SIGNED},
+    {.name = "thread"},
+    {.name = "type"},
+    {"node", RKS_EXT_SIGNED},
     {0},
 };
 
@@ -38,8 +42,11 @@ static void describe_row(const lister *in, uint32_t row, rks_ext_cell *record)
     record[5].number = reference(host == RKS_NONE ? RKS_NONE : defs->processes[host].node);
 }
 
-static const rks_ext_heading row_name_headings[] = {
-    {"name", RKS_EXT_TEXT}, {"process_name", RKS_EXT_TEXT}, {.name = "events"}, {.name = "damaged"}, {0}};
+static const rks_ext_heading row_name_headings[] = {{"name", RKS_EXT_TEXT},
+                                                    {"process_name", RKS_EXT_TEXT},
+                                                    {.name = "events"},
+                                                    {.name = "damaged"},
+                                                    {0}};
 
 static void name_row(const lister *in, uint32_t row, rks_ext_cell *record)
 {
@@ -67,9 +74,17 @@ static void describe_node(const lister *in, uint32_t index, rks_ext_cell *record
 }
 
 static const rks_ext_heading region_headings[] = {
-    {"name", RKS_EXT_TEXT}, {.name = "group"},      {.name = "role"}, {.name = "paradigm"},
-    {.name = "mpi"},        {"file", RKS_EXT_TEXT}, {.name = "line"}, {.name = "calls"},
-    {.name = "inclusive"},  {.name = "exclusive"},  {0},
+    {"name", RKS_EXT_TEXT},
+    {.name = "group"},
+    {.name = "role"},
+    {.name = "paradigm"},
+    {.name = "mpi"},
+    {"file", RKS_EXT_TEXT},
+    {.name = "line"},
+    {.name = "calls"},
+    {.name = "inclusive"},
+    {.name = "exclusive"},
+    {0},
 };
 
 static uint64_t mpi_class(const rks_region *region)

@@ -198,7 +198,8 @@ static rks_status lend_tiles(pyramid *work, rks_error *err)
                                                  at->entry.level, at->entry.order);
         while ((uint8_t)lent.level > finest[(uint8_t)(lent.level >> 8)]) {
             lent.level--;
-            lent.order = (uint64_t)RKS_MIN(lent.order >> 32 << 1, UINT32_MAX) << 32 | lent.box.first;
+            lent.order =
+                (uint64_t)RKS_MIN(lent.order >> 32 << 1, UINT32_MAX) << 32 | lent.box.first;
             if (!rks_array_push(&sink->placed, lent)) return rks_fail_memory(err);
         }
     }
@@ -209,13 +210,13 @@ rks_status rks_ext_write_pyramid(const rks_ext_plan *plan, const rks_ext_summary
                                  rks_ext_sink *sink, rks_error *err)
 {
     unsigned threads = rks_ext_threads(plan->ctx, 2, RKS_EXT_PAINTER_BYTES);
-    pyramid work = {
-        .plan = plan,
-        .sink = sink,
-        .base_count = sink->placed.count,
-        .top_shift = RKS_MAX(rks_bit_length(plan->end), RKS_EXT_TILE_BITS) - RKS_EXT_TILE_BITS,
-        .steps_before = calloc((size_t)plan->slices + 1, sizeof(double)),
-        .painters = calloc(threads, sizeof(rks_ext_painter))};
+    pyramid work = {.plan = plan,
+                    .sink = sink,
+                    .base_count = sink->placed.count,
+                    .top_shift =
+                        RKS_MAX(rks_bit_length(plan->end), RKS_EXT_TILE_BITS) - RKS_EXT_TILE_BITS,
+                    .steps_before = calloc((size_t)plan->slices + 1, sizeof(double)),
+                    .painters = calloc(threads, sizeof(rks_ext_painter))};
     uint8_t *plane_of_step = calloc(summary->slots, 1);
     rks_status status =
         work.steps_before && work.painters && plane_of_step ? RKS_OK : rks_fail_memory(err);

@@ -53,8 +53,8 @@ rks_status rks_ext_open(const char *path, rks_ext_file **out, rks_error *err)
         file->path ? rks_file_open(path, &file->fd, &file->size, err) : rks_fail_memory(err);
     rks_ext_footer footer = {0};
     if (status == RKS_OK && file->size >= sizeof footer)
-        status =
-            rks_file_read_at(file->fd, path, file->size - sizeof footer, &footer, sizeof footer, err);
+        status = rks_file_read_at(file->fd, path, file->size - sizeof footer, &footer,
+                                  sizeof footer, err);
     bool has_footer = memcmp(footer.magic, RKS_EXT_MAGIC, sizeof footer.magic) == 0;
     if (status == RKS_OK && has_footer) status = read_directory(file, &footer, err);
     if (status == RKS_OK && has_footer)
@@ -100,7 +100,8 @@ typedef struct walk {
     rks_ext_links *tiles;
     rks_ext_links tables;
     rks_ext_tile index;
-    /* A level names no table twice, so a forged index cannot make more work than the file's size. */
+    /* A level names no table twice, so a forged index cannot make more work than the file's size.
+     */
     uint64_t bytes_left;
 } walk;
 

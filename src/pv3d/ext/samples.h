@@ -17,7 +17,7 @@ typedef struct rks_ext_sampler {
     rks_ext_draft *drafts;
     rks_ext_outlet *out;
     bool is_last_row;
-    uint32_t settled; /* slices before this one get no more from the row */
+    uint32_t settled;           /* slices before this one get no more from the row */
     uint32_t *latest_of_metric; /* counted from 1 */
     RKS_ARRAY(rks_ext_latest) latest;
     RKS_ARRAY(uint64_t) values;

@@ -17,7 +17,7 @@ typedef struct rks_ext_reading {
 typedef struct rks_ext_series_level {
     unsigned shift;
     uint64_t bucket;
-    rks_ext_reading *readings;   /* per counter, in the open bucket */
+    rks_ext_reading *readings;    /* per counter, in the open bucket */
     RKS_ARRAY(uint32_t) counters; /* that have one */
     rks_ext_sheet sheet;
     uint64_t begin; /* of the tile being filled */
@@ -26,7 +26,7 @@ typedef struct rks_ext_series_level {
 /* Starts as {0}. */
 typedef struct rks_ext_series {
     uint32_t row;
-    unsigned level_count; /* 0 if this row needs none */
+    unsigned level_count;                               /* 0 if this row needs none */
     rks_ext_series_level levels[RKS_EXT_SERIES_LEVELS]; /* coarsest first */
 } rks_ext_series;
 

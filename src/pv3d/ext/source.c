@@ -118,7 +118,8 @@ static rks_status spool_band(cursor *at, band *rows, rks_error *err)
     }
     for (uint32_t i = box->first; i < box->first + box->count; i++) {
         if (is_damaged) rks_trace_notice(from->trace, from->rows[i].location, RKS_NOTICE_EVENTS);
-        if (status == RKS_OK) status = rks_ext_spool_finish(&from->rows[i].spool, from->store, &fault);
+        if (status == RKS_OK)
+            status = rks_ext_spool_finish(&from->rows[i].spool, from->store, &fault);
     }
     for (uint32_t i = box->first; status != RKS_OK && i < box->first + box->count; i++)
         rks_ext_spool_release(&from->rows[i].spool);
@@ -168,7 +169,12 @@ static uint64_t estimate(void *state, uint32_t location)
     return from->rows[from->row_of_location[location]].events;
 }
 
-static const rks_source source = {open_cursor, start, next, close_cursor, estimate, close_archive};
+static const rks_source source = {.open_cursor = open_cursor,
+                                  .start = start,
+                                  .next = next,
+                                  .close_cursor = close_cursor,
+                                  .estimate = estimate,
+                                  .close = close_archive};
 
 /* Scratch for opening. */
 typedef struct opener {
@@ -190,7 +196,8 @@ static rks_status list_layer(opener *in, const char *name, rks_error *err)
 {
     in->links.count = 0;
     RKS_TRY(rks_ext_list(in->from->file, rks_ext_root_of(in->from->file, name), &in->links, err));
-    if (in->links.count) qsort(in->links.items, in->links.count, sizeof(rks_ext_link), compare_links);
+    if (in->links.count)
+        qsort(in->links.items, in->links.count, sizeof(rks_ext_link), compare_links);
     return RKS_OK;
 }
 
@@ -209,7 +216,8 @@ static rks_status read_definitions(opener *in, rks_defs **defs, rks_error *err)
         in->packed.count += size;
     }
     rks_status status = rks_defs_unpack(in->packed.items, in->packed.count, defs, err);
-    if (status == RKS_ERR_FORMAT || status == RKS_ERR_LIMIT) rks_error_prefix(err, "%s", file->path);
+    if (status == RKS_ERR_FORMAT || status == RKS_ERR_LIMIT)
+        rks_error_prefix(err, "%s", file->path);
     return status;
 }
 
@@ -222,7 +230,8 @@ static rks_status read_rows(opener *in, uint32_t count, rks_error *err)
     if (!from->rows || !from->row_of_location) return rks_fail_memory(err);
     memset(from->row_of_location, UINT8_MAX, count * sizeof(uint32_t));
     RKS_TRY(list_layer(in, "rows", err));
-    for (const rks_ext_link *page = in->links.items; page < in->links.items + in->links.count; page++) {
+    for (const rks_ext_link *page = in->links.items; page < in->links.items + in->links.count;
+         page++) {
         RKS_TRY(rks_ext_load(from->file, page, &in->tile, err));
         rks_ext_values locations = rks_ext_find(&in->tile, "location");
         for (uint32_t i = 0; i < page->box.count; i++) {
@@ -241,7 +250,8 @@ static rks_status read_row_sizes(opener *in, rks_error *err)
     archive *from = in->from;
     RKS_TRY(list_layer(in, "row_names", err));
     row *next_row = from->rows;
-    for (const rks_ext_link *page = in->links.items; page < in->links.items + in->links.count; page++) {
+    for (const rks_ext_link *page = in->links.items; page < in->links.items + in->links.count;
+         page++) {
         RKS_TRY(rks_ext_load(from->file, page, &in->tile, err));
         rks_ext_values events = rks_ext_find(&in->tile, "events");
         rks_ext_values damaged = rks_ext_find(&in->tile, "damaged");

@@ -46,7 +46,8 @@ rks_status rks_ext_spool_add(rks_ext_spool *spool, rks_store *store, const rks_e
             at = rks_varint_put(at, fields[field]);
         bytes->count = (size_t)(at - bytes->items);
         spool->time = events->times[i];
-        for (; attribute < events->attributes.count && events->attributes.items[attribute].event == i;
+        for (;
+             attribute < events->attributes.count && events->attributes.items[attribute].event == i;
              attribute++)
             if (!pack_attribute(bytes, &events->attributes.items[attribute]))
                 return rks_fail_memory(err);
@@ -74,7 +75,8 @@ void rks_ext_spool_release(rks_ext_spool *spool)
 rks_status rks_ext_spool_read(const rks_store *store, const rks_ext_chunk *chunk,
                               rks_ext_bytes *scratch, rks_events *events, rks_error *err)
 {
-    if (!rks_array_reserve(scratch, chunk->size) || !rks_array_reserve(&events->fields, chunk->size))
+    if (!rks_array_reserve(scratch, chunk->size) ||
+        !rks_array_reserve(&events->fields, chunk->size))
         return rks_fail_memory(err);
     const void *view;
     RKS_TRY(rks_store_view(store, chunk->place, chunk->size, scratch->items, &view, err));

@@ -18,13 +18,13 @@ static const rks_ext_heading usage_headings[] = {
 };
 
 static const rks_ext_heading ordinal_headings[] = {
-    {.name = "rows"},           {.name = "enter.least"},
-    {.name = "enter.mean"},     {.name = "enter.most"},
-    {.name = "leave.least"},    {.name = "leave.mean"},
-    {.name = "leave.most"},     {.name = "duration.least"},
-    {.name = "duration.mean"},  {.name = "duration.most"},
-    {.name = "gap.least"},      {.name = "gap.mean"},
-    {.name = "gap.most"},       {0},
+    {.name = "rows"},          {.name = "enter.least"},
+    {.name = "enter.mean"},    {.name = "enter.most"},
+    {.name = "leave.least"},   {.name = "leave.mean"},
+    {.name = "leave.most"},    {.name = "duration.least"},
+    {.name = "duration.mean"}, {.name = "duration.most"},
+    {.name = "gap.least"},     {.name = "gap.mean"},
+    {.name = "gap.most"},      {0},
 };
 
 static uint64_t period_start(const writer *out, size_t period)

@@ -106,7 +106,8 @@ static bool note_column(rks_ext_weaver *weaver, strand *in, size_t index)
         !take_numbered(&name, ":", RKS_TYPE_LOCATION_GROUP + 1, &second) ||
         rks_cursor_left(&name) != strlen(":at") || memcmp(name.at, ":at", strlen(":at")) != 0)
         return true;
-    attribute_column added = {(uint32_t)first, (uint8_t)second, 0, column[-1].values, column->values};
+    attribute_column added = {(uint32_t)first, (uint8_t)second, 0, column[-1].values,
+                              column->values};
     weaver->is_broken |= added.at.left > (uint64_t)(added.at.end - added.at.at);
     advance_attribute(&added);
     in->next_attributed = RKS_MIN(in->next_attributed, added.next);
@@ -167,6 +168,14 @@ static bool is_valid(const rks_defs *defs, rks_type type, uint64_t value)
            info->form == RKS_FORM_FLOATING || value >> (8 * info->size) == 0;
 }
 
+static uint64_t float_of_double(uint64_t bits)
+{
+    float number = (float)rks_double_of_bits(bits);
+    uint32_t narrow;
+    memcpy(&narrow, &number, sizeof narrow);
+    return narrow;
+}
+
 static bool attach(rks_ext_weaver *weaver, strand *in, rks_events *events)
 {
     uint64_t entry = in->entries - 1;
@@ -175,7 +184,7 @@ static bool attach(rks_ext_weaver *weaver, strand *in, rks_events *events)
         attribute_column *column = &in->attributes.items[i];
         for (; column->next <= entry; advance_attribute(column)) {
             uint64_t value = rks_ext_next(&column->values);
-            if (column->type == RKS_TYPE_FLOAT) value = rks_ext_float_value(value);
+            if (column->type == RKS_TYPE_FLOAT) value = float_of_double(value);
             weaver->is_broken |= !is_valid(weaver->defs, column->type, value);
             if (!rks_events_attach(events, column->attribute, column->type, value)) return false;
         }
@@ -331,7 +340,8 @@ rks_status rks_ext_weave_row(rks_ext_weaver *weaver, rks_events *events, rks_err
             weaver->is_broken |= others->position != UINT64_MAX || samples->position != UINT64_MAX;
             break;
         }
-        weaver->is_broken |= in->now < earliest || in->now - weaver->box.begin >= weaver->box.length;
+        weaver->is_broken |=
+            in->now < earliest || in->now - weaver->box.begin >= weaver->box.length;
         earliest = in->now;
         events->times[events->count++] = weaver->origin + in->now;
         if (fits && in->next_attributed < in->entries) fits = attach(weaver, in, events);

@@ -8,8 +8,9 @@
 /* A source that is no ordinary trace defines this property as "darshan" or "pmon". */
 #define RKS_EXT_KIND_PROPERTY "RANKSCOPE::KIND"
 
-/* Writes the extensions at offset `*size` of `output` and adds their length to `*size`. A team step:
- * every process passes the same `*size`. It uses the whole memory budget, so release yours first. */
+/* Writes the extensions at offset `*size` of `output` and adds their length to `*size`. A team
+ * step: every process passes the same `*size`. It uses the whole memory budget, so release yours
+ * first. */
 rks_status rks_ext_append(rks_context *ctx, rks_trace *trace, rks_output *output, uint64_t *size,
                           rks_error *err);
 
