@@ -82,6 +82,9 @@ typedef struct cli_forms {
 int cli_finish_report(cli_session *session, rks_status status, rks_report *report,
                       const cli_forms *forms);
 
+/* Returns once Ctrl-C or a like signal has cancelled the context. */
+void cli_wait_for_stop(void);
+
 /* The whole program. `transport` is NULL but under MPI. */
 int cli_main(int argc, char **argv, const rks_transport *transport);
 

@@ -2,15 +2,17 @@
 #include "terminal.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define CLI_COMMAND(name) extern const cli_command cli_##name;
 #include "commands.inc"
 #undef CLI_COMMAND
 
 static rks_context *running;
-static volatile sig_atomic_t stopped_by;
+static atomic_int stopped_by;
 static bool under_mpi;
 
 static void stop(int signal_number)
@@ -31,6 +33,13 @@ static void catch_signals(void)
     }
     /* A file size limit then fails the write, which is reported and cleaned up. */
     signal(SIGXFSZ, SIG_IGN);
+}
+
+void cli_wait_for_stop(void)
+{
+    /* Another thread may be the one that takes the signal, so pause() would not do. */
+    while (!stopped_by)
+        nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
 }
 
 static void list_commands(const char *parent, const cli_command *const *commands, FILE *stream)

@@ -15,3 +15,12 @@ target_link_libraries(rankscope_cli PUBLIC rankscope_static)
 
 add_executable(rankscope cli/main.c)
 target_link_libraries(rankscope PRIVATE rankscope_cli)
+
+option(RANKSCOPE_MPI "Build rankscope-mpi if there is an MPI" ON)
+if(RANKSCOPE_MPI AND NOT RANKSCOPE_SANITIZE)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+if(TARGET MPI::MPI_C)
+  add_executable(rankscope-mpi cli/main_mpi.c)
+  target_link_libraries(rankscope-mpi PRIVATE rankscope_cli MPI::MPI_C)
+endif()

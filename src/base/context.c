@@ -133,6 +133,11 @@ void rks_progress_add(rks_context *ctx, uint64_t done)
     pthread_mutex_unlock(&ctx->listener_lock);
 }
 
+void rks_progress_share(const rks_context *ctx, rks_context *copy)
+{
+    rks_context_on_progress(copy, ctx->on_progress, ctx->progress_user);
+}
+
 void rks_context_cancel(rks_context *ctx)
 {
     ctx->cancelled = true;

@@ -49,6 +49,8 @@ void rks_warn_damage(rks_context *ctx, const char *format, ...) RKS_PRINTF(2, 3)
 /* Starts a stage of `total` units of work. `stage` must outlive it. */
 void rks_progress_begin(rks_context *ctx, const char *stage, uint64_t total);
 void rks_progress_add(rks_context *ctx, uint64_t done);
+/* Shows the progress of a copy, while `ctx` itself is idle, to the listener of `ctx`. */
+void rks_progress_share(const rks_context *ctx, rks_context *copy);
 
 /* RKS_ERR_CANCELLED once the job was cancelled. Long loops call it about once per batch. */
 rks_status rks_check_cancel(const rks_context *ctx, rks_error *err);

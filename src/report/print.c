@@ -36,6 +36,22 @@ static void put_page(const char *json, FILE *stream)
     fputs("</script></body></html>\n", stream);
 }
 
+static const char *serialise(const rks_report *report)
+{
+    /* json-c leaves pieces out when memory is short, and only errno tells. */
+    errno = 0;
+    const char *json = json_object_to_json_string_ext(
+        report->root->json, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
+    return errno == ENOMEM ? NULL : json;
+}
+
+rks_status rks_report_json(const rks_report *report, char **json, rks_error *err)
+{
+    const char *text = serialise(report);
+    *json = text ? strdup(text) : NULL;
+    return *json ? RKS_OK : rks_fail_memory(err);
+}
+
 static rks_status render(const rks_report *report, rks_report_format format, FILE *stream,
                          rks_error *err)
 {
@@ -43,11 +59,8 @@ static rks_status render(const rks_report *report, rks_report_format format, FIL
         rks_report_print_text(report, format == RKS_REPORT_COLOUR, stream);
         return RKS_OK;
     }
-    /* json-c leaves pieces out when memory is short, and only errno tells. */
-    errno = 0;
-    const char *json = json_object_to_json_string_ext(
-        report->root->json, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
-    if (!json || errno == ENOMEM) return rks_fail_memory(err);
+    const char *json = serialise(report);
+    if (!json) return rks_fail_memory(err);
     if (format == RKS_REPORT_HTML)
         put_page(json, stream);
     else

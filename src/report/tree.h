@@ -10,6 +10,8 @@
 rks_status rks_report_open(rks_report **out, rks_error *err);
 /* Sorts the findings and sets "schema", "kind" and "complete". The jobs call it. */
 rks_status rks_report_finish(rks_report *report, const char *kind, bool complete, rks_error *err);
+/* The JSON form as a text that the caller frees. */
+rks_status rks_report_json(const rks_report *report, char **json, rks_error *err);
 
 void rks_report_title(rks_report *report, const char *format, ...) RKS_PRINTF(2, 3);
 void rks_report_trip_gate(rks_report *report);

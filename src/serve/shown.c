@@ -1,0 +1,105 @@
+#include "serve/shown.h"
+
+#include "analysis/analysis.h"
+#include "base/file.h"
+#include "pv3d/ext/write.h"
+#include <string.h>
+#include <unistd.h>
+
+enum { BATCHES_BEFORE_MPI_INIT = 64 };
+
+bool rks_shown_is_ready(const rks_context *ctx, const rks_shown *shown)
+{
+    int fd;
+    uint64_t size;
+    char mark[8];
+    if (shown->kind != &rks_pv3d_kind || rks_setting(ctx, "align-clocks") ||
+        rks_file_open(shown->input, &fd, &size, NULL) != RKS_OK)
+        return false;
+    bool read = size >= sizeof mark &&
+                rks_file_read_at(fd, "", size - sizeof mark, mark, sizeof mark, NULL) == RKS_OK;
+    close(fd);
+    return read && memcmp(mark, "PV3DEXT1", sizeof mark) == 0;
+}
+
+static double find_mpi_ready(const rks_defs *defs, const rks_batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->kinds[i] != RKS_EVENT_LEAVE || batch->args[i] >= defs->region_count) continue;
+        const char *name = defs->regions[batch->args[i]].name;
+        if (strcasecmp(name, "MPI_Init") == 0 || strcasecmp(name, "MPI_Init_thread") == 0)
+            return (double)(int64_t)(batch->times[i] - defs->origin) /
+                   (double)defs->ticks_per_second;
+    }
+    return -1;
+}
+
+static rks_status take_bearings(rks_trace *trace, rks_bearings *bearings, rks_error *err)
+{
+    const rks_defs *defs = rks_trace_defs(trace);
+    *bearings = (rks_bearings){defs->wall_origin_ns, -1};
+    if (defs->location_count == 0) return RKS_OK;
+    rks_reader *reader;
+    RKS_TRY(rks_reader_open(trace, &reader, err));
+    rks_status status = rks_reader_start(reader, 0, err);
+    for (int i = 0; i < BATCHES_BEFORE_MPI_INIT && status == RKS_OK; i++) {
+        rks_batch batch;
+        status = rks_reader_next(reader, &batch, err);
+        if (status != RKS_OK || batch.count == 0) break;
+        bearings->mpi_ready_s = find_mpi_ready(defs, &batch);
+        if (bearings->mpi_ready_s >= 0) break;
+    }
+    rks_reader_close(reader);
+    return status;
+}
+
+/* An input whose report can still be made is shown without a timeline. */
+static rks_status do_without_timeline(rks_context *ctx, rks_shown *shown, const rks_error *why,
+                                      rks_error *err)
+{
+    if (why->status != RKS_ERR_FORMAT || !shown->kind->explain)
+        return rks_fail(err, why->status, "%s", why->message);
+    snprintf(shown->why_no_timeline, sizeof shown->why_no_timeline, "%s", why->message);
+    return rks_explain(ctx, &shown->input, 1, NULL, err);
+}
+
+rks_status rks_shown_convert(rks_context *ctx, rks_shown *shown, const char *path, rks_error *err)
+{
+    rks_trace *trace;
+    rks_error why;
+    shown->has_timeline = rks_input_open_trace(ctx, shown->input, &trace, &why) == RKS_OK;
+    if (!shown->has_timeline) return do_without_timeline(ctx, shown, &why, err);
+    shown->lossy = rks_trace_is_lossy(trace) && !shown->kind->explain;
+    rks_status status = take_bearings(trace, &shown->bearings, err);
+    if (status == RKS_OK && path) status = rks_ext_save(ctx, trace, path, err);
+    rks_trace_close(trace);
+    return status;
+}
+
+bool rks_shown_has_overlay(const rks_shown *shown)
+{
+    return shown->has_timeline && !shown->lossy && !shown->kind->explain;
+}
+
+rks_status rks_shown_save_overlay(rks_context *ctx, const rks_shown *shown, const char *path,
+                                  rks_error *err)
+{
+    rks_trace *trace;
+    rks_trace *overlay = NULL;
+    RKS_TRY(rks_input_open_trace(ctx, shown->input, &trace, err));
+    rks_status status = rks_analysis_overlay(ctx, trace, &overlay, err);
+    if (status == RKS_OK) status = rks_ext_save(ctx, overlay, path, err);
+    rks_trace_close(overlay);
+    rks_trace_close(trace);
+    return status;
+}
+
+rks_status rks_shown_save_report(rks_context *ctx, const rks_shown *shown, const char *path,
+                                 rks_error *err)
+{
+    rks_report *report;
+    RKS_TRY(rks_explain(ctx, &shown->input, 1, &report, err));
+    rks_status status = rks_report_save(report, RKS_REPORT_JSON, path, err);
+    rks_report_close(report);
+    return status;
+}
