@@ -55,8 +55,9 @@ endif()
 
 include(cmake/cli.cmake)
 
+enable_testing()
+add_custom_target(test_programs)
 if(RANKSCOPE_TESTS)
-  enable_testing()
   include(cmake/tests.cmake)
 endif()
 if(RANKSCOPE_FUZZ)

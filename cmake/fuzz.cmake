@@ -1,11 +1,10 @@
 # Every fuzz/NAME_fuzz.c is the libFuzzer target NAME_fuzz.
 file(GLOB fuzz_files CONFIGURE_DEPENDS fuzz/*_fuzz.c)
-add_custom_target(fuzzers)
 foreach(file IN LISTS fuzz_files)
   get_filename_component(name ${file} NAME_WE)
   add_executable(${name} ${file} fuzz/support.c)
   target_include_directories(${name} PRIVATE src)
   target_link_libraries(${name} PRIVATE rankscope_static rankscope_dependencies)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
-  add_dependencies(fuzzers ${name})
+  add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/fuzz/run.sh $<TARGET_FILE:${name}> 10)
 endforeach()
