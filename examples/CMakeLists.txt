@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.20)
+project(explain C)
+find_package(rankscope 0.1 REQUIRED)
+add_executable(explain explain.c)
+target_link_libraries(explain PRIVATE rankscope::rankscope)

@@ -1,0 +1,36 @@
+"""Spack recipe for the source archive, which holds the built viewer and so needs no Node."""
+
+import os
+
+from spack.package import CMakePackage, depends_on, license, variant, version
+
+
+class Rankscope(CMakePackage):
+    """Tells you why your parallel job is slow, from OTF2 traces, Darshan logs and PerfMon files."""
+
+    # The archive is looked for in the current folder, or in a Spack mirror.
+    url = f"file://{os.getcwd()}/rankscope-0.1.0.tar.gz"
+    manual_download = True
+
+    license("MIT")
+    version("0.1.0")
+    variant("mpi", default=True, description="Build rankscope-mpi and the MPI-IO recorder")
+
+    depends_on("c", type="build")
+    depends_on("cmake@3.20:", type="build")
+    depends_on("pkgconfig", type="build")
+    depends_on("bzip2")
+    depends_on("civetweb@1.15:")
+    depends_on("json-c@0.15:")
+    depends_on("libarchive")
+    depends_on("libdeflate")
+    depends_on("libpng")
+    depends_on("otf2@3:")
+    depends_on("sqlite")
+    depends_on("utf8proc")
+    depends_on("xxhash@0.8:")
+    depends_on("zlib-api")
+    depends_on("mpi", when="+mpi")
+
+    def cmake_args(self) -> "list[str]":
+        return [self.define_from_variant("RANKSCOPE_MPI", "mpi")]
