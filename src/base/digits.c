@@ -74,21 +74,23 @@ char *rks_write_number(char *at, double value)
 {
     double size = fabs(value);
     if (size < 9e15 && value == (double)(int64_t)value) return rks_write_i64(at, (int64_t)value);
-    if (size < 0.01 || size >= 9e15) return at + snprintf(at, RKS_INTEGER_ROOM, "%.17g", value);
+    if (size < 1e-6 || size >= 9e15) return at + snprintf(at, RKS_INTEGER_ROOM, "%.17g", value);
 
-    /* The fewest decimals whose rounding error is under half the gap to the next double. */
+    /* Digits are made until the error is under half the gap to the next double. */
     uint64_t bits = rks_bits_of_double(size);
     unsigned shift = 1075 - (unsigned)(bits >> 52);
-    uint64_t whole = (uint64_t)size;
-    uint64_t rest = ((bits & 0xFFFFFFFFFFFFFU) | (uint64_t)1 << 52) - (whole << shift);
-    uint64_t scale = 10;
-    unsigned decimals = 1;
-    for (; decimals < 18; decimals++, scale *= 10) {
-        uint64_t below = rest * scale & (((uint64_t)1 << shift) - 1);
-        uint64_t above = ((uint64_t)1 << shift) - below;
-        if ((below < above ? below : above) < scale / 2) break;
-    }
+    const wide one = (wide)1 << shift;
+    wide rest = ((bits & 0xFFFFFFFFFFFFFU) | (uint64_t)1 << 52) & (one - 1);
     *at = '-';
-    return write_fraction(rks_write_u64(at + (value < 0), whole),
-                          scale_fraction(rest, shift, scale), decimals);
+    at = rks_write_u64(at + (value < 0), (uint64_t)size);
+    *at++ = '.';
+    for (wide slack = 5;; slack *= 10) {
+        rest *= 10;
+        *at++ = (char)('0' + (unsigned)(rest >> shift));
+        rest &= one - 1;
+        if (rest < slack || one - rest < slack) break;
+    }
+    /* A 9 is never rounded up: the digit before it would have been. */
+    if (rest > one - rest) at[-1]++;
+    return at;
 }

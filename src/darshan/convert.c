@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "darshan/container.h"
+#include "darshan/fields.h"
 #include "darshan/hash.h"
 #include <inttypes.h>
 #include <string.h>
@@ -69,7 +70,7 @@ static rks_status copy_names(const rks_darshan *log, const rks_darshan_conversio
         char hidden[RKS_DARSHAN_JOB_BYTES + 16];
         if (!is_wanted(conversion, name.id)) continue;
         if (conversion->flags & RKS_DARSHAN_HIDE_NAMES && !tells_nothing(name.text)) {
-            const rks_darshan_mount *mount = rks_darshan_mount_of(log, name.text);
+            const rks_darshan_mount *mount = rks_darshan_printed_mount(log, name.text);
             snprintf(hidden, sizeof hidden, "%s%s%" PRIu32, mount ? mount->path : "",
                      mount ? "/" : "",
                      rks_darshan_disguise(name.text, strlen(name.text), conversion->key));

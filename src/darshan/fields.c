@@ -214,11 +214,20 @@ static void find_container(rks_darshan_module module, const rks_darshan_record *
     place->name = place->object;
 }
 
+const rks_darshan_mount *rks_darshan_printed_mount(const rks_darshan *log, const char *name)
+{
+    for (size_t i = 0; name && i < log->job.mount_count; i++) {
+        const rks_darshan_mount *mount = &log->job.mounts[i];
+        if (strncmp(name, mount->path, strlen(mount->path)) == 0) return mount;
+    }
+    return NULL;
+}
+
 void rks_darshan_find_place(const rks_darshan *log, rks_darshan_module module,
                             const rks_darshan_record *record, rks_darshan_place *place)
 {
     const char *name = rks_darshan_name_of(log, record->id);
-    const rks_darshan_mount *mount = rks_darshan_mount_of(log, name);
+    const rks_darshan_mount *mount = rks_darshan_printed_mount(log, name);
     place->name = name ? name : "(null)";
     place->mount = mount ? mount->path : "UNKNOWN";
     place->type = mount ? mount->type : "UNKNOWN";

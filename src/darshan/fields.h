@@ -35,6 +35,9 @@ typedef struct rks_darshan_lister {
 void rks_darshan_list_fields(rks_darshan_lister *lister, const rks_darshan_record *record,
                              rks_darshan_field_fn *emit, void *user);
 
+/* Unlike rks_darshan_mount_of(), Darshan's tools take any prefix: /scratchpad is on /scratch. */
+const rks_darshan_mount *rks_darshan_printed_mount(const rks_darshan *log, const char *name);
+
 /* The last three columns of a data line. They may point into the struct itself. */
 typedef struct rks_darshan_place {
     const char *name, *mount, *type;

@@ -44,9 +44,8 @@ rks_darshan_file_line rks_darshan_file_line_of(const rks_darshan_totals *totals,
     size_t last = line == RKS_DARSHAN_SHARED ? RKS_DARSHAN_PARTLY_SHARED : line;
     for (const rks_darshan_files *files = totals->files + line; files <= totals->files + last;
          files++) {
-        if (files->count == 0) continue;
-        result.max_offset =
-            result.count ? RKS_MAX(result.max_offset, files->offset_max) : files->offset_max;
+        /* Darshan adds even the highest offsets of the two kinds of shared file. */
+        result.max_offset = rks_darshan_add(result.max_offset, files->offset_max);
         result.count += files->count;
         result.bytes =
             rks_darshan_add(result.bytes, rks_darshan_add(files->bytes_read, files->bytes_written));

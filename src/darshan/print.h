@@ -16,6 +16,7 @@ typedef struct rks_darshan_printing {
     uint64_t modules, records, fields; /* printed so far, each within the one before */
     rks_darshan_stripes stripes;
     rks_darshan_reader *scout; /* runs ahead to count a DXT record's threads */
+    uint32_t quads[10000];     /* the numbers of up to four digits as text, for DXT lines */
     /* What every line of the current record starts and ends with. */
     char lead[64 + 2 * RKS_INTEGER_ROOM];
     size_t lead_size;

@@ -1,6 +1,8 @@
 /* The text of darshan-dxt-parser: that of release 3.5.0, or the later one with a thread column. */
 #include "darshan/print.h"
 
+#include <math.h>
+
 enum { WIDEST = 16, LINE_ROOM = 256 + 2 * RKS_FIXED_ROOM };
 
 /* Right-aligns the text from `start` to `end`, which has WIDEST spaces before it. */
@@ -17,47 +19,57 @@ static char *write_wide_integer(char *at, int64_t value, size_t width)
     return write_aligned(at, text + WIDEST, rks_write_i64(text + WIDEST, value), width);
 }
 
-/* Eight digits as text, with spaces for the leading zeros among the first `optional`. */
-static inline uint64_t spaced_digits(uint64_t value, unsigned optional)
+static char *write_wide_time(char *at, double value)
 {
-    uint64_t digits = rks_eight_digits(value);
-    unsigned zero_bits = (unsigned)__builtin_ctzll(digits | (uint64_t)1 << 8 * optional) & 56;
-    return digits | 0x2020202020202020U | 0x1010101010101010U << zero_bits;
+    char text[WIDEST + RKS_FIXED_ROOM + WIDEST] = "                ";
+    return write_aligned(at, text + WIDEST, rks_write_fixed(text + WIDEST, value, 4), 12);
 }
 
-static inline char *write_integer(char *at, int64_t value, size_t width)
+/* Columns are filled four characters at a time from a table, which halves the cost of a line.
+ * An entry has spaces for leading zeros; one bit in each byte turns those into zeros. */
+enum { QUAD = 10000, ZERO_FILL = 0x10101010 };
+
+static void fill_quads(uint32_t *quads)
 {
-    uint64_t size = (uint64_t)value;
-    if (size >= (width == WIDEST ? 10000000000000000U : 100000000U))
-        return write_wide_integer(at, value, width);
-    uint64_t high = 0x2020202020202020U;
-    uint64_t low = spaced_digits(size % 100000000, 7);
-    if (size >= 100000000) {
-        high = spaced_digits(size / 100000000, 7);
-        low |= 0x1010101010101010U;
+    for (uint32_t value = 0; value < QUAD; value++) {
+        uint32_t digits = (uint32_t)(rks_eight_digits(value) >> 32);
+        unsigned zero_bits = (unsigned)__builtin_ctz(digits | 1U << 24) & 24;
+        quads[value] = digits | 0x20202020U | (uint32_t)ZERO_FILL << zero_bits;
     }
-    memcpy(at, &high, sizeof high);
-    memcpy(at + width - sizeof low, &low, sizeof low);
+}
+
+static inline void put_quad(char *at, uint32_t text)
+{
+    memcpy(at, &text, sizeof text);
+}
+
+/* `width` is from 8 to WIDEST, and `limit` the first power of 10^4 that does not fit. */
+static inline char *write_integer(char *at, const uint32_t *quads, int64_t value, size_t width,
+                                  uint64_t limit)
+{
+    uint64_t rest = (uint64_t)value;
+    if (rest >= limit) return write_wide_integer(at, value, width);
+    memset(at, ' ', WIDEST);
+    char *quad = at + width - 4;
+    for (; rest >= QUAD; rest /= QUAD, quad -= 4)
+        put_quad(quad, quads[rest % QUAD] | ZERO_FILL);
+    put_quad(quad, quads[rest]);
     return at + width;
 }
 
 /* "%12.4f". */
-static inline char *write_time(char *at, double value)
+static inline char *write_time(char *at, const uint32_t *quads, double value)
 {
     /* Below 10^4 seconds the product is off by under 10^-8, which only matters next to a tie. */
-    double ticks = value * 10000;
-    if (ticks > 0 && ticks < 99999999) {
-        int64_t rounded = (int64_t)(ticks + 0.5);
-        if (__builtin_fabs(ticks - (double)rounded) < 0.499999) {
-            uint64_t digits = spaced_digits((uint64_t)rounded, 3);
-            uint64_t whole = 0x2E00000000202020U | (digits & 0xFFFFFFFF) << 24;
-            uint32_t decimals = (uint32_t)(digits >> 32);
-            memcpy(at, &whole, sizeof whole);
-            return rks_write_bytes(at + sizeof whole, &decimals, sizeof decimals);
-        }
-    }
-    char text[WIDEST + RKS_FIXED_ROOM + WIDEST] = "                ";
-    return write_aligned(at, text + WIDEST, rks_write_fixed(text + WIDEST, value, 4), 12);
+    double ticks = value * QUAD;
+    if (!(ticks > 0 && ticks < 99999999)) return write_wide_time(at, value);
+    uint32_t rounded = (uint32_t)(ticks + 0.5); /* NOLINT(bugprone-incorrect-roundings) */
+    if (fabs(ticks - rounded) > 0.499999) return write_wide_time(at, value);
+    memset(at, ' ', 4);
+    put_quad(at + 3, quads[rounded / QUAD]);
+    at[7] = '.';
+    put_quad(at + 8, quads[rounded % QUAD] | ZERO_FILL);
+    return at + 12;
 }
 
 static char *write_osts(rks_printer *out, char *at, const rks_darshan_striping *striping,
@@ -85,15 +97,16 @@ static void print_segments(rks_darshan_printing *printing, const rks_darshan_str
 {
     rks_darshan_module module = printing->lister.module;
     bool threads = printing->flags & RKS_DARSHAN_PRINT_THREADS;
+    const uint32_t *quads = printing->quads;
     size_t gap = threads ? 2 : 3 * (module == RKS_DARSHAN_DXT_POSIX);
     for (const rks_darshan_segment *segment = segments; segment < segments + count; segment++) {
         char *at = rks_printer_room(&printing->out, LINE_ROOM);
         memcpy(at, printing->lead, 48);
-        at = write_integer(at + printing->lead_size, (int64_t)index++, 9);
-        at = write_integer(at, segment->offset, WIDEST);
-        at = write_integer(at, segment->length, WIDEST);
-        at = write_time(at, segment->start);
-        at = write_time(at, segment->end);
+        at = write_integer(at + printing->lead_size, quads, (int64_t)index++, 9, 100000000);
+        at = write_integer(at, quads, segment->offset, WIDEST, 10000000000000000);
+        at = write_integer(at, quads, segment->length, WIDEST, 10000000000000000);
+        at = write_time(at, quads, segment->start);
+        at = write_time(at, quads, segment->end);
         rks_write_literal(at, "    ");
         at += gap;
         if (striping) at = write_osts(&printing->out, at, striping, segment);
@@ -219,6 +232,7 @@ static rks_status print_record(rks_darshan_printing *printing, const rks_darshan
 
 static void begin_module(rks_darshan_printing *printing)
 {
+    if (printing->modules == 0) fill_quads(printing->quads);
     rks_darshan_print_banner(printing, 51);
 }
 

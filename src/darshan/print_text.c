@@ -61,7 +61,8 @@ void rks_darshan_print_job(rks_darshan_printing *printing)
         rks_print(out, "# WARNING: this log is damaged; job data or file names are missing.\n");
     rks_printf(out, "# darshan log version: %s\n# compression method: %s\n# exe: ", job->format,
                methods[job->compression]);
-    print_with_tabs(out, job->exe);
+    /* Darshan's tools find the command line only if a mount follows it. */
+    if (job->mount_count > 0) print_with_tabs(out, job->exe);
     rks_printf(out, "\n# uid: %" PRId64 "\n# jobid: %" PRId64 "\n", job->uid, job->jobid);
     tzset();
     print_time(out, "start_time", job->start_s);
