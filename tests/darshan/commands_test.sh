@@ -43,7 +43,8 @@ expect 1 darshan convert stub.darshan none.darshan
 
 # Darshan's own conversion is the test vector for the hashes.
 darshan convert --obfuscate --key 7 "$logs/rel-x86-3.4.6.darshan" hidden.darshan
-cmp <(darshan parse --json hidden.darshan) <(darshan parse --json "$logs/conv-obfuscated.darshan")
+unordered() { darshan parse --json "$1" | jq -c '.mounts |= sort'; }
+equal "$(unordered hidden.darshan | cksum)" "$(unordered "$logs/conv-obfuscated.darshan" | cksum)"
 
 for name in rel-ppc64-3.1.4 made-old-300 made-old-310 made-uncompressed apmpi-apxc ior-dfs-daos; do
     darshan convert "$logs/$name.darshan" new.darshan
