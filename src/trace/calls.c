@@ -22,6 +22,7 @@ struct rks_calls {
     uint32_t location;
     bool ended;
     bool keeps_input;
+    uint64_t dropped;
     uint64_t now;
     region_stack open;
     size_t most_depth;
@@ -91,9 +92,15 @@ rks_status rks_calls_start(rks_calls *calls, uint32_t location, rks_error *err)
     forget_tasks(calls);
     rks_events_clear(&calls->output);
     calls->location = location;
+    calls->dropped = 0;
     calls->ended = calls->out_of_memory = false;
     calls->open.count = calls->input.count = calls->input_at = calls->output_at = 0;
     return rks_reader_start(calls->reader, location, err);
+}
+
+uint64_t rks_calls_dropped(const rks_calls *calls)
+{
+    return calls->dropped;
 }
 
 void rks_calls_warn(rks_trace *trace, uint32_t location)
@@ -248,6 +255,8 @@ static void repair_call(rks_calls *calls, size_t at, bool enters, uint32_t regio
     else if (made_call)
         check(calls,
               rks_events_attach_from(&calls->output, &calls->input, at, &calls->input_attribute));
+    else
+        calls->dropped++;
 }
 
 static void repair_event(rks_calls *calls, size_t at)

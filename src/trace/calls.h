@@ -39,6 +39,9 @@ void rks_calls_close(rks_calls *calls);
 /* From now on the events with no repair, and the stray ones, are exactly the input. */
 void rks_calls_keep_input(rks_calls *calls);
 
+/* How many of this location's events were dropped so far. */
+uint64_t rks_calls_dropped(const rks_calls *calls);
+
 /* The one warning, for a consumer that keeps its own stack. Silent for a damaged location. */
 void rks_calls_warn(rks_trace *trace, uint32_t location);
 
