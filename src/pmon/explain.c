@@ -30,9 +30,10 @@ static void show_sources(const rks_pmon_job *job, rks_report *report)
         if (job->accounts[i].file)
             rks_fact_text(facts, rks_pmon_witness_terms[i].title, "%s", job->accounts[i].file);
     if (job->spans) {
-        rks_fact_text(facts, "Mode", "%s",
-                      job->has_algorithm_spans ? "full: a span per algorithm and event"
-                                               : "fast: a span per event");
+        if (job->events.count)
+            rks_fact_text(facts, "Mode", "%s",
+                          job->has_algorithm_spans ? "full: a span per algorithm and event"
+                                                   : "fast: a span per event");
         rks_fact(facts, "Spans", RKS_UNIT_COUNT, (double)job->spans);
     }
     if (job->components.count)

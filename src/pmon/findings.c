@@ -32,11 +32,15 @@ static void name_costly(const rks_pmon_job *job, const rks_pmon_ranked *ranked, 
 {
     const rks_pmon_component *component = ranked->component;
     double cpu = ranked->cost.self[RKS_COST_CPU];
+    double first = component->stages[RKS_STAGE_FIRST_EVENT].self[RKS_COST_CPU];
+    bool is_one_off = first > cpu * DOMINANT && job->account.stages[RKS_STAGE_EVENT_LOOP].calls > 1;
     rks_finding finding = {
         .id = "costly_component",
         .level = share >= LARGE ? RKS_LEVEL_WARN : RKS_LEVEL_INFO,
         .seconds = cpu / 1000,
-        .advice = "Profile this component, or check that the job needs it in every event."};
+        .advice = is_one_off
+                      ? "Most of it is spent once: check what it does in the first event."
+                      : "Profile this component, or check that the job needs it in every event."};
     if (share >= DOMINANT) finding.level = RKS_LEVEL_HIGH;
     rks_node *node =
         rks_report_finding(report, &finding, "%s takes %s of the events' CPU time (%s).",
@@ -48,6 +52,8 @@ static void name_costly(const rks_pmon_job *job, const rks_pmon_ranked *ranked, 
     if (each > 0)
         rks_finding_evidence(node, "%s per event after the first, %s what it calls.",
                              milliseconds(each).text, job->lacks_self ? "with" : "without");
+    if (is_one_off)
+        rks_finding_evidence(node, "%s in the first event alone.", milliseconds(first).text);
 }
 
 static void find_costly(const rks_pmon_job *job, const rks_pmon_ranking *in_events,
@@ -165,8 +171,9 @@ static void judge_job_growth(const rks_pmon_job *job, rks_report *report)
         .advice = is_short ? "Run a few hundred events to tell a leak from caches that fill."
                            : "Run single-threaded with monitoring of each component to find it."};
     rks_node *node = rks_report_finding(
-        report, &finding, "Vmem grows by %s per later event, but in no one component steadily.",
-        kilobytes(rate).text);
+        report, &finding, "Vmem grows by %s per later event%s.", kilobytes(rate).text,
+        job->has_algorithm_spans || job->pmonsd_rows.count ? ", but in no one component steadily"
+                                                           : "");
     rks_put_number(node, "kb_per_event", rate);
 }
 

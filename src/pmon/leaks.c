@@ -33,15 +33,22 @@ static bool job_settled(const rks_pmon_job *job, double rate, double step)
     return last->vmem <= middle->vmem && !(rate * (last->at - middle->at) < step);
 }
 
+/* What the job gained in the event loop. Its samples also see memory freed between events. */
+static double kept_by_job(const rks_pmon_job *job)
+{
+    if (!job->spans || job->events.count < 2)
+        return job->account.stages[RKS_STAGE_EVENT_LOOP].total[RKS_COST_VMEM];
+    return job->events.items[job->events.count - 1].vmem - job->events.items[0].vmem;
+}
+
 double rks_pmon_leak_rate(const rks_pmon_job *job, const rks_pmon_component *component)
 {
-    const rks_pmon_cost *loop = &job->account.stages[RKS_STAGE_EVENT_LOOP];
     const rks_pmon_growth *growth = &component->growth;
-    double events = loop->calls;
+    double events = job->account.stages[RKS_STAGE_EVENT_LOOP].calls;
     double grown = component->stages[RKS_STAGE_EVENT_LOOP].self[RKS_COST_VMEM];
     if (!(events >= 2 && grown > 0) || rks_pmon_is_remainder(component)) return 0;
     /* What another component gives back, as when the event store is cleared, is no leak. */
-    if (grown - events * ROUNDING_KB > 2 * loop->total[RKS_COST_VMEM]) return 0;
+    if (grown - events * ROUNDING_KB > 2 * kept_by_job(job)) return 0;
     /* Comparisons with NaN are false, so a test that lacks its figures rules nothing out. */
     if (growth->times < fmin(3, events) || growth->last_event < events * 2 / 3) return 0;
     double step = growth->largest;

@@ -123,14 +123,14 @@ static void merge_accounts(rks_pmon_job *job)
         }
         fill_gap(&best->events, account->events);
         fill_gap(&best->vmem_per_event, account->vmem_per_event);
-        /* prmon adds up all processes, so its peaks stand in only for missing ones. */
-        if (i < RKS_FROM_PRMON) {
-            best->peak_vmem = fmax(best->peak_vmem, account->peak_vmem);
-            best->peak_rss = fmax(best->peak_rss, account->peak_rss);
-        }
+        best->peak_vmem = fmax(best->peak_vmem, account->peak_vmem);
+        best->peak_rss = fmax(best->peak_rss, account->peak_rss);
     }
-    fill_gap(&best->peak_vmem, job->prmon_peaks[RKS_PRMON_VMEM]);
-    fill_gap(&best->peak_rss, job->prmon_peaks[RKS_PRMON_RSS]);
+    /* prmon adds up all processes, so its peaks go only with its own times. */
+    if (best->stages[RKS_STAGE_OTHER].calls > 0 && !job->spans) {
+        fill_gap(&best->peak_vmem, job->prmon_peaks[RKS_PRMON_VMEM]);
+        fill_gap(&best->peak_rss, job->prmon_peaks[RKS_PRMON_RSS]);
+    }
 }
 
 static int costliest_domain_first(const void *left, const void *right)

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/cursor.h"
+#include "base/decimal.h"
 #include <ctype.h>
 #include <math.h>
 #include <rankscope/pmon.h>
@@ -73,7 +74,7 @@ static rks_status take_decimal(machine *m, double *number)
     char *line = NULL;
     char *end = NULL;
     RKS_TRY(take_line(m, &line));
-    *number = strtod(line, &end);
+    *number = rks_read_decimal(line, &end);
     return end == line || (*end && strcmp(end, "L") != 0) ? broken(m) : RKS_OK;
 }
 

@@ -1,4 +1,5 @@
 /* The PMonSD report: mean self costs per component, and snapshots of the whole job. */
+#include "base/decimal.h"
 #include "pmon/readers.h"
 #include <math.h>
 #include <stdlib.h>
@@ -29,7 +30,7 @@ static double take_number(reading *r, char **at)
         *at = word + 1;
         return NAN;
     }
-    double value = strtod(word, at);
+    double value = rks_read_decimal(word, at);
     r->faulty |= *at == word || !isfinite(value) || !strchr(" \t@", **at);
     return value;
 }
@@ -172,22 +173,30 @@ static rks_pmon_stage stage_of(const char *step)
     return RKS_STAGE_OTHER;
 }
 
-/* In fast mode the stream books the algorithms' costs on the event itself. */
-static rks_status take_from_remainder(rks_pmon_job *job, rks_pmon_stage stage,
-                                      const rks_pmon_cost *cost, rks_error *err)
+static rks_status charge_remainder(rks_pmon_job *job, rks_pmon_stage stage, double calls,
+                                   const double *measures, double sign, rks_error *err)
 {
-    if (job->accounts[RKS_FROM_STREAM].stages[stage].calls == 0) return RKS_OK;
-    rks_pmon_cost less = {0};
-    for (size_t i = 0; i < RKS_COST_COUNT; i++)
-        less.self[i] = -cost->self[i];
+    if (job->account.stages[stage].calls == 0) return RKS_OK;
+    rks_pmon_cost cost = {.calls = calls};
+    for (size_t i = 0; i < RKS_COST_COUNT; i++) {
+        cost.self[i] = sign * measures[i];
+        cost.total[i] = calls > 0 ? measures[i] : 0;
+    }
     rks_pmon_component *remainder = NULL;
     return rks_pmon_job_charge(job, RKS_PMON_COMPONENT, RKS_PMON_SLICE, RKS_PMON_ADMIN, stage,
-                               &less, &remainder, err);
+                               &cost, &remainder, err);
 }
 
 rks_status rks_pmon_charge_pmonsd(rks_pmon_job *job, rks_error *err)
 {
-    if (job->has_algorithm_spans) return RKS_OK;
+    if (job->has_algorithm_spans || job->pmonsd_rows.count == 0) return RKS_OK;
+    /* All of an event starts as its remainder, as in a fast stream. Each row then takes its part.
+     */
+    for (unsigned stage = RKS_STAGE_FIRST_EVENT; !job->spans && RKS_IN_EVENTS >> stage & 1;
+         stage++) {
+        const rks_pmon_cost *whole = &job->account.stages[stage];
+        RKS_TRY(charge_remainder(job, stage, whole->calls, whole->total, 1, err));
+    }
     for (size_t i = 0; i < job->pmonsd_rows.count; i++) {
         const rks_pmonsd_row *row = &job->pmonsd_rows.items[i];
         rks_pmon_stage stage = stage_of(row->step);
@@ -204,7 +213,7 @@ rks_status rks_pmon_charge_pmonsd(rks_pmon_job *job, rks_error *err)
             rks_pmon_job_charge(job, kind, row->name, domain, stage, &row->cost, &component, err));
         if (stage == RKS_STAGE_EVENT_LOOP)
             component->growth = (rks_pmon_growth){row->largest_vmem, NAN, NAN};
-        if (in_events) RKS_TRY(take_from_remainder(job, stage, &row->cost, err));
+        if (in_events) RKS_TRY(charge_remainder(job, stage, 0, row->cost.self, -1, err));
     }
     return RKS_OK;
 }

@@ -1,4 +1,5 @@
 /* The time series and the summary of prmon, which watches a job from outside. */
+#include "base/decimal.h"
 #include "pmon/readers.h"
 #include <math.h>
 #include <stdlib.h>
@@ -43,7 +44,7 @@ static bool read_row(char *at, const uint8_t *columns, size_t count, double *fig
         figures[i] = NAN;
     for (size_t i = 0; i < count; i++) {
         char *word = at + strspn(at, SEPARATORS);
-        figures[columns[i]] = strtod(word, &at);
+        figures[columns[i]] = rks_read_decimal(word, &at);
         if (at == word || !isfinite(figures[columns[i]]) || !strchr(SEPARATORS, *at)) return false;
     }
     return *at == '\0';

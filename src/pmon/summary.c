@@ -1,4 +1,5 @@
 /* What the metadata says of the job: its host, its domains and the monitor's own summary. */
+#include "base/decimal.h"
 #include "pmon/readers.h"
 #include <math.h>
 #include <stdlib.h>
@@ -19,7 +20,7 @@ static rks_pmon_cost read_slices(const rks_pickle *slices)
 static double read_kilobytes(const rks_pickle *status, const char *key)
 {
     const char *text = rks_pickle_text(rks_pickle_get(status, key));
-    double value = text ? strtod(text, NULL) : 0;
+    double value = text ? rks_read_decimal(text, NULL) : 0;
     return value > 0 ? value : NAN;
 }
 

@@ -210,6 +210,8 @@ void rks_pmon_show_domains(const rks_pmon_job *job, rks_report *report)
         rks_cell(table, rks_pmon_per_event(job, domain->loop_vmem) * 1024);
         rks_cell(table, rks_pmon_domain_cpu(domain, RKS_IN_JOB) / 1000);
     }
+    if (job->lacks_self)
+        rks_section_note(section, "A nested component counts again in its caller's domain.");
     note_unmapped(job, section);
 }
 

@@ -1,5 +1,6 @@
 #include "report/compare.h"
 
+#include "base/decimal.h"
 #include "base/text.h"
 #include <math.h>
 #include <stdlib.h>
@@ -111,7 +112,7 @@ rks_status rks_compare_allowance(const rks_context *ctx, double *ratio, rks_erro
     const char *text = rks_setting(ctx, "fail-over");
     if (!text) return RKS_OK;
     char *end = NULL;
-    double percent = strtod(text, &end);
+    double percent = rks_read_decimal(text, &end);
     const char *rest = end + strspn(end, " ");
     if (*rest == '%') rest++;
     if (end == text || rest[strspn(rest, " ")] || !isfinite(percent) || percent < 0)

@@ -32,3 +32,10 @@ contains tables/domains.csv "cbk,0,,0.07,"
 job prmon >prmon.txt
 expect 0 "$RANKSCOPE" export prmon.txt --to csv -o watched
 contains watched/prmon.csv "30,27,30,3000,900,"
+
+job stream events=400 leak=4 >long.stream
+expect 0 "$RANKSCOPE" export long.stream --to otf2 -o trace
+expect 0 otf2-print trace/traces.otf2
+equal "$(grep -c '^ENTER' stdout) $(grep -c '^LEAVE' stdout)" "2007 2007"
+equal "$(awk '/^(ENTER|LEAVE).*"Fitter"/ { print $3 }' stdout | tail -n 2 | xargs)" "41169000000 41179000000"
+contains stdout "$(((506000 + 400 * 4) * 1024))"

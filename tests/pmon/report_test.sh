@@ -33,6 +33,11 @@ job stream leak=8 | jump >both.stream
 report 0 both.stream
 says 'found("memory_leak") | map([.component, .kb_per_event]) == [["Calo", 8]]'
 
+# Nor is memory that is given back between events.
+awk '/^.evt.Calo 1/ { more = 300 } /^.io/ { more = 0 } /^.evt/ { $7 += more } 1' flat.stream >lent.stream
+report 0 lent.stream
+says 'part("Calo").vmem_kb == 3000 and found("memory_leak") == []'
+
 # In fast mode the algorithms' costs come from PMonSD, and still add up to the events.
 tarball fast.pmon.gz fast=1 leak=64
 report 0 fast.pmon.gz
@@ -45,6 +50,7 @@ job pmonsd >alone.txt
 for file in alone.txt athena.log; do
     report 0 "$file"
     says '.events == 10 and (.cpu_s | near(1.245)) and part("Align{+41}").heap_kb == 3900'
+    says '[.domains[].cpu_s] | add | near(1)'
 done
 
 job perfmonmt >mt.json

@@ -56,8 +56,8 @@ def cnv_callgraph_to_cachegrind(root: GraphNode, oname: _native.Path,
     lines = ["events: " + " ".join(_COUNTERS)]
 
     def identify(node: GraphNode, prefix: str) -> int:
-        for key, name in (("fl", node.ctype + ".cxx"), ("ob", _domain(node, metadata or {}) + ".so"),
-                          ("fn", node.name)):
+        domain = _domain(node, metadata or {})
+        for key, name in ("fl", f"{node.ctype}.cxx"), ("ob", f"{domain}.so"), ("fn", node.name):
             # A leading "(1)" would be read as an alias, unless a real alias stands before it.
             alias = f"({len(lines)}) " if name.startswith("(") else ""
             lines.append(f"{prefix}{key}={alias}" + re.sub(r"[\0-\x1f\x7f]", "?", name))
