@@ -11,7 +11,7 @@ prefix=$top/prefix
 [ ! -f "$prefix/done" ] || exit 0
 
 [ -d conda ] || micromamba create -y -q -p "$top/conda" -c conda-forge gcc_linux-64=12 \
-    sysroot_linux-64=2.17 json-c libpng zlib bzip2 xxhash
+    sysroot_linux-64=2.17 json-c libpng zlib bzip2 xxhash patchelf
 export CC=$top/conda/bin/x86_64-conda-linux-gnu-gcc
 export CFLAGS="-O2 -fPIC -ffunction-sections -fdata-sections -ffile-prefix-map=$top=."
 rm -rf "$prefix" sources

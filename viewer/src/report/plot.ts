@@ -56,7 +56,7 @@ export function renderPlot(chart: Chart): HTMLElement {
       value === null || value === undefined ? "" : formatValue(value, chart.y.unit),
     ...(chart.style === "points" && {
       paths: () => null,
-      points: { show: true, size: 4, fill: seriesColour(s) },
+      points: { show: true, size: chart.series[s].y.length > 200 ? 4 : 7, fill: seriesColour(s) },
     }),
   }));
   const across: uPlot.Series = {
@@ -69,7 +69,7 @@ export function renderPlot(chart: Chart): HTMLElement {
       height: HEIGHT,
       scales: { x: { time: false } },
       axes: [
-        { ...axis(chart.x), space: 80 },
+        { ...axis(chart.x), space: 80, size: 28 },
         { ...axis(chart.y), size: 76 },
       ],
       series: [across, ...series],

@@ -23,7 +23,7 @@ export function renderTable({ columns, rows }: Table): HTMLElement {
     const { unit } = columns[c];
     const element = h("td", unit === "text" ? "rp-text" : "", formatValue(value, unit));
     if (typeof value === "number" && scales[c] > 0 && rows.length > 1)
-      element.style.backgroundSize = `${share(value, scales[c])} 2px`;
+      element.style.backgroundSize = `${share(value, scales[c])} 100%`;
     return element;
   };
   const draw = (): void => {

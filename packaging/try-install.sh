@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Uses an installed rankscope as a new user would, in the current folder.
+# Usage: packaging/try-install.sh program PREFIX | c PREFIX | python PYTHON
+set -euo pipefail
+examples=$(cd "$(dirname "$0")/../examples" && pwd)
+export RANKSCOPE_CACHE=$PWD/cache
+unset RANKSCOPE_LIBRARY PYTHONPATH
+
+try_program() {
+    local rankscope=$1/bin/rankscope url
+    rm -rf demo dd.darshan
+    "$rankscope" demo demo
+    coproc SERVER { exec "$rankscope" view --no-open --quiet demo; }
+    trap 'kill $SERVER_PID' EXIT
+    read -r url <&"${SERVER[0]}"
+    curl -fsS --noproxy '*' "$url" | grep -i '<script' >/dev/null
+    curl -fsS --noproxy '*' -r -8 "${url}data/0.pv3dbin" | grep PV3DEXT1 >/dev/null
+    "$rankscope" record --quiet -o dd.darshan -- dd if=/dev/zero of=zeros bs=4096 count=3 status=none
+    "$rankscope" report --json dd.darshan | jq -e '.modules.POSIX.bytes_written == 12288' >/dev/null
+}
+
+try_c() {
+    local pc flags
+    pc=$(find "$1" -name rankscope.pc)
+    read -ra flags < <(PKG_CONFIG_PATH=${pc%/*} pkg-config --cflags --libs rankscope)
+    cc -o explain "$examples/explain.c" "${flags[@]}"
+    LD_LIBRARY_PATH=${pc%/*}/.. ./explain demo | grep 'Findings' >/dev/null
+    rm -rf example
+    cmake -S "$examples" -B example -DCMAKE_PREFIX_PATH="$1" >/dev/null
+    cmake --build example >/dev/null
+    example/explain dd.darshan | grep 'POSIX' >/dev/null
+}
+
+try_python() {
+    "$1" "$examples/busiest.py" demo | grep 'MPI_' >/dev/null
+}
+
+"try_$1" "$2"
+echo "ok: $*"
