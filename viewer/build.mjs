@@ -17,7 +17,8 @@ await build({
   bundle: true,
   minify: true,
   target: "es2022",
-  loader: { ".glsl": "text", ".svg": "dataurl" },
+  loader: { ".glsl": "text", ".svg": "dataurl", ".woff2": "file" },
+  assetNames: "[name]",
   logLevel: "warning",
 });
 copyFileSync(join(here, "index.html"), join(site, "index.html"));

@@ -1,6 +1,8 @@
 /** Opens what the server offers, or what the user drops on the page. */
 import "./theme.css";
 import "./shell/shell.css";
+import { reportView } from "./analysis/report";
+import { selectionView } from "./analysis/selection";
 import { button, type Child, fill, h } from "./core/dom";
 import { messageOf } from "./core/format";
 import type { ViewDefinition } from "./core/view";
@@ -11,7 +13,7 @@ import { Session } from "./shell/session";
 import { timelineView } from "./timeline/view";
 
 /** The tabs, in order. */
-const VIEWS: readonly ViewDefinition[] = [timelineView];
+const VIEWS: readonly ViewDefinition[] = [timelineView, selectionView, reportView];
 
 let session = new AbortController();
 
@@ -27,7 +29,8 @@ async function start(wanted: Inputs | Promise<Inputs>): Promise<void> {
   try {
     const data = new DataClient();
     signal.addEventListener("abort", () => data.close());
-    const inputs = await wanted;
+    // A canvas does not redraw its text when a font arrives.
+    const [inputs] = await Promise.all([wanted, document.fonts.load("1em Inter").catch(() => [])]);
     const files = await openInputs(inputs, data);
     const views = VIEWS.filter((view) => view.available(files));
     if (views.length === 0) throw new Error(`${inputs.title} holds nothing to show.`);

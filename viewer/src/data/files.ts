@@ -65,7 +65,8 @@ async function describe(
   if (clock.ticksPerSecond <= 0n) throw damaged("its timer has no resolution");
   const [rows, counters] = await Promise.all([
     readRows(source, signal),
-    listOf(source, "counters", readCounter, signal),
+    // Score-P defines counters that it never samples.
+    source.levels("samples").length > 0 ? listOf(source, "counters", readCounter, signal) : [],
   ]);
   const [begin, end] = [directory.exact("begin"), directory.exact("end")];
   return {

@@ -15,6 +15,8 @@ import { batches, findTiles, readTiles } from "./tiles";
 /** A plain version 3 file has no sums, so a picture of it may read this much before it takes a coarser level. */
 const PLAIN_BUDGET = 32e6;
 const BATCH_BYTES = 4e6;
+/** In pixels. */
+const WIDEST_SHARP_CELL = 1.5;
 
 /** Covers a box once. */
 export interface Plan {
@@ -69,7 +71,7 @@ async function sharpen(
   for (const tile of cells) {
     const width = Number(tile.end - tile.begin) / CELLS_ACROSS;
     const part = intersection(tile, box);
-    const coarse = width > 2 ** tile.level.timeShift && width > 1.5 * grain.ticks;
+    const coarse = width > 2 ** tile.level.timeShift && width > WIDEST_SHARP_CELL * grain.ticks;
     const tiles = coarse ? await findTiles(source, "calls", part, budget, signal) : null;
     const cost = sizeOf(tiles?.filter(({ offset }) => !counted.has(offset)) ?? []) - tile.size;
     if (tiles && cost <= spare) {
@@ -81,20 +83,25 @@ async function sharpen(
   return plan;
 }
 
-/** The sharpest way to draw `box` from `budget` bytes; the smallest if none fits. */
+/**
+ * The sharpest way to draw `box` from `budget` bytes; the smallest if none fits. Single calls may
+ * take up to `stretch` bytes if the pyramid's cells would be visibly wide.
+ */
 export async function choosePlan(
   source: Source,
   box: Box,
   grain: Grain,
   budget: number,
   signal: AbortSignal,
+  stretch = budget,
 ): Promise<Plan> {
   const levels = candidates(source, grain);
+  const sharp = levels.length > 0 && 2 ** levels[0].timeShift <= WIDEST_SHARP_CELL * grain.ticks;
   const tiles = await findTiles(
     source,
     "calls",
     box,
-    levels.length > 0 ? budget : PLAIN_BUDGET,
+    levels.length === 0 ? PLAIN_BUDGET : sharp ? budget : stretch,
     signal,
   );
   if (tiles) return { calls: [{ box, tiles }], cells: [] };

@@ -63,7 +63,7 @@ export class Arrows {
     scene.renderer.lines(
       ends,
       scene.colours.text,
-      Math.max(0.2, Math.min(0.8, 12 / Math.sqrt(count))),
+      Math.max(0.15, Math.min(0.8, 7 / Math.sqrt(count))),
       area,
     );
   }

@@ -134,9 +134,13 @@ export class Details {
     if (!call) return this.section("call", ["Outside any call"], undefined, close, facts([where]));
     const { region, span } = call;
     const mark = (group: number): HTMLElement => swatch(app.colours.groups[group]);
-    const source = region.file
-      ? [["Source", region.line ? `${region.file}:${region.line}` : region.file] as const]
-      : [];
+    const place = h(
+      "span",
+      "",
+      `${region.file.replace(/^.*\//, "")}${region.line ? `:${region.line}` : ""}`,
+    );
+    place.title = region.file;
+    const source = region.file ? [["Source", place] as const] : [];
     return this.section(
       "call",
       [mark(region.group), region.name],
@@ -239,7 +243,7 @@ export class Details {
           h(
             "thead",
             "",
-            h("tr", "", h("th", "", "Function"), h("td", "", "Calls"), h("td", "", "Own time")),
+            h("tr", "", h("th", "", "Function"), h("td", "", "Begun"), h("td", "", "Own time")),
           ),
           h("tbody", "", ...lines),
         ),

@@ -79,6 +79,11 @@ export class Gutter {
     });
   }
 
+  /** Without the domain. */
+  private nodeName(node: number): string {
+    return this.nodeNames.result?.get(node)?.replace(/(\.[a-z][\w-]*){2,}$/i, "") ?? "";
+  }
+
   /** Evenly spaced lanes that start a process. */
   private someLanes({ lanes, laneHeight, first, end }: LaneScale): number[] {
     const processes = lanesOf(this.rows, "processes");
@@ -120,8 +125,7 @@ export class Gutter {
       rows.rank[row] >= 0
         ? `Rank ${rows.rank[row]}`
         : (isAlone(rows, row) && named?.name) || named?.process || `Row ${row}`;
-    const title =
-      grouping === "nodes" ? (this.nodeNames.result?.get(rows.node[row]) ?? "") : process;
+    const title = grouping === "nodes" ? this.nodeName(rows.node[row]) : process;
     const room = time.left - TEXT_LEFT - 6;
     const split = threaded ? 58 : room;
     ink.fillStyle = colours.line;
@@ -171,7 +175,7 @@ export class Gutter {
       ink.translate(NODE_WIDTH / 2 + 2.5, (top + bottom) / 2);
       ink.rotate(-Math.PI / 2);
       ink.fillStyle = colours.muted;
-      ink.fillText(fitText(ink, this.nodeNames.result?.get(node) ?? "", bottom - top - 8), 0, 0);
+      ink.fillText(fitText(ink, this.nodeName(node), bottom - top - 8), 0, 0);
       ink.restore();
     }
     return named;

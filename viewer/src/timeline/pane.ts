@@ -1,7 +1,7 @@
 /** One file's part of the timeline: asks for what should be on screen, and draws what it has. */
 import { formatDuration } from "../core/format";
 import { Group, inkOn } from "../core/palette";
-import type { Span } from "../core/time";
+import { length, type Span } from "../core/time";
 import type { OpenFile } from "../core/view";
 import { Latest } from "../data/latest";
 import type { FileInfo } from "../data/model";
@@ -15,7 +15,7 @@ import type { Placement } from "./renderer";
 import { clipped, fitText, font, type Scene, type Services } from "./scene";
 
 /** The bytes that one view may read, over all files. With indexes and names they stay under 4 MB. */
-const BUDGET = { picture: 1.6e6, prefetch: 5e5, messages: 5e5, overlay: 5e5, stack: 6e5 };
+const BUDGET = { picture: 1.6e6, stretch: 2.7e6, messages: 5e5, overlay: 5e5, stack: 6e5 };
 const WIDEST_PICTURE = 2560;
 const MOST_LINES = 1200;
 /** The least heights of a lane whose calls get edges, and names. */
@@ -138,7 +138,7 @@ export class Pane {
   }
 
   private laneArgs({ state, colours, time }: Scene): LaneArgs {
-    const { settings } = this.services;
+    const { app, settings } = this.services;
     const { scale } = this;
     const lineRoom = Math.min(MOST_LINES, scale.height * devicePixelRatio);
     const lanesPerLine = Math.max(1, Math.ceil(scale.height / scale.laneHeight / lineRoom - 0.25));
@@ -156,6 +156,10 @@ export class Pane {
       lines: Math.ceil(scale.end / lanesPerLine) - firstLine,
       search: settings.search,
       budget: BUDGET.picture * this.share,
+      // The whole run is the first picture, which must be quick.
+      stretch:
+        (length(state.window) < length(app.store.extent) ? BUDGET.stretch : BUDGET.picture) *
+        this.share,
     };
   }
 
@@ -177,17 +181,11 @@ export class Pane {
     const last = this.lastSpan;
     this.lastSpan = args.span;
     this.prefetching.abort();
-    if (
-      !last ||
-      last.begin === args.span.begin ||
-      last.end - last.begin !== args.span.end - args.span.begin
-    )
-      return;
+    if (!last || last.begin === args.span.begin || length(last) !== length(args.span)) return;
     this.prefetching = new AbortController();
     const ahead = {
       ...args,
       direction: args.span.begin > last.begin ? 1 : -1,
-      spare: BUDGET.prefetch * this.share,
     } as const;
     // If it fails, so will the query that needs the tiles, and that one says why.
     ask.prefetch(ahead, this.prefetching.signal).catch(() => undefined);
@@ -221,7 +219,7 @@ export class Pane {
     const data = this.stacks.get(opening.lane)?.data;
     if (!data || top > area.bottom || top + opening.frames * FRAME_HEIGHT < area.top) return;
     const { file, span, width, colours, search } = lanes;
-    const budget = (this.exact ? BUDGET.picture : BUDGET.stack) * this.share;
+    const budget = this.exact ? lanes.stretch : BUDGET.stack * this.share;
     data.want({ file, row: opening.lane, span, width, colours, search, boxes: true, budget });
     const picture = data.result;
     if (picture) {
@@ -247,6 +245,7 @@ export class Pane {
   private drawOverlays(scene: Scene, lanes: LaneArgs, area: Rect): void {
     const { state, colours, ink, time } = scene;
     const file = this.services.app.overlayOf(this.file.index);
+    const budget = BUDGET.overlay * this.share;
     const argsFor = (on: boolean, isPath: boolean): LaneArgs | null => {
       const tints = colours.groups.map((_, group) =>
         (group === Group.compute) === isPath ? colours.waits : null,
@@ -258,7 +257,8 @@ export class Pane {
             colours: tints,
             boxes: false,
             search: "",
-            budget: BUDGET.overlay * this.share,
+            budget,
+            stretch: budget,
           }
         : null;
     };

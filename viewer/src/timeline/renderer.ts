@@ -32,7 +32,7 @@ const SHADERS = {
       float border = round(texel.y);
       float y = border + clamp((texel.y - border) * lineHeight * density, -0.5, 0.5);
       colour = texture(image, vec2(texel.x, y) / vec2(textureSize(image, 0)));
-      colour *= step(fract(texel.y) * lineHeight, lineHeight - gap);
+      colour *= step(fract(texel.y + 0.01 / lineHeight) * lineHeight, lineHeight - gap);
       colour *= 1.0 - hatch * step(3.0, mod((gl_FragCoord.x - gl_FragCoord.y) / density, 6.0));
       colour += under * (1.0 - colour.a);
     }`,
@@ -48,6 +48,7 @@ const SHADERS = {
       vec2 from = place.xy + place.zw * box.xz;
       vec2 to = place.xy + place.zw * vec2(box.y, box.z + 1.0) - vec2(0.0, gap);
       vec2 point = clamp(mix(from, to, corner()), vec2(-8.0), screen + 8.0);
+      point.y -= 0.01;
       inset = point.x - from.x;
       fill = tint;
       gl_Position = project(point);

@@ -22,7 +22,11 @@ export class Toolbar {
   ) {
     const { settings } = services;
     const merges = (grouping: Grouping): boolean =>
-      panes.some(({ info }) => lanesOf(info.rows, grouping).count < info.rows.count);
+      panes.some(
+        ({ info }) =>
+          lanesOf(info.rows, grouping).count < info.rows.count &&
+          (grouping !== "nodes" || info.rows.node[0] >= 0),
+      );
     const groupings = [
       ["threads", merges("processes") ? "By thread" : "By rank"],
       ["processes", "By process"],

@@ -75,6 +75,7 @@ export class Tracks {
     ink.fillRect(0, top, time.right, 1);
     ink.font = font(scene, 11);
     ink.textAlign = "left";
+    ink.textBaseline = "middle";
     ink.fillStyle = colours.text;
     ink.fillText(
       `${counter.name} · ${rowTitle(pane.info.rows, row)}${known.length === 0 && data.current ? ` · ${missing}` : ""}`,

@@ -2,7 +2,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 
@@ -27,6 +27,13 @@ if (needsShared.skip && process.env.CI === "true") throw new Error("CI needs ../
 export function sharedTrace(name) {
   execFileSync("tar", ["xf", join(SHARED, `data/otf2/${name}.tar.xz`), "-C", SCRATCH]);
   return join(SCRATCH, name);
+}
+
+/** Writes one of the traces of tests/viewer/traces.c and returns its folder. */
+export function knownTrace(name, folder = join(SCRATCH, name)) {
+  if (!existsSync(folder))
+    execFileSync(join(dirname(RANKSCOPE), "tests/viewer_traces"), [name, folder]);
+  return folder;
 }
 
 /** Runs `rankscope ...args` in SCRATCH and returns its output. */

@@ -20,8 +20,9 @@ export interface LaneArgs extends PaintStyle {
   readonly lanesPerLine: number;
   readonly lines: number;
   readonly search: string;
-  /** The bytes that it may read. */
+  /** The bytes that it may read, as in `choosePlan`. */
   readonly budget: number;
+  readonly stretch: number;
 }
 
 export interface LanePicture extends Picture {
@@ -46,7 +47,11 @@ async function planFor(
     ticks: Number(box.end - box.begin) / args.width,
     rows: Math.max(1, (box.endRow - box.firstRow) / args.lines),
   };
-  return { plan: await choosePlan(source, box, grain, args.budget, context.signal), box, lanes };
+  return {
+    plan: await choosePlan(source, box, grain, args.budget, context.signal, args.stretch),
+    box,
+    lanes,
+  };
 }
 
 async function paintLanes(
@@ -102,21 +107,20 @@ export async function picture(context: QueryContext, args: LaneArgs): Promise<La
   };
 }
 
-/** Reads what a pan by one window in `direction` would need, if that is `spare` bytes or less. */
+/** Reads what a pan by half a window in `direction` would need, if the picture left room for it. */
 export async function prefetch(
   context: QueryContext,
-  args: LaneArgs & { direction: 1 | -1; spare: number },
+  args: LaneArgs & { direction: 1 | -1 },
 ): Promise<void> {
   const { plan } = await planFor(
     context,
     args,
     shifted(args.span, (length(args.span) * BigInt(args.direction)) / 2n),
   );
-  const have = new Set(
-    tilesOf((await planFor(context, args, args.span)).plan).map((tile) => tile.offset),
-  );
+  const shown = tilesOf((await planFor(context, args, args.span)).plan);
+  const have = new Set(shown.map((tile) => tile.offset));
   const missing = tilesOf(plan).filter((tile) => !have.has(tile.offset));
-  if (sizeOf(missing) <= args.spare)
+  if (sizeOf(missing) + sizeOf(shown) <= args.stretch)
     await readTiles(context.file(args.file).source, missing, context.signal);
 }
 

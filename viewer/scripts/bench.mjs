@@ -1,0 +1,154 @@
+// Usage: node bench.mjs TRACE...   (smallest first; bench/viewer.sh runs it)
+// Prints the viewer's speed in Chromium as rows of a Markdown table.
+import { readFileSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import {
+  address,
+  browser,
+  closeBrowser,
+  newPage,
+  settled,
+  show,
+} from "../tests/support/browser.mjs";
+import { view } from "../tests/support/product.mjs";
+import { countBytes } from "../tests/support/traffic.mjs";
+
+const RUNS = Number(process.env.RUNS ?? 3);
+const SCREEN = { width: 1440, height: 860 };
+const FRAMES = 40;
+
+const result = (what, figure, target = "") => console.log(`| ${what} | ${figure} | ${target} |`);
+const megabytes = (bytes) => `${(bytes / 1e6).toFixed(2)} MB`;
+
+/** Runs in the page: notes when the first picture is complete, and the script time of each frame. */
+function instrument() {
+  const request = requestAnimationFrame;
+  window.frameTimes = [];
+  window.nextFrame = () => new Promise(request);
+  window.requestAnimationFrame = (callback) =>
+    request((now) => {
+      const start = performance.now();
+      callback(now);
+      window.frameTimes.push(performance.now() - start);
+    });
+  new MutationObserver(() => {
+    if (document.body.dataset.state === "ready") window.completeAt = performance.now();
+  }).observe(document, { subtree: true, attributeFilter: ["data-state"] });
+}
+
+async function firstPicture(url) {
+  const page = await newPage(SCREEN);
+  const fetched = countBytes(page);
+  await page.addInitScript(instrument);
+  await page.goto(url);
+  await settled(page);
+  return { page, fetched, bytes: fetched(), ms: await page.evaluate(() => window.completeAt) };
+}
+
+/** The most that one move fetches, over zooms from the whole run to a few calls, pans and seeks. */
+async function costliestMove({ page, fetched }) {
+  await page.keyboard.press("w");
+  const end = 1.15 * Number((await address(page)).window.split("~")[1]);
+  let most = fetched();
+  const move = async (begin, width, keys) => {
+    await show(page, { window: `${begin.toFixed(9)}~${(begin + width).toFixed(9)}`, ...keys });
+    most = Math.max(most, fetched());
+  };
+  for (let width = end / 3, step = 0; width > 1e-4; width /= 6, step++) {
+    const begin = (end - width) * ((0.4 + step * 0.618) % 1);
+    await move(begin, width);
+    await move(begin + width / 2, width);
+    await move(begin, width, {
+      "timeline.lanes0": "20~30",
+      "timeline.stacks0": "25",
+      "timeline.messages": "all",
+    });
+  }
+  return { most, end };
+}
+
+/** The script times of the frames while panning with the wheel, or while playing. */
+async function frameTimes(page, keys, panning) {
+  await show(page, keys);
+  const times = await page.evaluate(
+    async ([panning, frames]) => {
+      const press = () =>
+        document.body.dispatchEvent(new KeyboardEvent("keydown", { key: " ", bubbles: true }));
+      const shove = (deltaX) =>
+        document
+          .querySelector("canvas.timeline")
+          .dispatchEvent(new WheelEvent("wheel", { deltaX }));
+      window.frameTimes.length = 0;
+      if (!panning) press();
+      for (let frame = 0; frame < frames; frame++) {
+        if (panning) shove(12);
+        await window.nextFrame();
+      }
+      if (!panning) press();
+      return window.frameTimes;
+    },
+    [panning, FRAMES],
+  );
+  await settled(page);
+  return times;
+}
+
+/** The peak resident memory of the largest renderer, which holds the page and its worker. */
+async function peakMemory() {
+  const { processInfo } = await (
+    await (await browser()).newBrowserCDPSession()
+  ).send("SystemInfo.getProcessInfo");
+  const peaks = processInfo
+    .filter(({ type }) => type === "renderer")
+    .map(({ id }) => /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, "utf8"))[1]);
+  return 1024 * Math.max(...peaks);
+}
+
+let smallest;
+for (const file of process.argv.slice(2)) {
+  const name = basename(file);
+  const url = await view(resolve(file));
+  let opened;
+  let ms = Infinity;
+  for (let run = 0; run < RUNS; run++) {
+    await opened?.page.close();
+    opened = await firstPicture(url);
+    ms = Math.min(ms, opened.ms);
+  }
+  smallest ??= ms;
+  const { page } = opened;
+  result(`${name}: first picture, fetched`, megabytes(opened.bytes), "at most 2 MB");
+  result(
+    `${name}: first picture, time`,
+    `${ms.toFixed(0)} ms, ${(ms / smallest).toFixed(2)} times the smallest`,
+    "at most 1.5 times",
+  );
+  const { most, end } = await costliestMove(opened);
+  result(`${name}: costliest zoom, pan or seek`, megabytes(most), "at most 4 MB");
+  const wide = { window: `${(0.3 * end).toFixed(6)}~${(0.5 * end).toFixed(6)}` };
+  const close = {
+    window: `${(0.6 * end).toFixed(6)}~${(0.6 * end + 0.004).toFixed(6)}`,
+    "timeline.lanes0": "0~32",
+  };
+  for (const what of ["panning", "playing"]) {
+    const times = [
+      ...(await frameTimes(page, wide, what === "panning")),
+      ...(await frameTimes(page, close, what === "panning")),
+    ].sort((a, b) => a - b);
+    const [median, high] = [0.5, 0.95].map((part) =>
+      times[Math.floor(part * times.length)].toFixed(1),
+    );
+    result(
+      `${name}: script time per frame, ${what}`,
+      `median ${median} ms, 95% under ${high} ms`,
+      "under 8 ms",
+    );
+  }
+  result(
+    `${name}: peak memory of the page`,
+    `${((await peakMemory()) / 1e6).toFixed(0)} MB`,
+    "under 500 MB",
+  );
+  await page.close();
+}
+await closeBrowser();

@@ -1,0 +1,151 @@
+// The ways to open files, and what the page says when it cannot.
+import assert from "node:assert/strict";
+import { readFileSync, truncateSync } from "node:fs";
+import { createServer } from "node:http";
+import { extname, join } from "node:path";
+import { after, before, describe, test } from "node:test";
+import { assertColour, closeBrowser, newPage, open, settled, show } from "./support/browser.mjs";
+import { knownTrace, rankscope, SCRATCH, view } from "./support/product.mjs";
+import { COLOUR, SHADED, textOf, timeline } from "./support/timeline.mjs";
+
+const SMALL = { end: 10, lanes: 5, gutter: 200 };
+
+after(closeBrowser);
+
+function converted(trace, name, ...flags) {
+  rankscope("convert", knownTrace(trace), "-o", `${name}.pv3dbin`, ...flags);
+  return readFileSync(join(SCRATCH, `${name}.pv3dbin`));
+}
+
+async function drop(page, bytes) {
+  await page.evaluate((base64) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(
+      new File([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))], "my run.pv3dbin"),
+    );
+    dispatchEvent(new DragEvent("drop", { dataTransfer }));
+  }, bytes.toString("base64"));
+  await settled(page);
+}
+
+/** A plain web server for a folder. */
+async function host(folder, { ranges }) {
+  const types = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css" };
+  const server = createServer((request, response) => {
+    const name = request.url.replace("/some/where/", "") || "index.html";
+    const bytes = readFileSync(join(folder, name));
+    const [, first, last] = (ranges && /(\d+)-(\d+)/.exec(request.headers.range)) || [];
+    response.setHeader("Content-Type", types[extname(name)] ?? "application/octet-stream");
+    if (last)
+      response.writeHead(206, { "Content-Range": `bytes ${first}-${last}/${bytes.length}` });
+    response.end(last ? bytes.subarray(Number(first), Number(last) + 1) : bytes);
+  });
+  await new Promise((listening) => server.listen(0, "127.0.0.1", listening).unref());
+  return `http://127.0.0.1:${server.address().port}/some/where/`;
+}
+
+describe("an exported site", () => {
+  const site = join(SCRATCH, "site");
+  let page;
+  before(async () => {
+    rankscope("export", knownTrace("small"), "--to", "site", "-o", site);
+    page = await open(await host(site, { ranges: true }));
+  });
+
+  test("works on any server with byte ranges, under any path", async () => {
+    assertColour((await timeline(page, SMALL).colours())(3, 3.2), COLOUR.io);
+    await show(page, { tab: "selection", range: "1~2" });
+    assert.match(
+      await textOf(page, ".view-selection"),
+      /^All ranks, the whole run A selection is analysed only under rankscope view/,
+    );
+  });
+
+  test("opens a dropped file", async () => {
+    await drop(page, converted("small", "extended"));
+    assert.equal(await textOf(page, "h1"), "my run.pv3dbin");
+    assertColour((await timeline(page, SMALL).colours())(5, 2.2), COLOUR.openmp);
+  });
+
+  test("opens a plain version 3 file, whose rows are in order of definition", async () => {
+    await drop(page, converted("small", "plain", "--plain", "--loss-level", "0"));
+    const plot = timeline(page, SMALL);
+    const at = await plot.colours();
+    assertColour(at(0.95, 1.2), COLOUR.compute, SHADED);
+    assertColour(at(1.05, 1.2), COLOUR.p2p);
+    assertColour(at(3, 2.2), COLOUR.io);
+    assertColour(at(5, 4.2), COLOUR.openmp);
+    assert.equal(
+      await plot.hover(1.5, 0.5),
+      "kernel On Rank 0 Duration 1 s Begins 1.000 s Called by solve",
+    );
+    assert.equal(await page.locator(".notice").count(), 0);
+  });
+
+  test("says when a plain file lacks its short calls", async () => {
+    await drop(
+      page,
+      converted("small", "lossy", "--plain", "--loss-level", "1", "--ll1-drop-threshold", "600"),
+    );
+    assert.match(
+      await textOf(page, ".notice"),
+      /plain version 3 file, and lacks calls shorter than 600 ms/,
+    );
+  });
+
+  test("names what is wrong with a bad file", async () => {
+    const sound = converted("small", "extended");
+    const flipped = Buffer.from(sound);
+    flipped[sound.length - 40] ^= 1;
+    for (const [bytes, reason] of [
+      [Buffer.alloc(0), /my run.pv3dbin cannot be opened. It is not a .pv3dbin file/],
+      [sound.subarray(0, 200), /damaged: it points past its own end/],
+      [flipped, /damaged: a table fails its checksum/],
+    ]) {
+      await drop(page, bytes);
+      assert.match(await textOf(page, "[role=alert]"), reason);
+    }
+  });
+
+  test("says when the server has no byte ranges", async () => {
+    await page.goto(await host(site, { ranges: false }));
+    assert.match(await textOf(page, "[role=alert]"), /does not serve byte ranges/);
+    await page.close();
+  });
+});
+
+test("an incomplete trace has a banner, and a lost server a message", async () => {
+  const trace = knownTrace("small", join(SCRATCH, "cut"));
+  truncateSync(join(trace, "traces/3.evt"), 30);
+  const page = await open(await view(trace));
+  assert.match(await textOf(page, ".notice.warn"), /is incomplete/);
+  await page.context().setOffline(true);
+  await page.getByRole("tab", { name: "Report" }).click();
+  await page.getByText("The server does not answer").waitFor();
+  page.problems.length = 0;
+  await page.context().setOffline(false);
+  await page.getByText("Try again").click();
+  assert.match(await textOf(page, ".view-report"), /Incomplete/);
+  await page.close();
+});
+
+test("several files share the time axis, each with its offset", async () => {
+  const page = await newPage();
+  await page.route("**/manifest.json", async (route) => {
+    const json = await (await route.fetch()).json();
+    [json.files[0].offset_s, json.files[1].offset_s] = [0, 10];
+    await route.fulfill({ json: { ...json, note: "Aligned by hand." } });
+  });
+  await page.goto(await view(knownTrace("small"), knownTrace("small", join(SCRATCH, "again"))));
+  assert.equal(await textOf(page, ".notice"), "Aligned by hand.");
+  // Each pane has a title of 22 pixels and half of the height.
+  const { height } = await page.locator("canvas.timeline").boundingBox();
+  const pane = (height - 26) / 2;
+  const at = await timeline(page, { ...SMALL, end: 20 }).colours();
+  const writing = (index) => index * pane + 22 + 3.15 * Math.min(44, (pane - 22) / 5);
+  assertColour(at(3, 0, writing(0)), COLOUR.io);
+  assertColour(at(13, 0, writing(0)), COLOUR.empty);
+  assertColour(at(3, 0, writing(1)), COLOUR.empty);
+  assertColour(at(13, 0, writing(1)), COLOUR.io);
+  await page.close();
+});
