@@ -33,7 +33,7 @@ static double cpu_seconds(const rks_pmon_sample *sample)
 
 /* Each point is the highest of its run of samples, so that no peak is lost. */
 static void add_series(rks_node *chart, const char *name, const rks_pmon_samples *samples,
-                       sample_fn *value)
+                       sample_fn *value, double baseline)
 {
     double x[CHART_POINTS];
     double y[CHART_POINTS];
@@ -44,7 +44,7 @@ static void add_series(rks_node *chart, const char *name, const rks_pmon_samples
         for (size_t i = start; i < RKS_MIN(start + stride, samples->count); i++)
             if (value(&samples->items[i]) > value(highest)) highest = &samples->items[i];
         x[count] = highest->at;
-        y[count] = value(highest);
+        y[count] = value(highest) - baseline;
         count += isfinite(x[count]) && isfinite(y[count]);
     }
     if (count) rks_chart_series(chart, name, x, y, count);
@@ -55,9 +55,9 @@ static void chart_memory(rks_node *section, const char *title, rks_column x,
 {
     rks_node *chart = rks_section_chart(section, title, RKS_CHART_LINES, x,
                                         (rks_column){"Memory", RKS_UNIT_BYTES});
-    add_series(chart, "Vmem", samples, vmem_bytes);
-    add_series(chart, "RSS", samples, rss_bytes);
-    add_series(chart, "PSS", samples, pss_bytes);
+    add_series(chart, "Vmem", samples, vmem_bytes, 0);
+    add_series(chart, "RSS", samples, rss_bytes, 0);
+    add_series(chart, "PSS", samples, pss_bytes, 0);
 }
 
 void rks_pmon_show_events(const rks_pmon_job *job, rks_report *report)
@@ -71,10 +71,15 @@ void rks_pmon_show_events(const rks_pmon_job *job, rks_report *report)
              vmem_bytes(&job->events.items[job->events.count - 1]));
     rks_fact(facts, "Growth per later event", RKS_UNIT_BYTES, rks_pmon_job_growth(job) * 1024);
     chart_memory(section, "Memory", event, &job->events);
+    /* A leak is too small a part of all memory to show in the chart above. */
+    rks_node *growth = rks_section_chart(section, "Growth since the first event", RKS_CHART_LINES,
+                                         event, (rks_column){"Growth", RKS_UNIT_BYTES});
+    add_series(growth, "Vmem", &job->events, vmem_bytes, vmem_bytes(job->events.items));
+    add_series(growth, "RSS", &job->events, rss_bytes, rss_bytes(job->events.items));
     if (isnan(job->events.items[0].cpu)) return;
     add_series(rks_section_chart(section, "CPU time of each event", RKS_CHART_POINTS, event,
                                  (rks_column){"CPU", RKS_UNIT_SECONDS}),
-               "CPU", &job->events, cpu_seconds);
+               "CPU", &job->events, cpu_seconds, 0);
 }
 
 void rks_pmon_show_prmon(const rks_pmon_job *job, rks_report *report)
@@ -115,7 +120,7 @@ void rks_pmon_show_prmon(const rks_pmon_job *job, rks_report *report)
     chart_memory(section, "Memory over time", time, &job->prmon_samples);
     add_series(rks_section_chart(section, "CPU time so far", RKS_CHART_LINES, time,
                                  (rks_column){"CPU", RKS_UNIT_SECONDS}),
-               "CPU", &job->prmon_samples, cpu_seconds);
+               "CPU", &job->prmon_samples, cpu_seconds, 0);
 }
 
 typedef struct frame {

@@ -97,8 +97,8 @@ static void name_leaks(const rks_changes *leaks, rks_report *report)
         if (!(change->value[RKS_AFTER] > 2 * before)) continue;
         rks_finding finding = {.id = "new_leak",
                                .level = RKS_LEVEL_HIGH,
-                               .advice =
-                                   "Look for an allocation that was added to its event code."};
+                               .advice = "Look for an allocation that was added to its event code.",
+                               .leads = true};
         rks_node *node = rks_report_finding(
             report, &finding, "%s now leaks %s per event, up from %s.", change->name,
             rks_bytes(change->value[RKS_AFTER]).text, rks_bytes(before).text);

@@ -80,7 +80,7 @@ static rks_status read_lines(rks_pmon_domains *domains, const char *path, char *
 {
     size_t number = 0;
     for (char *line; (line = rks_text_line(&text, &number));) {
-        if (line[0] == '#') continue;
+        if (line[0] == '#' || !line[strspn(line, SEPARATORS)]) continue;
         line += strspn(line, "\"'");
         const char *domain = split_off_domain(line);
         if (!domain)
@@ -112,6 +112,7 @@ rks_status rks_pmon_domains_from_option(rks_pmon_domains *domains, const rks_con
         status = read_json(domains, path, first, err);
     else
         status = read_lines(domains, path, text, err);
+    domains->from_option = domains->by_algorithm.count;
     free(text);
     return status;
 }

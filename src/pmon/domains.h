@@ -15,6 +15,7 @@
 typedef struct rks_pmon_domains {
     rks_names algorithms;
     RKS_ARRAY(const char *) by_algorithm; /* NULL for one that the user took out */
+    size_t from_option;                   /* how many of the first entries the user gave */
     rks_names texts;
 } rks_pmon_domains;
 

@@ -151,6 +151,21 @@ static int costliest_container_first(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
+/* A file with other columns, or in another order, would otherwise be ignored in silence. */
+static void check_user_domains(rks_context *ctx, const rks_pmon_job *job)
+{
+    const char *path = rks_setting(ctx, "domains");
+    if (!path) return;
+    for (size_t i = 0; i < job->components.count; i++) {
+        const char *name = job->components.items[i].name;
+        if (rks_names_find(&job->domains.algorithms, name, strlen(name)) < job->domains.from_option)
+            return;
+    }
+    rks_warn(ctx,
+             "%s names no component of this job; each line needs an algorithm, then its domain",
+             path);
+}
+
 rks_status rks_pmon_job_load(rks_context *ctx, const char *const *paths, size_t count,
                              rks_pmon_job *job, rks_error *err)
 {
@@ -166,6 +181,7 @@ rks_status rks_pmon_job_load(rks_context *ctx, const char *const *paths, size_t 
     merge_accounts(job);
     RKS_TRY(rks_pmon_charge_paths(job, err));
     RKS_TRY(rks_pmon_charge_pmonsd(job, err));
+    check_user_domains(ctx, job);
     if (job->domain_costs.count)
         qsort(job->domain_costs.items, job->domain_costs.count, sizeof(rks_pmon_domain_cost),
               costliest_domain_first);

@@ -47,12 +47,14 @@ static rks_status read_components(json_object *components, const struct step *st
     json_object_iter member;
     json_object_object_foreachC(components, member)
     {
-        rks_pmon_cost cost =
-            rks_pmon_unknown_cost(fmax(rks_pmon_json_number(member.val, "count"), 0));
+        rks_pmon_cost cost = rks_pmon_unknown_cost(rks_pmon_json_number(member.val, "count"));
         cost.total[RKS_COST_CPU] = rks_pmon_json_number(member.val, "cpuTime");
         cost.total[RKS_COST_WALL] = rks_pmon_json_number(member.val, "wallTime");
         cost.total[RKS_COST_VMEM] = rks_pmon_json_number(member.val, "vmem");
         cost.total[RKS_COST_HEAP] = rks_pmon_json_number(member.val, "malloc");
+        if (!(cost.calls >= 0) || isnan(cost.total[RKS_COST_CPU]))
+            return rks_fail(err, RKS_ERR_FORMAT, "%s: %s in %s needs numbers for count and cpuTime",
+                            job->accounts[RKS_FROM_PERFMONMT].file, member.key, step->key);
         memcpy(cost.self, cost.total, sizeof cost.self);
         char *name = rks_arena_text(&job->arena, member.key, strlen(member.key));
         if (!name) return rks_fail_memory(err);
@@ -99,6 +101,9 @@ rks_status rks_pmon_read_perfmonmt(const json_object *document, rks_pmon_job *jo
     const json_object *summary = rks_pmon_json_object(document, "summary");
     rks_pmon_account *account = &job->accounts[RKS_FROM_PERFMONMT];
     account->events = rks_pmon_json_number(summary, "nEvents");
+    if (isnan(account->events))
+        return rks_fail(err, RKS_ERR_FORMAT, "%s: the summary needs a number for nEvents",
+                        account->file);
     read_snapshots(rks_pmon_json_object(summary, "snapshotLevel"), account);
 
     const json_object *peaks = rks_pmon_json_object(summary, "peaks");

@@ -161,6 +161,9 @@ rks_status rks_pmon_read_pmonsd(rks_context *ctx, rks_pmon_source *source, rks_p
     if (!r.ended)
         rks_warn_damage(ctx, "%s: the PMonSD report lacks its last line, so rows may be missing",
                         rks_pmon_source_name(source));
+    else if (job->pmonsd_rows.count == 0 && !r.has_snapshot[0])
+        rks_warn_damage(ctx, "%s: the PMonSD report has no rows; check its line ends",
+                        rks_pmon_source_name(source));
     derive_stages(&r);
     return RKS_OK;
 }

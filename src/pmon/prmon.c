@@ -11,7 +11,7 @@ static const char *const COLUMNS[IGNORED] = {
     "wtime", "utime",      "stime",       "vmem",     "rss",      "pss",    "swap",     "rchar",
     "wchar", "read_bytes", "write_bytes", "rx_bytes", "tx_bytes", "nprocs", "nthreads", "Time"};
 
-#define SEPARATORS " \t,"
+#define SEPARATORS " \t,;\""
 
 /* Every figure is a running total or a size, so its peak describes the job. */
 static void take_peaks(rks_pmon_job *job, rks_pmon_witness witness, const double *figures)
@@ -44,10 +44,14 @@ static bool read_row(char *at, const uint8_t *columns, size_t count, double *fig
         figures[i] = NAN;
     for (size_t i = 0; i < count; i++) {
         char *word = at + strspn(at, SEPARATORS);
+        if (columns[i] == IGNORED && *word) {
+            at = word + strcspn(word, SEPARATORS);
+            continue;
+        }
         figures[columns[i]] = rks_read_decimal(word, &at);
         if (at == word || !isfinite(figures[columns[i]]) || !strchr(SEPARATORS, *at)) return false;
     }
-    return *at == '\0';
+    return at[strspn(at, SEPARATORS)] == '\0';
 }
 
 rks_status rks_pmon_read_prmon(rks_context *ctx, rks_pmon_source *source, rks_pmon_job *job,

@@ -208,7 +208,7 @@ static rks_pmon_part part_of_content(const char *text, size_t size)
     memcpy(head, text, RKS_MIN(size, (size_t)SNIFFED_BYTES));
     if (starts_with(head, "SQLite format 3"))
         return memmem(text, size, "shelf", 5) ? RKS_PMON_PART_METADATA : RKS_PMON_PART_OTHER;
-    const char *first = head + strspn(head, " \t\r\n");
+    char *first = head + strspn(head, " \t\r\n");
     if (*first == '{') {
         bool known = strstr(first, "\"componentLevel\"") || strstr(first, "\"eventLevel\"") ||
                      strstr(first, "\"snapshotLevel\"") ||
@@ -217,9 +217,8 @@ static rks_pmon_part part_of_content(const char *text, size_t size)
     }
     if (has_stream_record(first)) return RKS_PMON_PART_STREAM;
     if (strstr(first, "PMonSD ")) return RKS_PMON_PART_PMONSD;
-    size_t line_length = strcspn(first, "\n");
-    if (memmem(first, line_length, "Time", 4) &&
-        (memmem(first, line_length, "wtime", 5) || memmem(first, line_length, "vmem", 4)))
+    first[strcspn(first, "\n")] = '\0';
+    if (strcasestr(first, "time") && strcasestr(first, "vmem") && strcasestr(first, "rss"))
         return RKS_PMON_PART_PRMON;
     return RKS_PMON_PART_OTHER;
 }
@@ -325,7 +324,8 @@ bool rks_pmon_recognise(const char *path)
            source->member_size < LOG_TAIL_BYTES)
         status = rks_pmon_source_next(source, &part, NULL);
     rks_pmon_source_close(source);
-    return status == RKS_OK && part < RKS_PMON_PART_OTHER;
+    /* Short of memory it is better tried, and that reported, than called unknown. */
+    return status == RKS_ERR_MEMORY || (status == RKS_OK && part < RKS_PMON_PART_OTHER);
 }
 
 bool rks_pmon_source_is_tarball(const rks_pmon_source *source)

@@ -121,6 +121,11 @@ contains stderr "line 7"
 job prmon | sed '3s/900/many/' >bad.prmon
 report 3 bad.prmon
 contains stderr "line 3"
+job perfmonmt | sed 's/1980/"1980"/' >quoted.json
+report 1 quoted.json
+contains stderr "Calo in Execute needs numbers"
+job pmonsd | tr '\n' '\r' >returns.txt
+report 3 returns.txt
 job perfmonmt | head -n 4 >cut.json
 report 1 cut.json
 contains stderr "not valid JSON"

@@ -62,8 +62,11 @@ for file in mt.json mt.json.tar.gz; do
     says '(.vmem_kb_per_event | near(64)) and found("memory_leak")[0].component == "Calo"'
     says '.prmon.peak_vmem_kb == 3000 and (found("waiting") + found("swapping") | length) == 2'
 done
-report 0 prmon.txt
-says '.cpu_s == 55 and .wall_s == 60 and .peak_rss_kb == 900 and .events == null'
+sed 's/.*/"\U&";note/; s/\t/";"/g' prmon.txt >spreadsheet.csv
+for file in prmon.txt spreadsheet.csv; do
+    report 0 "$file"
+    says '.cpu_s == 55 and .wall_s == 60 and .peak_rss_kb == 900 and .events == null'
+done
 report 2 full.pmon.gz fast.pmon.gz
 contains stderr "two jobs"
 
@@ -73,6 +76,9 @@ for map in 'Calo calo\nTracker  inner' '\xef\xbb\xbf# mine\r\n"Calo","calo"\r\n\
     report 0 full.pmon.gz --domains 'my domains.txt'
     says '(domain("calo").cpu_s | near(0.2)) and (domain("inner").cpu_s | near(0.79))'
 done
+echo 'calo Calo' >swapped.txt
+report 0 full.pmon.gz --domains swapped.txt
+contains stderr "names no component"
 printf 'Calo calo\nTracker\n' >bad.txt
 report 1 full.pmon.gz --domains bad.txt
 contains stderr "bad.txt: line 2"
@@ -85,6 +91,6 @@ expect 4 "$RANKSCOPE" diff flat.stream slower.stream --fail-over 9.9%
 expect 0 "$RANKSCOPE" diff flat.stream slower.stream --fail-over 10
 expect 0 "$RANKSCOPE" diff slower.stream flat.stream --fail-over 0
 expect 2 "$RANKSCOPE" diff flat.stream slower.stream --fail-over soon
-echo '{"summary": {"snapshotLevel": {}}}' >empty.json
+echo '{"summary": {"nEvents": 0, "snapshotLevel": {}}}' >empty.json
 expect 1 "$RANKSCOPE" diff flat.stream empty.json --fail-over 5
 contains stderr "cannot judge"
