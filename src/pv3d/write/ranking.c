@@ -1,0 +1,132 @@
+#include "pv3d/write/ranking.h"
+
+#include "base/array.h"
+#include "pv3d/narrow.h"
+#include <stdlib.h>
+
+/* Up to this many keys, comparing all pairs in vector registers beats sorting. */
+enum { FEW_BITS = 7, FEW = 1 << FEW_BITS, LANES = 8 };
+
+rks_v3_ranker *rks_v3_ranker_open(size_t most)
+{
+    rks_v3_ranker *ranker = malloc(sizeof *ranker + most * (2 * sizeof(uint32_t) + 1));
+    if (!ranker) return NULL;
+    ranker->table_size = 0;
+    ranker->order[0] = (uint32_t *)(ranker + 1);
+    ranker->order[1] = ranker->order[0] + most;
+    ranker->table = (uint8_t *)(ranker->order[1] + most);
+    return ranker;
+}
+
+/* Subtracts the least key, and returns how many bits the greatest then has. */
+RKS_VECTORISED static unsigned lower_keys(uint64_t *keys, size_t count)
+{
+    int64_t least = INT64_MAX;
+    for (size_t i = 0; i < count; i++)
+        least = RKS_MIN(least, (int64_t)keys[i]);
+    uint64_t any = 0;
+    for (size_t i = 0; i < count; i++)
+        any |= keys[i] -= (uint64_t)least;
+    return any ? 64 - (unsigned)__builtin_clzll(any) : 0;
+}
+
+RKS_VECTORISED static void rank_few(const uint64_t *keys, size_t count, const uint8_t *table,
+                                    uint8_t *percentiles)
+{
+    typedef int32_t lanes __attribute__((vector_size(LANES * sizeof(int32_t))));
+    enum { STEP = 4 }; /* vectors at a time */
+    union {
+        int32_t one[FEW];
+        lanes many[FEW / LANES];
+    } tagged, below;
+    for (size_t i = 0; i < count; i++)
+        tagged.one[i] = (int32_t)(keys[i] << FEW_BITS | i);
+    for (size_t i = count; i % ((size_t)STEP * LANES); i++)
+        tagged.one[i] = 0;
+    for (size_t v = 0; v * LANES < count; v += STEP) {
+        lanes sums[STEP] = {0};
+        for (size_t i = 0; i < count; i++)
+            for (size_t k = 0; k < STEP; k++)
+                sums[k] -= tagged.many[v + k] > tagged.one[i];
+        for (size_t k = 0; k < STEP; k++)
+            below.many[v + k] = sums[k];
+    }
+    for (size_t i = 0; i < count; i++)
+        percentiles[i] = table[below.one[i]];
+}
+
+static void rank_few_wide(const uint64_t *keys, size_t count, const uint8_t *table,
+                          uint8_t *percentiles)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t below = 0;
+        for (size_t k = 0; k < count; k++)
+            below += keys[k] < keys[i] + (k < i);
+        percentiles[i] = table[below];
+    }
+}
+
+/* Leaves in `counts` the first position of each value of a digit. */
+static void place_digits(uint32_t *restrict counts, const uint64_t *restrict keys, size_t count,
+                         unsigned shift, uint64_t mask)
+{
+    memset(counts, 0, (mask + 1) * sizeof *counts);
+    for (size_t i = 0; i < count; i++)
+        counts[keys[i] >> shift & mask]++;
+    uint32_t position = 0;
+    for (size_t digit = 0; digit <= mask; digit++) {
+        uint32_t own = counts[digit];
+        counts[digit] = position;
+        position += own;
+    }
+}
+
+/* A radix sort from the lowest digit up, whose last pass gives positions instead of moving. */
+static void rank_many(rks_v3_ranker *ranker, const uint64_t *restrict keys, size_t count,
+                      unsigned bits, uint8_t *restrict percentiles)
+{
+    unsigned most_bits = 66 - (unsigned)__builtin_clzll(count);
+    most_bits = RKS_MIN(most_bits, (unsigned)RKS_V3_MOST_DIGIT_BITS);
+    unsigned passes = RKS_MAX((bits + most_bits - 1) / most_bits, 1);
+    unsigned digit_bits = (bits + passes - 1) / passes;
+    uint64_t mask = (UINT64_C(1) << digit_bits) - 1;
+    uint32_t *restrict counts = ranker->counts;
+    const uint8_t *restrict table = ranker->table;
+    const uint32_t *from = NULL;
+    for (unsigned pass = 0; pass < passes; pass++) {
+        unsigned shift = pass * digit_bits;
+        uint32_t *restrict to = ranker->order[pass % 2];
+        place_digits(counts, keys, count, shift, mask);
+        if (passes == 1) {
+            for (size_t i = 0; i < count; i++)
+                percentiles[i] = table[counts[keys[i]]++];
+        } else if (pass == 0) {
+            for (size_t i = 0; i < count; i++)
+                to[counts[keys[i] & mask]++] = (uint32_t)i;
+        } else if (pass < passes - 1) {
+            for (size_t i = 0; i < count; i++)
+                to[counts[keys[from[i]] >> shift & mask]++] = from[i];
+        } else {
+            for (size_t i = 0; i < count; i++)
+                percentiles[from[i]] = table[counts[keys[from[i]] >> shift]++];
+        }
+        from = to;
+    }
+}
+
+void rks_v3_rank_keys(rks_v3_ranker *ranker, uint64_t *keys, size_t count, uint8_t *percentiles)
+{
+    if (count == 0) return;
+    if (ranker->table_size != count) {
+        for (size_t position = 0; position < count; position++)
+            ranker->table[position] = rks_v3_percentile(position, (double)(count - 1));
+        ranker->table_size = count;
+    }
+    unsigned bits = lower_keys(keys, count);
+    if (count <= LANES)
+        rank_few_wide(keys, count, ranker->table, percentiles);
+    else if (count <= FEW && bits + FEW_BITS < 32)
+        rank_few(keys, count, ranker->table, percentiles);
+    else
+        rank_many(ranker, keys, count, bits, percentiles);
+}

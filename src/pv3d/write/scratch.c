@@ -1,0 +1,75 @@
+#include "pv3d/write/scratch.h"
+
+#include <stdlib.h>
+
+rks_v3_scratch *rks_v3_scratches(const rks_v3_job *job)
+{
+    unsigned threads = job->budget.threads;
+    rks_v3_scratch *all = malloc(threads * (sizeof *all + job->largest_chunk));
+    for (size_t t = 0; all && t < threads; t++)
+        all[t].buffer = (uint8_t *)(all + threads) + t * job->largest_chunk;
+    return all;
+}
+
+static void unpack(rks_v3_scratch *scratch, size_t first, size_t end, uint64_t origin)
+{
+    rks_narrow starts = rks_v3_column(scratch->chunk, RKS_PV3D_STARTS);
+    rks_narrow ends = rks_v3_column(scratch->chunk, RKS_PV3D_ENDS);
+    starts.add -= origin;
+    ends.add -= origin;
+    rks_narrow_copy(scratch->starts + first, sizeof(uint64_t), &starts, first, end - first);
+    rks_narrow_copy(scratch->ends + first, sizeof(uint64_t), &ends, first, end - first);
+}
+
+rks_status rks_v3_load_times(const rks_v3_job *job, const rks_v3_chunk *chunk,
+                             rks_v3_scratch *scratch, size_t *gaps, rks_error *err)
+{
+    RKS_TRY(rks_v3_load(job, chunk, chunk->head_size, scratch, err));
+    unpack(scratch, 0, chunk->count, 0);
+    *gaps = chunk->count - !rks_v3_next_start(job, chunk, &scratch->starts[chunk->count]);
+    return RKS_OK;
+}
+
+/* Returns how many calls are shorter than the threshold, and lists all. Times are below 2^62. */
+RKS_VECTORISED static size_t count_short(const uint64_t *restrict starts,
+                                         const uint64_t *restrict ends, uint16_t *restrict kept,
+                                         size_t first, size_t end, uint64_t threshold)
+{
+    size_t count = 0;
+    for (size_t i = first; i < end; i++)
+        count += (ends[i] - starts[i] - threshold) >> 63;
+    uint16_t index = (uint16_t)first;
+    for (size_t k = 0; count == 0 && k < end - first; k++)
+        kept[k] = index++;
+    return count;
+}
+
+RKS_VECTORISED static void shift_times(uint64_t *restrict starts, uint64_t *restrict ends,
+                                       size_t count, unsigned shift, bool rounds_up)
+{
+    uint64_t almost = (UINT64_C(1) << shift) - 1;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t length = (ends[i] - starts[i] + almost) >> shift;
+        starts[i] >>= shift;
+        ends[i] = rounds_up ? starts[i] + length : ends[i] >> shift;
+    }
+}
+
+void rks_v3_quantise(const rks_v3_job *job, const rks_v3_level *level, size_t first, size_t end,
+                     rks_v3_scratch *scratch)
+{
+    uint64_t *starts = scratch->starts;
+    uint64_t *ends = scratch->ends;
+    uint64_t threshold = level->threshold;
+    unpack(scratch, first, end, job->origin);
+    size_t kept = end - first;
+    if (count_short(starts, ends, scratch->kept, first, end, threshold)) {
+        kept = 0;
+        for (size_t i = first; i < end; i++) {
+            scratch->kept[kept] = (uint16_t)i;
+            kept += ends[i] - starts[i] >= threshold;
+        }
+    }
+    scratch->kept_count = kept;
+    shift_times(starts + first, ends + first, end - first, level->shift, job->settings.rounds_up);
+}
