@@ -62,6 +62,14 @@ rks_mapped_file *rks_store_file(rks_layer layer, const char *name, size_t length
     rks_mapped_header *store = rks_store_get();
     if (!store) return NULL;
     uint64_t hash = rks_hash_name(name, length) + layer;
+    /* The larger tables are rarely in the cache; this waits for them all at once. */
+    for (int tier = 1; tier < RKS_MAPPED_INDEX_TIERS && store->index[tier]; tier++) {
+        uint64_t *places = rks_block(store, store->index[tier]);
+        places += hash >> (64 - tier_bits[tier]);
+        __builtin_prefetch(places);
+        __builtin_prefetch(places + PLACES_PER_TIER / 2);
+        __builtin_prefetch(places + PLACES_PER_TIER - 1);
+    }
     rks_mapped_file *fresh = NULL;
     for (int tier = 0; tier < RKS_MAPPED_INDEX_TIERS; tier++) {
         uint64_t *table = tier_table(store, tier, layer);
