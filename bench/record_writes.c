@@ -1,5 +1,6 @@
 /* Prints the CPU nanoseconds of a 64-byte write() to a path, and how many of them are beyond the
- * system call itself. The two take short turns, so that a change in the machine's speed meets both. */
+ * system call itself. The two take short turns, so that a change in the machine's speed meets both.
+ */
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/syscall.h>

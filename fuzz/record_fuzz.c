@@ -7,7 +7,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     static const rks_session session = {RKS_SESSION_MAGIC, RKS_SESSION_VERSION, .rank = -1,
-                                        .start_ns = INT64_C(1700000000000000000), .parts = "/log.parts"};
+                                        .start_ns = INT64_C(1700000000000000000),
+                                        .parts = "/log.parts"};
     fuzz_file(RKS_SESSION_FILE, &session, sizeof session);
     fuzz_file("0" RKS_MAPPED_SUFFIX, bytes, size);
     /* A second process makes records merge. */

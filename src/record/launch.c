@@ -179,7 +179,10 @@ rks_status rks_record(rks_context *ctx, char *const *command, const char *output
     else
         rks_folder_remove(run.session.folder);
     if (st == RKS_OK && *wait_status != 0 && rks_is_folder(run.session.parts))
-        rks_warn(ctx, "rank %d failed; if the others are killed before they write the log, run: rankscope record --recover '%s'", run.session.rank, run.session.parts);
+        rks_warn(ctx,
+                 "rank %d failed; if the others are killed before they write the log, run: "
+                 "rankscope record --recover '%s'",
+                 run.session.rank, run.session.parts);
 done:
     rks_signals_release(&signals);
     free((void *)run.environment.items);

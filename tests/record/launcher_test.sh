@@ -133,6 +133,9 @@ logs=(logs/2???/[1-9]*/[1-9]*/*_bash_id*.darshan)
 equal "${#logs[@]}" 1
 parse "${logs[0]}"
 equal "$(segments)" 4
+expect 0 site DARSHAN_LOGPATH="$PWD/batch" RANKSCOPE_RECORD_SESSION=1:1:/absent "$KNOWN" requests 2
+parse batch/*/*/*/*.darshan
+counters data POSIX WRITES=2
 expect 0 site DARSHAN_LOGFILE=exact.darshan "$KNOWN" family
 parse exact.darshan
 counters inherited POSIX WRITES=5

@@ -41,6 +41,11 @@ for family in openmpi mpich; do
     parse site.darshan
     check_c 2
 
+    # Loaded privately and late, as Python's extensions do.
+    "mpicc.$family" -shared -fPIC -o app.so "$SOURCE/tests/record/programs/mpi_io.c"
+    record -- "$run" -n 2 /usr/bin/python3 -c 'import ctypes; ctypes.CDLL("./app.so").main(0, None)'
+    check_c 2
+
     for binding in F90 F08; do
         "mpif90.$family" -D$binding -o app "$SOURCE/tests/record/programs/mpi_io.F90"
         record -- "$run" -n 2 ./app

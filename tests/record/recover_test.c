@@ -28,14 +28,21 @@ typedef struct process {
 static process writer(int32_t rank, int32_t ranks, uint64_t began)
 {
     return (process){
-        .header = {RKS_MAPPED_MAGIC, RKS_MAPPED_VERSION, .origin_ns = START_NS + (int64_t)began, .rank = rank,
-                   .ranks = ranks, .newest_file = REF(file), .newest_heat = REF(heat), .used = sizeof(process), .trace_bytes = 1},
+        .header = {RKS_MAPPED_MAGIC, RKS_MAPPED_VERSION, .origin_ns = START_NS + (int64_t)began,
+                   .rank = rank, .ranks = ranks, .newest_file = REF(file), .newest_heat = REF(heat),
+                   .used = sizeof(process), .trace_bytes = 1},
         .file = {.name_length = 5, .opens = 1, .flows = {0, REF(writes)}, .sizes = REF(sizes)},
         .name = "/data",
-        .writes = {.calls = 2, .bytes = 200, .span = {SECOND / 2, SECOND}, .timer = {SECOND / 4, SECOND}, .newest_trace = REF(trace)},
+        .writes = {.calls = 2,
+                   .bytes = 200,
+                   .span = {SECOND / 2, SECOND},
+                   .timer = {SECOND / 4, SECOND},
+                   .newest_trace = REF(trace)},
         .sizes = {{{100, 2}}},
         .trace = {.capacity = 4, .taken = 3},
-        .requests = {{0, 100, SECOND / 2, SECOND / 2}, {100, 100, SECOND, SECOND}, {200, 100, SECOND, 0}},
+        .requests = {{0, 100, SECOND / 2, SECOND / 2},
+                     {100, 100, SECOND, SECOND},
+                     {200, 100, SECOND, 0}},
         .heat = {.bytes[RKS_WAY_WRITE][5] = 200},
     };
 }
@@ -43,7 +50,8 @@ static process writer(int32_t rank, int32_t ranks, uint64_t began)
 static const char *session_with(const process *processes, size_t count, size_t size)
 {
     static const char name[] = RKS_SESSION_PREFIX "killed";
-    rks_session session = {RKS_SESSION_MAGIC, RKS_SESSION_VERSION, .rank = -1, .start_ns = START_NS, .host = "elsewhere"};
+    rks_session session = {RKS_SESSION_MAGIC, RKS_SESSION_VERSION, .rank = -1, .start_ns = START_NS,
+                           .host = "elsewhere"};
     snprintf(session.target, sizeof session.target, "%s", test_path("log.darshan"));
     snprintf(session.parts, sizeof session.parts, "%s", test_path("log.parts"));
     rks_folder_remove(test_path(name));
@@ -62,12 +70,14 @@ static rks_darshan *recover(rks_context *ctx, const char *folder)
     return log;
 }
 
-static const rks_darshan_record *nth(rks_darshan *log, rks_darshan_module module, int index, rks_darshan_reader **reader)
+static const rks_darshan_record *nth(rks_darshan *log, rks_darshan_module module, int index,
+                                     rks_darshan_reader **reader)
 {
     const rks_darshan_record *record = NULL;
     rks_darshan_reader_close(*reader);
     assert_ok(rks_darshan_reader_open(log, module, reader, &test_err));
-    for (int i = 0; i <= index; i++) assert_ok(rks_darshan_next(*reader, &record, &test_err));
+    for (int i = 0; i <= index; i++)
+        assert_ok(rks_darshan_next(*reader, &record, &test_err));
     assert_non_null(record);
     return record;
 }
@@ -127,7 +137,8 @@ static void damage_is_named_and_marks_the_log(void **state)
     expect_damage(broken, sizeof broken);
     broken = sound;
     broken.header.version++;
-    assert_fails(rks_record_recover(test_context(""), session_with(&broken, 1, sizeof broken), NULL, NULL, NULL, &test_err),
+    assert_fails(rks_record_recover(test_context(""), session_with(&broken, 1, sizeof broken), NULL,
+                                    NULL, NULL, &test_err),
                  RKS_ERR_FORMAT, "use the rankscope that recorded them");
 }
 
@@ -139,7 +150,8 @@ static void any_bytes_after_the_version_give_a_log(void **state)
     for (int round = 0; round < 150; round++) {
         process all[] = {writer(0, 2, 0), writer(1, 2, 0)};
         for (int change = 0; change < 8; change++)
-            ((uint8_t *)&all[change % 2])[first + test_random(&seed) % (offsetof(process, heat.bytes) - first)] =
+            ((uint8_t *)&all[change % 2])[first + test_random(&seed) %
+                                                      (offsetof(process, heat.bytes) - first)] =
                 (uint8_t)test_random(&seed);
         rks_darshan *log = recover(test_context(""), session_with(all, 2, sizeof(process)));
         assert_false(rks_darshan_is_damaged(log));

@@ -98,8 +98,12 @@ static bool read_session_variable(void)
 static bool join_session(char *const *command)
 {
     if (!read_session_variable()) return rks_site_start(command, false) && read_session_variable();
-    if (rks_self.rank < 0 || access(rks_self.folder, W_OK) == 0) return true;
-    return rks_site_start(command, true) && read_session_variable();
+    if (access(rks_self.folder, W_OK) == 0) return true;
+    /* The session is on another node, or over. A rank still belongs to its log. Anything else, such
+     * as a batch job submitted from it, gets a log of its own, but must not replace that one. */
+    bool remote = rks_self.rank >= 0;
+    if (!remote && rks_environment_text("DARSHAN_LOGFILE")) return false;
+    return rks_site_start(command, remote) && read_session_variable();
 }
 
 static void start_recording(char *const *command)

@@ -49,7 +49,8 @@ static void pattern(void)
 {
     errno = EDOM;
     int fd = create("data");
-    for (int i = 0; i < 10; i++) CHECK(write(fd, bytes, 100) == 100);
+    for (int i = 0; i < 10; i++)
+        CHECK(write(fd, bytes, 100) == 100);
     CHECK(lseek(fd, 0, SEEK_SET) == 0);
     CHECK(read(fd, bytes, 100) == 100 && read(fd, bytes + 1, 100) == 100);
     CHECK(pread(fd, bytes, 50, 400) == 50 && pread(fd, bytes, 50, 600) == 50);
@@ -66,10 +67,12 @@ static void asynchronous(int fd)
 {
     struct aiocb request = {.aio_fildes = fd, .aio_buf = bytes, .aio_nbytes = 10};
     CHECK(aio_write(&request) == 0);
-    while (aio_error(&request) == EINPROGRESS) usleep(100);
+    while (aio_error(&request) == EINPROGRESS)
+        usleep(100);
     CHECK(aio_return(&request) == 10);
     request.aio_lio_opcode = LIO_READ;
-    CHECK(lio_listio(LIO_WAIT, (struct aiocb *[]){&request}, 1, NULL) == 0 && aio_return(&request) == 10);
+    CHECK(lio_listio(LIO_WAIT, (struct aiocb *[]){&request}, 1, NULL) == 0 &&
+          aio_return(&request) == 10);
 }
 
 static int visit(const char *path, const struct stat *status, int kind, struct FTW *place)
@@ -94,14 +97,17 @@ static void variants(void)
     CHECK(stat("sub/data", &status) == 0 && lstat("sub/data", &status) == 0);
     CHECK(fstat(fd, &status) == 0 && fstatat(folder, "data", &status, 0) == 0);
     CHECK(statx(folder, "data", 0, STATX_BASIC_STATS, &extended) == 0 && stat("sub", &status) == 0);
-    CHECK(close(fcntl(fd, F_DUPFD_CLOEXEC, 0)) == 0 && close(dup3(fd, 100, 0)) == 0 && close(fd) == 0);
+    CHECK(close(fcntl(fd, F_DUPFD_CLOEXEC, 0)) == 0 && close(dup3(fd, 100, 0)) == 0 &&
+          close(fd) == 0);
 
     CHECK(fchdir(folder) == 0);
     fd = open("data", for_reading);
-    CHECK(read(fd, bytes, ten) == 10 && pread(fd, bytes, ten, 0) == 10 && readv(fd, parts, 2) == 10);
+    CHECK(read(fd, bytes, ten) == 10 && pread(fd, bytes, ten, 0) == 10 &&
+          readv(fd, parts, 2) == 10);
     CHECK(preadv(fd, parts, 2, 0) == 10 && preadv2(fd, parts, 2, -1, 0) == 10);
     int copy = creat("copy", 0640);
-    CHECK(copy_file_range(fd, &(off_t){0}, copy, NULL, 10, 0) == 10 && sendfile(copy, fd, &(off_t){0}, 10) == 10);
+    CHECK(copy_file_range(fd, &(off_t){0}, copy, NULL, 10, 0) == 10 &&
+          sendfile(copy, fd, &(off_t){0}, 10) == 10);
     CHECK(rename("copy", "moved") == 0 && chdir("..") == 0);
     CHECK(nftw("sub", visit, 4, FTW_CHDIR) == 0);
 
@@ -137,7 +143,8 @@ static void *write_both(void *common)
 {
     char name[] = "own-XXXXXX";
     int own = mkstemp(name);
-    for (int i = 0; i < 20000; i++) CHECK(write(*(int *)common, bytes, 8) == 8 && pwrite(own, bytes, 3, 0) == 3);
+    for (int i = 0; i < 20000; i++)
+        CHECK(write(*(int *)common, bytes, 8) == 8 && pwrite(own, bytes, 3, 0) == 3);
     for (int i = 0; i < 1000; i++) {
         snprintf(name, sizeof name, "raced%d", i);
         CHECK(close(create(name)) == 0);
@@ -149,8 +156,10 @@ static void threads(void)
 {
     pthread_t all[4];
     int common = create("common");
-    for (int i = 0; i < 4; i++) CHECK(pthread_create(&all[i], NULL, write_both, &common) == 0);
-    for (int i = 0; i < 4; i++) CHECK(pthread_join(all[i], NULL) == 0);
+    for (int i = 0; i < 4; i++)
+        CHECK(pthread_create(&all[i], NULL, write_both, &common) == 0);
+    for (int i = 0; i < 4; i++)
+        CHECK(pthread_join(all[i], NULL) == 0);
 }
 
 static void family(void)
@@ -181,7 +190,8 @@ static void tick(int number)
 {
     (void)number;
     int saved = errno;
-    ticks += pwrite(ticked, bytes, 1, 0) == 1 && close(open("from-handler", O_WRONLY | O_CREAT, 0644)) == 0;
+    ticks += pwrite(ticked, bytes, 1, 0) == 1 &&
+             close(open("from-handler", O_WRONLY | O_CREAT, 0644)) == 0;
     errno = saved;
 }
 
@@ -190,9 +200,11 @@ static void handlers(void)
 {
     long writes = 0;
     ticked = create("ticked");
-    CHECK(sigaction(SIGALRM, &(struct sigaction){.sa_handler = tick, .sa_flags = SA_RESTART}, NULL) == 0);
+    CHECK(sigaction(SIGALRM, &(struct sigaction){.sa_handler = tick, .sa_flags = SA_RESTART},
+                    NULL) == 0);
     CHECK(setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL) == 0);
-    for (; ticks < 2000; writes++) CHECK(pwrite(ticked, bytes, 1, 0) == 1);
+    for (; ticks < 2000; writes++)
+        CHECK(pwrite(ticked, bytes, 1, 0) == 1);
     CHECK(setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL) == 0);
     printf("%d %ld\n", ticks, writes);
 }
@@ -200,7 +212,8 @@ static void handlers(void)
 static void requests(void)
 {
     int fd = create("data");
-    for (long i = 0; i < amount; i++) CHECK(write(fd, bytes, 64) == 64);
+    for (long i = 0; i < amount; i++)
+        CHECK(write(fd, bytes, 64) == 64);
 }
 
 static void files(void)
@@ -236,9 +249,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"pattern", pattern}, {"variants", variants}, {"streams", streams}, {"threads", threads},
-                  {"family", family}, {"handlers", handlers}, {"requests", requests}, {"files", files},
-                  {"killed", killed}, {"waits", waits}};
+    } scenes[] = {{"pattern", pattern},   {"variants", variants}, {"streams", streams},
+                  {"threads", threads},   {"family", family},     {"handlers", handlers},
+                  {"requests", requests}, {"files", files},       {"killed", killed},
+                  {"waits", waits}};
     amount = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) != 0) continue;

@@ -39,12 +39,14 @@ static char *append(char *at, const void *bytes, size_t size)
     return mempcpy(at, bytes, size);
 }
 
-static char *put_plain(char *at, uint32_t pattern, uint16_t count, uint32_t first_ost, const char pool[16])
+static char *put_plain(char *at, uint32_t pattern, uint16_t count, uint32_t first_ost,
+                       const char pool[16])
 {
     plain_head head = {pool ? 0x0BD30BD0 : 0x0BD10BD0, pattern, {0}, 4 << 20, count};
     at = append(at, &head, sizeof head);
     if (pool) at = append(at, pool, 16);
-    for (uint32_t i = 0; i < count; i++) at = append(at, &(stripe){.ost = first_ost + i}, sizeof(stripe));
+    for (uint32_t i = 0; i < count; i++)
+        at = append(at, &(stripe){.ost = first_ost + i}, sizeof(stripe));
     return at;
 }
 
@@ -56,8 +58,10 @@ static char *put_composite(char *start, int grown)
     char *at = start + sizeof head;
     for (uint32_t i = 0; i < 3; i++) {
         int exists = i < 2 || grown;
-        char *end = put_plain(at, i ? 1 : 0x100, exists ? (uint16_t)(2 * i) : 0, 10 * i, i == 1 ? pool : NULL);
-        head.entries[i] = (struct entry){i + 1, exists ? 0x10 : 0, ends[i], ends[i + 1], (uint32_t)(at - start), (uint32_t)(end - at)};
+        char *end = put_plain(at, i ? 1 : 0x100, exists ? (uint16_t)(2 * i) : 0, 10 * i,
+                              i == 1 ? pool : NULL);
+        head.entries[i] = (struct entry){i + 1,       exists ? 0x10 : 0,      ends[i],
+                                         ends[i + 1], (uint32_t)(at - start), (uint32_t)(end - at)};
         at = end;
     }
     append(start, &head, sizeof head);
@@ -71,7 +75,8 @@ __attribute__((visibility("default"))) int fstatfs(int fd, struct statfs *buf)
     return result;
 }
 
-__attribute__((visibility("default"))) ssize_t fgetxattr(int fd, const char *name, void *value, size_t size)
+__attribute__((visibility("default"))) ssize_t fgetxattr(int fd, const char *name, void *value,
+                                                         size_t size)
 {
     char link[32];
     char path[4096] = "";
@@ -79,9 +84,11 @@ __attribute__((visibility("default"))) ssize_t fgetxattr(int fd, const char *nam
     struct stat status;
     snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
     errno = ENODATA;
-    if (strcmp(name, "lustre.lov") != 0 || readlink(link, path, sizeof path - 1) < 0 || syscall(SYS_fstat, fd, &status) != 0)
+    if (strcmp(name, "lustre.lov") != 0 || readlink(link, path, sizeof path - 1) < 0 ||
+        syscall(SYS_fstat, fd, &status) != 0)
         return -1;
-    char *end = strstr(path, "progressive") ? put_composite(layout, status.st_size > 0) : put_plain(layout, 1, 3, 5, NULL);
+    char *end = strstr(path, "progressive") ? put_composite(layout, status.st_size > 0)
+                                            : put_plain(layout, 1, 3, 5, NULL);
     errno = ERANGE;
     if (size && size < (size_t)(end - layout)) return -1;
     if (size) memcpy(value, layout, (size_t)(end - layout));
