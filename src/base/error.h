@@ -17,6 +17,13 @@ void rks_error_prefix(rks_error *err, const char *format, ...) RKS_PRINTF(2, 3);
 #define rks_fail_errno(err, ...) (rks_error_set_errno(err, __VA_ARGS__), RKS_ERR_IO)
 #define rks_fail_memory(err) rks_fail(err, RKS_ERR_MEMORY, "out of memory")
 
+/* Hands on a failure that was kept for later, if there is one. */
+static inline rks_status rks_error_pass(const rks_error *kept, rks_error *err)
+{
+    if (kept->status != RKS_OK && err) *err = *kept;
+    return kept->status;
+}
+
 /* Returns a failure to the caller. For functions that hold nothing to release. */
 #define RKS_TRY(call)                                                                              \
     do {                                                                                           \

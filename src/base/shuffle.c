@@ -294,8 +294,7 @@ rks_status rks_shuffle_seal(rks_shuffle *shuffle, rks_error *err)
 {
     for (unsigned worker = 0; worker < shuffle->workers; worker++) {
         struct rks_shuffle_writer *writer = &shuffle->writers[worker];
-        if (writer->failure.status != RKS_OK)
-            return rks_fail(err, writer->failure.status, "%s", writer->failure.message);
+        RKS_TRY(rks_error_pass(&writer->failure, err));
         RKS_TRY(flush(shuffle, writer, err));
     }
     close_writers(shuffle);

@@ -296,7 +296,5 @@ rks_shuffled *rks_shuffle_read(rks_shuffle *shuffle, unsigned worker, size_t par
 
 rks_status rks_shuffle_check(const rks_shuffled *record, rks_error *err)
 {
-    const rks_error *failure = &((const reader *)record)->failure;
-    if (failure->status == RKS_OK) return RKS_OK;
-    return rks_fail(err, failure->status, "%s", failure->message);
+    return rks_error_pass(&((const reader *)record)->failure, err);
 }
