@@ -6,7 +6,7 @@
 #include "base/map.h"
 
 enum {
-    RKS_ROOT_PATH = 0,     /* the time outside any region */
+    RKS_ROOT_PATH = 0,      /* the time outside any region */
     RKS_DEEPEST_PATH = 512, /* deeper calls stand side by side at this depth */
     RKS_MOST_PATHS = 1 << 22,
 };

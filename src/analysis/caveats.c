@@ -69,17 +69,16 @@ static void report_clocks(rks_show *show)
                                   "they drift. Do not trust waits that are shorter than this."
                                 : "Run again with --align-clocks. Until then, do not trust waits "
                                   "of this size, their causes or the critical path.";
-    rks_node *finding = rks_report_finding(
-        show->report,
-        &(rks_finding){.id = "clocks",
-                       .level = serious ? RKS_LEVEL_WARN : RKS_LEVEL_INFO,
-                       .leads = serious,
-                       .advice = advice},
-        "The ranks' clocks disagree by up to %s.", rks_seconds(worst).text);
-    rks_finding_evidence(finding,
-                         "%s of %s receives and collectives end before what they depend on begins.",
-                         rks_count((double)totals->violations).text,
-                         rks_count((double)totals->dependencies).text);
+    rks_node *finding =
+        rks_report_finding(show->report,
+                           &(rks_finding){.id = "clocks",
+                                          .level = serious ? RKS_LEVEL_WARN : RKS_LEVEL_INFO,
+                                          .leads = serious,
+                                          .advice = advice},
+                           "The ranks' clocks disagree by up to %s.", rks_seconds(worst).text);
+    rks_finding_evidence(
+        finding, "%s of %s receives and collectives end before what they depend on begins.",
+        rks_count((double)totals->violations).text, rks_count((double)totals->dependencies).text);
     rks_warn_of_clocks(show->ctx, study);
 }
 

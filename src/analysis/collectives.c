@@ -260,9 +260,9 @@ static rks_status judge_part(void *job, size_t task, unsigned worker, rks_error 
         uint64_t number = record->words[WORD_NUMBER];
         enough_memory = rks_array_push(&meeting.parts, read_part(record->words));
         rks_shuffle_next(record);
-        if (enough_memory && (record->bucket == RKS_SHUFFLE_END ||
-                              record->words[WORD_GROUP] != group ||
-                              record->words[WORD_NUMBER] != number)) {
+        if (enough_memory &&
+            (record->bucket == RKS_SHUFFLE_END || record->words[WORD_GROUP] != group ||
+             record->words[WORD_NUMBER] != number)) {
             judge(&meeting);
             meeting.parts.count = 0;
         }

@@ -103,9 +103,10 @@ static void show_regions(struct diff *diff)
 {
     rks_node *section = rks_report_section(diff->report, "regions", "Regions");
     rks_section_note(section, "Times are means per rank, so that runs of any size compare.");
-    rks_compare_table(diff->report, section,
-                      &(rks_change_table){"regions", "Exclusive time", "Region", RKS_UNIT_SECONDS, 10},
-                      diff->regions.rows.items, diff->regions.rows.count);
+    rks_compare_table(
+        diff->report, section,
+        &(rks_change_table){"regions", "Exclusive time", "Region", RKS_UNIT_SECONDS, 10},
+        diff->regions.rows.items, diff->regions.rows.count);
     if (diff->phases.rows.count)
         rks_compare_table(diff->report, section,
                           &(rks_change_table){"phases", "Start-up and finalisation", "Region",

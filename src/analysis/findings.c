@@ -185,14 +185,15 @@ static rks_node *tell_path(teller *t, uint32_t path, double cost)
         kind = loss(t, "load_imbalance", cost,
                     "Spread this work more evenly. If the late ranks keep changing it is noise: "
                     "pin the processes, and synchronise less often.");
-        finding = rks_report_finding(show->report, &kind, "Uneven time in `%s` made others wait %s%s.",
-                                     name, more, summed(t, cost).text);
+        finding =
+            rks_report_finding(show->report, &kind, "Uneven time in `%s` made others wait %s%s.",
+                               name, more, summed(t, cost).text);
     }
     tell_place(t, finding, path);
-    rks_finding_evidence(finding, "It explains %s of all waiting, from delays on %s of %s locations.",
-                         rks_percent(rks_share(cost, (double)t->study->waiting)).text,
-                         rks_count((double)spread->locations).text,
-                         rks_count(show->defs->location_count).text);
+    rks_finding_evidence(
+        finding, "It explains %s of all waiting, from delays on %s of %s locations.",
+        rks_percent(rks_share(cost, (double)t->study->waiting)).text,
+        rks_count((double)spread->locations).text, rks_count(show->defs->location_count).text);
     tell_worst_case(t, finding, path);
     return finding;
 }
@@ -233,7 +234,8 @@ static void tell_tracer(teller *t)
         bool is_off = strcasestr(rks_path_region(show, path)->name, "measurement off") != NULL;
         *(is_off ? &off : &own) += (double)show->paths[path].exclusive;
         cost += rks_path_cost(t->study, path);
-        if (worst == RKS_ROOT_PATH || rks_path_cost(t->study, path) > rks_path_cost(t->study, worst))
+        if (worst == RKS_ROOT_PATH ||
+            rks_path_cost(t->study, path) > rks_path_cost(t->study, worst))
             worst = path;
     }
     if (own + cost > 0) {
@@ -279,12 +281,12 @@ static void tell_transfer(teller *t)
     for (int digits = 0; digits <= SMALL_MESSAGE_DIGITS; digits++)
         small += totals->sizes[digits];
     bool unknown = rks_waits_are_partial(t->study);
-    rks_finding kind = loss(t, unknown ? "mpi_time" : "transfer", all,
-                            2 * small > messages
-                                ? "Most messages are under 1 KiB, so latency counts: send fewer, "
-                                  "larger ones, and merge collectives."
-                                : "Move less data or move it less often, keep neighbours on one "
-                                  "node, and overlap transfers with work.");
+    rks_finding kind =
+        loss(t, unknown ? "mpi_time" : "transfer", all,
+             2 * small > messages ? "Most messages are under 1 KiB, so latency counts: send fewer, "
+                                    "larger ones, and merge collectives."
+                                  : "Move less data or move it less often, keep neighbours on one "
+                                    "node, and overlap transfers with work.");
     rks_node *finding = rks_report_finding(
         show->report, &kind,
         unknown ? "MPI calls took %s (%s of the work) in transfer or in waiting that is unknown."
@@ -369,7 +371,8 @@ static void tell_all_well(const teller *t)
     uint32_t hottest = RKS_ROOT_PATH;
     for (uint32_t path = 1; path < show->path_count; path++)
         if (!rks_path_is_apart(show, path) && !(traits_of(t, path) & RKS_TRAIT_TRACER) &&
-            (hottest == RKS_ROOT_PATH || show->paths[path].exclusive > show->paths[hottest].exclusive))
+            (hottest == RKS_ROOT_PATH ||
+             show->paths[path].exclusive > show->paths[hottest].exclusive))
             hottest = path;
     if (hottest == RKS_ROOT_PATH || !show->paths[hottest].exclusive) return;
     rks_node *finding = rks_report_finding(

@@ -122,8 +122,8 @@ static void define_regions(rks_defs *defs)
 {
     for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++) {
         bool threads = kind == RKS_WAIT_OMP_BARRIER;
-        OTF2_RegionRole role =
-            kind <= RKS_WAIT_LATE_RECEIVER ? OTF2_REGION_ROLE_POINT2POINT : OTF2_REGION_ROLE_BARRIER;
+        OTF2_RegionRole role = kind <= RKS_WAIT_LATE_RECEIVER ? OTF2_REGION_ROLE_POINT2POINT
+                                                              : OTF2_REGION_ROLE_BARRIER;
         rks_define_region(defs, rks_wait_kinds[kind].name,
                           threads ? OTF2_PARADIGM_OPENMP : OTF2_PARADIGM_MPI, role, NULL, 0);
     }
@@ -164,7 +164,12 @@ static rks_status define_overlay(const rks_defs *run, rks_defs *defs, rks_error 
 rks_status rks_analysis_overlay(rks_context *ctx, rks_trace *trace, rks_trace **overlay,
                                 rks_error *err)
 {
-    static const rks_source source = {open_cursor, start, next, free, estimate, close_state};
+    static const rks_source source = {.open_cursor = open_cursor,
+                                      .start = start,
+                                      .next = next,
+                                      .close_cursor = free,
+                                      .estimate = estimate,
+                                      .close = close_state};
     rks_study *study;
     rks_defs *defs = NULL;
     *overlay = NULL;

@@ -72,8 +72,9 @@ rks_status rks_profile_merge(rks_context *ctx, rks_profiler *const *profilers, s
     profile->path_traits = calloc(paths, sizeof *profile->path_traits);
     uint64_t *sums = calloc(2 * paths, sizeof *sums);
     uint32_t *open = calloc(profile->region_count, sizeof *open);
-    rks_status st =
-        profile->counts && profile->regions && profile->path_traits && sums && open ? RKS_OK : rks_fail_memory(err);
+    rks_status st = profile->counts && profile->regions && profile->path_traits && sums && open
+                        ? RKS_OK
+                        : rks_fail_memory(err);
     for (size_t i = 0; st == RKS_OK && i < count; i++)
         st = add_profiler(profile, profilers[i], sums, err);
     if (st == RKS_OK) st = rks_team_sum(ctx, sums, 2 * paths, err);

@@ -24,7 +24,7 @@ typedef struct rks_region_sums {
 /* Regions are those of rks_region_at(). A call that the window cuts counts, with its time inside.
  */
 typedef struct rks_profile {
-    rks_call_tree tree; /* depth first; paths outside the scope are there, without figures */
+    rks_call_tree tree;   /* depth first; paths outside the scope are there, without figures */
     uint8_t *path_traits; /* per path: the RKS_TRAIT_* of its region and of those around it */
     rks_counters counters;
     uint64_t *counts; /* exclusive: counts[path * counters.count + counter], to be read as signed */

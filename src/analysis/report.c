@@ -33,17 +33,17 @@ static void show_headline(rks_show *show)
         rks_fact_text(facts, "Waiting", "%s (%s)", rks_duration(show, (double)study->waiting).text,
                       rks_percent(rks_share((double)study->waiting, show->worked)).text);
     if (show->defs->rank_count > 1)
-        rks_fact(facts, "Parallel efficiency", RKS_UNIT_RATIO, study->efficiency.factors[RKS_FACTOR_PARALLEL]);
+        rks_fact(facts, "Parallel efficiency", RKS_UNIT_RATIO,
+                 study->efficiency.factors[RKS_FACTOR_PARALLEL]);
 }
 
 static rks_status show_study(rks_context *ctx, const rks_study *study, rks_report *report,
                              rks_error *err)
 {
     static void (*const parts[])(rks_show *) = {
-        show_headline,       rks_show_caveats, rks_show_findings,
-        rks_show_causes,     rks_show_waits,   rks_show_critical_path,
-        rks_show_efficiency, rks_show_profile, rks_show_communication,
-        rks_show_coverage,
+        show_headline,          rks_show_caveats,       rks_show_findings,   rks_show_causes,
+        rks_show_waits,         rks_show_critical_path, rks_show_efficiency, rks_show_profile,
+        rks_show_communication, rks_show_coverage,
     };
     rks_show show;
     rks_status st = rks_show_open(&show, ctx, study, report, err);

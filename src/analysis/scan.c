@@ -170,18 +170,17 @@ static rks_status end_collective(struct scanner *s, uint64_t time,
     uint64_t begin = s->mpi_depth ? profiler->frames.items[s->mpi_depth].enter : time;
     if (s->in_collective) begin = s->collective_begin;
     s->in_collective = false;
-    return add_part(
-        s,
-        (rks_part){.communicator = (uint32_t)event->communicator,
-                   .op = (uint32_t)RKS_MIN(event->collectiveOp, RKS_COLLECTIVE_OPS - 1),
-                   .root = rks_comm_peer(s->work->defs, event->communicator, s->location,
-                                         event->root),
-                   .path = profiler->frames.items[profiler->depth].path,
-                   .begin = begin,
-                   .end = time,
-                   .sent = event->sizeSent,
-                   .received = event->sizeReceived},
-        err);
+    return add_part(s,
+                    (rks_part){.communicator = (uint32_t)event->communicator,
+                               .op = (uint32_t)RKS_MIN(event->collectiveOp, RKS_COLLECTIVE_OPS - 1),
+                               .root = rks_comm_peer(s->work->defs, event->communicator,
+                                                     s->location, event->root),
+                               .path = profiler->frames.items[profiler->depth].path,
+                               .begin = begin,
+                               .end = time,
+                               .sent = event->sizeSent,
+                               .received = event->sizeReceived},
+                    err);
 }
 
 static void take_one_sided(struct scanner *s, uint8_t kind, uint64_t time, const uint64_t *fields)
@@ -334,6 +333,8 @@ static rks_status finish_location(struct scanner *s, rks_error *err)
     rks_profiler *profiler = s->profiler;
     rks_profiler_advance(profiler, s->sums.last);
     if (!s->sums.finalizes) end_work(s, s->sums.last);
+    if (in_window(s, s->sums.first) && in_window(s, s->sums.last))
+        s->tally->totals.events += rks_calls_dropped(s->calls);
     uint32_t outside = s->work->defs->region_count + RKS_REGION_OUTSIDE;
     s->sums.in_calls = profiler->exclusive.touched_count > (profiler->exclusive.own[outside] > 0);
     rks_spreader_end_location(&profiler->exclusive, s->location);

@@ -51,14 +51,11 @@ static void show_delays(rks_show *show, rks_node *section)
 
 static void show_waves(rks_show *show, rks_node *section)
 {
-    static const rks_column columns[] = {{"Origin", RKS_UNIT_TEXT},
-                                         {"At", RKS_UNIT_TEXT},
-                                         {"Ranks/s", RKS_UNIT_NUMBER},
-                                         {"Per hop", RKS_UNIT_SECONDS},
-                                         {"Hops", RKS_UNIT_COUNT},
-                                         {"Ranks reached", RKS_UNIT_COUNT},
-                                         {"Until", RKS_UNIT_TEXT},
-                                         {0}};
+    static const rks_column columns[] = {
+        {"Origin", RKS_UNIT_TEXT},    {"At", RKS_UNIT_TEXT},
+        {"Ranks/s", RKS_UNIT_NUMBER}, {"Per hop", RKS_UNIT_SECONDS},
+        {"Hops", RKS_UNIT_COUNT},     {"Ranks reached", RKS_UNIT_COUNT},
+        {"Until", RKS_UNIT_TEXT},     {0}};
     const rks_study *study = show->study;
     rks_node *list = rks_put_list(show->data, "idle_waves");
     rks_node *table = NULL;

@@ -77,7 +77,8 @@ static void put_counters(const rks_show *show, rks_node *node, const rks_ranked 
     for (uint32_t counter = 0; counter < show->study->profile.counters.count; counter++) {
         rks_put_number(totals, counter_name(show, counter), counts[counter]);
         rks_put_number(rates, counter_name(show, counter),
-                       entry->value > 0 ? counts[counter] / rks_in_seconds(show, entry->value) : NAN);
+                       entry->value > 0 ? counts[counter] / rks_in_seconds(show, entry->value)
+                                        : NAN);
     }
     for (size_t i = 0; i < RKS_COUNT(derived); i++)
         if (has_derived(show, i)) rks_put_number(node, derived[i].key, derive(show, i, counts));
@@ -163,7 +164,8 @@ static void show_counters(rks_show *show, rks_node *section, bool rates)
     for (uint32_t counter = 0; counter < width; counter++)
         columns[count++] = (rks_column){counter_name(show, counter), RKS_UNIT_NUMBER};
     for (size_t i = 0; rates && i < RKS_COUNT(derived); i++)
-        if (has_derived(show, i)) columns[count++] = (rks_column){derived[i].title, RKS_UNIT_NUMBER};
+        if (has_derived(show, i))
+            columns[count++] = (rks_column){derived[i].title, RKS_UNIT_NUMBER};
     rks_node *table = rks_section_table(
         section, rates ? "Counters per second" : "Counters, exclusive", columns, rates ? 5 : 0);
     RKS_EACH_RANKED (entry, show) {
@@ -257,7 +259,8 @@ void rks_show_profile(rks_show *show)
     rks_node *section = rks_report_section(show->report, "profile", "Profile");
     if (show->startup + show->finalisation > 0) {
         rks_node *facts = rks_section_facts(section);
-        rks_fact(facts, "Start-up (MPI_Init)", RKS_UNIT_SECONDS, rks_in_seconds(show, show->startup));
+        rks_fact(facts, "Start-up (MPI_Init)", RKS_UNIT_SECONDS,
+                 rks_in_seconds(show, show->startup));
         rks_fact(facts, "Work (all below)", RKS_UNIT_SECONDS, rks_in_seconds(show, show->worked));
         rks_fact(facts, "Finalisation (MPI_Finalize)", RKS_UNIT_SECONDS,
                  rks_in_seconds(show, show->finalisation));

@@ -4,18 +4,30 @@
 enum { HEAVIEST_PAIRS = 50 };
 
 static const char *const collective_names[RKS_COLLECTIVE_OPS] = {
-    "Barrier",        "Bcast",
-    "Gather",         "Gatherv",
-    "Scatter",        "Scatterv",
-    "Allgather",      "Allgatherv",
-    "Alltoall",       "Alltoallv",
-    "Alltoallw",      "Allreduce",
-    "Reduce",         "Reduce_scatter",
-    "Scan",           "Exscan",
-    "Reduce_scatter_block", "Create handle",
-    "Destroy handle", "Allocate",
-    "Deallocate",     "Create and allocate",
-    "Destroy and deallocate", "Other",
+    "Barrier",
+    "Bcast",
+    "Gather",
+    "Gatherv",
+    "Scatter",
+    "Scatterv",
+    "Allgather",
+    "Allgatherv",
+    "Alltoall",
+    "Alltoallv",
+    "Alltoallw",
+    "Allreduce",
+    "Reduce",
+    "Reduce_scatter",
+    "Scan",
+    "Exscan",
+    "Reduce_scatter_block",
+    "Create handle",
+    "Destroy handle",
+    "Allocate",
+    "Deallocate",
+    "Create and allocate",
+    "Destroy and deallocate",
+    "Other",
 };
 
 static void show_messages(rks_show *show, rks_node *section)
@@ -38,9 +50,11 @@ static void show_messages(rks_show *show, rks_node *section)
     rks_fact(facts, "Matched messages", RKS_UNIT_COUNT, (double)totals->matched);
     rks_fact(facts, "Unmatched", RKS_UNIT_COUNT, (double)unmatched);
     rks_fact(facts, "Sent", RKS_UNIT_BYTES, (double)totals->bytes);
-    if (matching->cancelled) rks_fact(facts, "Cancelled", RKS_UNIT_COUNT, (double)matching->cancelled);
+    if (matching->cancelled)
+        rks_fact(facts, "Cancelled", RKS_UNIT_COUNT, (double)matching->cancelled);
     if (matching->never_completed)
-        rks_fact(facts, "Receives never completed", RKS_UNIT_COUNT, (double)matching->never_completed);
+        rks_fact(facts, "Receives never completed", RKS_UNIT_COUNT,
+                 (double)matching->never_completed);
     if (totals->one_sided)
         rks_fact_text(facts, "One-sided", "%s transfers, %s",
                       rks_count((double)totals->one_sided).text,

@@ -144,9 +144,9 @@ static void chart_ranks(rks_show *show, rks_node *section)
         in_mpi[points] = rks_in_seconds(show, in_mpi[points] / count);
         ranks[points++] = (double)first;
     }
-    rks_node *chart =
-        rks_section_chart(section, "Time per rank", RKS_CHART_LINES,
-                          (rks_column){"Rank", RKS_UNIT_ID}, (rks_column){"Time", RKS_UNIT_SECONDS});
+    rks_node *chart = rks_section_chart(section, "Time per rank", RKS_CHART_LINES,
+                                        (rks_column){"Rank", RKS_UNIT_ID},
+                                        (rks_column){"Time", RKS_UNIT_SECONDS});
     rks_chart_series(chart, "Outside MPI", ranks, useful, points);
     rks_chart_series(chart, "In MPI", ranks, in_mpi, points);
 }
@@ -157,11 +157,11 @@ void rks_show_efficiency(rks_show *show)
     rks_node *data = rks_put_object(show->data, "efficiency");
     rks_node *section = NULL;
     if (e->ranks > 1) section = rks_report_section(show->report, "efficiency", "Efficiency");
-    rks_section_note(section, "POP's factors for the main threads of %s ranks, from %s to %s%s.",
-                     rks_count(e->ranks).text, rks_moment_phrase(show, e->begin).text,
-                     rks_moment_phrase(show, e->end).text,
-                     show->startup + show->finalisation > 0 ? ": after MPI_Init, before MPI_Finalize"
-                                                            : "");
+    rks_section_note(
+        section, "POP's factors for the main threads of %s ranks, from %s to %s%s.",
+        rks_count(e->ranks).text, rks_moment_phrase(show, e->begin).text,
+        rks_moment_phrase(show, e->end).text,
+        show->startup + show->finalisation > 0 ? ": after MPI_Init, before MPI_Finalize" : "");
     rks_node *facts = rks_section_facts(section);
     for (int factor = 0; factor < RKS_FACTORS; factor++) {
         rks_put_number(data, rks_factors[factor].key, e->factors[factor]);

@@ -29,7 +29,8 @@ static inline void rks_spreader_add(rks_spreader *spreader, uint32_t key, uint64
     if (!amount) return;
     uint64_t before = spreader->own[key];
     if (!before) spreader->touched[spreader->touched_count++] = key;
-    if (__builtin_add_overflow(before, amount, &spreader->own[key])) spreader->own[key] = UINT64_MAX;
+    if (__builtin_add_overflow(before, amount, &spreader->own[key]))
+        spreader->own[key] = UINT64_MAX;
 }
 
 void rks_spreader_end_location(rks_spreader *spreader, uint32_t location);

@@ -23,7 +23,7 @@ typedef struct rks_work {
     rks_study *study;
     rks_study_depth depth;
     unsigned workers;
-    uint64_t memory; /* for records */
+    uint64_t memory;         /* for records */
     uint32_t first_location; /* this process's */
     uint32_t end_location;
     uint8_t *traits; /* per region */
@@ -71,7 +71,7 @@ static inline uint64_t rks_finalize_wait_end(const rks_study *study, uint32_t lo
 typedef struct rks_part {
     uint32_t location;
     uint32_t communicator;
-    uint32_t op; /* OTF2_CollectiveOp, or as below */
+    uint32_t op;   /* OTF2_CollectiveOp, or as below */
     uint32_t root; /* a location; at the start of a team, the member's own if it forked */
     uint32_t path;
     uint64_t begin;
@@ -118,7 +118,7 @@ enum { RKS_CONTACT_WAITED, RKS_CONTACT_CAUSED, RKS_CONTACT_MPI, RKS_CONTACT_TEAM
 enum {
     RKS_CONTACT_TIME, /* the end of the wait */
     RKS_CONTACT_ROLE,
-    RKS_CONTACT_PEER, /* a location, or for a collective the communicator */
+    RKS_CONTACT_PEER,   /* a location, or for a collective the communicator */
     RKS_CONTACT_LENGTH, /* this and the kind: only for the one who waited */
     RKS_CONTACT_KIND,
     RKS_CONTACT_WORDS,

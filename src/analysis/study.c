@@ -103,6 +103,7 @@ static rks_status open_scan_outputs(rks_work *work, rks_error *err)
     uint64_t part = work->memory / 32;
     RKS_TRY(rks_timelines_open(ctx, work->defs->location_count, 3 * part, &work->timelines, err));
     RKS_TRY(rks_matcher_open(ctx, work->defs, 14 * part, &work->matcher, err));
+    rks_matcher_count_within(work->matcher, &work->study->scope);
     RKS_TRY(rks_shuffle_open(ctx, work->defs->rank_count, part, &work->unnumbered, err));
     return rks_shuffle_open(ctx, RKS_COLLECTIVE_BUCKETS, 3 * part, &work->collectives, err);
 }

@@ -68,7 +68,8 @@ typedef struct rks_totals {
         uint64_t ticks;
     } collectives[RKS_COLLECTIVE_OPS];
     uint64_t partial_collectives; /* whose members are missing or disagree */
-    uint64_t recorded[RKS_WAIT_KINDS]; /* operations that could have such a wait, in the whole run */
+    uint64_t
+        recorded[RKS_WAIT_KINDS]; /* operations that could have such a wait, in the whole run */
     uint64_t dependencies;
     uint64_t violations;
     uint64_t waits[RKS_WAIT_KINDS];
@@ -96,9 +97,9 @@ static inline size_t rks_bin_of(const rks_bins *bins, uint64_t value)
 /* The ranks that one delay reached through long waits. */
 typedef struct rks_wave {
     uint64_t ranks;
-    uint64_t hops;  /* the longest chain of point-to-point waits */
-    uint64_t end;   /* of its last wait */
-    bool collective; /* a collective passed it on */
+    uint64_t hops;         /* the longest chain of point-to-point waits */
+    uint64_t end;          /* of its last wait */
+    bool collective;       /* a collective passed it on */
     double ranks_per_tick; /* 0 if it did not travel */
     double hops_per_tick;
 } rks_wave;
@@ -148,7 +149,7 @@ typedef struct rks_study {
     rks_profile profile;
     rks_location_sums *locations;
     rks_totals totals;
-    rks_match_totals matching; /* of the whole trace */
+    rks_match_totals matching; /* its counts of messages are of the whole trace */
     uint64_t worst_violation;
 
     rks_bins matrix_bins;
@@ -162,9 +163,9 @@ typedef struct rks_study {
     rks_bins map_times;
     uint64_t *wait_map;
 
-    rks_spread *critical;     /* per path */
+    rks_spread *critical;        /* per path */
     uint64_t critical_elsewhere; /* on ranks outside the scope */
-    uint64_t critical_useful; /* of the work, on any rank: outside MPI and the tracer */
+    uint64_t critical_useful;    /* of the work, on any rank: outside MPI and the tracer */
     uint64_t critical_tracer;
 
     double cost_scale;      /* costs are summed as whole numbers of ticks times this */
@@ -187,8 +188,8 @@ typedef enum rks_study_depth {
 } rks_study_depth;
 
 /* A team step, after which process 0 has the result. `trace` must outlive it. */
-rks_status rks_study_run(rks_context *ctx, rks_trace *trace, rks_study_depth depth,
-                         rks_study **out, rks_error *err);
+rks_status rks_study_run(rks_context *ctx, rks_trace *trace, rks_study_depth depth, rks_study **out,
+                         rks_error *err);
 void rks_study_close(rks_study *study);
 
 typedef struct rks_term {

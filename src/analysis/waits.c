@@ -90,7 +90,8 @@ static void remember_late_sender(struct settler *s, uint64_t sent, uint64_t char
 {
     uint64_t latest = sent;
     if (s->late_senders)
-        latest = RKS_MAX(sent, s->recent[(s->late_senders - 1) % REMEMBERED_LATE_SENDERS].latest_sent);
+        latest =
+            RKS_MAX(sent, s->recent[(s->late_senders - 1) % REMEMBERED_LATE_SENDERS].latest_sent);
     s->recent[s->late_senders++ % REMEMBERED_LATE_SENDERS] =
         (struct late_sender){sent, latest, charged};
 }
@@ -142,7 +143,8 @@ static void settle_call(struct settler *s, rks_shuffled *candidate)
         if (words[RKS_CANDIDATE_KIND] == RKS_WAIT_NONE) {
             find_wrong_order(s, sent);
         } else if (words[RKS_CANDIDATE_KIND] == best.kind &&
-                   (end > best.end || (end == best.end && causer == best.causer && sent > best.sent))) {
+                   (end > best.end ||
+                    (end == best.end && causer == best.causer && sent > best.sent))) {
             best.end = end;
             best.sent = sent;
             best.causer = causer;

@@ -155,7 +155,8 @@ rks_status rks_follow_waves(rks_work *work, rks_error *err)
     rks_shuffle *forward = NULL;
     rks_status st = f.crests && f.reached ? RKS_OK : rks_fail_memory(err);
     if (st == RKS_OK)
-        st = rks_shuffle_open_gathered(work->ctx, RKS_TIME_BUCKETS, work->memory / 4, &forward, err);
+        st =
+            rks_shuffle_open_gathered(work->ctx, RKS_TIME_BUCKETS, work->memory / 4, &forward, err);
     if (st == RKS_OK) st = turn_around(work, &f, forward, err);
     if (st == RKS_OK) st = follow_all(&f, forward, err);
     rks_shuffle_close(forward);

@@ -82,7 +82,8 @@ static size_t count_samples(const struct aligner *a, uint32_t rank)
 
 static int ascending(const void *a, const void *b)
 {
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
 }
 
 /* The median of how much earlier than the reference a rank leaves. False without any sample. */
@@ -110,7 +111,8 @@ static bool repair_order(const struct aligner *a, int64_t *shifts)
         for (int pass = 0; pass < 2; pass++) {
             for (uint32_t rank = 0; rank < a->ranks; rank++) {
                 struct sample sample = a->samples[rank * a->width + k];
-                int64_t time = (int64_t)((pass ? sample.end : sample.begin) + (uint64_t)shifts[rank]);
+                int64_t time =
+                    (int64_t)((pass ? sample.end : sample.begin) + (uint64_t)shifts[rank]);
                 if (!sample.end) continue;
                 if (!pass) latest = RKS_MAX(latest, time);
                 if (!pass || time >= latest) continue;

@@ -85,6 +85,12 @@ void rks_matcher_close(rks_matcher *matcher)
     free(matcher);
 }
 
+void rks_matcher_count_within(rks_matcher *matcher, const rks_scope *scope)
+{
+    for (unsigned worker = 0; worker < matcher->workers; worker++)
+        matcher->feeders[worker].ends.scope = scope;
+}
+
 void rks_matcher_begin(rks_matcher *matcher, unsigned worker, uint32_t location)
 {
     const rks_defs *defs = matcher->defs;

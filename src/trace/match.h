@@ -6,7 +6,7 @@
 #define RKS_TRACE_MATCH_H
 
 #include "trace/events.h"
-#include "trace/trace.h"
+#include "trace/scope.h"
 
 typedef struct rks_matcher rks_matcher;
 
@@ -61,6 +61,9 @@ static inline bool rks_matcher_wants(unsigned kind)
 rks_status rks_matcher_open(rks_context *ctx, const rks_defs *defs, uint64_t memory,
                             rks_matcher **out, rks_error *err);
 void rks_matcher_close(rks_matcher *matcher);
+
+/* Counts only the cancelled and never completed requests that began in `scope`. */
+void rks_matcher_count_within(rks_matcher *matcher, const rks_scope *scope);
 
 /* `worker` is below rks_workers(). Failures while feeding are kept for rks_matcher_run(). */
 void rks_matcher_begin(rks_matcher *matcher, unsigned worker, uint32_t location);

@@ -68,10 +68,20 @@ static void write_end(rks_ends *ends, const struct rks_request *start,
                     sending ? RKS_END_EARLIER_LEAVE : RKS_END_WORDS);
 }
 
+static bool counts(const rks_ends *ends, const struct rks_request *request)
+{
+    const rks_scope *scope = ends->scope;
+    return request->state != FREE &&
+           (!scope || (request->time >= scope->begin && request->time <= scope->end &&
+                       rks_scope_has(scope, ends->defs, request->location)));
+}
+
 static void abandon(rks_ends *ends, const struct rks_request *request)
 {
     if (request->state == SENDING) write_end(ends, request, NULL);
-    ends->posts_abandoned += request->state == POSTED;
+    if (request->state != POSTED) return;
+    ends->posts_abandoned++;
+    ends->totals.never_completed += counts(ends, request);
 }
 
 static void abandon_all(rks_ends *ends)
@@ -158,7 +168,9 @@ void rks_ends_add(rks_ends *ends, const rks_message_event *event)
         memcpy(&request.message, event->message, sizeof request.message);
         write_end(ends, &request, event);
         break;
-    default: ends->totals.cancelled += close_request(ends, event->request).state != FREE;
+    default:
+        request = close_request(ends, event->request);
+        ends->totals.cancelled += counts(ends, &request);
     }
 }
 
@@ -171,7 +183,6 @@ void rks_ends_finish_rank(rks_ends *ends, uint32_t rank)
         rks_shuffle_put(ends->receives, ends->worker, rank, mark, RKS_SHUFFLE_KEY);
         ends->totals.blind_ranks++;
     }
-    ends->totals.never_completed += ends->posts_abandoned;
     ends->order = ends->posts_abandoned = 0;
     ends->posts_overwritten = ends->posts_completed = false;
 }

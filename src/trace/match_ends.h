@@ -45,6 +45,7 @@ typedef struct rks_ends {
     rks_shuffle *sends;
     rks_shuffle *receives;
     unsigned worker;
+    const rks_scope *scope; /* or NULL */
 
     uint64_t order;
     RKS_ARRAY(struct rks_request) requests;
