@@ -47,7 +47,6 @@ rks_status rks_pv3d_find_block(const rks_pv3d_body *body, const rks_pv3d_level *
         size_t mask_size = s == 0 ? rks_pv3d_mask_size(level) : 0;
         if (mask_size) RKS_TRY(rks_pv3d_read(body, base + at - mask_size, mask, mask_size, err));
     }
-    block->used = at;
     return RKS_OK;
 }
 

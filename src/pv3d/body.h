@@ -26,7 +26,6 @@ typedef struct rks_pv3d_part {
 
 typedef struct rks_pv3d_block {
     rks_pv3d_entry entry;
-    uint64_t used; /* bytes; a later writer may add more */
     rks_pv3d_part parts[RKS_PV3D_MOST_SECTIONS];
 } rks_pv3d_block;
 

@@ -194,7 +194,7 @@ static void print_marked(const rks_v3_job *job, const char *key, unsigned mark, 
     if (count) rks_print(out, "]");
 }
 
-/* Keys that version 3 lacks. A sound trace has none of them. */
+/* Keys that version 3 lacks. The plain file of a sound trace has none of them. */
 static void print_remarks(const rks_v3_job *job, rks_printer *out)
 {
     static const char *const faults[RKS_V3_FAULTS] = {[RKS_V3_NEVER_LEFT] = "calls_never_left",
@@ -202,6 +202,7 @@ static void print_remarks(const rks_v3_job *job, rks_printer *out)
                                                       [RKS_V3_MISMATCHED] = "mismatched_leaves",
                                                       [RKS_V3_BROKEN_STEPS] =
                                                           "broken_counter_steps"};
+    if (!job->settings.plain && !job->settings.as_text) rks_print(out, ",\"extensions\":true");
     if (rks_context_damaged(job->ctx)) rks_print(out, ",\"incomplete\":true");
     print_marked(job, "damaged_ranks", RKS_V3_DAMAGED, out);
     bool has_counters = false;
