@@ -296,7 +296,11 @@ static rks_status prepare(struct source *source, rks_defs **defs, rks_error *err
 rks_status rks_pv3d_open_trace(rks_context *ctx, rks_pv3d_file *file, rks_trace **out,
                                rks_error *err)
 {
-    static const rks_source reader = {open_cursor, start, next, close_cursor, NULL, close_source};
+    static const rks_source reader = {.open_cursor = open_cursor,
+                                      .start = start,
+                                      .next = next,
+                                      .close_cursor = close_cursor,
+                                      .close = close_source};
     *out = NULL;
     struct source *source = calloc(1, sizeof *source);
     if (!source) {
