@@ -79,7 +79,7 @@ describe("an exported site", () => {
       await plot.hover(1.5, 0.5),
       "kernel On Rank 0 Duration 1 s Begins 1.000 s Called by solve",
     );
-    assert.equal(await page.locator(".notice").count(), 0);
+    assert.deepEqual(await page.locator(".notice").allInnerTexts(), []);
   });
 
   test("says when a plain file lacks its short calls", async () => {

@@ -72,10 +72,10 @@ describe("a dense trace", () => {
   });
 
   test("a long selection is estimated from sums, and says so", async () => {
-    await show(page, { range: "0~3" });
+    await show(page, { range: "0~6" });
     assert.match(
       await textOf(page, ".profile"),
-      /Compute 60.0% MPI point-to-point 40.0% .* MPI_Wait 4[12]\d,\d{3} .* Estimated/,
+      /Compute 70.0% MPI point-to-point 30.0% .* MPI_Wait 840,000 .* Estimated/,
     );
   });
 

@@ -43,7 +43,7 @@ describe("a small trace", () => {
     assertColour(at(5, 2.2), COLOUR.openmp);
     assertColour(at(3, 3.2), COLOUR.io);
     assertColour(at(8.5, 4.2), COLOUR.collective);
-    assert.equal(await textOf(page, ".subject span"), "4 ranks · 5 rows · 51 events · 10 s");
+    assert.equal(await textOf(page, ".subject span"), "4 ranks · 5 rows · 49 events · 10 s");
   });
 
   test("a process's threads share a lane, mixed by their time", async () => {
@@ -237,7 +237,7 @@ describe("a small trace", () => {
       "timeline.counters0": "99",
     });
     assertColour((await plot.colours())(3, 3.2), COLOUR.io);
-    assert.equal(await page.locator(".notice").count(), 0);
+    assert.deepEqual(await page.locator(".notice").allInnerTexts(), []);
   });
 
   test("? shows the help", async () => {

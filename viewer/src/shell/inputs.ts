@@ -46,7 +46,7 @@ export async function servedInputs(): Promise<Inputs> {
   return {
     title: manifest.title,
     live: manifest.live,
-    note: manifest.note ?? null,
+    note: manifest.note || null,
     files: manifest.files.map((file) => ({
       name: file.name,
       kind: file.kind,
