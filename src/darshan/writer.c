@@ -4,7 +4,7 @@
 #include "darshan/container.h"
 #include <bzlib.h>
 #include <inttypes.h>
-#include <libdeflate.h>
+#include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +12,6 @@ enum {
     CELL = 8,
     STREAM_BYTES = 1 << 20, /* lets readers inflate whole streams, several at once */
     PACKED_BYTES = STREAM_BYTES + STREAM_BYTES / 64,
-    DEFLATE_LEVEL = 3,
     /* What Darshan's own reader can hold. */
     JOB_TEXT_LIMIT = 3015,
     NAME_LIMIT = 4096,
@@ -40,19 +39,37 @@ struct rks_darshan_writer {
     rks_darshan_module module;  /* the NULL module while names are written */
     bool thread_ids;
     uint64_t records, segments_due;
-    struct libdeflate_compressor *deflater;
     size_t staged;
     char stage[STREAM_BYTES];
     char packed[PACKED_BYTES];
+    struct isal_zstream deflater;
+    uint8_t deflater_room[ISAL_DEF_LVL2_DEFAULT];
 };
+
+/* A recorded job waits for its log, and ISA-L packs counters several times faster than libdeflate
+ * to much the same size. Returns the size, or 0. */
+static unsigned deflate_stage(rks_darshan_writer *writer)
+{
+    struct isal_zstream *stream = &writer->deflater;
+    isal_deflate_stateless_init(stream);
+    stream->level = 2;
+    stream->level_buf = writer->deflater_room;
+    stream->level_buf_size = sizeof writer->deflater_room;
+    stream->gzip_flag = IGZIP_ZLIB;
+    stream->end_of_stream = 1;
+    stream->next_in = (uint8_t *)writer->stage;
+    stream->avail_in = (uint32_t)writer->staged;
+    stream->next_out = (uint8_t *)writer->packed;
+    stream->avail_out = PACKED_BYTES;
+    return isal_deflate_stateless(stream) == COMP_OK ? stream->total_out : 0;
+}
 
 static rks_status end_stream(rks_darshan_writer *writer, rks_error *err)
 {
     unsigned size = PACKED_BYTES;
     if (writer->staged == 0) return RKS_OK;
-    if (writer->deflater)
-        size = (unsigned)libdeflate_zlib_compress(writer->deflater, writer->stage, writer->staged,
-                                                  writer->packed, size);
+    if (writer->head.compression == RKS_DARSHAN_ZLIB)
+        size = deflate_stage(writer);
     else if (BZ2_bzBuffToBuffCompress(writer->packed, &size, writer->stage,
                                       (unsigned)writer->staged, 9, 0, 0) != BZ_OK)
         size = 0;
@@ -140,8 +157,6 @@ static rks_status begin(rks_darshan_writer *writer, const char *path, const rks_
     writer->head = (header){.format = "3.41", .magic = RKS_DARSHAN_MAGIC, .compression = bzip2};
     writer->nprocs = job->nprocs;
     writer->offset = sizeof writer->head;
-    if (!bzip2 && !(writer->deflater = libdeflate_alloc_compressor(DEFLATE_LEVEL)))
-        return rks_fail_memory(err);
     RKS_TRY(rks_output_begin(path, &writer->output, err));
     RKS_TRY(put(writer, numbers, sizeof numbers, err));
     RKS_TRY(put_padded(writer, job->metadata, RKS_DARSHAN_METADATA_BYTES, err));
@@ -171,7 +186,6 @@ void rks_darshan_writer_close(rks_darshan_writer *writer)
 {
     if (!writer) return;
     rks_output_close(writer->output);
-    libdeflate_free_compressor(writer->deflater);
     free(writer);
 }
 

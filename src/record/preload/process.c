@@ -11,7 +11,7 @@
 _Static_assert(sizeof(long) == 8, "the wrappers take the 64-bit variants for aliases");
 
 rks_process rks_self;
-__thread rks_thread rks_this_thread;
+__thread rks_thread rks_this_thread __attribute__((tls_model("initial-exec")));
 
 /* The parent's store stays mapped, because inherited descriptors find their names in it. */
 static void after_fork_in_child(void)
