@@ -18,6 +18,8 @@ static const rks_option common_options[] = {
     {"begin", "TIME", "leave out what is before this time, such as 2.5s", SCOPED},
     {"end", "TIME", "leave out what is after this time", SCOPED},
     {"ranks", "LIST", "only these ranks, such as 0-15,32", SCOPED},
+    {"width", "PIXELS", "of a png (default 1600); its text grows with it", RKS_JOB_EXPORT},
+    {"height", "PIXELS", "of a png (default: to suit the ranks)", RKS_JOB_EXPORT},
     {"align-clocks", NULL, "estimate each rank's clock offset from the ends of collectives",
      READING},
     {"fail-over", "PERCENT", "exit with 4 if the last run is slower by more than this",

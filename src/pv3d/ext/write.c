@@ -6,6 +6,7 @@
 #include "pv3d/ext/lists.h"
 #include "pv3d/ext/messages.h"
 #include "pv3d/ext/pyramid.h"
+#include "trace/title.h"
 
 typedef struct extensions {
     rks_ext_plan plan;
@@ -15,21 +16,6 @@ typedef struct extensions {
     rks_ext_table directory;
 } extensions;
 
-/* The last part of the input's path, or for an anchor file its folder's. */
-static void add_source_name(rks_ext_table *table, const char *path)
-{
-    const char *end = path + strlen(path);
-    const char *slash = strrchr(path, '/');
-    const char *suffix = strrchr(path, '.');
-    if (slash && slash - path > 2 && suffix && strcmp(suffix, ".otf2") == 0) end = slash;
-    while (end > path && end[-1] == '/')
-        end--;
-    const char *begin = end;
-    while (begin > path && begin[-1] != '/')
-        begin--;
-    rks_ext_add_text(table, "source", begin, (size_t)(end - begin));
-}
-
 static void describe(extensions *out)
 {
     const rks_ext_plan *plan = &out->plan;
@@ -38,7 +24,9 @@ static void describe(extensions *out)
     const char *kind = rks_defs_property(defs, RKS_EXT_KIND_PROPERTY);
     if (!*kind) kind = "trace";
     rks_ext_add_text(table, "kind", kind, strlen(kind));
-    add_source_name(table, rks_trace_name(plan->trace));
+    size_t length;
+    const char *title = rks_trace_title(plan->trace, &length);
+    rks_ext_add_text(table, "source", title, length);
 
     /* A zero absurdly far before the events would only give every label the same leading digits. */
     uint64_t zero = defs->origin - plan->origin;

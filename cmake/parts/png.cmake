@@ -1,0 +1,9 @@
+# The labels of `export --to png` are set in a font that is built into the library.
+find_file(RANKSCOPE_FONT DejaVuSans.ttf REQUIRED
+          PATHS /usr/share/fonts ${CMAKE_PREFIX_PATH}
+          PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts truetype TTF fonts share/fonts
+          NO_CMAKE_FIND_ROOT_PATH
+          DOC "The TrueType font for PNG pictures")
+set_source_files_properties(src/export/canvas.c PROPERTIES
+                            COMPILE_DEFINITIONS "RKS_FONT_FILE=\"${RANKSCOPE_FONT}\""
+                            OBJECT_DEPENDS ${RANKSCOPE_FONT})
