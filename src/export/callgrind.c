@@ -3,6 +3,7 @@
 #include "export/callgrind_format.h"
 #include "export/text_job.h"
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum { TIME, COSTS = RKS_CALLGRIND_MOST_EVENTS };
@@ -149,10 +150,13 @@ static rks_status print_edges(profile *all, rks_error *err)
     if (!title || all->failed) return rks_fail_memory(err);
     rks_callgrind out = rks_callgrind_begin(rks_printer_drain(&all->job->out), title,
                                             all->cost_names, all->cost_count);
+    costs totals = {0};
     for (size_t i = 0; i < all->edges.count; i++) {
         edge *sum = &all->edges.items[i];
         sum->inclusive.of[TIME] = (uint64_t)rks_nanoseconds(defs, sum->inclusive.of[TIME]);
         sum->exclusive.of[TIME] = (uint64_t)rks_nanoseconds(defs, sum->exclusive.of[TIME]);
+        for (size_t cost = 0; cost < all->cost_count; cost++)
+            totals.of[cost] += sum->exclusive.of[cost];
         rks_callgrind_function callee = function_of(defs, sum->callee);
         rks_callgrind_self(&out, &callee, sum->exclusive.of);
         if (sum->caller == RKS_NONE) continue;
@@ -161,6 +165,10 @@ static rks_status print_edges(profile *all, rks_error *err)
         /* Readers take the costs after a count of 0 for the caller's own. */
         rks_callgrind_call(&out, &caller, &callee, RKS_MAX(sum->calls, 1), sum->inclusive.of);
     }
+    fputs("\ntotals:", out.stream);
+    for (size_t cost = 0; cost < all->cost_count; cost++)
+        fprintf(out.stream, " %" PRIu64, totals.of[cost]);
+    fputc('\n', out.stream);
     return RKS_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "base/team.h"
 #include "trace/calls.h"
 #include <stdlib.h>
+#include <string.h>
 
 /* The viewer's default palette on a light page. */
 const rks_colour rks_group_colours[RKS_GROUP_LIMIT] = {

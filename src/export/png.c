@@ -7,6 +7,7 @@
 #include "trace/title.h"
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Lengths are in units, which are pixels at the usual width. */
 enum {

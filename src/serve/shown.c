@@ -1,25 +1,19 @@
 #include "serve/shown.h"
 
 #include "analysis/analysis.h"
-#include "base/file.h"
+#include "pv3d/ext/read.h"
 #include "pv3d/ext/write.h"
 #include <string.h>
-#include <unistd.h>
 
 enum { BATCHES_BEFORE_MPI_INIT = 64 };
 
 bool rks_shown_is_ready(const rks_context *ctx, const rks_shown *shown)
 {
-    int fd;
-    uint64_t size;
-    char mark[8];
-    if (shown->kind != &rks_pv3d_kind || rks_setting(ctx, "align-clocks") ||
-        rks_file_open(shown->input, &fd, &size, NULL) != RKS_OK)
-        return false;
-    bool read = size >= sizeof mark &&
-                rks_file_read_at(fd, "", size - sizeof mark, mark, sizeof mark, NULL) == RKS_OK;
-    close(fd);
-    return read && memcmp(mark, "PV3DEXT1", sizeof mark) == 0;
+    if (shown->kind != &rks_pv3d_kind || rks_setting(ctx, "align-clocks")) return false;
+    rks_ext_file *file;
+    bool is_ready = rks_ext_open(shown->input, &file, NULL) == RKS_OK && file;
+    rks_ext_close(file);
+    return is_ready;
 }
 
 static double find_mpi_ready(const rks_defs *defs, const rks_batch *batch)
