@@ -30,7 +30,8 @@ static int run_convert(cli_session *session, int argc, char **argv)
         {"reset-md", RKS_DARSHAN_RESET_METADATA, "clear the metadata"},
         {0},
     };
-    rks_darshan_conversion conversion = {0};
+    uint64_t id = 0;
+    rks_darshan_conversion conversion = {.ids = &id, .id_count = 1};
     const char *key = NULL;
     const char *file = NULL;
     const cli_flag flags[] = {
@@ -54,13 +55,13 @@ static int run_convert(cli_session *session, int argc, char **argv)
     bool negative = key && *key == '-';
     if (!read_number(negative ? key + 1 : key, UINT32_MAX, &seed))
         return cli_misuse(session, "--key needs a whole number of up to 32 bits, not '%s'", key);
-    if (!read_number(file, UINT64_MAX, &conversion.file_id))
+    if (!read_number(file, UINT64_MAX, &id))
         return cli_misuse(session,
                           "--file needs a record id, as in the third column of "
                           "'rankscope darshan parse', not '%s'",
                           file);
     conversion.key = (uint32_t)(negative ? 0 - seed : seed);
-    if (file) conversion.flags |= RKS_DARSHAN_ONE_FILE;
+    if (file) conversion.flags |= RKS_DARSHAN_SELECT_IDS;
     return cli_finish(session, rks_darshan_convert(session->ctx, session->args[0], session->args[1],
                                                    &conversion, &session->err));
 }

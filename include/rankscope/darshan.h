@@ -63,9 +63,10 @@ typedef struct rks_darshan_job {
     const rks_darshan_mount *mounts; /* when read, the longest path first */
     size_t mount_count;
     rks_darshan_compression compression;
-    /* The writer ignores these two. */
+    /* The writer ignores the rest. */
     const char *format; /* such as "3.41" */
     double run_time;    /* negative if the job never ended */
+    bool damaged; /* this data, or the table of names */
 } rks_darshan_job;
 
 typedef struct rks_darshan_region {
@@ -284,13 +285,14 @@ enum {
     RKS_DARSHAN_HIDE_EXE = 1 << 3,
     RKS_DARSHAN_HIDE_NAMES = 1 << 4,
     RKS_DARSHAN_RESET_METADATA = 1 << 5,
-    RKS_DARSHAN_ONE_FILE = 1 << 6, /* keep only the records of `file_id` */
+    RKS_DARSHAN_SELECT_IDS = 1 << 6, /* keep only the records with one of `ids` */
 };
 
 typedef struct rks_darshan_conversion {
     unsigned flags;
     uint32_t key; /* seeds the hash that hides */
-    uint64_t file_id;
+    const uint64_t *ids;
+    size_t id_count;
     const char *annotation; /* tab-separated metadata lines to add, or NULL */
 } rks_darshan_conversion;
 

@@ -7,9 +7,16 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool is_wanted(const rks_darshan_conversion *conversion, uint64_t id)
+typedef struct selection {
+    bool all;
+    rks_map ids;
+    bool header_dropped; /* AutoPerf's records mean nothing without the first */
+    uint64_t kept;
+} selection;
+
+static bool is_wanted(const selection *select, uint64_t id)
 {
-    return !(conversion->flags & RKS_DARSHAN_ONE_FILE) || id == conversion->file_id;
+    return select->all || rks_map_get(&select->ids, id) != RKS_NONE;
 }
 
 static void annotate(const rks_darshan *log, char *metadata, const char *pieces)
@@ -62,13 +69,13 @@ static bool tells_nothing(const char *name)
     return false;
 }
 
-static rks_status copy_names(const rks_darshan *log, const rks_darshan_conversion *conversion,
+static rks_status copy_names(const rks_darshan *log, const rks_darshan_conversion *conversion, const selection *select,
                              rks_darshan_writer *writer, rks_error *err)
 {
     for (size_t i = 0; i < log->names.count; i++) {
         rks_darshan_name name = log->names.items[i];
         char hidden[RKS_DARSHAN_JOB_BYTES + 16];
-        if (!is_wanted(conversion, name.id)) continue;
+        if (!is_wanted(select, name.id)) continue;
         if (conversion->flags & RKS_DARSHAN_HIDE_NAMES && !tells_nothing(name.text)) {
             const rks_darshan_mount *mount = rks_darshan_printed_mount(log, name.text);
             snprintf(hidden, sizeof hidden, "%s%s%" PRIu32, mount ? mount->path : "",
@@ -81,35 +88,29 @@ static rks_status copy_names(const rks_darshan *log, const rks_darshan_conversio
     return RKS_OK;
 }
 
-typedef struct selection {
-    const rks_darshan_conversion *conversion;
-    bool header_dropped; /* AutoPerf's records mean nothing without the first */
-    uint64_t kept;
-} selection;
-
 static rks_status select_record(void *user, rks_darshan_record *record, bool *keep, rks_error *err)
 {
     (void)err;
     selection *select = user;
-    *keep = is_wanted(select->conversion, record->id) && !select->header_dropped;
+    *keep = is_wanted(select, record->id) && !select->header_dropped;
     select->header_dropped |= record->is_header && !*keep;
     select->kept += *keep;
     return RKS_OK;
 }
 
-static rks_status copy_log(rks_darshan *log, const rks_darshan_conversion *conversion,
+static rks_status copy_log(rks_darshan *log, const rks_darshan_conversion *conversion, selection *select,
                            rks_darshan_writer *writer, rks_error *err)
 {
-    selection select = {.conversion = conversion};
-    rks_darshan_copying copying = {.writer = writer, .edit = select_record, .user = &select};
-    RKS_TRY(copy_names(log, conversion, writer, err));
+    for (size_t i = 0; !select->all && i < conversion->id_count; i++)
+        if (!rks_map_put(&select->ids, conversion->ids[i], 0)) return rks_fail_memory(err);
+    rks_darshan_copying copying = {.writer = writer, .edit = select_record, .user = select};
+    RKS_TRY(copy_names(log, conversion, select, writer, err));
     for (rks_darshan_module module = RKS_DARSHAN_POSIX; module <= RKS_DARSHAN_DAOS; module++) {
-        select.header_dropped = false;
+        select->header_dropped = false;
         RKS_TRY(rks_darshan_copy_module(log, module, &copying, err));
     }
-    if (conversion->flags & RKS_DARSHAN_ONE_FILE && select.kept == 0)
-        rks_warn(log->ctx, "%s has no record with id %" PRIu64 ", so the output has no records",
-                 log->path, conversion->file_id);
+    if (!select->all && select->kept == 0)
+        rks_warn(log->ctx, "no record of %s was selected, so the output has none", log->path);
     return rks_darshan_writer_commit(writer, err);
 }
 
@@ -118,10 +119,12 @@ rks_status rks_darshan_convert(rks_context *ctx, const char *input, const char *
 {
     rks_darshan *log = NULL;
     rks_darshan_writer *writer = NULL;
+    selection select = {.all = !(conversion->flags & RKS_DARSHAN_SELECT_IDS)};
     rks_status st = rks_output_check_distinct(input, output, err);
     if (st == RKS_OK) st = rks_darshan_open(ctx, input, &log, err);
     if (st == RKS_OK) st = open_writer(log, output, conversion, &writer, err);
-    if (st == RKS_OK) st = copy_log(log, conversion, writer, err);
+    if (st == RKS_OK) st = copy_log(log, conversion, &select, writer, err);
+    rks_map_release(&select.ids);
     rks_darshan_writer_close(writer);
     rks_darshan_close(log);
     return st;

@@ -182,7 +182,7 @@ static rks_status read_header(rks_darshan *log, header *head, rks_error *err)
 static void note_head_damage(rks_darshan *log, const char *part, const char *damage)
 {
     if (!damage) return;
-    log->head_damaged = true;
+    log->job.damaged = true;
     rks_warn_damage(log->ctx, "%s: the %s is damaged: %s", log->path, part, damage);
 }
 
@@ -242,7 +242,7 @@ bool rks_darshan_is_damaged(const rks_darshan *log)
 {
     for (size_t module = 0; module < RKS_DARSHAN_MODULE_COUNT; module++)
         if (log->damaged[module]) return true;
-    return log->head_damaged;
+    return log->job.damaged;
 }
 
 const rks_darshan_job *rks_darshan_job_of(const rks_darshan *log)

@@ -24,7 +24,6 @@ struct rks_darshan {
     rks_darshan_region regions[RKS_DARSHAN_MODULE_COUNT];
     /* Known so far, and already warned of: a cut shows at once, corruption only when read. */
     atomic_bool damaged[RKS_DARSHAN_MODULE_COUNT];
-    bool head_damaged; /* the job or the names */
     RKS_ARRAY(rks_darshan_name) names;
     rks_map name_index; /* id to position in `names` */
     rks_arena arena;

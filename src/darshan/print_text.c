@@ -57,7 +57,7 @@ void rks_darshan_print_job(rks_darshan_printing *printing)
     if (printing->log->format == 320)
         rks_print(out, "# WARNING: Darshan 3.2.0 wrote this log, and that release garbled some "
                        "counters, above all the common access sizes.\n");
-    if (printing->log->head_damaged)
+    if (printing->log->job.damaged)
         rks_print(out, "# WARNING: this log is damaged; job data or file names are missing.\n");
     rks_printf(out, "# darshan log version: %s\n# compression method: %s\n# exe: ", job->format,
                methods[job->compression]);

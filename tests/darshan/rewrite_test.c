@@ -47,11 +47,12 @@ static void convert_hides_annotates_and_selects(void **state)
     for (size_t i = 0; i < RKS_COUNT(secrets); i++)
         assert_false(test_contains(text, secrets[i]));
 
-    rks_darshan_conversion one = {RKS_DARSHAN_ONE_FILE | RKS_DARSHAN_RESET_METADATA, .file_id = 5};
+    uint64_t id = 5;
+    rks_darshan_conversion one = {RKS_DARSHAN_SELECT_IDS | RKS_DARSHAN_RESET_METADATA, .ids = &id, .id_count = 1};
     text = sample_text(converted(path, one), false, 0);
     assert_contains(text, "no module data");
     assert_false(test_contains(text, "metadata"));
-    one.file_id = rks_darshan_id_of(SAMPLE_FILE);
+    id = rks_darshan_id_of(SAMPLE_FILE);
     assert_contains(sample_text(converted(path, one), false, 0), "POSIX_OPENS\t1001\t" SAMPLE_FILE);
 }
 

@@ -1,0 +1,5 @@
+import sys
+
+from rankscope.darshan._commands import main
+
+sys.exit(main())

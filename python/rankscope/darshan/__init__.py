@@ -1,0 +1,27 @@
+"""Darshan logs: a module as one DataFrame, and the interface of PyDarshan 3.5.0."""
+
+from __future__ import annotations
+
+from . import backend
+from ._frames import read_module
+from ._log import DamagedLogError
+from .backend.cffi_backend import (
+    accumulate_records, counter_names, fcounter_names, get_lib_version, log_close,
+    log_get_apmpi_record, log_get_apxc_record, log_get_dxt_record, log_get_exe,
+    log_get_generic_record, log_get_job, log_get_modules, log_get_mounts, log_get_name_records,
+    log_get_record, log_lookup_name_records, log_open, mod_name_to_idx)
+from .report import DarshanReport
+
+__all__ = [
+    "DamagedLogError", "DarshanReport", "accumulate_records", "backend", "counter_names",
+    "enable_experimental", "fcounter_names", "get_lib_version", "log_close",
+    "log_get_apmpi_record", "log_get_apxc_record", "log_get_dxt_record", "log_get_exe",
+    "log_get_generic_record", "log_get_job", "log_get_modules", "log_get_mounts",
+    "log_get_name_records", "log_get_record", "log_lookup_name_records", "log_open",
+    "mod_name_to_idx", "read_module"]
+
+__version__ = __darshanutil_version__ = get_lib_version()
+
+
+def enable_experimental(verbose: bool = False) -> None:
+    """Accepted because Drishti calls it. PyDarshan's experimental methods are not provided."""

@@ -1,0 +1,5 @@
+import sys
+
+from ._commands import main
+
+sys.exit(main())

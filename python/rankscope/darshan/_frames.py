@@ -1,0 +1,94 @@
+"""A whole module as one DataFrame."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._native import Path
+from . import _abi, _shapes
+from ._log import Log, Raw
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _owners(raws: list[Raw], repeats: Any) -> dict[str, Any]:
+    return {"id": np.repeat(np.array([raw.id for raw in raws], np.uint64), repeats),
+            "rank": np.repeat(np.array([raw.rank for raw in raws], np.int64), repeats)}
+
+
+def _counters(log: Log, module: str, allow_damage: bool) -> pd.DataFrame:
+    import pandas as pd
+    rows = log.rows(module, allow_damage)
+    keys = ["id", "rank"] + ["file_rec_id"] * (module in _abi.WITH_FILE_ID)
+    ints = _shapes.frame(rows["counters"], _abi.int_names(module), {key: rows[key] for key in keys})
+    return pd.concat([ints, _shapes.frame(rows["fcounters"], _abi.float_names(module), {})], axis=1)
+
+
+def _segments(raws: list[Raw], threads: bool) -> pd.DataFrame:
+    import pandas as pd
+    groups = [group for raw in raws for group in (raw.first, raw.second)]
+    sizes = np.array([len(group) // _abi.SEGMENT.itemsize for group in groups], np.int64)
+    repeats = sizes[::2] + sizes[1::2]
+    cells = np.frombuffer(b"".join(groups), _abi.SEGMENT)
+    return pd.DataFrame({
+        **_owners(raws, repeats),
+        "hostname": pd.Categorical([raw.detail for raw in raws]).repeat(repeats),
+        "operation": pd.Categorical(["write", "read"] * len(raws)).repeat(sizes),
+        **{name: cells[name].copy() for name in _shapes.segment_columns(threads)}})
+
+
+def _bins(raws: list[Raw]) -> pd.DataFrame:
+    import pandas as pd
+    repeats = np.array([len(raw.first) // 8 for raw in raws], np.int64)
+    width = np.repeat(np.array([raw.detail for raw in raws], float), repeats)
+    bins = np.arange(repeats.sum()) - np.repeat(repeats.cumsum() - repeats, repeats)
+    return pd.DataFrame({
+        **_owners(raws, repeats), "start_time": bins * width, "end_time": (bins + 1) * width,
+        "write_bytes": np.frombuffer(b"".join(raw.first for raw in raws), np.int64),
+        "read_bytes": np.frombuffer(b"".join(raw.second for raw in raws), np.int64)}, copy=True)
+
+
+def _autoperf(raws: list[Raw], module: str) -> pd.DataFrame:
+    import pandas as pd
+    raws = [raw for raw in raws if not raw.is_header]
+    leading = _owners(raws, 1)
+    if module == "APMPI":
+        leading["hostname"] = np.array([raw.detail for raw in raws], object)
+    names = _abi.int_names(module)
+    others = _abi.float_names(module) or ("group", "chassis", "blade", "node")
+    first = np.frombuffer(b"".join(raw.first for raw in raws), np.uint64)
+    second = np.frombuffer(b"".join(raw.second for raw in raws), "f8" if module == "APMPI" else "i8")
+    return pd.concat([_shapes.frame(first.reshape(-1, len(names)), names, leading),
+                      _shapes.frame(second.reshape(-1, len(others)), others, {})], axis=1)
+
+
+def _table(log: Log, module: str, allow_damage: bool) -> pd.DataFrame:
+    if module not in _abi.NOT_GENERIC:
+        return _counters(log, module, allow_damage)
+    raws = log.raws(module, allow_damage)
+    if module in _abi.DXT:
+        return _segments(raws, module in log.with_threads)
+    if module == "LUSTRE":
+        table = _shapes.component_frame([_shapes.lustre(raw, "numpy") for raw in raws])
+        table.insert(0, "id", table.pop("id").astype(np.uint64))
+        return table
+    return _bins(raws) if module == "HEATMAP" else _autoperf(raws, module)
+
+
+def read_module(path: Path, module: str, *, allow_damage: bool = False) -> pd.DataFrame:
+    """All records of a module, with the columns `id`, `rank`, `name` and then its own.
+
+    A row is a record; for DXT a read or write, for HEATMAP a bin, and for LUSTRE a component.
+    A module that the log lacks gives no rows. A damaged one raises DamagedLogError, or with
+    `allow_damage` gives what is intact.
+    """
+    import pandas as pd
+    with Log(path) as log:
+        names = log.names(allow_damage)
+        table = _table(log, module, allow_damage)
+    positions, ids = pd.factorize(table["id"].to_numpy())
+    table.insert(2, "name", np.array([names.get(id_) for id_ in ids.tolist()], object)[positions])
+    return table

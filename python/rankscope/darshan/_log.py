@@ -1,0 +1,226 @@
+"""An open log and its readers. All that they return is copied out of the library."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import threading
+from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_void_p, string_at
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _native
+from .._native import FormatError, Path, UsageError, function, text
+from . import _abi
+
+Rows = NDArray[Any]
+
+
+class DamagedLogError(FormatError, RuntimeError):
+    """What was asked for lies in a cut or corrupt part of the log."""
+
+
+class Raw(NamedTuple):
+    """A record that is no row of counters. The module decides what `first` and `second` hold:
+
+    DXT: write and read segments. HEATMAP: write and read bins. LUSTRE: components and OST ids.
+    APMPI: ints and floats. APXC: ints and the router's place.
+    """
+
+    id: int
+    rank: int
+    first: bytes
+    second: bytes
+    detail: Any = None  # the host, or a heatmap's bin width
+    is_header: bool = False
+
+
+class Log:
+    """A Darshan log of any version. Threads may share it."""
+
+    def __init__(self, path: Path) -> None:
+        self._handle = c_void_p()
+        self._lock = threading.RLock()
+        self._readers: set[Reader] = set()
+        # Looked up now, as a finaliser may run at any moment.
+        self._close = function("rks_darshan_close", None, c_void_p)
+        self._close_reader = function("rks_darshan_reader_close", None, c_void_p)
+        self._context = _native.Context()
+        self.path = os.fsdecode(path)
+        self._context.call("rks_darshan_open", self._context, _native.path(path),
+                           byref(self._handle))
+
+        job = function("rks_darshan_job_of", POINTER(_abi.Job), c_void_p)(self._handle)[0]
+        notes = (line.split("=", 1) for line in text(job.metadata).split("\n") if "=" in line)
+        self.job: dict[str, Any] = {
+            "uid": job.uid, "start_time_sec": job.start_s, "start_time_nsec": job.start_ns,
+            "end_time_sec": job.end_s, "end_time_nsec": job.end_ns, "nprocs": job.nprocs,
+            "jobid": job.jobid, "run_time": job.run_time, "log_ver": text(job.format),
+            "metadata": dict(notes)}
+        self.exe = text(job.exe)
+        self.mounts = [(text(job.mounts[i].path), text(job.mounts[i].type))
+                       for i in range(job.mount_count)]
+        self.head_damaged: bool = job.damaged
+
+        self.modules: dict[str, dict[str, Any]] = {}
+        self.with_threads: set[str] = set()
+        region_of = function("rks_darshan_region_of", POINTER(_abi.Region), c_void_p, c_int)
+        for index, module in enumerate(_abi.module_names()):
+            region = region_of(self._handle, index)[0]
+            if region.readable:
+                self.modules[module] = {"len": region.stored_bytes, "ver": region.version,
+                                        "idx": index, "partial_flag": region.incomplete}
+            if region.thread_ids:
+                self.with_threads.add(module)
+
+    def check_open(self) -> None:
+        if not self._handle:
+            raise UsageError(f"{self.path} is closed")
+
+    def names(self, allow_damage: bool = False) -> dict[int, str]:
+        """Record id to name, in file order."""
+        with self._lock:
+            self.check_open()
+            if self.head_damaged and not allow_damage:
+                raise DamagedLogError(f"{self.path}: the job data or the file names are damaged")
+            count = c_size_t()
+            names = function("rks_darshan_names", POINTER(_abi.Name), c_void_p, c_void_p)(
+                self._handle, byref(count))
+            return {name.id: text(name.text) for name in names[:count.value]} if names else {}
+
+    def rows(self, module: str, allow_damage: bool = False) -> Rows:
+        """All records of a module with counters, as one structured array."""
+        with Reader(self, module, allow_damage) as reader:
+            batches = [reader.rows(4096)]
+            while len(batches[-1]):
+                batches.append(reader.rows(4096))
+        # Joining plain bytes is much faster than joining structured arrays.
+        return np.concatenate([batch.view("u1") for batch in batches]).view(_abi.row_type(module))
+
+    def raws(self, module: str, allow_damage: bool = False) -> list[Raw]:
+        """All records of any other module."""
+        with Reader(self, module, allow_damage) as reader:
+            return list(iter(reader.raw, None))
+
+    def close(self) -> None:
+        with self._lock:
+            for reader in list(self._readers):
+                reader.close()
+            self._close(self._handle)
+            self._handle = c_void_p()
+
+    def __enter__(self) -> Log:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        if self._handle:
+            self.close()
+
+
+class Reader:
+    """One pass over a module. Closing the log closes it too."""
+
+    def __init__(self, log: Log, module: str, allow_damage: bool = False) -> None:
+        self._log, self._module, self._allow_damage = log, module, allow_damage
+        self._handle = c_void_p()
+        with log._lock:
+            log.check_open()
+            log._context.call("rks_darshan_reader_open", log._handle,
+                              c_int(_abi.module_index(module)), byref(self._handle))
+            log._readers.add(self)
+
+    def _call(self, name: str, *arguments: Any) -> None:
+        if not self._handle:
+            raise UsageError(f"{self._log.path} is closed")
+        self._log._context.call(name, self._handle, *arguments)
+
+    def _check_end(self) -> None:
+        damage = function("rks_darshan_reader_damage", c_char_p, c_void_p)(self._handle)
+        if damage and not self._allow_damage:
+            raise DamagedLogError(
+                f"{self._log.path}: the {self._module} module is damaged: {text(damage)}")
+
+    def rows(self, most: int) -> Rows:
+        """The next rows; none at the end."""
+        rows, count = np.empty(most, _abi.row_type(self._module)), c_size_t()
+        with self._log._lock:
+            self._call("rks_darshan_next_rows", c_void_p(rows.ctypes.data), c_size_t(most),
+                       byref(count))
+            if not count.value:
+                self._check_end()
+        return rows[:count.value]
+
+    def _segments(self) -> bytes:
+        batches, address, count = [], c_void_p(), c_size_t(1)
+        while count.value:
+            self._call("rks_darshan_next_segments", byref(address), byref(count))
+            batches.append(string_at(address, count.value * _abi.SEGMENT.itemsize))
+        self._check_end()
+        return b"".join(batches)
+
+    def _copy(self, record: _abi.Record) -> Raw:
+        module = self._module
+        if module == "LUSTRE":
+            size = record.component_count * _abi.COMPONENT.itemsize
+            return Raw(record.id, record.rank, string_at(record.components, size),
+                       string_at(record.list, 8 * record.list_count))
+        if module == "HEATMAP":
+            size = 8 * record.bin_count
+            return Raw(record.id, record.rank, string_at(record.write_bins, size),
+                       string_at(record.read_bins, size), record.bin_seconds)
+        if module in _abi.DXT:
+            segments, split = self._segments(), record.write_count * _abi.SEGMENT.itemsize
+            return Raw(record.id, record.rank, segments[:split], segments[split:],
+                       text(record.host))
+        ints, floats = len(_abi.int_names(module)), len(_abi.float_names(module))
+        if record.is_header:
+            ints, floats = (2, 2) if module == "APMPI" else (7, 0)
+        second = string_at(record.floats, 8 * floats) + string_at(record.list, 8 * record.list_count)
+        return Raw(record.id, record.rank, string_at(record.ints, 8 * ints), second,
+                   text(record.host or b""), record.is_header)
+
+    def raw(self) -> Raw | None:
+        """The next record; None at the end."""
+        address = c_void_p()
+        with self._log._lock:
+            self._call("rks_darshan_next", byref(address))
+            if address.value:
+                return self._copy(_abi.Record.from_address(address.value))
+            self._check_end()
+        return None
+
+    def close(self) -> None:
+        with self._log._lock:
+            self._log._readers.discard(self)
+            self._log._close_reader(self._handle)
+            self._handle = c_void_p()
+
+    def __enter__(self) -> Reader:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def accumulate(rows: Rows, module: str, nprocs: int) -> tuple[_abi.Totals, Rows]:
+    """The derived metrics of some rows, and one row that sums them up."""
+    rows = np.ascontiguousarray(rows, _abi.row_type(module))
+    accumulator, totals, summary = c_void_p(), _abi.Totals(), np.zeros(1, rows.dtype)
+    _native.call("rks_darshan_accumulator_open", c_int(_abi.module_index(module)), c_int64(nprocs),
+                 byref(accumulator))
+    try:
+        _native.call("rks_darshan_accumulate_rows", accumulator, c_void_p(rows.ctypes.data),
+                     c_size_t(len(rows)))
+        function("rks_darshan_totals_of", None, c_void_p, c_void_p)(accumulator, byref(totals))
+        record = totals._summary
+        summary["id"], summary["rank"] = record.id, record.rank
+        for cells, address in (summary["counters"], record.ints), (summary["fcounters"], record.floats):
+            ctypes.memmove(cells.ctypes.data, address, cells.nbytes)
+    finally:
+        function("rks_darshan_accumulator_close", None, c_void_p)(accumulator)
+    return totals, summary

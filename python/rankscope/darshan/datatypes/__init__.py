@@ -1,0 +1,1 @@
+"""The types of PyDarshan's `darshan.datatypes`."""
