@@ -66,7 +66,7 @@ typedef struct rks_darshan_job {
     /* The writer ignores the rest. */
     const char *format; /* such as "3.41" */
     double run_time;    /* negative if the job never ended */
-    bool damaged; /* this data, or the table of names */
+    bool damaged;       /* this data, or the table of names */
 } rks_darshan_job;
 
 typedef struct rks_darshan_region {

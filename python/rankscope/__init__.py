@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 from ._native import DamageWarning, Error, FileError, FormatError, InputWarning, UsageError
 
 if TYPE_CHECKING:
-    from . import pmon
+    from . import darshan, pmon
 
 __all__ = ["DamageWarning", "Error", "FileError", "FormatError", "InputWarning", "UsageError",
-           "pmon"]
+           "darshan", "pmon"]
 
-_SUBMODULES = ("pmon",)
+_SUBMODULES = ("darshan", "pmon")
 
 
 def __getattr__(name: str) -> Any:

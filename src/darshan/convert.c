@@ -69,8 +69,8 @@ static bool tells_nothing(const char *name)
     return false;
 }
 
-static rks_status copy_names(const rks_darshan *log, const rks_darshan_conversion *conversion, const selection *select,
-                             rks_darshan_writer *writer, rks_error *err)
+static rks_status copy_names(const rks_darshan *log, const rks_darshan_conversion *conversion,
+                             const selection *select, rks_darshan_writer *writer, rks_error *err)
 {
     for (size_t i = 0; i < log->names.count; i++) {
         rks_darshan_name name = log->names.items[i];
@@ -98,8 +98,8 @@ static rks_status select_record(void *user, rks_darshan_record *record, bool *ke
     return RKS_OK;
 }
 
-static rks_status copy_log(rks_darshan *log, const rks_darshan_conversion *conversion, selection *select,
-                           rks_darshan_writer *writer, rks_error *err)
+static rks_status copy_log(rks_darshan *log, const rks_darshan_conversion *conversion,
+                           selection *select, rks_darshan_writer *writer, rks_error *err)
 {
     for (size_t i = 0; !select->all && i < conversion->id_count; i++)
         if (!rks_map_put(&select->ids, conversion->ids[i], 0)) return rks_fail_memory(err);

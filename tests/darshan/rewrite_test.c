@@ -48,7 +48,8 @@ static void convert_hides_annotates_and_selects(void **state)
         assert_false(test_contains(text, secrets[i]));
 
     uint64_t id = 5;
-    rks_darshan_conversion one = {RKS_DARSHAN_SELECT_IDS | RKS_DARSHAN_RESET_METADATA, .ids = &id, .id_count = 1};
+    rks_darshan_conversion one = {RKS_DARSHAN_SELECT_IDS | RKS_DARSHAN_RESET_METADATA, .ids = &id,
+                                  .id_count = 1};
     text = sample_text(converted(path, one), false, 0);
     assert_contains(text, "no module data");
     assert_false(test_contains(text, "metadata"));

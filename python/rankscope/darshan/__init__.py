@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .._native import library
 from . import backend
 from ._frames import read_module
 from ._log import DamagedLogError
@@ -21,6 +22,8 @@ __all__ = [
     "mod_name_to_idx", "read_module"]
 
 __version__ = __darshanutil_version__ = get_lib_version()
+
+library()  # like PyDarshan, a missing library fails the import
 
 
 def enable_experimental(verbose: bool = False) -> None:

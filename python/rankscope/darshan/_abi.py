@@ -33,10 +33,6 @@ class Region(Structure):
                 *_fields(c_bool, "incomplete readable thread_ids")]
 
 
-class Name(Structure):
-    _fields_ = [("id", c_uint64), ("text", c_char_p)]
-
-
 class Record(Structure):
     _fields_ = [("id", c_uint64), ("rank", c_int64), *_fields(c_void_p, "ints floats"),
                 ("file_id", c_uint64), ("host", c_char_p),

@@ -135,5 +135,6 @@ class DarshanRecordCollection(MutableSequence[Any]):
         owners = {"rank": self._column("rank", np.int64),
                   "id": _shapes.narrow_ids(self._column("id", np.uint64))}
         leading = {key: values for key, values in owners.items() if key in attached}
-        return {key: _shapes.frame(self._column(key, kind), _shapes.names_of(self.mod, key), leading)
+        return {key: _shapes.frame(self._column(key, kind), _shapes.names_of(self.mod, key),
+                                   leading)
                 for key, kind in (("counters", np.int64), ("fcounters", np.float64))}

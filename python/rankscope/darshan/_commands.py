@@ -28,7 +28,7 @@ def _say(kind: str, message: object) -> None:
 
 
 def _filter(args: argparse.Namespace) -> tuple[Patterns, str]:
-    return (args.include_names, "include") if args.include_names else (args.exclude_names, "exclude")
+    return args.include_names or args.exclude_names, "include" if args.include_names else "exclude"
 
 
 def _write_filtered(context: Context, args: argparse.Namespace, output: str) -> None:
@@ -57,7 +57,7 @@ def _summary(args: argparse.Namespace) -> int:
             context.call("rks_report_save", report, ctypes.c_int(_HTML), _native.path(output))
         finally:
             _native.function("rks_report_close", None, ctypes.c_void_p)(report)
-        print(f"Report generated successfully. \nSaving report at location: {os.path.abspath(output)}")
+        print(f"Saving report at location: {os.path.abspath(output)}")
         return DAMAGED if context.damaged else DONE
 
 

@@ -22,9 +22,16 @@ def _owners(raws: list[Raw], repeats: Any) -> dict[str, Any]:
 def _counters(log: Log, module: str, allow_damage: bool) -> pd.DataFrame:
     import pandas as pd
     rows = log.rows(module, allow_damage)
-    keys = ["id", "rank"] + ["file_rec_id"] * (module in _abi.WITH_FILE_ID)
-    ints = _shapes.frame(rows["counters"], _abi.int_names(module), {key: rows[key] for key in keys})
-    return pd.concat([ints, _shapes.frame(rows["fcounters"], _abi.float_names(module), {})], axis=1)
+    names = ["rank", *_abi.int_names(module)]
+    cells = rows.view(np.int64).reshape(len(rows), rows.itemsize // 8)
+    # One block of each type, so that pandas uses the rows where they lie.
+    table = pd.concat([pd.DataFrame(cells[:, 1:1 + len(names)], columns=names, copy=False),
+                       pd.DataFrame(rows["fcounters"], columns=list(_abi.float_names(module)),
+                                    copy=False)], axis=1, copy=False)
+    table.insert(0, "id", rows["id"])
+    if module in _abi.WITH_FILE_ID:
+        table.insert(2, "file_rec_id", rows["file_rec_id"])
+    return table
 
 
 def _segments(raws: list[Raw], threads: bool) -> pd.DataFrame:
@@ -60,7 +67,8 @@ def _autoperf(raws: list[Raw], module: str) -> pd.DataFrame:
     names = _abi.int_names(module)
     others = _abi.float_names(module) or ("group", "chassis", "blade", "node")
     first = np.frombuffer(b"".join(raw.first for raw in raws), np.uint64)
-    second = np.frombuffer(b"".join(raw.second for raw in raws), "f8" if module == "APMPI" else "i8")
+    kind = "f8" if module == "APMPI" else "i8"
+    second = np.frombuffer(b"".join(raw.second for raw in raws), kind)
     return pd.concat([_shapes.frame(first.reshape(-1, len(names)), names, leading),
                       _shapes.frame(second.reshape(-1, len(others)), others, {})], axis=1)
 

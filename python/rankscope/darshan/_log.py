@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import threading
-from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_void_p, string_at
+from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_uint64, c_void_p, string_at
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ from .._native import FormatError, Path, UsageError, function, text
 from . import _abi
 
 Rows = NDArray[Any]
+
+_BATCH = 4096
 
 
 class DamagedLogError(FormatError, RuntimeError):
@@ -86,18 +88,22 @@ class Log:
             if self.head_damaged and not allow_damage:
                 raise DamagedLogError(f"{self.path}: the job data or the file names are damaged")
             count = c_size_t()
-            names = function("rks_darshan_names", POINTER(_abi.Name), c_void_p, c_void_p)(
+            pairs = function("rks_darshan_names", c_void_p, c_void_p, c_void_p)(
                 self._handle, byref(count))
-            return {name.id: text(name.text) for name in names[:count.value]} if names else {}
+            # Two strided slices are several times faster than a struct for each name.
+            ids = ctypes.cast(pairs, POINTER(c_uint64))[0:2 * count.value:2]
+            texts: Any = ctypes.cast(pairs, POINTER(c_char_p))[1:2 * count.value:2]
+            return dict(zip(ids, text(b"\0".join(texts)).split("\0")))
 
     def rows(self, module: str, allow_damage: bool = False) -> Rows:
         """All records of a module with counters, as one structured array."""
         with Reader(self, module, allow_damage) as reader:
-            batches = [reader.rows(4096)]
-            while len(batches[-1]):
-                batches.append(reader.rows(4096))
-        # Joining plain bytes is much faster than joining structured arrays.
-        return np.concatenate([batch.view("u1") for batch in batches]).view(_abi.row_type(module))
+            rows, batches = reader.rows(_BATCH), []
+            while len(batch := reader.rows(_BATCH)):
+                batches.append(batch.view("u1"))
+        if batches:  # Joining plain bytes is much faster than joining structured arrays.
+            rows = np.concatenate([rows.view("u1"), *batches]).view(rows.dtype)
+        return rows
 
     def raws(self, module: str, allow_damage: bool = False) -> list[Raw]:
         """All records of any other module."""
@@ -153,7 +159,8 @@ class Reader:
                        byref(count))
             if not count.value:
                 self._check_end()
-        return rows[:count.value]
+        rows.resize(count.value, refcheck=False)
+        return rows
 
     def _segments(self) -> bytes:
         batches, address, count = [], c_void_p(), c_size_t(1)
@@ -180,7 +187,8 @@ class Reader:
         ints, floats = len(_abi.int_names(module)), len(_abi.float_names(module))
         if record.is_header:
             ints, floats = (2, 2) if module == "APMPI" else (7, 0)
-        second = string_at(record.floats, 8 * floats) + string_at(record.list, 8 * record.list_count)
+        second = string_at(record.floats, 8 * floats)
+        second += string_at(record.list, 8 * record.list_count)
         return Raw(record.id, record.rank, string_at(record.ints, 8 * ints), second,
                    text(record.host or b""), record.is_header)
 
@@ -219,8 +227,8 @@ def accumulate(rows: Rows, module: str, nprocs: int) -> tuple[_abi.Totals, Rows]
         function("rks_darshan_totals_of", None, c_void_p, c_void_p)(accumulator, byref(totals))
         record = totals._summary
         summary["id"], summary["rank"] = record.id, record.rank
-        for cells, address in (summary["counters"], record.ints), (summary["fcounters"], record.floats):
-            ctypes.memmove(cells.ctypes.data, address, cells.nbytes)
+        for key, address in ("counters", record.ints), ("fcounters", record.floats):
+            ctypes.memmove(summary[key].ctypes.data, address, summary[key].nbytes)
     finally:
         function("rks_darshan_accumulator_close", None, c_void_p)(accumulator)
     return totals, summary

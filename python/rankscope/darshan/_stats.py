@@ -120,4 +120,4 @@ def print_table(rows: list[Record], figures: tuple[str, ...], noun: str) -> None
                         for row in [*rows, total])]
     widths = [max(map(len, cells)) for cells in zip(*lines)]
     for cells, label in zip(lines, [noun, *map(_label, rows), f"TOTAL ({len(rows)} {noun}s)"]):
-        print(*(cell.rjust(width) for cell, width in zip(cells, widths)), printable(label), sep="  ")
+        print(*map(str.rjust, cells, widths), printable(label), sep="  ")

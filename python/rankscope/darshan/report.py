@@ -48,8 +48,8 @@ def filter_names(names: dict[int, str], patterns: Patterns, mode: str) -> dict[i
 
 
 def named_rows(rows: Rows, names: dict[int, str]) -> Rows:
-    named = np.array([id_ in names for id_ in rows["id"].tolist()], bool)
-    return rows if named.all() else rows[named]
+    named = [id_ in names for id_ in rows["id"].tolist()]
+    return rows if all(named) else np.compress(named, rows)
 
 
 class DarshanReport:
@@ -198,7 +198,8 @@ class DarshanReport:
                                   warnings: bool = True, refresh_names: bool = False) -> None:
         self.mod_read_all_apmpi_records(mod, dtype, warnings, refresh_names)
 
-    def mod_records(self, mod: str, dtype: str = "numpy", warnings: bool = True) -> Iterator[Record]:
+    def mod_records(self, mod: str, dtype: str = "numpy",
+                    warnings: bool = True) -> Iterator[Record]:
         """A module's generic records one at a time, without keeping them."""
         log, _ = self._open_log()
         self.counters[mod] = {"counters": backend.counter_names(mod),
@@ -223,7 +224,7 @@ class DarshanReport:
 
     def to_dict(self) -> Record:
         """`data` with the records as plain lists. The report's dtype must not be 'pandas'."""
-        plain = copy.deepcopy({**self.data, "records": None})
+        plain: Record = copy.deepcopy({**self.data, "records": None})
         plain["records"] = {mod: found.to_list() for mod, found in self.records.items()}
         return plain
 

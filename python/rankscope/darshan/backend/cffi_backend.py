@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 import sys
-from typing import Any, Iterable, NamedTuple
+from typing import Any, Iterable, NamedTuple, cast
 
 import numpy as np
 
@@ -70,16 +70,14 @@ def log_get_modules(log: LogDict) -> dict[str, Record]:
     opened = handle_of(log).log
     if log["modules"] is None:
         log["modules"] = copy.deepcopy(opened.modules) if opened else {}
-    modules: dict[str, Record] = log["modules"]
-    return modules
+    return cast("dict[str, Record]", log["modules"])
 
 
 def log_get_name_records(log: LogDict) -> dict[int, str]:
     opened = handle_of(log).log
     if log["name_records"] is None:
         log["name_records"] = opened.names() if opened else {}
-    names: dict[int, str] = log["name_records"]
-    return names
+    return cast("dict[int, str]", log["name_records"])
 
 
 def log_lookup_name_records(log: LogDict, ids: Iterable[int] = ()) -> dict[int, str]:
