@@ -6,7 +6,7 @@ import type { App, OpenFile, View, ViewDefinition } from "../core/view";
 import type { Moment } from "../report/render";
 import { ReportPanel } from "./reports";
 
-function jump(app: App, { index, info, offset, kind }: OpenFile, moment: Moment): void {
+function jump(app: App, { index, info, offset }: OpenFile, moment: Moment): void {
   const { store } = app;
   const [begin, end] = [moment.begin_s, moment.end_s].map(
     (seconds) => offset + fromSeconds(seconds),
@@ -22,15 +22,7 @@ function jump(app: App, { index, info, offset, kind }: OpenFile, moment: Moment)
         ? { file: index, begin: first, end: ranks.lastIndexOf(moment.rank) + 1 }
         : null,
   });
-  // What a delay costs others comes after it.
-  const around = widened({ begin, end }, kind === "trace" ? 1 : 0.25);
-  if (end > begin)
-    store.set({
-      window: {
-        begin: around.begin,
-        end: around.end + (kind === "trace" ? 3n * (end - begin) : 0n),
-      },
-    });
+  if (end > begin) store.set({ window: widened({ begin, end }, 0.2) });
   seek(store, begin);
 }
 

@@ -71,7 +71,7 @@ async function sharpen(
   for (const tile of cells) {
     const width = Number(tile.end - tile.begin) / CELLS_ACROSS;
     const part = intersection(tile, box);
-    const coarse = width > 2 ** tile.level.timeShift && width > WIDEST_SHARP_CELL * grain.ticks;
+    const coarse = width > 2 ** tile.level.timeShift && width > 2 * WIDEST_SHARP_CELL * grain.ticks;
     const tiles = coarse ? await findTiles(source, "calls", part, budget, signal) : null;
     const cost = sizeOf(tiles?.filter(({ offset }) => !counted.has(offset)) ?? []) - tile.size;
     if (tiles && cost <= spare) {

@@ -5,8 +5,9 @@ import { AXIS_HEIGHT } from "./layout";
 import { clipped, font, type Scene } from "./scene";
 
 const TICK_SPACING = 96;
-/** Past this many decimals, labels count from a time that is written once. */
-const MOST_DECIMALS = 6;
+/** Past this many digits, labels count from a time that is written once. */
+const MOST_DIGITS = 6;
+const UNITS = ["s", "ms", "µs", "ns", "ps"];
 
 /** The least of 1, 2 and 5 times a power of ten that is `least` or more. */
 export function roundStep(least: bigint): bigint {
@@ -18,9 +19,11 @@ function floorTo(time: Time, step: Time): Time {
   return time - (((time % step) + step) % step);
 }
 
-function offsetText(offset: Time, step: Time): string {
-  const [digits, unit] = step >= 10n ** 6n ? ([6, "ns"] as const) : ([3, "ps"] as const);
-  return `+${secondsText(offset * 10n ** BigInt(15 - digits))} ${unit}`;
+/** `time` in the unit that suits `largest`, with the decimals that `step` needs. */
+function label(time: Time, step: Time, largest: Time): string {
+  const power = Math.min(UNITS.length - 1, Math.ceil(decimalsFor(largest) / 3));
+  const factor = 1000n ** BigInt(power);
+  return `${secondsText(time * factor, decimalsFor(step * factor))} ${UNITS[power]}`;
 }
 
 export function drawAxis(scene: Scene, bottom: number): void {
@@ -29,9 +32,9 @@ export function drawAxis(scene: Scene, bottom: number): void {
   const step = roundStep(
     length(window) / BigInt(Math.max(1, Math.floor(time.width / TICK_SPACING))),
   );
-  const decimals = decimalsFor(step);
+  const largest = window.end > -window.begin ? window.end : -window.begin;
   const base =
-    decimals > MOST_DECIMALS
+    largest / step >= 10 ** MOST_DIGITS
       ? floorTo(window.begin, 10n ** BigInt(step.toString().length + 1))
       : null;
   ink.font = font(scene, 11);
@@ -40,19 +43,23 @@ export function drawAxis(scene: Scene, bottom: number): void {
   ink.fillStyle = colours.line;
   ink.fillRect(0, AXIS_HEIGHT - 1, time.right, 1);
   ink.fillStyle = colours.muted;
+  const baseText = base === null ? "" : `${secondsText(base)} s`;
+  const baseWidth = 10 + ink.measureText(baseText).width;
   for (let tick = floorTo(window.begin + step - 1n, step); tick <= window.end; tick += step) {
     const x = Math.round(time.x(tick));
     ink.fillRect(x, AXIS_HEIGHT - 6, 1, 5);
-    if (x < time.right - 24 && (base === null || x > time.left + 40)) {
+    if (x < time.right - 24 && (base === null || x > Math.max(time.left, baseWidth) + 36)) {
       ink.fillText(
-        base === null ? `${secondsText(tick, decimals)} s` : offsetText(tick - base, step),
+        base === null
+          ? label(tick, step, largest)
+          : `+${label(tick - base, step, window.end - base)}`,
         x,
         12,
       );
     }
   }
   ink.textAlign = "left";
-  if (base !== null) ink.fillText(`${secondsText(base)} s`, 10, 12);
+  ink.fillText(baseText, 10, 12);
 
   clipped(scene, { left: time.left - 5, top: 0, right: time.right + 5, bottom }, () => {
     ink.fillStyle = colours.accent;
