@@ -59,6 +59,7 @@ if [ ! -d "$tree" ]; then
 fi
 
 # Prints the seconds that tar itself takes.
+# shellcheck disable=SC2016
 timed_tar=(bash -c 'TIMEFORMAT=%3R; { time tar cf all.tar -C "$0" .; } 2>&1' "$tree")
 TIMEFORMAT=%3R
 for ((run = 0; run < RUNS + 1; run++)); do

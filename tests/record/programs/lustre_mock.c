@@ -68,9 +68,9 @@ static char *put_composite(char *start, int grown)
     return at;
 }
 
-__attribute__((visibility("default"))) int fstatfs(int fd, struct statfs *buf)
+__attribute__((visibility("default"))) int fstatfs(int fildes, struct statfs *buf)
 {
-    int result = (int)syscall(SYS_fstatfs, fd, buf);
+    int result = (int)syscall(SYS_fstatfs, fildes, buf);
     buf->f_type = 0x0BD00BD0;
     return result;
 }
