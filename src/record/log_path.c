@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -29,6 +30,17 @@ static void plain_word(char out[WORD_ROOM], const char *text)
             out[length++] = isalnum((unsigned char)*text) || strchr("._+", *text) ? *text : '-';
     }
     out[length] = '\0';
+}
+
+/* The preloaded library knows only the environment: it must not load name services. */
+static void name_user(char out[WORD_ROOM], const rks_session *session)
+{
+    char room[4096];
+    struct passwd entry;
+    struct passwd *found = NULL;
+    if (!session->user[0]) getpwuid_r((uid_t)session->uid, &entry, room, sizeof room, &found);
+    plain_word(out, found ? found->pw_name : session->user);
+    if (!out[0]) (void)snprintf(out, WORD_ROOM, "%" PRId64, session->uid);
 }
 
 /* Every user of a site files logs in these folders. */
@@ -66,7 +78,7 @@ rks_status rks_log_path(const rks_session *session, const char *output, char **p
     }
     char user[WORD_ROOM];
     char program[WORD_ROOM];
-    plain_word(user, session->user);
+    name_user(user, session);
     plain_word(program, session->command);
     *path = rks_format("%s/%s_%s_id%" PRId64 "-%d_%d-%d-%d-%" PRIu64 "_1.darshan", target, user,
                        program, session->job_id, session->pid, date.tm_mon + 1, date.tm_mday,

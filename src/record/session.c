@@ -91,10 +91,7 @@ bool rks_session_describe(rks_session *session, char *const *command, const char
     join_command(session->command, sizeof session->command, command);
     const char *user = rks_environment_text("LOGNAME");
     if (!user) user = rks_environment_text("USER");
-    if (user)
-        (void)snprintf(session->user, sizeof session->user, "%s", user);
-    else
-        (void)snprintf(session->user, sizeof session->user, "%" PRId64, session->uid);
+    if (user) (void)snprintf(session->user, sizeof session->user, "%s", user);
     if (gethostname(session->host, sizeof session->host - 1) != 0) session->host[0] = '\0';
 
     rks_environment_rank(&session->rank, &session->ranks);

@@ -14,6 +14,8 @@ enum {
     LARGEST_GROWTH = 2 << 20,
     SPARE_SIZE = 8 << 20,
     ROOM_PER_FILE = 2 << 10,
+    LOOKAHEAD = 512,
+    CACHE_LINE = 64,
     MOST_FAILURES = 64,
     POPULATE_WRITE = 23, /* MADV_POPULATE_WRITE of Linux 5.14; older kernels refuse it harmlessly */
     PATH_ROOM = RKS_SESSION_PATH + 32,
@@ -163,6 +165,9 @@ rks_ref rks_store_take(rks_mapped_header *store, size_t size, rks_layer layer)
             return 0;
         }
     } while (!RKS_SWAP(&store->used, &start, start + size));
+    /* The blocks to come are fetched during the program's next system call. */
+    for (size_t at = 0; at < size && at < LOOKAHEAD; at += CACHE_LINE)
+        __builtin_prefetch((char *)store + start + LOOKAHEAD + at, 1);
     return (rks_ref)(start / RKS_MAPPED_UNIT);
 }
 
