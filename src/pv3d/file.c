@@ -99,11 +99,10 @@ static bool starts_with_core(const rks_pv3d_section *section, uint32_t first)
 
 static void parse_long_table(struct parser *parser, json_object *object, rks_pv3d_level *level)
 {
-    const rks_pv3d_body *body = &parser->file->body;
     rks_pv3d_section *table = &level->long_table;
     json_object *list = member(parser, object, "columns", json_type_array);
     level->long_at = number(parser, object, "byte_offset", 0, INT64_MAX);
-    table->rows = number(parser, object, "count", 0, RKS_MIN(body->size, UINT32_MAX));
+    table->rows = number(parser, object, "count", 0, UINT32_MAX);
     if (!make_columns(parser, table, length_of(list))) return;
     for (size_t c = 0; c < length_of(list); c++) {
         json_object *item = json_object_array_get_idx(list, c);
