@@ -6,13 +6,13 @@
 static const double HIGH_SHARE = 0.10;
 static const double WARN_SHARE = 0.02;
 static const double INFO_SHARE = 0.005;
-/* Shares of all waiting that earn a cause its finding, however small the waiting is. */
+/* Shares of all waiting. The second earns a cause its finding, however small the waiting is. */
 static const double NOTABLE_DELAY = 0.05;
-static const double NOTABLE_PATH = 0.25;
+static const double DOMINANT_CAUSE = 0.2;
 /* Of the whole run. */
 static const double NOTABLE_STARTUP = 0.10;
 
-enum { NAMED_DELAYS = 5, NAMED_PATHS = 4, SMALL_MESSAGE_DIGITS = 10, FEW_LOCATIONS = 3 };
+enum { NAMED_DELAYS = 4, NAMED_PATHS = 4, SMALL_MESSAGE_DIGITS = 10, FEW_LOCATIONS = 3 };
 
 typedef struct teller {
     rks_show *show;
@@ -92,7 +92,7 @@ static void tell_delay(teller *t, const rks_delay *delay)
     const rks_wave *wave = &delay->wave;
     bool travels = wave->hops_per_tick > 0;
     char reach[64] = "";
-    if (wave->ranks)
+    if (wave->ranks && show->defs->rank_count > 1)
         (void)snprintf(reach, sizeof reach, " on %s rank%s", rks_count((double)wave->ranks).text,
                        wave->ranks == 1 ? "" : "s");
     rks_finding kind =
@@ -119,8 +119,11 @@ static void tell_delay(teller *t, const rks_delay *delay)
 static bool is_named(const teller *t, const rks_delay *delay)
 {
     if (traits_of(t, delay->path) & RKS_TRAIT_TRACER) return false;
-    return delay->cost >= NOTABLE_DELAY * (double)t->study->waiting ||
-           share_of_work(t, delay->cost) >= WARN_SHARE;
+    double of_waiting = rks_share(delay->cost, (double)t->study->waiting);
+    bool most_of_its_path = 2 * delay->cost > rks_path_cost(t->study, delay->path);
+    return share_of_work(t, delay->cost) >= WARN_SHARE ||
+           (matters(t, delay->cost) && (of_waiting >= NOTABLE_DELAY || most_of_its_path)) ||
+           (of_waiting >= DOMINANT_CAUSE && !rks_waits_are_partial(t->study));
 }
 
 static void tell_delays(teller *t)
@@ -208,7 +211,7 @@ static void tell_paths(teller *t)
     for (uint32_t path = 0; path < show->path_count; path++) {
         double cost = rks_path_cost(t->study, path) - named_cost(t, path, RKS_NONE);
         if (!(traits_of(t, path) & RKS_TRAIT_TRACER) &&
-            (matters(t, cost) || cost >= NOTABLE_PATH * (double)t->study->waiting))
+            (matters(t, cost) || cost >= DOMINANT_CAUSE * (double)t->study->waiting))
             rks_ranking_add(show, path, cost);
     }
     rks_ranking_sort(show, NAMED_PATHS);
@@ -238,14 +241,14 @@ static void tell_tracer(teller *t)
             rks_path_cost(t->study, path) > rks_path_cost(t->study, worst))
             worst = path;
     }
-    if (own + cost > 0) {
+    if (own > 0 || matters(t, cost)) {
         rks_finding kind = loss(t, "tracer", own + cost,
                                 "This is not the application's fault. Give the tracer more memory "
                                 "(SCOREP_TOTAL_MEMORY) or filter small functions, so that it need "
                                 "not flush, and switch measurement on all ranks together.");
         rks_node *finding = rks_report_finding(
             show->report, &kind,
-            "The tracer disturbed the run: %s went on buffer flushes, and it made others wait %s.",
+            "The tracer disturbed the run: its buffer flushes took %s, and it made others wait %s.",
             summed(t, own).text, summed(t, cost).text);
         tell_worst_case(t, finding, worst);
     }
@@ -308,16 +311,19 @@ static void tell_transfer(teller *t)
 static void tell_patterns(teller *t)
 {
     const rks_totals *totals = &t->study->totals;
+    /* Behind one large delay, these two are only its wake. */
+    bool symptoms =
+        !t->study->delay_count || 2 * t->study->delays[0].cost < (double)t->study->waiting;
     const struct {
         const char *id;
         double ticks;
         const char *what;
         const char *advice;
     } patterns[] = {
-        {"wrong_order", (double)totals->wrong_order,
+        {"wrong_order", symptoms ? (double)totals->avoidable_order : 0,
          "Receives waited although an older message was there to be received",
          "Post all receives with MPI_Irecv, and handle them as they arrive with MPI_Waitany."},
-        {"late_receiver", (double)totals->waits[RKS_WAIT_LATE_RECEIVER],
+        {"late_receiver", symptoms ? (double)totals->waits[RKS_WAIT_LATE_RECEIVER] : 0,
          "Sends were held until their receives were posted",
          "Post receives earlier with MPI_Irecv, or send with MPI_Isend and wait later."},
         {"idle_threads", (double)totals->idle_threads, "Threads sat idle between parallel regions",
@@ -349,7 +355,7 @@ static void tell_apart(const teller *t)
                                      "Then look at the launcher and at where libraries load from."},
             "MPI_Init took %s of all time (%s). It is kept out of the other findings.",
             rks_percent(show->startup / all).text, summed(t, show->startup).text);
-    if (rks_share(show->finalisation, all) < NOTABLE_STARTUP) return;
+    if (rks_share(show->finalisation, all - show->startup) < NOTABLE_STARTUP) return;
     double waited = (double)t->study->totals.waits[RKS_WAIT_FINALIZE];
     rks_node *finding = rks_report_finding(
         show->report,
@@ -357,8 +363,10 @@ static void tell_apart(const teller *t)
                        .level = RKS_LEVEL_INFO,
                        .advice = "If most of it is waiting, share out what the last rank does "
                                  "alone at the end, such as writing results."},
-        "MPI_Finalize took %s of all time (%s). It is kept out of the other findings.",
-        rks_percent(show->finalisation / all).text, summed(t, show->finalisation).text);
+        "MPI_Finalize took %s of the time after start-up (%s). It is kept out of the other "
+        "findings.",
+        rks_percent(show->finalisation / (all - show->startup)).text,
+        summed(t, show->finalisation).text);
     if (waited > 0)
         rks_finding_evidence(finding, "%s of that is waiting for %s, which came last.",
                              rks_percent(waited / show->finalisation).text,
@@ -368,20 +376,23 @@ static void tell_apart(const teller *t)
 static void tell_all_well(const teller *t)
 {
     rks_show *show = t->show;
+    const uint64_t *exclusive = t->study->team_exclusive;
     uint32_t hottest = RKS_ROOT_PATH;
     for (uint32_t path = 1; path < show->path_count; path++)
         if (!rks_path_is_apart(show, path) && !(traits_of(t, path) & RKS_TRAIT_TRACER) &&
-            (hottest == RKS_ROOT_PATH ||
-             show->paths[path].exclusive > show->paths[hottest].exclusive))
+            (hottest == RKS_ROOT_PATH || exclusive[path] > exclusive[hottest]))
             hottest = path;
-    if (hottest == RKS_ROOT_PATH || !show->paths[hottest].exclusive) return;
+    bool parallel = t->study->efficiency.ranks > 1 &&
+                    t->study->efficiency.factors[RKS_FACTOR_PARALLEL] >= 1 - HIGH_SHARE;
+    if (hottest == RKS_ROOT_PATH || !exclusive[hottest]) return;
     rks_node *finding = rks_report_finding(
         show->report,
         &(rks_finding){.id = "hot_spot",
                        .level = RKS_LEVEL_OK,
                        .advice = "To make the run faster, start with this region's own code."},
-        "No large loss to waiting or communication was found. Most time, %s, is in `%s`.",
-        rks_percent(rks_share((double)show->paths[hottest].exclusive, show->worked)).text,
+        "%sMost time, %s, is in `%s`.",
+        parallel ? "No large loss to waiting or communication was found. " : "",
+        rks_percent(rks_share((double)exclusive[hottest], show->worked)).text,
         rks_path_region(show, hottest)->name);
     tell_place(t, finding, hottest);
 }

@@ -7,21 +7,26 @@
 #include "base/error.h"
 #include "base/map.h"
 
+typedef struct rks_stay {
+    uint64_t begin;
+    uint64_t length;
+} rks_stay;
+
+/* Made when a path first runs after a mark. */
 typedef struct rks_note {
     uint64_t time;
-    uint64_t value;
-    uint64_t stay_begin;
+    uint64_t total;   /* the path's, until then */
+    rks_stay longest; /* from here up to note `covers`; the latest note's is kept apart */
+    size_t covers;
 } rks_note;
-
-typedef RKS_ARRAY(rks_note) rks_notes;
 
 typedef struct rks_path_history {
     uint64_t total;
-    uint64_t noted_at; /* the time of its latest total, plus 1; 0 if it has none */
-    uint32_t newer;    /* neighbours in order of that */
+    uint64_t noted_at; /* the time of its latest note, plus 1; 0 if it has none */
+    rks_stay longest;  /* since then */
+    uint32_t newer;    /* neighbours in order of that time */
     uint32_t older;
-    rks_notes totals; /* `total` when the path first ran after a mark */
-    rks_notes peaks;  /* stays that are longer than all later ones */
+    RKS_ARRAY(rks_note) notes;
 } rks_path_history;
 
 typedef struct rks_history {
@@ -33,12 +38,11 @@ typedef struct rks_history {
     bool out_of_memory;
 } rks_history;
 
-/* A path's time since a mark, and its longest stay in that time. */
+/* A path's time since a mark. */
 typedef struct rks_spent {
     uint32_t path;
     uint64_t ticks;
-    uint64_t stay_begin;
-    uint64_t stay_length;
+    size_t note;
 } rks_spent;
 
 rks_status rks_history_open(rks_history *history, size_t paths, rks_error *err);
@@ -52,27 +56,25 @@ static inline void rks_history_mark(rks_history *history, uint64_t time)
     history->latest_mark = time;
 }
 
-bool rks_history_note_total(rks_history *history, uint32_t path, uint64_t time);
+void rks_history_note(rks_history *history, uint32_t path, uint64_t time);
 
 /* Adds the part from `begin` on of a stay that began at `stay_begin`. */
 static inline void rks_history_add(rks_history *history, uint32_t path, uint64_t stay_begin,
                                    uint64_t begin, uint64_t length)
 {
     rks_path_history *own = &history->paths[path];
-    if (own->noted_at <= history->latest_mark && !rks_history_note_total(history, path, begin))
-        return;
+    if (own->noted_at <= history->latest_mark) rks_history_note(history, path, begin);
     own->total += length;
-    rks_note *peaks = own->peaks.items;
-    size_t count = own->peaks.count;
-    while (count && peaks[count - 1].value < length)
-        count--;
-    if (!count || peaks[count - 1].time < history->latest_mark)
-        peaks[count++] = (rks_note){begin, length, stay_begin};
-    own->peaks.count = count;
+    /* Lengths are too random for a branch. */
+    uint64_t longer = 0 - (uint64_t)(length > own->longest.length);
+    own->longest.begin ^= (own->longest.begin ^ stay_begin) & longer;
+    own->longest.length ^= (own->longest.length ^ length) & longer;
 }
 
 /* Goes through the paths that ran since `mark`. Start with `*next` = `history->newest`. */
 bool rks_history_since(const rks_history *history, uint64_t mark, uint32_t *next, rks_spent *spent);
+/* The longest stay in that time. */
+rks_stay rks_history_longest(rks_history *history, const rks_spent *spent);
 
 /* Forgets all marks but these, which ascend. */
 void rks_history_keep(rks_history *history, const uint64_t *marks, size_t count);

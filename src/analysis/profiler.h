@@ -66,7 +66,8 @@ static inline void rks_profiler_book(rks_profiler *profiler, uint32_t path, uint
     profiler->now = time;
 }
 
-static inline void rks_profiler_advance(rks_profiler *profiler, uint64_t time)
+__attribute__((always_inline)) static inline void rks_profiler_advance(rks_profiler *profiler,
+                                                                       uint64_t time)
 {
     if (profiler->paused_until > profiler->now) rks_profiler_book_pause(profiler, time);
     rks_profiler_book(profiler, profiler->current, time);

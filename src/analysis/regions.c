@@ -36,7 +36,9 @@ static uint8_t mpi_traits(const rks_region *region)
     if (rks_region_is_mpi_call(region, FUNCTIONS("Send", "Ssend"))) return RKS_WAITS_TO_SEND;
     if (rks_region_is_mpi_call(region, FUNCTIONS("Recv", "Mrecv", "Sendrecv", "Sendrecv_replace")))
         return RKS_WAITS_TO_RECEIVE;
-    if (rks_region_is_mpi_call(region, FUNCTIONS("Wait", "Waitall", "Waitany", "Waitsome")))
+    if (rks_region_is_mpi_call(region, FUNCTIONS("Waitall")))
+        return RKS_WAITS_TO_RECEIVE | RKS_WAITS_TO_SEND | RKS_TRAIT_WAITS_FOR_ALL;
+    if (rks_region_is_mpi_call(region, FUNCTIONS("Wait", "Waitany", "Waitsome")))
         return RKS_WAITS_TO_RECEIVE | RKS_WAITS_TO_SEND;
     return 0;
 }

@@ -16,6 +16,7 @@ typedef enum rks_region_trait {
     RKS_TRAIT_FINALIZE = RKS_TRAIT_MPI << 2,
     RKS_TRAIT_TEAM_BARRIER = RKS_TRAIT_MPI << 3,
     RKS_TRAIT_TRACER = RKS_TRAIT_MPI << 4,
+    RKS_TRAIT_WAITS_FOR_ALL = RKS_TRAIT_MPI << 5,
 } rks_region_trait;
 
 /* Any region, the extra ones too. */

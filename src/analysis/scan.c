@@ -38,6 +38,7 @@ struct scanner {
     uint64_t collective_begin;
     bool in_collective;
     bool forked;
+    uint64_t fork_time;
     uint64_t idle_since;
 
     rks_timeline_writer timeline;
@@ -155,7 +156,9 @@ static rks_status begin_team(struct scanner *s, uint64_t time, uint32_t communic
     rks_part part = {.communicator = communicator,
                      .op = RKS_OP_TEAM_BEGIN,
                      .root = s->forked ? s->location : RKS_NONE,
-                     .begin = s->forked || s->teams.count ? time : s->idle_since,
+                     .begin = s->forked        ? s->fork_time
+                              : s->teams.count ? time
+                                               : s->idle_since,
                      .end = time};
     s->forked = false;
     if (!rks_array_push(&s->teams, (struct team){.communicator = communicator}))
@@ -217,7 +220,10 @@ static rks_status take_dependency(struct scanner *s, uint8_t kind, uint64_t time
         s->collective_begin = time;
         break;
     case RKS_EVENT_MPI_COLLECTIVE_END: return end_collective(s, time, (const void *)fields, err);
-    case RKS_EVENT_THREAD_FORK: s->forked = true; break;
+    case RKS_EVENT_THREAD_FORK:
+        s->forked = true;
+        s->fork_time = time;
+        break;
     case RKS_EVENT_THREAD_TEAM_BEGIN: return begin_team(s, time, (uint32_t)fields[0], err);
     case RKS_EVENT_THREAD_TEAM_END:
         s->teams.count -= s->teams.count > 0;

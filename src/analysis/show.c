@@ -100,7 +100,8 @@ const rks_term *rks_ranked_wait_kind(const rks_show *show, const rks_ranked *ent
 double rks_busy_in(const rks_show *show, uint32_t path)
 {
     const rks_spread *waits = &show->study->path_waits[2 * (size_t)path];
-    return fmax((double)show->paths[path].exclusive - (double)(waits[0].total + waits[1].total), 0);
+    return fmax(
+        (double)show->study->team_exclusive[path] - (double)(waits[0].total + waits[1].total), 0);
 }
 
 rks_heatmap_axis rks_rank_axis(const rks_bins *bins, const char *title)

@@ -179,11 +179,25 @@ static void show_counters(rks_show *show, rks_node *section, bool rates)
     }
 }
 
-static int by_index(const void *a, const void *b)
+/* Depth first, with the larger of two siblings first. */
+static int in_tree_order(const void *a, const void *b, void *user)
 {
+    const rks_show *show = user;
+    const rks_call_path *paths = show->paths;
     uint32_t x = ((const rks_ranked *)a)->index;
     uint32_t y = ((const rks_ranked *)b)->index;
-    return (x > y) - (x < y);
+    int deeper = (paths[x].depth > paths[y].depth) - (paths[x].depth < paths[y].depth);
+    while (paths[x].depth > paths[y].depth)
+        x = paths[x].parent;
+    while (paths[y].depth > paths[x].depth)
+        y = paths[y].parent;
+    if (x == y) return deeper;
+    while (paths[x].parent != paths[y].parent) {
+        x = paths[x].parent;
+        y = paths[y].parent;
+    }
+    if (show->values[x] != show->values[y]) return show->values[x] > show->values[y] ? -1 : 1;
+    return x < y ? -1 : 1;
 }
 
 /* The largest paths, depth first. No child is larger than its parent, so they form a tree. */
@@ -198,7 +212,7 @@ static void choose_paths(rks_show *show, bool with_apart, size_t most)
         if (inclusive[path] > 0) rks_ranking_add(show, path, inclusive[path]);
     }
     rks_ranking_sort(show, most);
-    qsort(show->ranking, show->ranked, sizeof *show->ranking, by_index);
+    qsort_r(show->ranking, show->ranked, sizeof *show->ranking, in_tree_order, show);
 }
 
 static void show_tree(rks_show *show)

@@ -74,9 +74,8 @@ static void show_ranks(rks_show *show, rks_node *section)
     for (uint32_t rank = 0; rank < defs->rank_count; rank++) {
         const rks_rank_sums *sums = &show->ranks[rank];
         bool chosen = show->study->scope.ranks[rank];
-        /* Whole ticks keep the list short for many ranks. */
         rks_put_number(waited, NULL, chosen ? rks_in_seconds(show, sums->waiting) : NAN);
-        rks_put_number(cost, NULL, rks_in_seconds(show, round(sums->cost)));
+        rks_put_number(cost, NULL, rks_in_seconds(show, sums->cost));
         if (chosen) rks_ranking_add(show, rank, sums->cost);
     }
     if (!show->study->waiting || show->ranked < 2) return;

@@ -44,6 +44,8 @@ typedef struct rks_work {
 
 /* Reads the trace: the profile, timelines, and the ends of messages and collectives. */
 rks_status rks_scan(rks_work *work, rks_error *err);
+/* Lets the call paths of a team's threads be compared. */
+rks_status rks_join_twins(rks_work *work, rks_error *err);
 /* Both turn what belongs together into candidates: reasons for which a call may have waited. */
 rks_status rks_match_messages(rks_work *work, rks_error *err);
 rks_status rks_match_collectives(rks_work *work, rks_error *err);

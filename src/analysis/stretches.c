@@ -64,7 +64,7 @@ static void give_account(struct comparer *c, const uint64_t *contact, rks_mark s
     for (uint32_t next = walker->history.newest;
          rks_history_since(&walker->history, since.time, &next, &spent);) {
         uint64_t *pair = extend_record(&account, 2);
-        pair[0] = spent.path;
+        pair[0] = c->work->study->twins[spent.path];
         pair[1] = spent.ticks;
     }
     flush_record(&account);
@@ -80,7 +80,7 @@ static bool read_account(struct comparer *c, rks_shuffled *account)
         if (!rks_array_reserve(&c->waiter_paths, RKS_SHUFFLE_WORDS)) return false;
         for (; at < account->count; at += 2) {
             c->waiter_paths.items[c->waiter_paths.count++] = (uint32_t)account->words[at];
-            c->waiter_ticks[account->words[at]] = account->words[at + 1];
+            c->waiter_ticks[account->words[at]] += account->words[at + 1];
         }
         at = RKS_SHUFFLE_KEY;
         rks_shuffle_next(account);
@@ -90,19 +90,23 @@ static bool read_account(struct comparer *c, rks_shuffled *account)
 
 static void find_excess(struct comparer *c, rks_mark since, uint64_t *wait)
 {
-    const rks_walker *walker = &c->walker;
+    rks_walker *walker = &c->walker;
     struct long_record excess;
     begin_record(&excess, c, c->work->excesses, walker->location, (uint32_t)wait[RKS_WAIT_WAITER]);
     uint64_t most = 0;
     rks_spent spent;
     for (uint32_t next = walker->history.newest;
          rks_history_since(&walker->history, since.time, &next, &spent);) {
-        if (spent.ticks <= c->waiter_ticks[spent.path]) continue;
+        uint64_t *waiters = &c->waiter_ticks[c->work->study->twins[spent.path]];
+        uint64_t common = RKS_MIN(spent.ticks, *waiters);
+        *waiters -= common;
+        if (spent.ticks == common) continue;
+        rks_stay longest = rks_history_longest(&walker->history, &spent);
         uint64_t *entry = extend_record(&excess, RKS_EXCESS_WORDS);
         entry[RKS_EXCESS_PATH] = spent.path;
-        entry[RKS_EXCESS_TICKS] = spent.ticks - c->waiter_ticks[spent.path];
-        entry[RKS_EXCESS_SUSPECT] = walker->now.time - spent.stay_begin;
-        entry[RKS_EXCESS_STAY] = spent.stay_length;
+        entry[RKS_EXCESS_TICKS] = spent.ticks - common;
+        entry[RKS_EXCESS_SUSPECT] = walker->now.time - longest.begin;
+        entry[RKS_EXCESS_STAY] = longest.length;
         wait[RKS_WAIT_EXCESS] += entry[RKS_EXCESS_TICKS];
         if (entry[RKS_EXCESS_TICKS] <= most) continue;
         most = entry[RKS_EXCESS_TICKS];

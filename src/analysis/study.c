@@ -184,10 +184,10 @@ static rks_status merge_tallies(rks_work *work, rks_error *err)
 static rks_status trace_waits(rks_work *work, rks_error *err)
 {
     static rks_status (*const steps[])(rks_work *, rks_error *) = {
-        rks_match_messages, rks_match_collectives,  rks_settle_waits,
-        merge_tallies,      rks_compare_stretches,  rks_sweep,
-        rks_draw_overlay,   rks_book_critical_path, rks_book_costs,
-        rks_follow_waves,   share_locations,
+        rks_join_twins,   rks_match_messages, rks_match_collectives,
+        rks_settle_waits, merge_tallies,      rks_compare_stretches,
+        rks_sweep,        rks_draw_overlay,   rks_book_critical_path,
+        rks_book_costs,   rks_follow_waves,   share_locations,
     };
     RKS_TRY(rks_open_by_location(work, 6, &work->candidates, err));
     rks_progress_begin(work->ctx, "Tracing waits", RKS_COUNT(steps));
@@ -267,6 +267,8 @@ void rks_study_close(rks_study *study)
     rks_profile_release(&study->profile);
     rks_timelines_close(study->overlay);
     free(study->locations);
+    free(study->twins);
+    free(study->team_exclusive);
     free(study->matrix);
     free(study->path_waits);
     free(study->path_kinds);

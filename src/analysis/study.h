@@ -75,7 +75,8 @@ typedef struct rks_totals {
     uint64_t waits[RKS_WAIT_KINDS];
     uint64_t wait_counts[RKS_WAIT_KINDS];
     uint64_t wrong_order;
-    uint64_t idle_threads; /* between their teams, during the work */
+    uint64_t avoidable_order; /* the part of that outside MPI_Waitall */
+    uint64_t idle_threads;    /* between their teams, during the work */
 } rks_totals;
 
 /* Maps the values from `first` on to `cells` cells of `step` each. */
@@ -147,6 +148,8 @@ typedef struct rks_study {
     uint32_t last_to_finalize; /* a location, or RKS_NONE */
 
     rks_profile profile;
+    uint32_t *twins;          /* per path: the first that is the same within a parallel region */
+    uint64_t *team_exclusive; /* per path, with that of the worker threads' twin */
     rks_location_sums *locations;
     rks_totals totals;
     rks_match_totals matching; /* its counts of messages are of the whole trace */

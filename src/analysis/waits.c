@@ -30,6 +30,7 @@ struct late_sender {
     uint64_t sent;
     uint64_t latest_sent; /* of this one and all before it */
     uint64_t charged;     /* 0 once it counts as wrong order */
+    bool avoidable;
 };
 
 struct settler {
@@ -86,14 +87,17 @@ static void book_idle_thread(struct settler *s, const struct wait *wait)
         s->totals->idle_threads += rks_scope_overlap(&study->scope, begin, wait->end);
 }
 
-static void remember_late_sender(struct settler *s, uint64_t sent, uint64_t charged)
+static void remember_late_sender(struct settler *s, const struct wait *wait, uint64_t charged)
 {
+    uint32_t path = rks_final_paths(s->work, s->location)[wait->path];
+    bool avoidable = !(s->work->study->profile.path_traits[path] & RKS_TRAIT_WAITS_FOR_ALL);
+    uint64_t sent = wait->sent;
     uint64_t latest = sent;
     if (s->late_senders)
         latest =
             RKS_MAX(sent, s->recent[(s->late_senders - 1) % REMEMBERED_LATE_SENDERS].latest_sent);
     s->recent[s->late_senders++ % REMEMBERED_LATE_SENDERS] =
-        (struct late_sender){sent, latest, charged};
+        (struct late_sender){sent, latest, charged, avoidable};
 }
 
 /* A message sent at `sent` is received only now, so earlier waits for younger ones were needless.
@@ -105,6 +109,7 @@ static void find_wrong_order(struct settler *s, uint64_t sent)
         if (earlier->latest_sent <= sent) break;
         if (earlier->sent <= sent) continue;
         s->totals->wrong_order += earlier->charged;
+        if (earlier->avoidable) s->totals->avoidable_order += earlier->charged;
         earlier->charged = 0;
     }
 }
@@ -119,7 +124,7 @@ static void settle(struct settler *s, struct wait *wait)
     uint64_t charged = rks_charged(s->work->study, s->location, wait->kind, wait->end, length);
     if (charged) book(s, wait, charged);
     if (wait->kind == RKS_WAIT_FORK) book_idle_thread(s, wait);
-    if (wait->kind == RKS_WAIT_LATE_SENDER) remember_late_sender(s, wait->sent, charged);
+    if (wait->kind == RKS_WAIT_LATE_SENDER) remember_late_sender(s, wait, charged);
 
     const uint64_t waited[RKS_CONTACT_WORDS] = {wait->end, RKS_CONTACT_WAITED, wait->causer, length,
                                                 wait->kind};

@@ -1,7 +1,7 @@
 #include "analysis/walker.h"
 #include <stdlib.h>
 
-enum { LEAST_NOTES_TO_CLEAN = 1024 };
+enum { LEAST_NOTES_TO_CLEAN = 512 };
 
 rks_status rks_walker_open(rks_walker *walker, const rks_work *work, rks_error *err)
 {
@@ -23,7 +23,8 @@ void rks_walker_start(rks_walker *walker, uint32_t location)
     walker->location = location;
     walker->final_paths = rks_final_paths(work, location);
     walker->now = walker->start = (rks_mark){0};
-    walker->work_begin = work->study->locations[location].work_begin;
+    const rks_location_sums *sums = &work->study->locations[location];
+    walker->work_begin = sums->work_begin > sums->first ? sums->work_begin : 0;
     walker->peers.count = walker->collective_count = 0;
     walker->clean_at = LEAST_NOTES_TO_CLEAN;
     rks_map_release(&walker->peer_slots);
@@ -36,6 +37,10 @@ static void work_until(rks_walker *walker, uint64_t time)
     rks_timeline_reader *stay = &walker->timeline;
     uint64_t now = walker->now.time;
     if (time <= now) return;
+    /* A thread that has been forked, but has not recorded anything yet. */
+    if (now && now < stay->begin)
+        rks_history_add(&walker->history, RKS_ROOT_PATH, now, now,
+                        RKS_MIN(stay->begin, time) - now);
     do {
         uint64_t begin = RKS_MAX(stay->begin, now);
         uint64_t end = RKS_MIN(stay->end, time);
@@ -51,8 +56,13 @@ static bool takes_part(const rks_walker *walker, const struct rks_collective_mar
 {
     const rks_defs *defs = walker->work->defs;
     bool same_rank = defs->locations[peer].rank == defs->locations[walker->location].rank;
-    if (collective->of_threads || same_rank) return collective->of_threads && same_rank;
     const rks_members *members = &defs->comms[collective->communicator].members;
+    if (collective->of_threads != same_rank) return false;
+    if (same_rank) {
+        uint32_t position = rks_members_position(defs, members, peer);
+        return members->count == 0 ||
+               (position != RKS_NONE && members->locations[position] == peer);
+    }
     return defs->locations[peer].thread == 0 &&
            (members->count == defs->mpi_rank_count ||
             rks_members_position(defs, members, peer) != RKS_NONE);

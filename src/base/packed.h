@@ -12,9 +12,20 @@ enum {
     RKS_PACKED_SLACK = 8,   /* readable bytes that unpacking needs after a record */
 };
 
+/* The bytes that a word needs, or one more. A double's exponent tells, where the baseline x86
+ * instruction for counting bits takes several cycles on AMD. */
+static inline unsigned rks_word_length(uint64_t word)
+{
+    double high = (double)(int64_t)(word >> 7 | 1);
+    uint64_t bits;
+    memcpy(&bits, &high, sizeof bits);
+    unsigned length = (unsigned)((bits >> 52) - (1023 - 15)) / 8;
+    return length < 8 ? length : 8;
+}
+
 static inline unsigned rks_pack_word(uint8_t **at, uint64_t word)
 {
-    unsigned length = (unsigned)(71 - __builtin_clzll(word | 1)) / 8;
+    unsigned length = rks_word_length(word);
     memcpy(*at, &word, sizeof word);
     *at += length;
     return length;
@@ -23,10 +34,13 @@ static inline unsigned rks_pack_word(uint8_t **at, uint64_t word)
 /* `length` is 1 to 8. */
 static inline uint64_t rks_unpack_word(const uint8_t **at, unsigned length)
 {
+    static const uint64_t masks[16] = {0,          0xFF,         0xFFFF,         0xFFFFFF,
+                                       0xFFFFFFFF, 0xFFFFFFFFFF, 0xFFFFFFFFFFFF, 0xFFFFFFFFFFFFFF,
+                                       UINT64_MAX};
     uint64_t word;
     memcpy(&word, *at, sizeof word);
     *at += length;
-    return word & (UINT64_MAX >> (64 - 8 * length));
+    return word & masks[length];
 }
 
 /* Packs `head` and then `count` more words. Returns the record's size. */

@@ -2,7 +2,7 @@
 #include "base/shuffle_parts.h"
 #include <stdlib.h>
 
-enum { RUN_CHUNK = 16 << 10, PREFETCH_AHEAD = 8 };
+enum { RUN_CHUNK = 16 << 10, PREFETCH_AHEAD = 8, GROUP_SLOTS = 256, MOST_GROUPS = 64 };
 
 struct entry {
     uint64_t key[RKS_SHUFFLE_KEY];
@@ -86,12 +86,79 @@ static void merge(const struct entry *left, const struct entry *middle, const st
     memcpy(out, right, (size_t)(end - right) * sizeof *out);
 }
 
+/* Records that share the first two words of their key. */
+struct group {
+    struct entry last;
+    size_t count;
+};
+
+static int group_order(const void *a, const void *b, void *groups)
+{
+    const struct group *all = groups;
+    return precedes(&all[*(const uint8_t *)a].last, &all[*(const uint8_t *)b].last) ? -1 : 1;
+}
+
+/* Sorts in two passes if the records are a few ordered sequences woven together, as a rank's
+ * messages are. Otherwise it soon gives up. `scratch` has room for 9 bytes per record. */
+static bool unweave(const uint8_t **records, size_t count, void *scratch)
+{
+    const uint8_t **copy = scratch;
+    uint8_t *group_of = (uint8_t *)(copy + count);
+    struct group groups[MOST_GROUPS + 1];
+    uint8_t slots[GROUP_SLOTS] = {0};
+    uint8_t order[MOST_GROUPS];
+    size_t used = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key[RKS_SHUFFLE_KEY];
+        rks_unpack(records[i], key, RKS_SHUFFLE_KEY);
+        size_t slot = (key[0] + (key[1] << 20)) * 0x9E3779B97F4A7C15U >> 56;
+        while (slots[slot] && (groups[slots[slot]].last.key[0] != key[0] ||
+                               groups[slots[slot]].last.key[1] != key[1]))
+            slot = (slot + 1) % GROUP_SLOTS;
+        if (!slots[slot]) {
+            if (used == MOST_GROUPS) return false;
+            slots[slot] = order[used] = (uint8_t)(used + 1);
+            groups[++used] = (struct group){.last.key = {key[0], key[1]}};
+        }
+        struct group *group = &groups[slots[slot]];
+        if (key[2] < group->last.key[2]) return false;
+        group->last.key[2] = key[2];
+        group->count++;
+        group_of[i] = slots[slot];
+        copy[i] = records[i];
+    }
+    qsort_r(order, used, sizeof *order, group_order, groups);
+    size_t places[MOST_GROUPS + 1];
+    for (size_t i = 0, place = 0; i < used; place += groups[order[i++]].count)
+        places[order[i]] = place;
+    for (size_t i = 0; i < count; i++)
+        records[places[group_of[i]]++] = copy[i];
+    return true;
+}
+
+/* The end of the ordered stretch that starts at `first`. A falling one is turned around. */
+static size_t end_of_stretch(struct entry *entries, size_t first, size_t count)
+{
+    size_t end = first + 1;
+    while (end < count && precedes(&entries[end], &entries[end - 1]))
+        end++;
+    for (size_t low = first, high = end - 1; low < high; low++, high--) {
+        struct entry swapped = entries[low];
+        entries[low] = entries[high];
+        entries[high] = swapped;
+    }
+    while (end < count && !precedes(&entries[end], &entries[end - 1]))
+        end++;
+    return end;
+}
+
 /* Merges the stretches that are in order already: producers mostly write in order of time. */
 static bool sort_bucket(reader *in, const uint8_t **records, size_t count)
 {
     if (count < 2) return true;
     if (!rks_array_reserve(&in->entries, 2 * count) || !rks_array_reserve(&in->breaks, count + 2))
         return false;
+    if (count > 4 * (size_t)MOST_GROUPS && unweave(records, count, in->entries.items)) return true;
     struct entry *from = in->entries.items;
     struct entry *to = from + count;
     size_t *breaks = in->breaks.items;
@@ -99,9 +166,9 @@ static bool sort_bucket(reader *in, const uint8_t **records, size_t count)
     for (size_t i = 0; i < count; i++) {
         rks_unpack(records[i], from[i].key, RKS_SHUFFLE_KEY);
         from[i].record = records[i];
-        if (i == 0 || precedes(&from[i], &from[i - 1])) breaks[stretches++] = i;
     }
-    if (stretches == 1) return true;
+    for (size_t i = 0; i < count; i = end_of_stretch(from, i, count))
+        breaks[stretches++] = i;
     for (; stretches > 1; stretches = (stretches + 1) / 2) {
         breaks[stretches] = breaks[stretches + 1] = count;
         for (size_t s = 0; s < stretches; s += 2) {

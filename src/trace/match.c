@@ -115,9 +115,9 @@ static void put_raw(rks_matcher *matcher, unsigned worker, const rks_message_eve
         [RAW_TIME] = event->time,
         [RAW_THREAD] = location->thread,
         [RAW_KIND] = event->kind,
-        [RAW_ENTER] = rks_fold_difference(event->call.enter, event->time),
-        [RAW_LEAVE] = rks_fold_difference(event->call.leave, event->time),
-        [RAW_LABEL] = event->call.label,
+        [RAW_ENTER] = rks_fold_difference(event->call->enter, event->time),
+        [RAW_LEAVE] = rks_fold_difference(event->call->leave, event->time),
+        [RAW_LABEL] = event->call->label,
         [RAW_EARLIER_LEAVE] = rks_fold_difference(event->earlier_leave, event->time),
         [RAW_REQUEST] = event->request,
     };
@@ -141,8 +141,9 @@ static rks_status replay_raw(void *job, size_t part, unsigned worker, rks_error 
             .time = time,
             .message = raw->count == RAW_WORDS ? (const void *)(words + RAW_MESSAGE) : NULL,
             .request = words[RAW_REQUEST],
-            .call = {rks_unfold_difference(words[RAW_ENTER], time),
-                     rks_unfold_difference(words[RAW_LEAVE], time), (uint32_t)words[RAW_LABEL]},
+            .call = &(rks_message_call){rks_unfold_difference(words[RAW_ENTER], time),
+                                        rks_unfold_difference(words[RAW_LEAVE], time),
+                                        (uint32_t)words[RAW_LABEL]},
             .earlier_leave = rks_unfold_difference(words[RAW_EARLIER_LEAVE], time),
         };
         rks_ends_add(ends, &event);
@@ -158,7 +159,7 @@ void rks_matcher_event(rks_matcher *matcher, unsigned worker, uint8_t kind, uint
     if (!rks_matcher_wants(kind)) return;
     struct feeder *feeder = &matcher->feeders[worker];
     rks_message_event event = {
-        .kind = kind, .location = feeder->location, .time = time, .call = *call};
+        .kind = kind, .location = feeder->location, .time = time, .call = call};
     bool blocking = kind == RKS_EVENT_MPI_SEND || kind == RKS_EVENT_MPI_RECV;
     if (blocking || kind == RKS_EVENT_MPI_ISEND || kind == RKS_EVENT_MPI_IRECV) {
         event.message = (const struct rks_MpiIsend *)fields;

@@ -30,13 +30,12 @@ static uint64_t threads_of(const rks_defs *defs, uint32_t record, uint32_t start
 
 /* `finish` is NULL for a send that never completes. */
 static void write_end(rks_ends *ends, const struct rks_request *start,
-                      const rks_message_event *finish)
+                      const struct rks_MpiSend *message, const rks_message_event *finish)
 {
     const rks_defs *defs = ends->defs;
     bool sending = start->state == SENDING;
     uint32_t location = sending ? start->location : finish->location;
     uint64_t time = sending ? start->time : finish->time;
-    const struct rks_MpiSend *message = &start->message;
 
     uint64_t words[RKS_END_WORDS] = {
         [RKS_END_CHANNEL] = RKS_CHANNEL_NOWHERE,
@@ -49,9 +48,9 @@ static void write_end(rks_ends *ends, const struct rks_request *start,
         [RKS_END_START_ENTER] = rks_fold_difference(start->enter, time),
     };
     if (finish) {
-        words[RKS_END_FINISH_LABEL] = (uint64_t)finish->call.label + 1;
-        words[RKS_END_FINISH_ENTER] = rks_fold_difference(finish->call.enter, time);
-        words[RKS_END_FINISH_LEAVE] = rks_fold_difference(finish->call.leave, time);
+        words[RKS_END_FINISH_LABEL] = (uint64_t)finish->call->label + 1;
+        words[RKS_END_FINISH_ENTER] = rks_fold_difference(finish->call->enter, time);
+        words[RKS_END_FINISH_LEAVE] = rks_fold_difference(finish->call->leave, time);
         words[RKS_END_EARLIER_LEAVE] = rks_fold_difference(finish->earlier_leave, time);
     }
 
@@ -71,14 +70,13 @@ static void write_end(rks_ends *ends, const struct rks_request *start,
 static bool counts(const rks_ends *ends, const struct rks_request *request)
 {
     const rks_scope *scope = ends->scope;
-    return request->state != FREE &&
-           (!scope || (request->time >= scope->begin && request->time <= scope->end &&
+    return (!scope || (request->time >= scope->begin && request->time <= scope->end &&
                        rks_scope_has(scope, ends->defs, request->location)));
 }
 
 static void abandon(rks_ends *ends, const struct rks_request *request)
 {
-    if (request->state == SENDING) write_end(ends, request, NULL);
+    if (request->state == SENDING) write_end(ends, request, &request->message, NULL);
     if (request->state != POSTED) return;
     ends->posts_abandoned++;
     ends->totals.never_completed += counts(ends, request);
@@ -93,15 +91,14 @@ static void abandon_all(rks_ends *ends)
     ends->first_free = 0;
 }
 
-static struct rks_request started(rks_ends *ends, const rks_message_event *event, enum state state)
+static inline void begin(rks_ends *ends, struct rks_request *request,
+                         const rks_message_event *event, enum state state)
 {
-    struct rks_request request = {.state = (uint8_t)state,
-                                  .location = event->location,
-                                  .order = ends->order++,
-                                  .time = event->time,
-                                  .enter = event->call.enter};
-    if (event->message) memcpy(&request.message, event->message, sizeof request.message);
-    return request;
+    request->state = (uint8_t)state;
+    request->location = event->location;
+    request->order = ends->order++;
+    request->time = event->time;
+    request->enter = event->call->enter;
 }
 
 static void open_request(rks_ends *ends, const rks_message_event *event, enum state state)
@@ -123,54 +120,49 @@ static void open_request(rks_ends *ends, const rks_message_event *event, enum st
         else
             ends->requests.count++;
     }
-    ends->requests.items[slot] = started(ends, event, state);
+    struct rks_request *request = &ends->requests.items[slot];
+    begin(ends, request, event, state);
+    if (state == SENDING) memcpy(&request->message, event->message, sizeof request->message);
 }
 
-/* Takes the request out of the open ones. Its state is FREE if there is none. */
-static struct rks_request close_request(rks_ends *ends, uint64_t id)
+/* A receive without a request was blocking, or posted while measurement was off. */
+static void write_whole(rks_ends *ends, const rks_message_event *event, enum state state)
 {
-    uint32_t slot = rks_map_get(&ends->by_id, id);
-    if (slot == RKS_NONE) return (struct rks_request){.state = FREE};
-    struct rks_request request = ends->requests.items[slot];
-    rks_map_remove(&ends->by_id, id);
-    ends->requests.items[slot].state = FREE;
-    ends->requests.items[slot].next_free = ends->first_free;
+    struct rks_request request;
+    begin(ends, &request, event, state);
+    write_end(ends, &request, (const struct rks_MpiSend *)event->message, event);
+}
+
+static void close_request(rks_ends *ends, const rks_message_event *event)
+{
+    bool receives = event->kind == RKS_EVENT_MPI_IRECV;
+    uint32_t slot = rks_map_get(&ends->by_id, event->request);
+    struct rks_request *request = slot == RKS_NONE ? NULL : &ends->requests.items[slot];
+    ends->posts_completed |= receives;
+    if (receives && (!request || request->state != POSTED)) write_whole(ends, event, POSTED);
+    if (!request) return;
+
+    if (event->kind == RKS_EVENT_MPI_REQUEST_CANCELLED)
+        ends->totals.cancelled += counts(ends, request);
+    else if (request->state != (receives ? POSTED : SENDING))
+        abandon(ends, request);
+    else
+        write_end(ends, request,
+                  receives ? (const struct rks_MpiSend *)event->message : &request->message, event);
+    rks_map_remove(&ends->by_id, event->request);
+    request->state = FREE;
+    request->next_free = ends->first_free;
     ends->first_free = slot + 1;
-    return request;
 }
 
 void rks_ends_add(rks_ends *ends, const rks_message_event *event)
 {
-    struct rks_request request;
     switch (event->kind) {
-    case RKS_EVENT_MPI_SEND:
-    case RKS_EVENT_MPI_RECV:
-        request = started(ends, event, event->kind == RKS_EVENT_MPI_SEND ? SENDING : POSTED);
-        write_end(ends, &request, event);
-        break;
+    case RKS_EVENT_MPI_SEND: write_whole(ends, event, SENDING); break;
+    case RKS_EVENT_MPI_RECV: write_whole(ends, event, POSTED); break;
     case RKS_EVENT_MPI_ISEND: open_request(ends, event, SENDING); break;
     case RKS_EVENT_MPI_IRECV_REQUEST: open_request(ends, event, POSTED); break;
-    case RKS_EVENT_MPI_ISEND_COMPLETE:
-        request = close_request(ends, event->request);
-        if (request.state == SENDING)
-            write_end(ends, &request, event);
-        else
-            abandon(ends, &request);
-        break;
-    case RKS_EVENT_MPI_IRECV:
-        ends->posts_completed = true;
-        request = close_request(ends, event->request);
-        if (request.state != POSTED) {
-            /* It was posted while measurement was off. */
-            abandon(ends, &request);
-            request = started(ends, event, POSTED);
-        }
-        memcpy(&request.message, event->message, sizeof request.message);
-        write_end(ends, &request, event);
-        break;
-    default:
-        request = close_request(ends, event->request);
-        ends->totals.cancelled += counts(ends, &request);
+    default: close_request(ends, event);
     }
 }
 

@@ -35,7 +35,7 @@ typedef struct rks_message_event {
     uint64_t time;
     const struct rks_MpiIsend *message; /* NULL if the event only names a request */
     uint64_t request;
-    rks_message_call call;
+    const rks_message_call *call;
     uint64_t earlier_leave;
 } rks_message_event;
 

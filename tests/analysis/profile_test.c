@@ -1,0 +1,161 @@
+#include "analysis/call_tree.h"
+#include "explain.h"
+
+static json_object *region(json_object *json, const char *name)
+{
+    return item_with(json, "/regions", "name", name);
+}
+
+static paper *two_ranks(void)
+{
+    paper *p = paper_open(2);
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        paper_enter(p, rank, "main", 0);
+        paper_call(p, rank, "step", 10, 20);
+        paper_call(p, rank, "step", 30, rank ? 90 : 40);
+        paper_leave(p, rank, "main", 100);
+    }
+    return p;
+}
+
+static void regions_have_their_spread_and_the_tree_its_paths(void **state)
+{
+    (void)state;
+    json_object *json = explain(two_ranks(), "");
+    assert_number(json, "/events", 12);
+    assert_number(region(json, "step"), "/calls", 4);
+    assert_ticks(region(json, "step"), "/least_s", 20);
+    assert_ticks(region(json, "step"), "/most_s", 70);
+    assert_ticks(region(json, "main"), "/inclusive_s", 200);
+    assert_ticks(region(json, "main"), "/exclusive_s", 110);
+    assert_number(json, "/call_tree/1/depth", 1);
+    assert_non_null(item_with(json, "/sections", "id", "flame"));
+}
+
+static void the_window_cuts_calls(void **state)
+{
+    (void)state;
+    json_object *json = explain(two_ranks(), "begin=20ms end=35ms ranks=1");
+    assert_number(json, "/events", 2);
+    assert_number(region(json, "step"), "/calls", 1);
+    assert_ticks(region(json, "step"), "/inclusive_s", 5);
+    assert_ticks(region(json, "main"), "/inclusive_s", 15);
+}
+
+static void recursion_counts_once_at_any_depth(void **state)
+{
+    (void)state;
+    const uint64_t depth = 3 * (uint64_t)RKS_DEEPEST_PATH;
+    paper *p = paper_open(1);
+    for (uint64_t level = 0; level < depth; level++)
+        paper_enter(p, 0, "descend", level);
+    paper_call(p, 0, "leaf", depth, depth + 7);
+    for (uint64_t level = 0; level < depth; level++)
+        paper_leave(p, 0, "descend", depth + 7);
+    json_object *json = explain(p, "");
+    assert_number(region(json, "descend"), "/calls", (double)depth);
+    assert_ticks(region(json, "descend"), "/inclusive_s", (double)depth + 7);
+    assert_ticks(region(json, "leaf"), "/exclusive_s", 7);
+}
+
+static void counters_go_to_the_region_that_ran(void **state)
+{
+    (void)state;
+    paper *p = paper_open(1);
+    rks_defs *defs = paper_defs(p);
+    const uint32_t members[] = {
+        rks_define_metric_member(defs, "PAPI_TOT_CYC", "#", OTF2_METRIC_ACCUMULATED_START,
+                                 RKS_TYPE_UINT64),
+        rks_define_metric_member(defs, "PAPI_TOT_INS", "#", OTF2_METRIC_ACCUMULATED_START,
+                                 RKS_TYPE_UINT64),
+    };
+    uint32_t metric = rks_define_metric(defs, members, 2, OTF2_METRIC_SYNCHRONOUS_STRICT);
+    const uint64_t cycles[] = {1000, 1100, 1500, 1600};
+    const uint64_t instructions[] = {0, 50, 1050, 1100};
+    for (uint64_t i = 0; i < 4; i++) {
+        PAPER_EVENT(p, 0, 10 * i, METRIC, metric, 2, RKS_TYPE_UINT64, cycles[i], RKS_TYPE_UINT64,
+                    instructions[i]);
+        (i < 2 ? paper_enter : paper_leave)(p, 0, i % 3 ? "kernel" : "main", 10 * i);
+    }
+    json_object *json = explain(p, "");
+    assert_number(region(json, "kernel"), "/counters/PAPI_TOT_CYC", 400);
+    assert_number(region(json, "kernel"), "/counters_per_s/PAPI_TOT_INS", 100000);
+    assert_number(region(json, "kernel"), "/ipc", 2.5);
+    assert_number(region(json, "main"), "/ipc", 0.5);
+}
+
+static uint32_t context(paper *p, const char *name, uint32_t parent)
+{
+    return rks_define(paper_defs(p), RKS_DEF_CALLING_CONTEXT,
+                      (uint64_t[]){paper_region(p, name), RKS_NONE, parent});
+}
+
+static void samples_feed_the_profile(void **state)
+{
+    (void)state;
+    paper *p = paper_open(1);
+    uint32_t outer = context(p, "main", RKS_NONE);
+    uint32_t inner = context(p, "kernel", outer);
+    const uint32_t samples[] = {outer, inner, inner, outer, outer};
+    for (uint64_t i = 0; i < 5; i++)
+        PAPER_EVENT(p, 0, 10 * i, CALLING_CONTEXT_SAMPLE, samples[i], 1, RKS_NONE);
+    json_object *json = explain(p, "");
+    assert_ticks(region(json, "kernel"), "/exclusive_s", 20);
+    assert_ticks(region(json, "main"), "/inclusive_s", 40);
+}
+
+static void a_task_that_is_resumed_is_one_call(void **state)
+{
+    (void)state;
+    paper *p = paper_open(1);
+    paper_enter(p, 0, "main", 0);
+    PAPER_EVENT(p, 0, 10, THREAD_TASK_SWITCH, PAPER_WORLD, 0, 1);
+    paper_enter(p, 0, "task", 10);
+    PAPER_EVENT(p, 0, 20, THREAD_TASK_SWITCH, PAPER_WORLD, 0, 0);
+    PAPER_EVENT(p, 0, 50, THREAD_TASK_SWITCH, PAPER_WORLD, 0, 1);
+    paper_leave(p, 0, "task", 55);
+    PAPER_EVENT(p, 0, 55, THREAD_TASK_SWITCH, PAPER_WORLD, 0, 0);
+    paper_leave(p, 0, "main", 60);
+    json_object *json = explain(p, "");
+    assert_number(json, "/events", 8);
+    assert_number(region(json, "task"), "/calls", 1);
+    assert_ticks(region(json, "task"), "/inclusive_s", 15);
+}
+
+static void one_sided_transfers_feed_the_matrix_and_the_rest_is_listed(void **state)
+{
+    (void)state;
+    paper *p = paper_open(2);
+    uint32_t window =
+        rks_define(paper_defs(p), RKS_DEF_RMA_WIN, (uint64_t[]){RKS_NONE, PAPER_WORLD, 0});
+    PAPER_EVENT(p, 0, 1, RMA_PUT, window, 1, 100, 0);
+    PAPER_EVENT(p, 0, 2, RMA_GET, window, 1, 30, 1);
+    PAPER_EVENT(p, 0, 3, RMA_WAIT_CHANGE, window);
+    json_object *json = explain(p, "");
+    assert_string_equal(text_at(json, "/matrix/cells"), "[ [ 0, 1, 1, 100 ], [ 1, 0, 1, 30 ] ]");
+    assert_non_null(item_with(json, "/sections", "id", "matrix"));
+    assert_number(json, "/not_analysed/RmaWaitChange", 1);
+}
+
+static void a_trace_without_events_has_an_empty_report(void **state)
+{
+    (void)state;
+    json_object *json = explain(paper_open(2), "");
+    assert_number(json, "/events", 0);
+    assert_null(test_at(json, "/efficiency/parallel"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(regions_have_their_spread_and_the_tree_its_paths),
+        cmocka_unit_test(the_window_cuts_calls),
+        cmocka_unit_test(recursion_counts_once_at_any_depth),
+        cmocka_unit_test(counters_go_to_the_region_that_ran),
+        cmocka_unit_test(samples_feed_the_profile),
+        cmocka_unit_test(a_task_that_is_resumed_is_one_call),
+        cmocka_unit_test(one_sided_transfers_feed_the_matrix_and_the_rest_is_listed),
+        cmocka_unit_test(a_trace_without_events_has_an_empty_report),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,152 @@
+#include "support/paper.h"
+#include "support/support.h"
+#include "trace/match.h"
+
+/* The tests tell messages apart by their size. */
+struct result {
+    rks_message by_bytes[16];
+    rks_match_totals totals;
+};
+
+static rks_status keep(void *user, unsigned worker, size_t part, const rks_message *message,
+                       rks_error *err)
+{
+    (void)worker, (void)part, (void)err;
+    ((struct result *)user)->by_bytes[message->bytes] = *message;
+    return RKS_OK;
+}
+
+static struct result match(paper *p)
+{
+    rks_context *ctx = test_context("workers=1");
+    rks_trace *trace = paper_trace(p, ctx);
+    struct result result = {0};
+    rks_matcher *matcher;
+    rks_reader *reader;
+    assert_ok(rks_matcher_open(ctx, rks_trace_defs(trace), 1 << 20, &matcher, &test_err));
+    assert_ok(rks_reader_open(trace, &reader, &test_err));
+    for (uint32_t location = rks_trace_defs(trace)->location_count; location-- > 0;) {
+        rks_batch batch;
+        assert_ok(rks_reader_start(reader, location, &test_err));
+        rks_matcher_begin(matcher, 0, location);
+        do {
+            assert_ok(rks_reader_next(reader, &batch, &test_err));
+            rks_matcher_feed(matcher, 0, &batch);
+        } while (batch.count);
+        rks_matcher_end(matcher, 0);
+    }
+    assert_ok(rks_matcher_run(matcher, keep, &result, &result.totals, &test_err));
+    rks_reader_close(reader);
+    rks_matcher_close(matcher);
+    rks_trace_close(trace);
+    return result;
+}
+
+static void pairs_by_starting_and_posting_not_by_completion(void **state)
+{
+    (void)state;
+    paper *p = paper_open(2);
+    PAPER_EVENT(p, 0, 50, MPI_ISEND, 1, PAPER_WORLD, 0, 1, 7);
+    PAPER_EVENT(p, 0, 50, MPI_SEND, 1, PAPER_WORLD, 0, 2);
+    PAPER_EVENT(p, 0, 51, MPI_SEND, 1, PAPER_WORLD, 9, 3);
+    PAPER_EVENT(p, 0, 60, MPI_ISEND_COMPLETE, 7);
+    PAPER_EVENT(p, 1, 1, MPI_RECV, 0, PAPER_WORLD, 9, 3);
+    PAPER_EVENT(p, 1, 2, MPI_IRECV_REQUEST, 7);
+    PAPER_EVENT(p, 1, 2, MPI_IRECV_REQUEST, 6);
+    PAPER_EVENT(p, 1, 3, MPI_IRECV, 0, PAPER_WORLD, 0, 2, 6);
+    PAPER_EVENT(p, 1, 4, MPI_IRECV, 0, PAPER_WORLD, 0, 1, 7);
+    struct result r = match(p);
+    assert_int_equal(r.totals.matched, 3);
+    assert_int_equal(r.by_bytes[1].receive.time, 4);
+    assert_int_equal(r.by_bytes[1].send.finish.leave, 60);
+    assert_int_equal(r.by_bytes[2].receive.time, 3);
+    assert_int_equal(r.by_bytes[3].receive.time, 1);
+}
+
+static void cancelled_and_open_requests_take_no_slot(void **state)
+{
+    (void)state;
+    paper *p = paper_open(2);
+    PAPER_EVENT(p, 0, 1, MPI_ISEND, 1, PAPER_WORLD, 0, 1, 7);
+    PAPER_EVENT(p, 0, 2, MPI_REQUEST_CANCELLED, 7);
+    PAPER_EVENT(p, 0, 3, MPI_ISEND, 1, PAPER_WORLD, 0, 2, 7);
+    PAPER_EVENT(p, 0, 4, MPI_SEND, 1, PAPER_WORLD, 0, 3);
+    PAPER_EVENT(p, 0, 5, MPI_SEND, 99, PAPER_WORLD, 0, 4);
+    PAPER_EVENT(p, 1, 1, MPI_IRECV_REQUEST, 1);
+    PAPER_EVENT(p, 1, 5, MPI_RECV, 0, PAPER_WORLD, 0, 2);
+    PAPER_EVENT(p, 1, 6, MPI_RECV, 0, PAPER_WORLD, 1, 5);
+    struct result r = match(p);
+    assert_int_equal(r.totals.matched, 1);
+    assert_int_equal(r.totals.cancelled, 1);
+    assert_int_equal(r.totals.never_completed, 1);
+    assert_int_equal(r.totals.unmatched_sends, 2);
+    assert_int_equal(r.totals.unmatched_receives, 1);
+    assert_int_equal(r.by_bytes[2].receive.time, 5);
+    assert_int_equal(r.by_bytes[2].send.finish_location, RKS_NONE);
+    assert_int_equal(r.by_bytes[3].receive.location, RKS_NONE);
+    assert_int_equal(r.by_bytes[3].receive.rank, 1);
+    assert_int_equal(r.by_bytes[4].receive.rank, RKS_NONE);
+    assert_int_equal(r.by_bytes[5].send.location, RKS_NONE);
+}
+
+static void peers_are_ranks_of_their_communicator(void **state)
+{
+    (void)state;
+    paper *p = paper_open(3);
+    uint32_t pair =
+        rks_define_comm(paper_defs(p), "pair", OTF2_PARADIGM_MPI, (uint32_t[]){2, 1}, 2);
+    PAPER_EVENT(p, 1, 1, MPI_SEND, 2, PAPER_WORLD, 0, 1);
+    PAPER_EVENT(p, 1, 2, MPI_SEND, 0, pair, 0, 2);
+    PAPER_EVENT(p, 2, 3, MPI_RECV, 1, pair, 0, 2);
+    PAPER_EVENT(p, 2, 4, MPI_RECV, 1, PAPER_WORLD, 0, 1);
+    struct result r = match(p);
+    assert_int_equal(r.by_bytes[2].receive.location, 2);
+    assert_int_equal(r.by_bytes[2].receive.time, 3);
+    assert_int_equal(r.by_bytes[1].receive.time, 4);
+}
+
+static void threads_share_their_requests(void **state)
+{
+    (void)state;
+    paper *p = paper_open(2);
+    uint32_t helper = paper_thread(p, 1, OTF2_LOCATION_TYPE_CPU_THREAD);
+    PAPER_EVENT(p, 0, 1, MPI_SEND, 1, PAPER_WORLD, 0, 1);
+    PAPER_EVENT(p, 0, 2, MPI_SEND, 1, PAPER_WORLD, 0, 2);
+    PAPER_EVENT(p, 1, 1, MPI_IRECV_REQUEST, 5);
+    PAPER_EVENT(p, helper, 2, MPI_IRECV, 0, PAPER_WORLD, 0, 1, 5);
+    PAPER_EVENT(p, helper, 3, MPI_IRECV_REQUEST, 5);
+    PAPER_EVENT(p, 1, 4, MPI_IRECV, 0, PAPER_WORLD, 0, 2, 5);
+    struct result r = match(p);
+    assert_int_equal(r.by_bytes[1].receive.location, helper);
+    assert_int_equal(r.by_bytes[1].receive.start_location, 1);
+    assert_int_equal(r.by_bytes[2].receive.start_enter, 3);
+    assert_int_equal(r.totals.ordered_by_time, 1);
+}
+
+static void nothing_is_paired_where_completions_are_not_recorded(void **state)
+{
+    (void)state;
+    paper *p = paper_open(2);
+    for (uint64_t bytes = 1; bytes <= 3; bytes++)
+        PAPER_EVENT(p, 0, bytes, MPI_SEND, 1, PAPER_WORLD, 0, bytes);
+    PAPER_EVENT(p, 1, 1, MPI_IRECV_REQUEST, 5);
+    PAPER_EVENT(p, 1, 2, MPI_IRECV_REQUEST, 5);
+    PAPER_EVENT(p, 1, 3, MPI_RECV, 0, PAPER_WORLD, 0, 3);
+    struct result r = match(p);
+    assert_int_equal(r.totals.blind_ranks, 1);
+    assert_int_equal(r.totals.matched, 0);
+    assert_int_equal(r.totals.unmatched_sends, 3);
+    assert_int_equal(r.totals.unmatched_receives, 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(pairs_by_starting_and_posting_not_by_completion),
+        cmocka_unit_test(cancelled_and_open_requests_take_no_slot),
+        cmocka_unit_test(peers_are_ranks_of_their_communicator),
+        cmocka_unit_test(threads_share_their_requests),
+        cmocka_unit_test(nothing_is_paired_where_completions_are_not_recorded),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
