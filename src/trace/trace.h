@@ -6,6 +6,7 @@
 #include "base/context.h"
 #include "trace/defs.h"
 #include "trace/events.h"
+#include <rankscope/trace.h>
 
 enum { RKS_BATCH_EVENTS = 2048 };
 
@@ -45,7 +46,6 @@ static inline const uint64_t *rks_batch_fields(const rks_batch *batch, size_t ev
     return rks_event_is_call(batch->kinds[event]) ? region : batch->fields + *region;
 }
 
-typedef struct rks_trace rks_trace;
 /* One thread's buffers for reading one location at a time, about 2 MiB at most. */
 typedef struct rks_reader rks_reader;
 
@@ -88,7 +88,5 @@ static inline uint64_t rks_time_shifted(uint64_t time, int64_t shift)
     if (__builtin_add_overflow(time, shift, &moved)) return shift < 0 ? 0 : UINT64_MAX;
     return moved;
 }
-
-void rks_trace_close(rks_trace *trace);
 
 #endif

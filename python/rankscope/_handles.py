@@ -1,0 +1,69 @@
+"""The library's trace handles, shared by open_trace() and rankscope.otf2."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any, Iterator, Mapping
+
+from . import _native
+
+
+class Handle:
+    """A pointer that the library fills. It keeps `owner` alive, and is closed at the latest when it
+    is collected."""
+
+    def __init__(self, closer: str, owner: object = None) -> None:
+        self._as_parameter_ = ctypes.c_void_p()
+        self._owner = owner
+        self._close = _native.function(closer, None, ctypes.c_void_p)
+
+    @property
+    def out(self) -> Any:
+        return ctypes.byref(self._as_parameter_)
+
+    def __bool__(self) -> bool:
+        return bool(self._as_parameter_)
+
+    def close(self) -> None:
+        if self:
+            self._close(self)
+            self._as_parameter_ = ctypes.c_void_p()
+
+    __del__ = close
+
+
+class _Vector(ctypes.Structure):
+    _fields_ = [("name", ctypes.c_char_p), ("format", ctypes.c_char), ("size", ctypes.c_size_t),
+                ("items", ctypes.c_void_p)]
+
+
+def _each_vector(vectors: Handle) -> Iterator[_Vector]:
+    vector_at = _native.function("rks_vectors_at", ctypes.POINTER(_Vector), ctypes.c_void_p,
+                                 ctypes.c_size_t)
+    index = 0
+    while vector := vector_at(vectors, index):
+        yield vector.contents
+        index += 1
+
+
+class TraceHandle(Handle):
+    """An open rks_trace with its context."""
+
+    def __init__(self, path: _native.Path, options: Mapping[str, object] | None = None) -> None:
+        super().__init__("rks_trace_close")
+        self.context = _native.Context(options)
+        self.context.call("rks_trace_open", self.context, _native.path(path), self.out)
+
+    def tables(self, function: str) -> dict[str, dict[str, Any]]:
+        """Each column is a list of texts, or a memoryview that owns the library's memory."""
+        vectors = Handle("rks_vectors_close")
+        self.context.call(function, self, vectors.out)
+        tables: dict[str, dict[str, Any]] = {}
+        for vector in _each_vector(vectors):
+            table, column = vector.name.decode().split(".")
+            memory: Any = (ctypes.c_ubyte * vector.size).from_address(vector.items)
+            memory.owner = vectors
+            tables.setdefault(table, {})[column] = (
+                _native.text(bytes(memory)).split("\0")[:-1] if vector.format == b"s"
+                else memoryview(memory).cast("B").cast(vector.format.decode()))
+        return tables

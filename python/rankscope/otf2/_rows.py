@@ -1,0 +1,76 @@
+"""Turns the library's rows into (location, event) pairs. This is the hot loop of every script."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from typing import Any, Callable, Iterator, Tuple
+
+from . import _schema, _values, events
+from ._records import Definitions
+
+Pair = Tuple[Any, Any]
+Converter = Callable[[Iterator[int]], Iterator[Pair]]
+
+_WITH_ATTRIBUTES = 0
+
+
+def _expression(known: _schema.FieldType, word: str) -> str:
+    if known.form in ("REFERENCE", "ENUM"):
+        return f"{known.name}[{word}]"
+    return f"signed({word})" if known.form == "SIGNED" else word
+
+
+@functools.lru_cache(maxsize=None)
+def _compile(kind: int) -> Any:
+    """Straight-line code for one kind, as a loop over its fields would take several times as long.
+    Its text comes from the schema alone."""
+    event = events._BY_KIND[kind]
+    layout = event._layout
+    words = [f"word{at}" for at in range(len(layout.fields) + bool(layout.items))]
+    values = [_expression(field.type, word) for field, word in zip(layout.fields, words)]
+    if layout.name == "Metric":
+        values.append(f"[number(kind, int)(word) for _, kind, word in "
+                      f"zip(range({words[-1]}), words, words)]")
+    elif layout.items:
+        values.append(f"[{_expression(layout.items[0].type, 'next(words)')} "
+                      f"for _ in range({words[-1]})]")
+    lines = ["def convert(words):",
+             f"  for {', '.join(['location', 'time', *words])} in zip(*[words] * {2 + len(words)}):",
+             f"    event = new({event.__name__})",
+             "    event.time = time",
+             "    event.attributes = None",
+             *(f"    event.{name} = {value}" for name, value in zip(event._names, values)),
+             "    yield locations[location], event"]
+    return compile("\n".join(lines), f"<{event.__name__} rows>", "exec")
+
+
+class Converters(dict):  # type: ignore[type-arg]
+    """For each group of rows, a function from its words to its pairs."""
+
+    def __init__(self, definitions: Definitions) -> None:
+        self._definitions = definitions
+        numbers = (_schema.TYPES[name].number for name in ("INT64", "DOUBLE"))
+        self._scope: dict[str, Any] = {
+            **definitions.spaces, **_values.ENUMS,
+            **{event.__name__: event for event in events._BY_KIND.values()},
+            "locations": list(definitions.registry.locations), "new": object.__new__,
+            "signed": _values.signed,
+            "number": {number: definitions.decoders[number] for number in numbers}.get}
+        self[_WITH_ATTRIBUTES] = self._convert_with_attributes
+
+    def __missing__(self, kind: int) -> Converter:
+        made: dict[str, Converter] = {}
+        exec(_compile(kind), self._scope, made)
+        self[kind] = made["convert"]
+        return made["convert"]
+
+    def _convert_with_attributes(self, words: Iterator[int]) -> Iterator[Pair]:
+        decoders = self._definitions.decoders
+        known = self._definitions.spaces["ATTRIBUTE"]
+        for kind, count in zip(words, words):
+            attributes = {known[index]: decoders[type_id](word)
+                          for _, index, type_id, word in zip(range(count), words, words, words)}
+            location, event = next(self[kind](itertools.islice(words, next(words))))
+            event.attributes = attributes
+            yield location, event

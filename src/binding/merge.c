@@ -1,0 +1,180 @@
+/* Merges locations by time, and groups the events by kind so that a caller can convert in bulk. */
+#include "trace/trace.h"
+#include <stdlib.h>
+#include <string.h>
+
+enum { MERGED_EVENTS = 4096, WITH_ATTRIBUTES = 0 };
+
+typedef struct lane {
+    uint64_t id;
+    uint32_t location;
+    rks_reader *reader;
+    rks_batch batch;
+    size_t at;
+    size_t attribute;
+} lane;
+
+/* Lanes are sorted by location id, so their position breaks ties. */
+typedef struct head {
+    uint64_t time;
+    size_t lane;
+} head;
+
+struct rks_merge {
+    lane *lanes;
+    size_t lane_count;
+    head *heap;
+    size_t heap_size;
+    uint8_t groups[MERGED_EVENTS];
+    RKS_ARRAY(uint64_t) rows[RKS_EVENT_LIMIT];
+};
+
+static bool precedes(head a, head b)
+{
+    return (a.time < b.time) | ((a.time == b.time) & (a.lane < b.lane));
+}
+
+static void sift_down(rks_merge *merge, size_t at)
+{
+    head *heap = merge->heap;
+    head moved = heap[at];
+    for (size_t child; (child = 2 * at + 1) < merge->heap_size; at = child) {
+        child += child + 1 < merge->heap_size && precedes(heap[child + 1], heap[child]);
+        if (!precedes(heap[child], moved)) break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moved;
+}
+
+/* A lane that has ended gives up its reader. */
+static rks_status refill(lane *from, rks_error *err)
+{
+    from->at = from->attribute = 0;
+    RKS_TRY(rks_reader_next(from->reader, &from->batch, err));
+    if (from->batch.count > 0) return RKS_OK;
+    rks_reader_close(from->reader);
+    from->reader = NULL;
+    return RKS_OK;
+}
+
+static int by_id(const void *left, const void *right)
+{
+    uint64_t a = ((const lane *)left)->id;
+    uint64_t b = ((const lane *)right)->id;
+    return (a > b) - (a < b);
+}
+
+static rks_status start_lanes(rks_merge *merge, rks_trace *trace, const uint32_t *locations,
+                              size_t count, rks_error *err)
+{
+    const rks_defs *defs = rks_trace_defs(trace);
+    merge->lanes = calloc(count + 1, sizeof *merge->lanes);
+    merge->heap = calloc(count + 1, sizeof *merge->heap);
+    if (!merge->lanes || !merge->heap) return rks_fail_memory(err);
+    merge->lane_count = count;
+    for (size_t at = 0; at < count; at++) {
+        if (locations[at] >= defs->location_count)
+            return rks_fail(err, RKS_ERR_USAGE, "%s has no location %u", rks_trace_name(trace),
+                            locations[at]);
+        merge->lanes[at] = (lane){defs->locations[locations[at]].id, locations[at]};
+    }
+    qsort(merge->lanes, count, sizeof *merge->lanes, by_id);
+    for (size_t at = 0; at < count; at++) {
+        lane *next = &merge->lanes[at];
+        RKS_TRY(rks_reader_open_small(trace, &next->reader, err));
+        RKS_TRY(rks_reader_start(next->reader, next->location, err));
+        RKS_TRY(refill(next, err));
+        if (next->reader) merge->heap[merge->heap_size++] = (head){next->batch.times[0], at};
+    }
+    for (size_t at = merge->heap_size / 2; at-- > 0;)
+        sift_down(merge, at);
+    return RKS_OK;
+}
+
+rks_status rks_merge_open(rks_trace *trace, const uint32_t *locations, size_t count,
+                          rks_merge **out, rks_error *err)
+{
+    *out = calloc(1, sizeof **out);
+    if (!*out) return rks_fail_memory(err);
+    rks_status status = start_lanes(*out, trace, locations, count, err);
+    if (status != RKS_OK) {
+        rks_merge_close(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+static bool add_row(rks_merge *merge, lane *from, uint8_t *group)
+{
+    const rks_batch *batch = &from->batch;
+    size_t first = from->attribute;
+    while (from->attribute < batch->attribute_count &&
+           batch->attributes[from->attribute].event == from->at)
+        from->attribute++;
+    size_t attributes = from->attribute - first;
+    uint8_t kind = batch->kinds[from->at];
+    uint64_t region;
+    const uint64_t *fields = rks_batch_fields(batch, from->at, &region);
+    size_t size = rks_layout_size(&rks_event_layouts[kind], fields);
+
+    *group = attributes > 0 ? WITH_ATTRIBUTES : kind;
+    if (!rks_array_reserve(&merge->rows[*group], 5 + 3 * attributes + size)) return false;
+    uint64_t *word = merge->rows[*group].items + merge->rows[*group].count;
+    if (attributes > 0) {
+        *word++ = kind;
+        *word++ = attributes;
+        for (size_t at = first; at < from->attribute; at++) {
+            *word++ = batch->attributes[at].attribute;
+            *word++ = batch->attributes[at].type;
+            *word++ = batch->attributes[at].value;
+        }
+        *word++ = 2 + size;
+    }
+    *word++ = from->location;
+    *word++ = batch->times[from->at];
+    for (size_t at = 0; at < size; at++)
+        *word++ = fields[at];
+    merge->rows[*group].count = (size_t)(word - merge->rows[*group].items);
+    return true;
+}
+
+rks_status rks_merge_next(rks_merge *merge, const uint8_t **groups, size_t *count, rks_error *err)
+{
+    for (size_t group = 0; group < RKS_EVENT_LIMIT; group++)
+        merge->rows[group].count = 0;
+    *groups = merge->groups;
+    for (*count = 0; *count < MERGED_EVENTS && merge->heap_size > 0; ++*count) {
+        lane *from = &merge->lanes[merge->heap[0].lane];
+        rks_status status =
+            add_row(merge, from, &merge->groups[*count]) ? RKS_OK : rks_fail_memory(err);
+        if (status == RKS_OK && ++from->at == from->batch.count) status = refill(from, err);
+        if (status != RKS_OK) {
+            *count = merge->heap_size = 0;
+            return status;
+        }
+        if (from->reader)
+            merge->heap[0].time = from->batch.times[from->at];
+        else
+            merge->heap[0] = merge->heap[--merge->heap_size];
+        sift_down(merge, 0);
+    }
+    return RKS_OK;
+}
+
+const uint64_t *rks_merge_rows(const rks_merge *merge, uint8_t group, size_t *words)
+{
+    *words = group < RKS_EVENT_LIMIT ? merge->rows[group].count : 0;
+    return *words > 0 ? merge->rows[group].items : NULL;
+}
+
+void rks_merge_close(rks_merge *merge)
+{
+    if (!merge) return;
+    for (size_t at = 0; at < merge->lane_count; at++)
+        rks_reader_close(merge->lanes[at].reader);
+    for (size_t group = 0; group < RKS_EVENT_LIMIT; group++)
+        free(merge->rows[group].items);
+    free(merge->lanes);
+    free(merge->heap);
+    free(merge);
+}
