@@ -11,17 +11,20 @@ from typing import TYPE_CHECKING, Any
 from ._native import DamageWarning, Error, FileError, FormatError, InputWarning, UsageError
 
 if TYPE_CHECKING:
-    from . import darshan, pmon
+    from . import darshan, otf2, pmon
+    from ._trace import Trace, open_trace
 
 __all__ = ["DamageWarning", "Error", "FileError", "FormatError", "InputWarning", "UsageError",
-           "darshan", "pmon"]
+           "Trace", "darshan", "open_trace", "otf2", "pmon"]
 
-_SUBMODULES = ("darshan", "pmon")
+_SUBMODULES = ("darshan", "otf2", "pmon")
 
 
 def __getattr__(name: str) -> Any:
     if name in _SUBMODULES:
         return importlib.import_module(f".{name}", __name__)
+    if name in ("Trace", "open_trace"):
+        return getattr(importlib.import_module("._trace", __name__), name)
     if name == "__version__":
         return importlib.import_module("._native", __name__).version()
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

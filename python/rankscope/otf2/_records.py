@@ -114,13 +114,13 @@ def _in_writing_order(registry: DefinitionRegistry) -> Iterator[Any]:
     metric_groups = [group for group in registry.groups
                      if group.group_type == enums.GroupType.METRIC]
     for name in """
-            paradigms attributes system_tree_nodes system_tree_node_properties
-            system_tree_node_domains location_groups location_group_properties locations
-            location_properties regions groups metric_members metrics metric_class_recorders comms
-            parameters callsites callpaths callpath_parameters rma_wins cart_dimensions
-            cart_topologies cart_coordinates source_code_locations calling_contexts
-            calling_context_properties interrupt_generators paradigm_properties io_paradigms
-            io_files io_file_properties io_handles io_pre_created_handle_states""".split():
+            paradigms attributes system_tree_nodes system_tree_node_domains location_groups
+            locations regions groups metric_members metrics metric_class_recorders comms parameters
+            callsites callpaths rma_wins cart_dimensions cart_topologies cart_coordinates
+            source_code_locations calling_contexts interrupt_generators io_paradigms io_files
+            io_handles io_pre_created_handle_states paradigm_properties system_tree_node_properties
+            location_group_properties location_properties callpath_parameters
+            calling_context_properties io_file_properties""".split():
         if name == "comms":
             yield from metric_groups
         yield from (one for one in getattr(registry, name) if one not in metric_groups)

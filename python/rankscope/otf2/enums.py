@@ -163,7 +163,7 @@ def _undefined(c_type: str) -> Any:
 Undefined: Any = SimpleNamespace(
     TYPE=ctypes.c_uint8(-1), TIMESTAMP=ctypes.c_uint64(-1), MARKER=ctypes.c_uint32(-1),
     **{known.name: _undefined(known.c_type) for known in _schema.TYPES.values()
-       if known.form == "REFERENCE" or "INT" in known.name[:4]})
+       if known.form == "REFERENCE" or known.name.strip("U123468") == "INT"})
 
 __all__ = [
     "Base", "Boolean", "CartPeriodicity", "CollectiveOp", "CollectiveRoot", "CommFlag",
