@@ -2,7 +2,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(BZip2 REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET otf2>=3.0 libdeflate zlib libarchive json-c
-                  sqlite3 libpng stb libxxhash libzstd liblz4 libutf8proc libisal)
+                  sqlite3 libpng libxxhash libutf8proc libisal)
 find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
 find_path(CIVETWEB_INCLUDE_DIR civetweb.h REQUIRED)
 

@@ -11,7 +11,7 @@ prefix=$top/prefix
 [ ! -f "$prefix/done" ] || exit 0
 
 [ -d conda ] || micromamba create -y -q -p "$top/conda" -c conda-forge gcc_linux-64=12 \
-    sysroot_linux-64=2.17 json-c libpng zlib bzip2 xxhash patchelf
+    sysroot_linux-64=2.17 json-c libpng zlib bzip2 xxhash nasm patchelf
 export CC=$top/conda/bin/x86_64-conda-linux-gnu-gcc
 export CFLAGS="-O2 -fPIC -ffunction-sections -fdata-sections -ffile-prefix-map=$top=."
 rm -rf "$prefix" sources
@@ -28,7 +28,7 @@ done
 apt=(apt-get -qq -o "Dir::State::Lists=$PWD/apt/lists" -o "Dir::Etc::SourceParts=$PWD/apt/parts"
     -o Dir::Etc::SourceList=/dev/null -o "Dir::Cache=$PWD/apt")
 "${apt[@]}" update
-"${apt[@]}" source civetweb libstb libarchive libdeflate utf8proc sqlite3
+"${apt[@]}" source civetweb isal libarchive libdeflate utf8proc sqlite3
 # Debian's patches rename OTF2's library, so that one is built as its makers ship it.
 "${apt[@]}" source --download-only otf2
 tar xf otf2_*.orig.tar.*
@@ -43,10 +43,9 @@ library() {
 library civetweb -DNO_SSL -DNO_CGI -I"$(echo "$PWD"/civetweb-*/include)" "$PWD"/civetweb-*/src/civetweb.c
 library deflate -I"$(echo "$PWD"/libdeflate-*/)" "$PWD"/libdeflate-*/lib/{,*/}*.c
 library utf8proc "$PWD"/utf8proc-*/utf8proc.c
-library stb -xc -DSTB_TRUETYPE_IMPLEMENTATION "$PWD"/libstb-*/stb_truetype.h
 (cd sqlite3-*/ && ./configure --disable-tcl && make sqlite3.c)
 library sqlite3 -DSQLITE_OMIT_LOAD_EXTENSION -DSQLITE_ENABLE_MATH_FUNCTIONS "$PWD"/sqlite3-*/sqlite3.c
-cp civetweb-*/include/civetweb.h libdeflate-*/libdeflate.h utf8proc-*/utf8proc.h libstb-*/stb_*.h \
+cp civetweb-*/include/civetweb.h libdeflate-*/libdeflate.h utf8proc-*/utf8proc.h \
     sqlite3-*/sqlite3.h "$prefix/include"
 
 cmake -S libarchive-*/ -B objects-archive -G Ninja -DCMAKE_PREFIX_PATH="$prefix" \
@@ -54,6 +53,9 @@ cmake -S libarchive-*/ -B objects-archive -G Ninja -DCMAKE_PREFIX_PATH="$prefix"
 cmake --build objects-archive --target archive_static
 cp objects-archive/libarchive/libarchive.a "$prefix/lib"
 cp libarchive-*/libarchive/archive{,_entry}.h "$prefix/include"
+
+(cd isal-*/ && PATH=$top/conda/bin:$PATH make -f Makefile.unx -j "$(nproc)" CC="$CC -fPIC" lib &&
+    cp bin/isa-l.a "$prefix/lib/libisal.a" && cp -r include "$prefix/include/isa-l")
 
 (cd otf2-*/ && ./configure --prefix="$prefix" --disable-shared --with-pic --without-sionlib \
     CC="$CC" CFLAGS="$CFLAGS" PYTHON=: && make -C build-backend -j "$(nproc)" libotf2.la &&
@@ -71,13 +73,13 @@ libpng -lpng -lz
 zlib -lz
 json-c -ljson-c
 sqlite3 -lsqlite3
-stb -lstb
+libisal -lisal
 libxxhash -lxxhash
 libutf8proc -lutf8proc
 LIST
 
 cp otf2-*/COPYING "$prefix/licenses/otf2"
-for source in civetweb libstb libarchive libdeflate utf8proc sqlite3; do
+for source in civetweb isal libarchive libdeflate utf8proc sqlite3; do
     cp "$source"-*/debian/copyright "$prefix/licenses/$source"
 done
 for record in "$top"/conda/conda-meta/{json-c,libpng,zlib,bzip2,xxhash}-*.json; do

@@ -14,13 +14,14 @@ class Rankscope(CMakePackage):
 
     license("MIT")
     version("0.1.0")
-    variant("mpi", default=True, description="Build rankscope-mpi and the MPI-IO recorder")
+    variant("mpi", default=True, description="Build rankscope-mpi")
 
     depends_on("c", type="build")
     depends_on("cmake@3.20:", type="build")
     depends_on("pkgconfig", type="build")
     depends_on("bzip2")
     depends_on("civetweb@1.15:")
+    depends_on("isa-l")
     depends_on("json-c@0.15:")
     depends_on("libarchive")
     depends_on("libdeflate")
