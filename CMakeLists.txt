@@ -5,6 +5,7 @@ project(rankscope VERSION 0.1.0 LANGUAGES C
 option(RANKSCOPE_TESTS "Build the tests" OFF)
 option(RANKSCOPE_FUZZ "Build the fuzz targets (needs Clang)" OFF)
 option(RANKSCOPE_WERROR "Treat warnings as errors" OFF)
+option(RANKSCOPE_STATIC_ARCHIVE "Link libarchive into the program if there is a static one" OFF)
 set(RANKSCOPE_SANITIZE "" CACHE STRING "A value for -fsanitize, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -43,6 +44,14 @@ set_source_files_properties(src/base/version.c PROPERTIES
 
 add_library(rankscope_static STATIC $<TARGET_OBJECTS:rankscope_objects>)
 target_include_directories(rankscope_static INTERFACE include)
+# We use libarchive for tar alone. Its shared build loads libxml2 and ICU, which doubles the time
+# that the program takes to start.
+if(RANKSCOPE_STATIC_ARCHIVE)
+  find_library(STATIC_ARCHIVE libarchive.a)
+endif()
+if(STATIC_ARCHIVE)
+  target_link_libraries(rankscope_static PRIVATE ${STATIC_ARCHIVE})
+endif()
 target_link_libraries(rankscope_static PRIVATE rankscope_dependencies PUBLIC rankscope_checks)
 
 if(NOT RANKSCOPE_SANITIZE)
