@@ -14,9 +14,9 @@ number() {
 cells() { for value; do number 8 "$value"; done; }
 zeros() { head -c "$1" /dev/zero; }
 
-# seed SLOT VERSION CELLS...: the records are those cells, then zeros up to 6 KiB or $BYTES.
+# seed SLOT VERSION CELLS...: the records are those cells, then zeros up to 1,200 bytes or $BYTES.
 seed() {
-    local slot=$1 version=$2 bytes=${BYTES:-6144} job=1100 names=13
+    local slot=$1 version=$2 bytes=${BYTES:-1200} job=1100 names=13
     shift 2
     {
         printf '3.41\0\0\0\0'
@@ -36,9 +36,11 @@ seed() {
 
 folder=$1
 tenth=4591870180066957722
-for module in 1:1 1:2 1:3 1:4 2:1 2:3 3:1 3:3 4:1 4:2 5:1 5:3 6:1 7:1 7:2 9:1 9:2 12:1 13:1 14:1 16:1 17:1; do
+for module in 1:1 1:2 1:3 1:4 2:1 2:3 3:1 3:3 4:1 4:2 5:1 5:3 6:1 7:1 7:2 9:1 9:2 12:1 16:1 17:1; do
     seed "${module%:*}" "${module#*:}" 1 0 3 3 3 3 3 3
 done
+BYTES=3256 seed 13 1 1 0
+BYTES=5280 seed 14 1 1 0 0 1
 BYTES=72 seed 8 1 1 0 9 1 0 64 2 5 6
 BYTES=120 seed 8 2 1 0 1 2 64 2 0 0 0 -1 0 0 0 5 6
 BYTES=80 seed 15 1 1 0 $tenth 2 0 0 1 2 3 4

@@ -207,7 +207,8 @@ rks_status rks_inflow_refill(rks_inflow *in, size_t size, rks_error *err)
 {
     if (in->finished) return RKS_OK;
     RKS_TRY(rks_check_cancel(in->log->ctx, err));
-    bool small = size <= SMALL_BUFFER && in->stop - in->position <= SMALL_REGION;
+    bool plain = in->log->job.compression == RKS_DARSHAN_UNCOMPRESSED;
+    bool small = size <= SMALL_BUFFER && (plain || in->stop - in->position <= SMALL_REGION);
     RKS_TRY(rewind_buffer(in, small ? SMALL_BUFFER : FULL_BUFFER, err));
 
     while (rks_inflow_ready(in) < size && !in->finished) {
@@ -216,7 +217,7 @@ rks_status rks_inflow_refill(rks_inflow *in, size_t size, rks_error *err)
         } else if (in->position == in->stop) {
             in->damage = in->cut ? cut_short : NULL;
             in->finished = true;
-        } else if (in->log->job.compression == RKS_DARSHAN_UNCOMPRESSED) {
+        } else if (plain) {
             RKS_TRY(copy_plain(in, err));
         } else {
             RKS_TRY(is_zlib(in) ? inflate_whole(in, err) : begin_stream(in, err));

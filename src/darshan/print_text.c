@@ -106,16 +106,12 @@ static void begin(rks_darshan_printing *printing)
 }
 
 static const char *const descriptions[RKS_DARSHAN_MODULE_COUNT] = {
-    [RKS_DARSHAN_POSIX] = "System calls, per file. OPENS includes FILENOS and DUPS. An access is "
-                          "CONSEC if it\n# starts where the last one ended, and SEQ if anywhere "
-                          "after that.",
-    [RKS_DARSHAN_MPIIO] = "MPI_File calls, per file: independent, collective, split and "
-                          "nonblocking (NB).",
+    [RKS_DARSHAN_POSIX] = "System calls, per file. OPENS includes FILENOS and DUPS.",
+    [RKS_DARSHAN_MPIIO] = "MPI_File calls, per file. NB means nonblocking.",
     [RKS_DARSHAN_H5F] = "HDF5 calls on whole files.",
     [RKS_DARSHAN_H5D] = "HDF5 calls, per dataset. FILE_REC_ID is the record id of its file.",
     [RKS_DARSHAN_PNETCDF_FILE] = "PnetCDF calls on whole files.",
-    [RKS_DARSHAN_PNETCDF_VAR] = "PnetCDF calls, per variable. FILE_REC_ID is the record id of its "
-                                "file.",
+    [RKS_DARSHAN_PNETCDF_VAR] = "PnetCDF calls, per variable. FILE_REC_ID names its file.",
     [RKS_DARSHAN_BGQ] = "The Blue Gene/Q partition that the job ran on.",
     [RKS_DARSHAN_LUSTRE] = "How each file is striped, one component of its layout after another.",
     [RKS_DARSHAN_STDIO] = "Calls on C streams, per file. OPENS includes FDOPENS.",
@@ -136,6 +132,9 @@ static void begin_module(rks_darshan_printing *printing)
     if (version < rks_darshan_layouts[module].version)
         rks_printf(&printing->out, "# Counters newer than this log's version %" PRIu32 " are -1.\n",
                    version);
+    if (module == RKS_DARSHAN_POSIX)
+        rks_print(&printing->out, "# An access is CONSEC if it starts where the last one ended, "
+                                  "and SEQ if there or later.\n");
     if (module == RKS_DARSHAN_MPIIO && version == 1)
         rks_print(&printing->out, "# That version's write start times are unreliable.\n");
     if (printing->flags & RKS_DARSHAN_PRINT_BASE)

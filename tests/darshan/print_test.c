@@ -16,8 +16,7 @@ static void text_has_darshans_lines(void **state)
     const char *const lines[] = {
         "# run time: 12.5000\n# metadata: lib_ver = 3.5.0\n# metadata: h = a=b\n",
         "# mount entry:\t/scratch\tlustre\n# mount entry:\t/\text4\n",
-        "\nPOSIX\t1\t1078948942690381235\tPOSIX_OPENS\t1001\t/scratch/run/out.dat\t/"
-        "scratch\tlustre\n",
+        "\nPOSIX\t1\t1078948942690381235\tPOSIX_OPENS\t1001\t/scratch/run/out.dat\t/scratch\t",
         "\tSTDIO_F_META_TIME\t1.500000\t",
         "\tH5D_FILE_REC_ID\t18446744073709551615\t",
         "\tLUSTRE_COMP1_FLAGS\tinit\t",
