@@ -81,11 +81,12 @@ static rks_status write_text(rks_v3_job *job, const char *path, uint64_t *size, 
 static rks_status write_binary(rks_v3_job *job, const char *path, uint64_t *size, rks_error *err)
 {
     RKS_TRY(rks_output_begin_shared(job->ctx, path, &job->output, err));
+    if (!job->settings.plain) RKS_TRY(rks_ext_census_open(job->trace, &job->census, err));
     RKS_TRY(rks_v3_write(job, err));
     *size = job->body_at + job->body_size;
     if (!job->settings.plain) {
         malloc_trim(0); /* the extensions may use the whole budget again */
-        RKS_TRY(rks_ext_append(job->ctx, job->trace, job->output, size, err));
+        RKS_TRY(rks_ext_append(job->ctx, job->trace, job->census, job->output, size, err));
     }
     RKS_TRY(rks_check_cancel(job->ctx, err));
     return rks_output_commit(job->output, err);
@@ -137,6 +138,7 @@ rks_status rks_pv3d_convert(rks_context *ctx, rks_trace *trace, const char *outp
         st = (job.settings.as_text ? write_text : write_binary)(&job, output, &size, err);
     if (st == RKS_OK && summary) summarise(&job, output, size, summary);
     rks_output_close(job.output);
+    rks_ext_census_close(job.census);
     rks_v3_close(&job);
     return st;
 }

@@ -78,21 +78,25 @@ void rks_ext_draft_release(rks_ext_draft *draft)
         rks_ext_column_release(&draft->fixed[i]);
     for (size_t kind = 0; kind < RKS_EVENT_LIMIT; kind++) {
         for (size_t i = 0; draft->fields[kind] && i < rks_event_layouts[kind].count; i++)
-            rks_ext_column_release(&draft->fields[kind][i]);
+            rks_ext_column_release(&draft->fields[kind]->columns[i]);
         free(draft->fields[kind]);
     }
     for (size_t i = 0; i < RKS_COUNT(draft->extras); i++)
         release_extras(&draft->extras[i]);
 }
 
-rks_ext_column *rks_ext_draft_add_fields(rks_ext_draft *draft, uint8_t kind)
+rks_ext_fields *rks_ext_draft_add_fields(rks_ext_draft *draft, uint8_t kind)
 {
     const rks_layout *layout = &rks_event_layouts[kind];
-    rks_ext_column *columns = calloc(RKS_MAX(layout->count, 1), sizeof *columns);
-    for (size_t i = 0; columns && i < layout->count; i++)
-        columns[i] = column_for(layout->types[i]);
-    if (!columns) draft->failed = true;
-    return draft->fields[kind] = columns;
+    rks_ext_fields *fields = malloc(sizeof *fields + layout->count * sizeof(rks_ext_column));
+    if (!fields) {
+        draft->failed = true;
+        return NULL;
+    }
+    *fields = (rks_ext_fields){.fixed = layout->fixed, .has_list = layout->fixed < layout->count};
+    for (size_t i = 0; i < layout->count; i++)
+        fields->columns[i] = column_for(layout->types[i]);
+    return draft->fields[kind] = fields;
 }
 
 static rks_ext_extra *find_extra(rks_ext_draft *draft, rks_ext_layer layer, uint32_t index,
@@ -120,7 +124,7 @@ rks_ext_column *rks_ext_draft_counter(rks_ext_draft *draft, uint32_t counter, rk
     return extra ? &extra->values : NULL;
 }
 
-void rks_ext_draft_attach(rks_ext_draft *draft, rks_ext_layer layer,
+void rks_ext_draft_attach(rks_ext_draft *draft, rks_ext_layer layer, uint32_t entry,
                           const rks_attribute_value *attribute)
 {
     rks_ext_extra *extra = find_extra(draft, layer, attribute->attribute, attribute->type, false);
@@ -129,7 +133,7 @@ void rks_ext_draft_attach(rks_ext_draft *draft, rks_ext_layer layer,
     if (attribute->type == RKS_TYPE_FLOAT)
         value = rks_bits_of_double(rks_value_number(RKS_TYPE_FLOAT, value));
     rks_ext_put(&extra->values, value);
-    rks_ext_put(&extra->at, draft->fixed[time_columns[layer]].count - 1);
+    rks_ext_put(&extra->at, entry);
 }
 
 /* A column keeps its memory for the next band only if that is likely to need as much. */
@@ -148,10 +152,14 @@ static void move_fields(rks_ext_draft *draft, rks_ext_outlet *out)
 {
     char name[2 * RKS_INTEGER_ROOM];
     for (size_t kind = 0; kind < RKS_EVENT_LIMIT; kind++) {
-        for (size_t i = 0; draft->fields[kind] && i < rks_event_layouts[kind].count; i++) {
+        rks_ext_fields *fields = draft->fields[kind];
+        if (!fields) continue;
+        for (size_t i = 0; i < rks_event_layouts[kind].count; i++) {
             *rks_write_u64(rks_write_literal(rks_write_u64(name, kind), "."), i) = '\0';
-            move_column(out, name, &draft->fields[kind][i]);
+            if (i < fields->fixed) rks_ext_repeat_until(&fields->columns[i], fields->count);
+            move_column(out, name, &fields->columns[i]);
         }
+        fields->count = 0;
     }
 }
 

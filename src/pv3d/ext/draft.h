@@ -44,9 +44,17 @@ typedef struct rks_ext_extras {
     rks_map by_key;
 } rks_ext_extras;
 
+/* The events of one kind. The columns of its fixed fields take rks_ext_put_change(). */
+typedef struct rks_ext_fields {
+    uint32_t count;
+    uint8_t fixed;
+    bool has_list;
+    rks_ext_column columns[];
+} rks_ext_fields;
+
 typedef struct rks_ext_draft {
     rks_ext_column fixed[RKS_EXT_FIXED_LIMIT];
-    rks_ext_column *fields[RKS_EVENT_LIMIT];    /* per kind, a column for each field */
+    rks_ext_fields *fields[RKS_EVENT_LIMIT];
     rks_ext_extras extras[RKS_EXT_SAMPLES + 1]; /* per layer */
     /* Of the row being added: */
     uint32_t open_at_end;
@@ -60,11 +68,11 @@ void rks_ext_draft_init(rks_ext_draft *draft);
 void rks_ext_draft_release(rks_ext_draft *draft);
 
 /* These give NULL, and mark the draft as failed, if memory is short. */
-rks_ext_column *rks_ext_draft_add_fields(rks_ext_draft *draft, uint8_t kind);
+rks_ext_fields *rks_ext_draft_add_fields(rks_ext_draft *draft, uint8_t kind);
 rks_ext_column *rks_ext_draft_counter(rks_ext_draft *draft, uint32_t counter, rks_type type);
 
-/* Gives an attribute to the last step or entry of a layer. */
-void rks_ext_draft_attach(rks_ext_draft *draft, rks_ext_layer layer,
+/* Gives an attribute to a step or entry of a layer. */
+void rks_ext_draft_attach(rks_ext_draft *draft, rks_ext_layer layer, uint32_t entry,
                           const rks_attribute_value *attribute);
 
 /* Where drafts go. */

@@ -31,6 +31,13 @@ static void put_bytes(rks_ext_column *column, const void *bytes, size_t size)
     column->at += size;
 }
 
+void rks_ext_put_coded(rks_ext_column *column, const uint8_t *begin, const uint8_t *end,
+                       size_t count)
+{
+    put_bytes(column, begin, (size_t)(end - begin));
+    column->count += (uint32_t)count;
+}
+
 void rks_ext_put(rks_ext_column *column, uint64_t value)
 {
     if (column->type == RKS_EXT_DOUBLE) {

@@ -29,19 +29,12 @@ static inline bool rks_ext_column_room(rks_ext_column *column, size_t size)
            rks_ext_column_grow(column, size);
 }
 
-/* The next four are for hot loops that know the coding. Here the caller has applied any zigzag. */
+/* The next three are for hot loops that know the coding. Here the caller has applied any zigzag. */
 static inline void rks_ext_put_plain(rks_ext_column *column, uint64_t code)
 {
     if (!rks_ext_column_room(column, RKS_VARINT_MAX)) return;
     column->count++;
     column->at = rks_varint_put(column->at, code);
-}
-
-static inline void rks_ext_put_small(rks_ext_column *column, uint64_t code)
-{
-    if (!rks_ext_column_room(column, RKS_VARINT_MAX)) return;
-    column->count++;
-    column->at = rks_varint_put_small(column->at, code);
 }
 
 static inline void rks_ext_put_runs(rks_ext_column *column, uint64_t code)
@@ -69,6 +62,26 @@ static inline void rks_ext_put_delta_runs(rks_ext_column *column, uint64_t value
     rks_ext_put_runs(column, rks_zigzag(change));
 }
 
+/* Adds `value` at `index` of a column of delta and runs; values that were skipped since the last
+ * call repeat the one before. So a repeat costs only a comparison. End with rks_ext_repeat_until().
+ */
+static inline void rks_ext_put_change(rks_ext_column *column, uint32_t index, uint64_t value)
+{
+    if (value == column->previous) return;
+    column->zeros = index - column->count;
+    column->count = index;
+    rks_ext_put_delta_runs(column, value);
+}
+
+static inline void rks_ext_repeat_until(rks_ext_column *column, uint32_t count)
+{
+    column->zeros = count - column->count;
+    column->count = count;
+}
+
+/* Adds `count` values that are coded already. */
+void rks_ext_put_coded(rks_ext_column *column, const uint8_t *begin, const uint8_t *end,
+                       size_t count);
 /* A number, or the bits of a double, in the column's own type and coding. */
 void rks_ext_put(rks_ext_column *column, uint64_t value);
 /* NULL is the empty text. */

@@ -55,7 +55,7 @@ static void name_row(const lister *in, uint32_t row, rks_ext_cell *record)
     record[1].text =
         location->process == RKS_NONE ? NULL : in->defs->processes[location->process].name;
     record[2].number = in->plan->row_sizes[row].events;
-    record[3].number = in->plan->row_sizes[row].damaged;
+    record[3].number = in->plan->row_sizes[row].damaged > 0;
 }
 
 static const rks_ext_heading node_headings[] = {{"name", RKS_EXT_TEXT},

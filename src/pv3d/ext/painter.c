@@ -1,5 +1,6 @@
 #include "pv3d/ext/painter.h"
 
+#include "base/clones.h"
 #include <stdlib.h>
 
 enum {
@@ -59,7 +60,8 @@ static inline void note_change(uint64_t *planes, size_t from, size_t to, int64_t
 }
 
 /* The tile is our own and has passed its checksum, so its values are taken on trust. */
-rks_status rks_ext_paint_calls(rks_ext_painter *painter, const rks_ext_entry *calls, rks_error *err)
+RKS_CLONED rks_status rks_ext_paint_calls(rks_ext_painter *painter, const rks_ext_entry *calls,
+                                          rks_error *err)
 {
     RKS_TRY(load(painter, calls, err));
     rks_ext_values depths = rks_ext_find(&painter->tile, "depth");

@@ -2,18 +2,11 @@
 #ifndef RKS_PV3D_EXT_PLAN_H
 #define RKS_PV3D_EXT_PLAN_H
 
+#include "pv3d/ext/census.h"
 #include "pv3d/ext/format.h"
-#include "trace/trace.h"
 
 /* No band crosses a multiple of this many rows. */
 enum { RKS_EXT_STRIPE_ROWS = 128 };
-
-typedef struct rks_ext_row_size {
-    uint64_t events;
-    uint64_t samples;
-    uint64_t sends;
-    uint64_t damaged;
-} rks_ext_row_size;
 
 typedef struct rks_ext_plan {
     rks_context *ctx;
@@ -21,8 +14,8 @@ typedef struct rks_ext_plan {
     const rks_defs *defs;
     uint32_t rows;
     uint32_t *row_of_location;
-    rks_ext_row_size *row_sizes;
-    rks_ext_row_size total;
+    rks_ext_size *row_sizes;
+    rks_ext_size total;
     uint64_t origin; /* all other times count from here */
     uint64_t begin;
     uint64_t end;
@@ -33,9 +26,9 @@ typedef struct rks_ext_plan {
     uint64_t band_events; /* only a band of one row has more */
 } rks_ext_plan;
 
-/* Reads the trace once. A team step. Release the plan also after a failure. */
-rks_status rks_ext_plan_make(rks_context *ctx, rks_trace *trace, rks_ext_plan *plan,
-                             rks_error *err);
+/* Settles a census that is filled. A team step. Release the plan also after a failure. */
+rks_status rks_ext_plan_make(rks_context *ctx, rks_trace *trace, rks_ext_census *census,
+                             rks_ext_plan *plan, rks_error *err);
 void rks_ext_plan_release(rks_ext_plan *plan);
 
 /* The slice that holds a time, or the nearest. */

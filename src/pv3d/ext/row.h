@@ -12,8 +12,8 @@ typedef struct rks_ext_frame {
 } rks_ext_frame;
 
 typedef struct rks_ext_slot {
-    uint64_t *overview; /* the plane of its group */
-    uint32_t open;      /* calls on the stack */
+    rks_ext_tally *overview; /* the plane of its group */
+    uint32_t open;           /* calls on the stack */
     bool is_mpi;
     bool is_wait;
 } rks_ext_slot;

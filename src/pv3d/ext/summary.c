@@ -23,7 +23,7 @@ static rks_ext_summary measure(const rks_ext_plan *plan)
     size_t uses = summary.periods * summary.slots;
     summary.sum_count = WORDS(uses, rks_ext_use) + WORDS(summary.slots, rks_ext_lengths) +
                         WORDS(summary.ordinal_count, rks_ext_ordinal) +
-                        (size_t)RKS_EXT_PLANES * RKS_EXT_OVERVIEW_WORDS;
+                        WORDS((size_t)RKS_EXT_PLANES * RKS_EXT_OVERVIEW_CELLS, rks_ext_tally);
     summary.maximum_count =
         WORDS(uses + summary.slots + summary.ordinal_count * RKS_EXT_MEASURES, rks_ext_range);
     return summary;
@@ -46,7 +46,7 @@ rks_status rks_ext_summary_open(rks_ext_summary *summary, const rks_ext_plan *pl
     summary->uses = (rks_ext_use *)summary->sums;
     summary->lengths = (rks_ext_lengths *)(summary->uses + uses);
     summary->ordinals = (rks_ext_ordinal *)(summary->lengths + summary->slots);
-    summary->overview = (uint64_t *)(summary->ordinals + summary->ordinal_count);
+    summary->overview = (rks_ext_tally *)(summary->ordinals + summary->ordinal_count);
     summary->use_rows = (rks_ext_range *)summary->maxima;
     summary->length_ranges = summary->use_rows + uses;
     summary->ordinal_ranges = summary->length_ranges + summary->slots;

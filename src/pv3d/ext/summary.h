@@ -7,7 +7,28 @@
 #include "pv3d/ext/plan.h"
 #include "pv3d/ext/sink.h"
 
-enum { RKS_EXT_OVERVIEW_BITS = 11, RKS_EXT_OVERVIEW_WORDS = (1 << RKS_EXT_OVERVIEW_BITS) + 2 };
+enum { RKS_EXT_OVERVIEW_BITS = 11, RKS_EXT_OVERVIEW_CELLS = (1 << RKS_EXT_OVERVIEW_BITS) + 1 };
+
+/* A cell of the overview. Spans that cover it whole are counted where they begin and end. */
+typedef struct rks_ext_tally {
+    uint64_t ticks;
+    uint64_t more_spans;
+} rks_ext_tally;
+
+static inline void rks_ext_note_overview(rks_ext_tally *plane, uint64_t begin, uint64_t end,
+                                         unsigned shift)
+{
+    uint64_t first = begin >> shift;
+    uint64_t last = end >> shift;
+    if (first == last) {
+        plane[first].ticks += end - begin;
+        return;
+    }
+    plane[first].ticks -= begin - (first << shift);
+    plane[first].more_spans++;
+    plane[last].ticks += end - (last << shift);
+    plane[last].more_spans--;
+}
 
 /* The least is kept as the maximum of complements. */
 typedef struct rks_ext_range {
@@ -17,8 +38,8 @@ typedef struct rks_ext_range {
 
 static inline void rks_ext_widen(rks_ext_range *range, uint64_t value)
 {
-    range->inverse_least = RKS_MAX(range->inverse_least, ~value);
-    range->most = RKS_MAX(range->most, value);
+    if (__builtin_expect(~value > range->inverse_least, 0)) range->inverse_least = ~value;
+    if (__builtin_expect(value > range->most, 0)) range->most = value;
 }
 
 typedef struct rks_ext_use {
@@ -61,7 +82,7 @@ typedef struct rks_ext_summary {
     rks_ext_use *uses;        /* per period and slot */
     rks_ext_lengths *lengths; /* per slot */
     rks_ext_ordinal *ordinals;
-    uint64_t *overview; /* per plane */
+    rks_ext_tally *overview; /* per plane */
 
     uint64_t *maxima;
     size_t maximum_count;

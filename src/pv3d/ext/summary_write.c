@@ -113,14 +113,23 @@ static rks_status write_overview(writer *out, rks_error *err)
 {
     const rks_ext_plan *plan = out->plan;
     unsigned shift = out->summary->overview_shift;
-    uint64_t *planes[RKS_EXT_PLANES];
-    for (size_t plane = 0; plane < RKS_EXT_PLANES; plane++) {
-        planes[plane] = out->summary->overview + plane * RKS_EXT_OVERVIEW_WORDS;
-        rks_ext_sum_plane(planes[plane], planes[plane], RKS_EXT_OVERVIEW_WORDS,
-                          plane == RKS_EXT_IDLE ? (uint64_t)plan->rows << shift : 0);
-    }
+    uint64_t spans[RKS_GROUP_LIMIT] = {0};
     uint64_t length = (uint64_t)RKS_EXT_TILE_CELLS << shift;
     for (uint64_t begin = 0; plan->rows && begin <= plan->end; begin += length) {
+        uint64_t cells[RKS_EXT_PLANES][RKS_EXT_TILE_CELLS];
+        for (size_t cell = 0; cell < RKS_EXT_TILE_CELLS; cell++) {
+            const rks_ext_tally *tally = out->summary->overview + (begin >> shift) + cell;
+            cells[RKS_EXT_IDLE][cell] = (uint64_t)plan->rows << shift;
+            for (size_t group = 0; group < RKS_GROUP_LIMIT;
+                 group++, tally += RKS_EXT_OVERVIEW_CELLS) {
+                spans[group] += tally->more_spans;
+                cells[group][cell] = tally->ticks + (spans[group] << shift);
+                cells[RKS_EXT_IDLE][cell] -= cells[group][cell];
+            }
+        }
+        uint64_t *planes[RKS_EXT_PLANES];
+        for (size_t plane = 0; plane < RKS_EXT_PLANES; plane++)
+            planes[plane] = cells[plane];
         uint64_t repeats[RKS_EXT_TILE_CELLS];
         rks_ext_add_cells(&out->table, shift, planes, RKS_EXT_TILE_CELLS, repeats);
         rks_ext_entry entry = {
@@ -128,8 +137,6 @@ static rks_status write_overview(writer *out, rks_error *err)
             .level = rks_ext_level(RKS_EXT_OVERVIEW, rks_bit_length(plan->rows - 1), shift),
             .order = begin};
         RKS_TRY(rks_ext_sink_put(out->sink, &out->table, entry, err));
-        for (size_t plane = 0; plane < RKS_EXT_PLANES; plane++)
-            planes[plane] += RKS_EXT_TILE_CELLS;
     }
     return RKS_OK;
 }

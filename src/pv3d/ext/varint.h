@@ -1,4 +1,4 @@
-/* Unsigned LEB128. Lengths vary at random in a trace, so the common ones take no branch. */
+/* Unsigned LEB128. Lengths vary at random in a trace, so they take few branches. */
 #ifndef RKS_PV3D_EXT_VARINT_H
 #define RKS_PV3D_EXT_VARINT_H
 
@@ -9,14 +9,18 @@ enum { RKS_VARINT_MAX = 10 };
 /* Needs RKS_VARINT_MAX bytes of room. Returns the end. */
 static inline uint8_t *rks_varint_put(uint8_t *at, uint64_t value)
 {
-    if (__builtin_expect(value < 1U << 28, 1)) {
-        uint32_t spread = (uint32_t)value;
-        spread = (spread & 0x3FFF) | (spread & 0xFFFC000) << 2;
-        spread += spread & 0x3F803F80;
-        unsigned last = (31U - (unsigned)__builtin_clz(spread | 1)) / 8;
-        spread |= 0x808080U >> (24 - 8 * last);
+    if (__builtin_expect(value < 1U << 14, 1)) {
+        uint32_t is_long = value >= 0x80;
+        uint16_t spread = (uint16_t)(value + (value & 0x3F80) + (is_long << 7));
         memcpy(at, &spread, sizeof spread);
-        return at + last + 1;
+        return at + 1 + is_long;
+    }
+    if (value < 1U << 28) {
+        uint32_t is_long = value >= 1U << 21;
+        uint32_t spread = (uint32_t)((value & 0x3FFF) | (value & 0xFFFC000) << 2);
+        spread += (spread & 0x3F803F80) + 0x8080 + (is_long << 23);
+        memcpy(at, &spread, sizeof spread);
+        return at + 3 + is_long;
     }
     for (; value >= 0x80; value >>= 7)
         *at++ = (uint8_t)(value | 0x80);

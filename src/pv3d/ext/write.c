@@ -92,12 +92,12 @@ static rks_status write_all(extensions *out, uint64_t *size, rks_error *err)
     return rks_team_max(ctx, size, 1, err);
 }
 
-rks_status rks_ext_append(rks_context *ctx, rks_trace *trace, rks_output *output, uint64_t *size,
-                          rks_error *err)
+rks_status rks_ext_append(rks_context *ctx, rks_trace *trace, rks_ext_census *census,
+                          rks_output *output, uint64_t *size, rks_error *err)
 {
     extensions out = {0};
     rks_status status = rks_ext_sink_open(&out.sink, ctx, output, *size, err);
-    if (status == RKS_OK) status = rks_ext_plan_make(ctx, trace, &out.plan, err);
+    if (status == RKS_OK) status = rks_ext_plan_make(ctx, trace, census, &out.plan, err);
     if (status == RKS_OK) status = write_all(&out, size, err);
     rks_ext_table_release(&out.directory);
     rks_ext_summary_release(&out.summary);
@@ -110,11 +110,15 @@ rks_status rks_ext_save(rks_context *ctx, rks_trace *trace, const char *path, rk
 {
     rks_output *output = NULL;
     uint64_t size = strlen(RKS_EXT_MAGIC);
+    rks_ext_census *census = NULL;
     rks_status status = rks_output_begin_shared(ctx, path, &output, err);
+    if (status == RKS_OK) status = rks_ext_census_open(trace, &census, err);
+    if (status == RKS_OK) status = rks_ext_census_read(ctx, census, err);
     if (status == RKS_OK && rks_team_rank(ctx) == 0)
         status = rks_output_write_at(output, 0, RKS_EXT_MAGIC, size, err);
-    if (status == RKS_OK) status = rks_ext_append(ctx, trace, output, &size, err);
+    if (status == RKS_OK) status = rks_ext_append(ctx, trace, census, output, &size, err);
     if (status == RKS_OK) status = rks_output_commit(output, err);
+    rks_ext_census_close(census);
     rks_output_close(output);
     return status;
 }

@@ -105,6 +105,7 @@ typedef struct rks_v3_job {
     uint32_t used_region_count;
 
     rks_output *output;
+    struct rks_ext_census *census; /* filled on the way, for the extensions; or NULL */
     uint64_t spilled_bytes;
     uint64_t body_at;
     uint64_t body_size;

@@ -1,5 +1,6 @@
 #include "pv3d/write/location.h"
 
+#include "pv3d/ext/census.h"
 #include "trace/calls.h"
 #include <stdlib.h>
 
@@ -102,6 +103,9 @@ static rks_status read_events(rks_v3_collector *collector, uint32_t location, bo
         if (batch.count == 0) break;
         if (*needs_survey && memchr(batch.kinds, RKS_EVENT_METRIC, batch.count)) return RKS_OK;
         RKS_TRY(take_batch(collector, &batch, err));
+        if (collector->job->census)
+            RKS_TRY(rks_ext_census_take(collector->job->census, location, collector->events, &batch,
+                                        err));
         last_time = batch.times[batch.count - 1];
         collector->events += batch.count;
         if (collector->events > reported) rks_progress_add(collector->job->ctx, batch.count);
