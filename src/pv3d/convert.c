@@ -39,8 +39,8 @@ static rks_status name_output(rks_v3_job *job, const char **output, rks_error *e
 static rks_status print_levels(const rks_v3_job *job, const char *name, rks_printer *out,
                                rks_error *err)
 {
-    rks_pv3d_body body = {fileno(rks_output_stream(job->output)), name, job->body_at,
-                          job->body_size, job->defs->location_count};
+    rks_pv3d_body body = {rks_output_fd(job->output), name, job->body_at, job->body_size,
+                          job->defs->location_count};
     uint64_t blocks = 0;
     for (unsigned l = 0; l < job->level_count; l++)
         blocks += job->levels[l].format.block_count;
@@ -67,6 +67,7 @@ static rks_status write_text(rks_v3_job *job, const char *path, uint64_t *size, 
     rks_status st = is_first ? rks_output_begin(path, &text, err) : RKS_OK;
     if (st == RKS_OK) st = rks_output_begin_shared(job->ctx, binary, &job->output, err);
     if (st == RKS_OK) st = rks_v3_write(job, err);
+    if (st == RKS_OK) st = rks_output_share_writes(job->output, err);
     if (st == RKS_OK && is_first) {
         st = rks_printer_open(&out, rks_output_stream(text), path, err);
         if (st == RKS_OK) st = print_levels(job, binary, &out, err);

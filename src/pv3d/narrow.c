@@ -80,16 +80,29 @@ void rks_narrow_pick(void *to, unsigned width, const rks_narrow *from, const uin
         move_any(to, width, *from, picks, count);
 }
 
+/* Strides of a cache line can all be fetched at once, which the probes of a bisection cannot. */
+INLINED size_t search(const uint8_t *items, unsigned width, size_t first, size_t end, uint64_t item)
+{
+    enum { STRIDE = 16 };
+    while (end - first > STRIDE && rks_narrow_item(items, width, first + STRIDE) < item)
+        first += STRIDE;
+    size_t below = 0;
+    for (size_t i = first; i < RKS_MIN(first + STRIDE, end); i++)
+        below += rks_narrow_item(items, width, i) < item;
+    return first + below;
+}
+
 size_t rks_narrow_search(const rks_narrow *column, size_t first, size_t end, uint64_t value)
 {
-    if (first == end || rks_narrow_at(column, first) >= value) return first;
-    size_t left = end - first;
-    while (left > 1) {
-        size_t half = left / 2;
-        first += rks_narrow_at(column, first + half) < value ? half : 0;
-        left -= half;
+    if (value << column->shift <= column->add) return first;
+    uint64_t item = (value << column->shift) - column->add;
+    switch (column->width) {
+    case 1: return search(column->items, 1, first, end, item);
+    case 2: return search(column->items, 2, first, end, item);
+    case 4: return search(column->items, 4, first, end, item);
+    case 8: return search(column->items, 8, first, end, item);
+    default: return end;
     }
-    return first + 1;
 }
 
 /* 0 if all values are equal. */

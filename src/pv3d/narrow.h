@@ -60,7 +60,8 @@ void rks_narrow_copy(void *to, unsigned width, const rks_narrow *from, size_t fi
 void rks_narrow_pick(void *to, unsigned width, const rks_narrow *from, const uint16_t *picks,
                      size_t count);
 
-/* In an ascending column, the first index in [first, end) whose value is at least `value`. */
+/* In an ascending column whose sums do not wrap, the first index in [first, end) whose value is at
+ * least `value`. */
 size_t rks_narrow_search(const rks_narrow *column, size_t first, size_t end, uint64_t value);
 
 /* Writes values as narrow as they allow, less `base`, and returns them as a column. */

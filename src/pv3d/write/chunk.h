@@ -10,6 +10,9 @@
 /* A chunk of calls grows past the usual size only to keep the calls of one tick together. */
 enum { RKS_V3_CHUNK_ROWS = 1024, RKS_V3_MOST_ROWS = 4 * RKS_V3_CHUNK_ROWS };
 
+/* So many bytes past a column may be read or overwritten, which makes short copies quick. */
+enum { RKS_V3_SLACK = 32 };
+
 /* The kind of a chunk of calls; points have their rks_event_kind. */
 enum { RKS_V3_CALLS = 0 };
 

@@ -14,8 +14,9 @@
 /* How memory is spent. It changes the speed, never the output. */
 typedef struct rks_v3_budget {
     unsigned threads;
-    uint64_t resident; /* chunks and percentiles that stay in memory */
-    uint64_t work;     /* the buffers of one step, for all threads */
+    uint64_t resident;    /* chunks and percentiles that stay in memory */
+    uint64_t work;        /* the buffers of one step, for all threads */
+    uint64_t least_share; /* bytes of chunks that are worth a thread; may be 0 */
 } rks_v3_budget;
 
 typedef struct rks_v3_rank {
@@ -142,8 +143,7 @@ void rks_v3_close(rks_v3_job *job);
 /* How much of the output a thread builds at a time. More would not stay in the cache. */
 static inline uint64_t rks_v3_tile_bytes(const rks_v3_job *job)
 {
-    uint64_t share = RKS_MAX(job->stored_bytes / 8 / job->budget.threads, (uint64_t)1 << 20);
-    return RKS_MIN(RKS_MIN(job->budget.work / job->budget.threads, share), (uint64_t)8 << 20);
+    return RKS_MIN(job->budget.work / job->budget.threads, (uint64_t)10 << 20);
 }
 
 /* The gap after a chunk's last call ends here. False for the last chunk of its rank. */

@@ -15,9 +15,10 @@ enum {
     SMALL_FANOUT = 256, /* what a node may have however few its values are */
     MOST_FANOUT = 1 << 16,
     USUAL_PASSES = 3,
-    OUTSIDE = 0, /* the root of a pool that is not in this batch */
+    OUTSIDE = 0, /* the node and bucket of what a pass does not count */
 };
 
+/* In a root, `low` is a key and `shift` the digits of its keys. */
 struct node {
     uint64_t low;
     uint32_t first_bucket;
@@ -27,90 +28,153 @@ struct node {
 /* What a node needs only until its buckets are counted. */
 struct sprout {
     uint64_t count, position, width; /* its values are `low` to `low + width` */
-    double last;                     /* position in the pool */
+    uint64_t buckets;
+    double last; /* position in the pool */
 };
+
+struct leftover {
+    uint64_t value;
+    uint32_t bucket;
+};
+
+typedef RKS_ARRAY(struct leftover) leftovers;
 
 struct forest {
     rks_v3_job *job;
     rks_v3_scratch *scratches;
+    struct descent *descents;
     unsigned parts;
     size_t *part_starts;
     uint64_t capacity; /* in buckets; deep trees may pass it */
     uint32_t *roots;   /* per pool */
     double *lasts;     /* the same */
-    bool *is_settled;  /* per chunk: it has no value in a bucket that is still being split */
+    /* Per part, once they are few: the values in the newest nodes. Counting then needs no chunks.
+     */
+    leftovers *leftovers;
+    bool keeps_leftovers, has_leftovers;
     RKS_ARRAY(struct node) nodes;
     RKS_ARRAY(struct sprout) sprouts; /* of the last nodes */
     RKS_ARRAY(uint32_t) children;     /* per bucket, its node or 0 */
     uint64_t **counts;                /* per part and bucket: values, and later the next position */
     size_t first_new_bucket;
-    bool counts_durations, counts_gaps;
+    unsigned depth; /* of the newest nodes */
+    bool visits_durations, visits_gaps;
     bool is_last_pass;
 };
 
-static inline size_t bucket_of(const struct node *nodes, const uint32_t *children, uint32_t root,
-                               uint64_t value)
+/* A root's buckets grow with the distance from 0, as floating-point numbers with `digits` binary
+ * digits do: a few very long calls must not crowd all others into one bucket. */
+static inline int64_t root_key(int64_t value, unsigned digits)
 {
-    for (const struct node *node = &nodes[root];;) {
-        size_t bucket = node->first_bucket + ((value - node->low) >> node->shift);
-        if (children[bucket] == 0) return bucket;
-        node = &nodes[children[bucket]];
+    int64_t sign = value >> 63;
+    uint64_t size = (uint64_t)(value ^ sign);
+    unsigned shift = 63U - (unsigned)__builtin_clzll(size >> (digits - 1) | 1);
+    return (int64_t)(((uint64_t)shift << (digits - 1)) + (size >> shift)) ^ sign;
+}
+
+/* The least value with this key, and log2 of how many values have it. */
+static uint64_t root_low(int64_t key, unsigned digits, unsigned *shift)
+{
+    uint64_t size = (uint64_t)(key < 0 ? ~key : key);
+    *shift = (unsigned)RKS_MAX(size >> (digits - 1), 1) - 1;
+    size = (size - ((uint64_t)*shift << (digits - 1))) << *shift;
+    return key < 0 ? ~(size + (UINT64_C(1) << *shift) - 1) : size;
+}
+
+/* The values of one chunk on their way down the trees: its durations, then its gaps. */
+struct descent {
+    uint64_t values[2 * RKS_V3_MOST_ROWS];
+    uint32_t buckets[2 * RKS_V3_MOST_ROWS];
+    uint32_t nodes[2 * RKS_V3_MOST_ROWS]; /* per listed value */
+    uint16_t listed[2 * RKS_V3_MOST_ROWS];
+};
+
+/* For values of one pool, or of `pools`. The root OUTSIDE has only the bucket OUTSIDE. */
+static inline void enter_roots(const struct forest *forest, const uint64_t *pools, size_t pool,
+                               const uint64_t *from, const uint64_t *to, size_t count,
+                               uint64_t *restrict values, uint32_t *restrict buckets)
+{
+    const struct node *nodes = forest->nodes.items;
+    const uint32_t *roots = forest->roots;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t root = roots[pools ? pools[i] : pool];
+        values[i] = to[i] - from[i];
+        uint64_t key = (uint64_t)root_key((int64_t)values[i], nodes[root].shift);
+        buckets[i] = root ? nodes[root].first_bucket + (uint32_t)(key - nodes[root].low) : OUTSIDE;
     }
 }
 
-/* With `records` it hands out positions, and otherwise counts. Returns whether any counted. */
-static inline bool visit_values(const struct forest *forest, const rks_v3_scratch *scratch,
-                                size_t calls, size_t gaps, uint64_t *restrict counts,
-                                uint8_t *restrict records)
+/* Goes down level by level, since a branch per value would mostly be guessed wrong. Lists the
+ * values that reach the last level, and returns their number. */
+static size_t descend(const struct forest *forest, struct descent *restrict way, size_t count)
 {
     const struct node *nodes = forest->nodes.items;
     const uint32_t *children = forest->children.items;
-    const uint32_t *roots = forest->roots;
-    const double *lasts = forest->lasts;
-    size_t first_new = forest->first_new_bucket;
-    size_t gap_pool = forest->job->defs->region_count;
-    bool counted = false;
-    for (size_t i = 0; i < calls; i++) {
-        size_t pool = scratch->values[i];
-        if (roots[pool] == OUTSIDE) continue;
-        size_t bucket =
-            bucket_of(nodes, children, roots[pool], scratch->ends[i] - scratch->starts[i]);
-        if (records) {
-            records[i * RKS_V3_PCT_RECORD + RKS_V3_PCT_IN_REGION] =
-                rks_v3_percentile(counts[bucket]++, lasts[pool]);
-        } else {
-            counts[bucket] += bucket >= first_new;
-            counted |= bucket >= first_new;
+    for (size_t i = 0; i < count; i++)
+        way->listed[i] = (uint16_t)i;
+    for (unsigned level = 0; level < forest->depth; level++) {
+        for (size_t k = 0; k < count; k++)
+            way->nodes[k] = children[way->buckets[way->listed[k]]];
+        size_t kept = 0;
+        for (size_t k = 0; k < count; k++) {
+            uint32_t node = way->nodes[k];
+            way->listed[kept] = way->listed[k];
+            way->nodes[kept] = node;
+            kept += node != 0;
+        }
+        count = kept;
+        for (size_t k = 0; k < count; k++) {
+            const struct node *node = &nodes[way->nodes[k]];
+            uint64_t above = way->values[way->listed[k]] - node->low;
+            way->buckets[way->listed[k]] = node->first_bucket + (uint32_t)(above >> node->shift);
         }
     }
-    uint32_t root = roots[gap_pool];
-    double last = lasts[gap_pool];
-    for (size_t i = 0; root != OUTSIDE && i < gaps; i++) {
-        size_t bucket = bucket_of(nodes, children, root, scratch->starts[i + 1] - scratch->ends[i]);
-        if (records) {
-            records[i * RKS_V3_PCT_RECORD + RKS_V3_PCT_IN_ALL_GAPS] =
-                rks_v3_percentile(counts[bucket]++, last);
-        } else {
-            counts[bucket] += bucket >= first_new;
-            counted |= bucket >= first_new;
-        }
-    }
-    return counted;
+    return count;
 }
 
-static rks_status visit_chunk(struct forest *forest, size_t index, rks_v3_scratch *scratch,
-                              uint64_t *counts, rks_error *err)
+/* Sets one byte of each record. */
+static inline void give_percentiles(const struct forest *forest, const uint64_t *pools, size_t pool,
+                                    const uint32_t *buckets, size_t count, uint64_t *restrict next,
+                                    uint8_t *restrict records)
 {
+    const double *lasts = forest->lasts;
+    for (size_t i = 0; i < count; i++)
+        if (buckets[i] != OUTSIDE)
+            records[i * RKS_V3_PCT_RECORD] =
+                rks_v3_percentile(next[buckets[i]]++, lasts[pools ? pools[i] : pool]);
+}
+
+static rks_status visit_chunk(struct forest *forest, size_t index, unsigned worker, size_t part,
+                              rks_error *err)
+{
+    uint64_t *counts = forest->counts[part];
     rks_v3_job *job = forest->job;
+    rks_v3_scratch *scratch = &forest->scratches[worker];
     const rks_v3_chunk *chunk = &job->chunks[index];
+    size_t gap_pool = job->defs->region_count;
+    size_t calls = forest->visits_durations ? chunk->count : 0;
     size_t gaps = 0;
     RKS_TRY(rks_v3_load_times(job, chunk, scratch, &gaps, err));
+    if (!forest->visits_gaps) gaps = 0;
+    struct descent *way = &forest->descents[worker];
+    uint32_t *buckets = way->buckets;
     rks_narrow regions = rks_v3_column(scratch->chunk, RKS_PV3D_REGIONS);
-    rks_narrow_copy(scratch->values, sizeof(uint64_t), &regions, 0, chunk->count);
+    rks_narrow_copy(scratch->values, sizeof(uint64_t), &regions, 0, calls);
+    enter_roots(forest, scratch->values, 0, scratch->starts, scratch->ends, calls, way->values,
+                buckets);
+    enter_roots(forest, NULL, gap_pool, scratch->ends, scratch->starts + 1, gaps,
+                way->values + calls, buckets + calls);
+    size_t count = descend(forest, way, calls + gaps);
     if (!forest->is_last_pass) {
-        forest->is_settled[index] =
-            !visit_values(forest, scratch, forest->counts_durations ? chunk->count : 0,
-                          forest->counts_gaps ? gaps : 0, counts, NULL);
+        for (size_t k = 0; k < count; k++)
+            counts[buckets[way->listed[k]]]++;
+        leftovers *kept = &forest->leftovers[part];
+        if (!forest->keeps_leftovers) return RKS_OK;
+        if (!rks_array_reserve(kept, count)) return rks_fail_memory(err);
+        for (size_t k = 0; k < count; k++)
+            kept->items[kept->count + k] =
+                (struct leftover){way->values[way->listed[k]], buckets[way->listed[k]]};
+        kept->count += count;
         return RKS_OK;
     }
     rks_place place = job->ranks[chunk->rank].percentiles + chunk->index * RKS_V3_PCT_RECORD;
@@ -121,19 +185,40 @@ static rks_status visit_chunk(struct forest *forest, size_t index, rks_v3_scratc
         records = scratch->percentiles;
         RKS_TRY(rks_store_view(job->store, place, size, records, &view, err));
     }
-    visit_values(forest, scratch, chunk->count, gaps, counts, records);
+    give_percentiles(forest, scratch->values, 0, buckets, calls, counts,
+                     records + RKS_V3_PCT_IN_REGION);
+    give_percentiles(forest, NULL, gap_pool, buckets + calls, gaps, counts,
+                     records + RKS_V3_PCT_IN_ALL_GAPS);
     return rks_store_write(job->store, place, records, size, err);
+}
+
+static void count_leftovers(const struct forest *forest, leftovers *all, uint64_t *counts)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        struct leftover one = all->items[i];
+        uint32_t child = forest->children.items[one.bucket];
+        if (child == 0) continue;
+        const struct node *node = &forest->nodes.items[child];
+        one.bucket = node->first_bucket + (uint32_t)((one.value - node->low) >> node->shift);
+        counts[one.bucket]++;
+        all->items[kept++] = one;
+    }
+    all->count = kept;
 }
 
 static rks_status visit_part(void *state, size_t part, unsigned worker, rks_error *err)
 {
     struct forest *forest = state;
     rks_v3_job *job = forest->job;
+    if (forest->has_leftovers && !forest->is_last_pass) {
+        count_leftovers(forest, &forest->leftovers[part], forest->counts[part]);
+        return RKS_OK;
+    }
     for (size_t c = forest->part_starts[part]; c < forest->part_starts[part + 1]; c++) {
         if (job->chunks[c].kind != RKS_V3_CALLS) continue;
         RKS_TRY(rks_check_cancel(job->ctx, err));
-        if (forest->is_last_pass || !forest->is_settled[c])
-            RKS_TRY(visit_chunk(forest, c, &forest->scratches[worker], forest->counts[part], err));
+        RKS_TRY(visit_chunk(forest, c, worker, part, err));
         rks_progress_add(job->ctx, job->chunks[c].count);
     }
     return RKS_OK;
@@ -147,24 +232,46 @@ static uint32_t add_node(struct forest *forest, uint64_t low, struct sprout spro
     return (uint32_t)forest->nodes.count - 1;
 }
 
+/* Makes the buckets as fine as the fanout allows, and sets their number. */
+static void divide(struct node *node, struct sprout *sprout, bool is_root, uint64_t fanout)
+{
+    if (!is_root) {
+        while (sprout->width >> node->shift >= fanout)
+            node->shift++;
+        sprout->buckets = (sprout->width >> node->shift) + 1;
+        return;
+    }
+    int64_t least = (int64_t)node->low;
+    int64_t most = (int64_t)(node->low + sprout->width);
+    node->shift = 64U - (unsigned)__builtin_clzll((uint64_t)RKS_MAX(most, ~least) | 1);
+    for (;; node->shift--) {
+        node->low = (uint64_t)root_key(least, node->shift);
+        sprout->buckets = (uint64_t)root_key(most, node->shift) - node->low + 1;
+        if (sprout->buckets <= fanout || node->shift == 1) return;
+    }
+}
+
 /* Gives the sprouts their buckets: the more values, the more of them. */
 static rks_status add_buckets(struct forest *forest, rks_error *err)
 {
     double values = 0;
     for (size_t s = 0; s < forest->sprouts.count; s++)
         values += (double)forest->sprouts.items[s].count;
+    forest->has_leftovers = forest->keeps_leftovers;
+    forest->keeps_leftovers = forest->depth > 0 && values < (double)forest->capacity / 2;
     double per_value = (double)forest->capacity / USUAL_PASSES / values;
     struct node *nodes = forest->nodes.items + forest->nodes.count - forest->sprouts.count;
     size_t total = forest->first_new_bucket = forest->children.count;
     for (size_t s = 0; s < forest->sprouts.count; s++) {
-        const struct sprout *sprout = &forest->sprouts.items[s];
-        uint64_t fanout = RKS_MAX(RKS_MIN(16 * sprout->count, SMALL_FANOUT), sprout->count / 8);
+        struct sprout *sprout = &forest->sprouts.items[s];
+        uint64_t fanout = sprout->count / 8;
+        if (!forest->keeps_leftovers)
+            fanout = RKS_MAX(fanout, RKS_MIN(4 * sprout->count, SMALL_FANOUT));
         fanout = RKS_MIN(fanout, (uint64_t)(per_value * (double)sprout->count));
         fanout = RKS_MAX(RKS_MIN(fanout, MOST_FANOUT), LEAST_FANOUT);
-        while (sprout->width >> nodes[s].shift >= fanout)
-            nodes[s].shift++;
+        divide(&nodes[s], sprout, forest->depth == 0, fanout);
         nodes[s].first_bucket = (uint32_t)total;
-        total += (sprout->width >> nodes[s].shift) + 1;
+        total += sprout->buckets;
     }
     size_t added = total - forest->first_new_bucket;
     if (!rks_array_reserve(&forest->children, added)) return rks_fail_memory(err);
@@ -174,6 +281,7 @@ static rks_status add_buckets(struct forest *forest, rks_error *err)
         uint64_t *counts = realloc(forest->counts[part], total * sizeof *counts);
         if (!counts) return rks_fail_memory(err);
         memset(counts + forest->first_new_bucket, 0, added * sizeof *counts);
+        counts[OUTSIDE] = 0;
         forest->counts[part] = counts;
     }
     return RKS_OK;
@@ -184,7 +292,7 @@ static rks_status settle_node(struct forest *forest, struct node node, struct sp
                               const uint64_t *totals, const uint64_t *before, rks_error *err)
 {
     uint64_t position = sprout.position;
-    for (size_t k = 0; k <= sprout.width >> node.shift; k++) {
+    for (size_t k = 0; k < sprout.buckets; k++) {
         size_t bucket = node.first_bucket + k;
         uint64_t count = totals[bucket - forest->first_new_bucket];
         if (count == 0) continue;
@@ -194,10 +302,15 @@ static rks_status settle_node(struct forest *forest, struct node node, struct sp
             forest->counts[part][bucket] = next;
             next += own;
         }
-        if (node.shift && rks_v3_percentile(position, sprout.last) !=
-                              rks_v3_percentile(position + count - 1, sprout.last)) {
-            struct sprout child = {count, position, (UINT64_C(1) << node.shift) - 1, sprout.last};
-            uint32_t index = add_node(forest, node.low + (k << node.shift), child);
+        unsigned shift = node.shift;
+        uint64_t low = forest->depth ? node.low + (k << shift)
+                                     : root_low((int64_t)(node.low + k), node.shift, &shift);
+        if (shift && count > 1 &&
+            rks_v3_percentile(position, sprout.last) !=
+                rks_v3_percentile(position + count - 1, sprout.last)) {
+            uint32_t index = add_node(
+                forest, low,
+                (struct sprout){count, position, (UINT64_C(1) << shift) - 1, .last = sprout.last});
             if (index == OUTSIDE) return rks_fail_memory(err);
             forest->children.items[bucket] = index;
         }
@@ -239,8 +352,12 @@ static rks_status plant(struct forest *forest, size_t *next, rks_error *err)
     size_t pools = job->defs->region_count + (size_t)1;
     forest->nodes.count = forest->children.count = 0;
     memset(forest->roots, 0, pools * sizeof *forest->roots);
-    memset(forest->is_settled, 0, job->chunk_count * sizeof *forest->is_settled);
-    if (!rks_array_push(&forest->nodes, (struct node){0})) return rks_fail_memory(err);
+    forest->keeps_leftovers = false;
+    for (unsigned part = 0; part < forest->parts; part++)
+        forest->leftovers[part].count = 0;
+    if (!rks_array_push(&forest->nodes, (struct node){.shift = 1}) ||
+        !rks_array_push(&forest->children, 0))
+        return rks_fail_memory(err);
     for (uint64_t need = 0; *next < pools && need < forest->capacity; ++*next) {
         const rks_v3_pool *pool = &job->pools[*next];
         if (pool->count == 0) continue;
@@ -248,7 +365,7 @@ static rks_status plant(struct forest *forest, size_t *next, rks_error *err)
         forest->lasts[*next] = (double)(pool->count - 1);
         forest->roots[*next] =
             add_node(forest, (uint64_t)pool->range.least,
-                     (struct sprout){pool->count, 0, width, forest->lasts[*next]});
+                     (struct sprout){pool->count, 0, width, .last = forest->lasts[*next]});
         if (forest->roots[*next] == OUTSIDE) return rks_fail_memory(err);
         need += RKS_MIN(width, RKS_MIN(pool->count, UINT8_MAX) * LEAST_FANOUT * USUAL_PASSES) + 4;
     }
@@ -277,7 +394,7 @@ static rks_status rank_pools(struct forest *forest, rks_error *err)
         forest->part_starts[part] = c;
     }
     /* All processes must grow the same trees. */
-    uint64_t inverted = ~(job->budget.work / (24 + 12 * (uint64_t)forest->parts) + 1);
+    uint64_t inverted = ~(job->budget.work / (40 + 12 * (uint64_t)forest->parts) + 1);
     RKS_TRY(rks_team_max(job->ctx, &inverted, 1, err));
     forest->capacity = RKS_MIN(~inverted, UINT64_C(1) << 24);
 
@@ -286,14 +403,16 @@ static rks_status rank_pools(struct forest *forest, rks_error *err)
         RKS_TRY(plant(forest, &next, err));
         if (forest->sprouts.count == 0) break;
         size_t first_gap_sprout = forest->sprouts.count - (forest->roots[gap_pool] != OUTSIDE);
-        for (forest->is_last_pass = false; forest->sprouts.count;) {
-            forest->counts_durations = first_gap_sprout > 0;
-            forest->counts_gaps = first_gap_sprout < forest->sprouts.count;
+        forest->is_last_pass = false;
+        for (forest->depth = 0; forest->sprouts.count; forest->depth++) {
+            forest->visits_durations = first_gap_sprout > 0;
+            forest->visits_gaps = first_gap_sprout < forest->sprouts.count;
             RKS_TRY(add_buckets(forest, err));
             RKS_TRY(run_pass(forest, calls, err));
             RKS_TRY(settle(forest, &first_gap_sprout, err));
         }
-        forest->is_last_pass = true;
+        forest->depth--;
+        forest->is_last_pass = forest->visits_durations = forest->visits_gaps = true;
         RKS_TRY(run_pass(forest, calls, err));
     }
     return RKS_OK;
@@ -305,23 +424,27 @@ rks_status rks_v3_rank_pools(rks_v3_job *job, rks_error *err)
     unsigned parts = job->budget.threads;
     struct forest forest = {.job = job,
                             .scratches = rks_v3_scratches(job),
+                            .descents = malloc(parts * sizeof *forest.descents),
                             .parts = parts,
                             .part_starts = calloc(parts + (size_t)1, sizeof *forest.part_starts),
                             .roots = calloc(pools, sizeof *forest.roots),
                             .lasts = calloc(pools, sizeof *forest.lasts),
-                            .is_settled = calloc(job->chunk_count + 1, sizeof *forest.is_settled),
+                            .leftovers = calloc(parts, sizeof *forest.leftovers),
                             .counts = calloc(parts, sizeof *forest.counts)};
-    bool has_room = forest.scratches && forest.part_starts && forest.roots && forest.lasts &&
-                    forest.is_settled && forest.counts;
+    bool has_room = forest.scratches && forest.descents && forest.part_starts && forest.roots &&
+                    forest.lasts && forest.leftovers && forest.counts;
     rks_status st = has_room ? rank_pools(&forest, err) : rks_fail_memory(err);
     for (unsigned part = 0; forest.counts && part < parts; part++)
         free(forest.counts[part]);
     free(forest.counts);
     free(forest.scratches);
+    free(forest.descents);
     free(forest.part_starts);
     free(forest.roots);
     free(forest.lasts);
-    free(forest.is_settled);
+    for (unsigned part = 0; forest.leftovers && part < parts; part++)
+        free(forest.leftovers[part].items);
+    free(forest.leftovers);
     free(forest.nodes.items);
     free(forest.sprouts.items);
     free(forest.children.items);

@@ -34,7 +34,7 @@ RKS_VECTORISED static void rank_few(const uint64_t *keys, size_t count, const ui
                                     uint8_t *percentiles)
 {
     typedef int32_t lanes __attribute__((vector_size(LANES * sizeof(int32_t))));
-    enum { STEP = 4 }; /* vectors at a time */
+    enum { STEP = 4 }; /* vectors at a time, each summed in a register */
     union {
         int32_t one[FEW];
         lanes many[FEW / LANES];
@@ -44,12 +44,17 @@ RKS_VECTORISED static void rank_few(const uint64_t *keys, size_t count, const ui
     for (size_t i = count; i % ((size_t)STEP * LANES); i++)
         tagged.one[i] = 0;
     for (size_t v = 0; v * LANES < count; v += STEP) {
-        lanes sums[STEP] = {0};
-        for (size_t i = 0; i < count; i++)
-            for (size_t k = 0; k < STEP; k++)
-                sums[k] -= tagged.many[v + k] > tagged.one[i];
-        for (size_t k = 0; k < STEP; k++)
-            below.many[v + k] = sums[k];
+        lanes first = {0}, second = {0}, third = {0}, fourth = {0};
+        for (size_t i = 0; i < count; i++) {
+            first -= tagged.many[v] > tagged.one[i];
+            second -= tagged.many[v + 1] > tagged.one[i];
+            third -= tagged.many[v + 2] > tagged.one[i];
+            fourth -= tagged.many[v + 3] > tagged.one[i];
+        }
+        below.many[v] = first;
+        below.many[v + 1] = second;
+        below.many[v + 2] = third;
+        below.many[v + 3] = fourth;
     }
     for (size_t i = 0; i < count; i++)
         percentiles[i] = table[below.one[i]];
@@ -73,22 +78,37 @@ static void place_digits(uint32_t *restrict counts, const uint64_t *restrict key
     memset(counts, 0, (mask + 1) * sizeof *counts);
     for (size_t i = 0; i < count; i++)
         counts[keys[i] >> shift & mask]++;
-    uint32_t position = 0;
-    for (size_t digit = 0; digit <= mask; digit++) {
-        uint32_t own = counts[digit];
-        counts[digit] = position;
-        position += own;
+    typedef uint32_t four __attribute__((vector_size(4 * sizeof(uint32_t)), aligned(4)));
+    four position = {0};
+    for (four *own = (four *)counts; own < (four *)(counts + mask + 1); own++) {
+        four sums = *own + (four){0, (*own)[0], (*own)[1], (*own)[2]};
+        sums += (four){0, 0, sums[0], sums[1]};
+        *own = position + sums - *own;
+        position += sums[3];
     }
+}
+
+/* A pass costs about as much per key as per 8 values of its digit. */
+static unsigned count_passes(size_t count, unsigned bits)
+{
+    unsigned best = 0;
+    uint64_t least = UINT64_MAX;
+    for (unsigned passes = 1; passes <= 8; passes++) {
+        unsigned digit_bits = (bits + passes - 1) / passes;
+        if (digit_bits > RKS_V3_MOST_DIGIT_BITS) continue;
+        uint64_t cost = passes * (8 * (uint64_t)count + (UINT64_C(1) << digit_bits));
+        if (cost < least) best = passes;
+        least = RKS_MIN(least, cost);
+    }
+    return best;
 }
 
 /* A radix sort from the lowest digit up, whose last pass gives positions instead of moving. */
 static void rank_many(rks_v3_ranker *ranker, const uint64_t *restrict keys, size_t count,
                       unsigned bits, uint8_t *restrict percentiles)
 {
-    unsigned most_bits = 66 - (unsigned)__builtin_clzll(count);
-    most_bits = RKS_MIN(most_bits, (unsigned)RKS_V3_MOST_DIGIT_BITS);
-    unsigned passes = RKS_MAX((bits + most_bits - 1) / most_bits, 1);
-    unsigned digit_bits = (bits + passes - 1) / passes;
+    unsigned passes = count_passes(count, bits);
+    unsigned digit_bits = RKS_MAX((bits + passes - 1) / passes, 2);
     uint64_t mask = (UINT64_C(1) << digit_bits) - 1;
     uint32_t *restrict counts = ranker->counts;
     const uint8_t *restrict table = ranker->table;

@@ -94,6 +94,66 @@ static rks_status feed_calls(rks_v3_rows *rows, const rks_v3_chunk *chunk,
     return RKS_OK;
 }
 
+/* Rows of a loaded chunk: those listed in `picks`, or without it those from `first` on. */
+struct selection {
+    const uint16_t *picks;
+    size_t first, count;
+};
+
+static void convert(uint8_t *to, unsigned width, const rks_narrow *from, struct selection rows)
+{
+    if (rows.picks)
+        rks_narrow_pick(to, width, from, rows.picks + rows.first, rows.count);
+    else
+        rks_narrow_copy(to, width, from, rows.first, rows.count);
+}
+
+/* Gives all selected rows their final widths at once, since each block may take only a few. The
+ * first `times` columns count from their block, so they get room for add_run() to fill. */
+static rks_status stage(rks_v3_rows *rows, const rks_pv3d_section *section, uint32_t times,
+                        struct selection all, rks_error *err)
+{
+    static const uint8_t zeros[RKS_V3_MOST_ROWS * sizeof(uint64_t) + RKS_V3_SLACK];
+    size_t size = RKS_V3_SLACK;
+    for (uint32_t c = 0; c < section->column_count; c++)
+        if (c < times || rows->feeds[c].width || rows->feeds[c].add || rows->feeds[c].map)
+            size += all.count * sizeof(uint64_t);
+    if (!rks_array_reserve(&rows->staged, size)) return rks_fail_memory(err);
+    uint8_t *to = rows->staged.items;
+    for (uint32_t c = 0; c < section->column_count; c++) {
+        const rks_narrow *feed = &rows->feeds[c];
+        unsigned width = section->columns[c].width;
+        bool is_as_stored = c >= times && !feed->add && !feed->map;
+        if (is_as_stored && !feed->width) {
+            rows->columns[c] = zeros;
+        } else if (is_as_stored && feed->width == width && !feed->shift && !all.picks) {
+            rows->columns[c] = feed->items + all.first * width;
+        } else {
+            if (c >= times) convert(to, width, feed, all);
+            rows->columns[c] = to;
+            to += all.count * width;
+        }
+    }
+    return RKS_OK;
+}
+
+/* Hands the staged rows from `first` to `end` to a sink, whose times count from `base`. */
+static rks_status add_run(rks_v3_rows *rows, rks_v3_sink *sink, uint32_t times,
+                          struct selection all, size_t first, size_t end, uint64_t base,
+                          rks_error *err)
+{
+    uint8_t *to = rows->staged.items;
+    for (uint32_t c = 0; c < times; c++) {
+        rks_narrow feed = rows->feeds[c];
+        unsigned width = sink->section->columns[c].width;
+        feed.add -= base << feed.shift;
+        convert(to + (first - all.first) * width, width, &feed,
+                (struct selection){all.picks, first, end - first});
+        to += all.count * width;
+    }
+    return rks_v3_sink_add(sink, rows->pen, rows->columns, first - all.first, end - first, err);
+}
+
 static size_t row_words(const rks_v3_rows *rows)
 {
     return level_of(rows)->format.sections[0].column_count;
@@ -158,7 +218,6 @@ static rks_status hold_crossing(rks_v3_rows *rows, size_t call, rks_error *err)
     if (is_long(rows, call)) return RKS_OK;
     size_t words = row_words(rows);
     if (!rks_array_reserve(&rows->crossing, words)) return rks_fail_memory(err);
-    rows->feeds[RKS_PV3D_STARTS].add = rows->feeds[RKS_PV3D_ENDS].add = 0;
     for (size_t c = 0; c < words; c++)
         rows->crossing.items[rows->crossing.count++] = rks_narrow_at(&rows->feeds[c], call);
     return RKS_OK;
@@ -186,6 +245,9 @@ static rks_status place_calls(rks_v3_rows *rows, const rks_v3_chunk *chunk, rks_
     RKS_TRY(feed_calls(rows, chunk, &level->format.sections[0], err));
     for (; k < count && starts[kept[k]] < begin; k++)
         if (ends[kept[k]] >= begin) RKS_TRY(hold_crossing(rows, kept[k], err));
+    enum { TIMES = RKS_PV3D_ENDS + 1 };
+    struct selection all = {kept, k, count - k};
+    RKS_TRY(stage(rows, &level->format.sections[0], TIMES, all, err));
     while (k < count) {
         RKS_TRY(advance(rows, starts[kept[k]] / length, err));
         uint64_t base = rows->block * length;
@@ -198,9 +260,7 @@ static rks_status place_calls(rks_v3_rows *rows, const rks_v3_chunk *chunk, rks_
         for (uint64_t latest = next_crossing(rows);
              k < count && ends[kept[k]] < base + length && starts[kept[k]] <= latest;)
             k++;
-        rows->feeds[RKS_PV3D_STARTS].add = rows->feeds[RKS_PV3D_ENDS].add = 0 - base;
-        RKS_TRY(rks_v3_sink_add(sink_of(rows, rows->block, 0), rows->pen, rows->feeds, kept, first,
-                                k - first, err));
+        RKS_TRY(add_run(rows, sink_of(rows, rows->block, 0), TIMES, all, first, k, base, err));
     }
     return RKS_OK;
 }
@@ -217,15 +277,16 @@ static rks_status place_points(rks_v3_rows *rows, const rks_v3_chunk *chunk, rks
             rows->feeds[1 + f].map = job->string_rows;
     }
     rks_narrow times = rks_v3_quanta(job, level, rows->scratch->chunk, 0);
-    for (size_t i = rks_narrow_search(&times, 0, chunk->count, rows->first_block * length);
-         i < chunk->count;) {
+    uint32_t section = job->section_of[chunk->kind];
+    size_t first = rks_narrow_search(&times, 0, chunk->count, rows->first_block * length);
+    size_t last = rks_narrow_search(&times, first, chunk->count, rows->end_block * length);
+    struct selection all = {NULL, first, last - first};
+    rows->feeds[0] = times;
+    RKS_TRY(stage(rows, &level->format.sections[section], 1, all, err));
+    for (size_t i = first; i < last;) {
         uint64_t block = rks_narrow_at(&times, i) / length;
-        if (block >= rows->end_block) break;
-        size_t end = rks_narrow_search(&times, i, chunk->count, (block + 1) * length);
-        rows->feeds[0] = times;
-        rows->feeds[0].add -= block * length << level->shift;
-        RKS_TRY(rks_v3_sink_add(sink_of(rows, block, job->section_of[chunk->kind]), rows->pen,
-                                rows->feeds, NULL, i, end - i, err));
+        size_t end = rks_narrow_search(&times, i, last, (block + 1) * length);
+        RKS_TRY(add_run(rows, sink_of(rows, block, section), 1, all, i, end, block * length, err));
         i = end;
     }
     return RKS_OK;
@@ -298,7 +359,9 @@ rks_status rks_v3_long_rows(rks_v3_rows *rows, uint32_t index, rks_error *err)
         }
         scratch->kept_count = count;
         RKS_TRY(feed_calls(rows, chunk, rows->sinks->section, err));
-        RKS_TRY(rks_v3_sink_add(rows->sinks, rows->pen, rows->feeds, scratch->kept, 0, count, err));
+        RKS_TRY(
+            stage(rows, rows->sinks->section, 0, (struct selection){scratch->kept, 0, count}, err));
+        RKS_TRY(rks_v3_sink_add(rows->sinks, rows->pen, rows->columns, 0, count, err));
     }
     note_counters(rows, rank, false);
     return RKS_OK;

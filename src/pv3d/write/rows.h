@@ -10,8 +10,10 @@ typedef struct rks_v3_rows {
     const rks_v3_job *job;
     rks_v3_scratch *scratch;
     rks_v3_pen *pen;
-    rks_narrow *feeds; /* room for one per column of any section */
-    uint32_t *slots;   /* per metric member, 1 more than its place among the rank's, or 0 */
+    rks_narrow *feeds;       /* room for one per column of any section */
+    const uint8_t **columns; /* the same; the rows of a chunk in their final widths */
+    RKS_ARRAY(uint8_t) staged;
+    uint32_t *slots; /* per metric member, 1 more than its place among the rank's, or 0 */
 
     unsigned level_index;
     uint64_t first_block, end_block;

@@ -5,7 +5,7 @@
 rks_v3_scratch *rks_v3_scratches(const rks_v3_job *job)
 {
     unsigned threads = job->budget.threads;
-    rks_v3_scratch *all = malloc(threads * (sizeof *all + job->largest_chunk));
+    rks_v3_scratch *all = malloc(threads * (sizeof *all + job->largest_chunk) + RKS_V3_SLACK);
     for (size_t t = 0; all && t < threads; t++)
         all[t].buffer = (uint8_t *)(all + threads) + t * job->largest_chunk;
     return all;
@@ -48,10 +48,12 @@ RKS_VECTORISED static void shift_times(uint64_t *restrict starts, uint64_t *rest
                                        size_t count, unsigned shift, bool rounds_up)
 {
     uint64_t almost = (UINT64_C(1) << shift) - 1;
+    /* The start's remainder goes, so that the length alone is rounded. */
+    for (size_t i = 0; rounds_up && i < count; i++)
+        ends[i] += almost - (starts[i] & almost);
     for (size_t i = 0; i < count; i++) {
-        uint64_t length = (ends[i] - starts[i] + almost) >> shift;
         starts[i] >>= shift;
-        ends[i] = rounds_up ? starts[i] + length : ends[i] >> shift;
+        ends[i] >>= shift;
     }
 }
 

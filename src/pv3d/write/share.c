@@ -76,6 +76,7 @@ rks_status rks_v3_share_out(rks_v3_job *job, rks_error *err)
     rest -= budget->threads * per_thread;
     budget->work = RKS_MIN(rest / 3, (uint64_t)WORK_PER_THREAD * RKS_MAX(budget->threads, 8));
     budget->work = RKS_MAX(budget->work, LEAST_WORK);
+    budget->least_share = (uint64_t)8 * MIB;
     budget->resident = rest - budget->work;
     return RKS_OK;
 }

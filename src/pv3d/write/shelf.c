@@ -16,7 +16,7 @@ rks_status rks_v3_shelf_room(rks_v3_shelf *shelf, size_t columns, size_t rows, u
                              rks_error *err)
 {
     if (shelf->staged.count >= STAGED_BYTES) RKS_TRY(rks_v3_shelf_flush(shelf, err));
-    size_t most = columns * (sizeof(rks_v3_stored_column) + rows * sizeof(uint64_t));
+    size_t most = columns * (sizeof(rks_v3_stored_column) + rows * sizeof(uint64_t)) + RKS_V3_SLACK;
     if (!rks_array_reserve(&shelf->staged, most) || !rks_array_reserve(&shelf->staged_chunks, 1))
         return rks_fail_memory(err);
     *room = shelf->staged.items + shelf->staged.count;
@@ -34,7 +34,9 @@ rks_status rks_v3_shelf_flush(rks_v3_shelf *shelf, rks_error *err)
 {
     if (shelf->staged.count == 0) return RKS_OK;
     rks_place place = 0;
-    RKS_TRY(rks_store_put(shelf->store, shelf->staged.items, shelf->staged.count, &place, err));
+    memset(shelf->staged.items + shelf->staged.count, 0, RKS_V3_SLACK);
+    RKS_TRY(rks_store_put(shelf->store, shelf->staged.items, shelf->staged.count + RKS_V3_SLACK,
+                          &place, err));
     for (size_t i = 0; i < shelf->staged_chunks.count; i++)
         shelf->chunks.items[shelf->staged_chunks.items[i]].place += place;
     shelf->staged.count = shelf->staged_chunks.count = 0;

@@ -45,29 +45,37 @@ rks_status rks_v3_sink_flush(rks_v3_sink *sink, rks_v3_pen *pen, rks_error *err)
         size_t padding = is_last && column == end - 1 ? rks_align(at, sink->end_alignment) - at : 0;
         RKS_TRY(rks_v3_pen_write(pen, sink->base + start + width * sink->first, bytes,
                                  width * sink->filled, padding, err));
-        bytes += width * sink->capacity;
+        bytes += width * sink->capacity + RKS_V3_SLACK;
     }
     sink->first += sink->filled;
     sink->filled = 0;
     return RKS_OK;
 }
 
-rks_status rks_v3_sink_add(rks_v3_sink *sink, rks_v3_pen *pen, const rks_narrow *from,
-                           const uint16_t *picks, size_t first, size_t count, rks_error *err)
+static void copy_with_slack(uint8_t *to, const uint8_t *from, size_t size)
 {
-    const rks_pv3d_column *columns = sink->section->columns;
+    if (size > (size_t)8 * RKS_V3_SLACK) {
+        memcpy(to, from, size);
+        return;
+    }
+    for (size_t done = 0; done < size; done += RKS_V3_SLACK)
+        memcpy(to + done, from + done, RKS_V3_SLACK);
+}
+
+rks_status rks_v3_sink_add(rks_v3_sink *sink, rks_v3_pen *pen, const uint8_t *const *columns,
+                           size_t first, size_t count, rks_error *err)
+{
+    rks_pv3d_section section = *sink->section;
     while (count) {
         if (sink->filled == sink->capacity) RKS_TRY(rks_v3_sink_flush(sink, pen, err));
-        size_t rows = RKS_MIN(count, (size_t)sink->capacity - sink->filled);
-        uint8_t *column = sink->buffer;
-        for (uint32_t c = 0; c < sink->section->column_count; c++) {
-            size_t width = columns[c].width;
-            uint8_t *to = column + width * sink->filled;
-            if (picks)
-                rks_narrow_pick(to, columns[c].width, &from[c], picks + first, rows);
-            else
-                rks_narrow_copy(to, columns[c].width, &from[c], first, rows);
-            column += width * sink->capacity;
+        size_t capacity = sink->capacity;
+        size_t filled = sink->filled;
+        size_t rows = RKS_MIN(count, capacity - filled);
+        uint8_t *to = sink->buffer;
+        for (uint32_t c = 0; c < section.column_count; c++) {
+            size_t width = section.columns[c].width;
+            copy_with_slack(to + width * filled, columns[c] + width * first, width * rows);
+            to += width * capacity + RKS_V3_SLACK;
         }
         sink->filled += (uint32_t)rows;
         first += rows;
@@ -84,7 +92,7 @@ rks_status rks_v3_sink_add_row(rks_v3_sink *sink, rks_v3_pen *pen, const uint64_
     for (uint32_t c = 0; c < sink->section->column_count; c++) {
         unsigned width = sink->section->columns[c].width;
         rks_narrow_set(column, width, sink->filled, values[c]);
-        column += (size_t)width * sink->capacity;
+        column += (size_t)width * sink->capacity + RKS_V3_SLACK;
     }
     sink->filled++;
     return RKS_OK;

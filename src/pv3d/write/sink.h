@@ -3,8 +3,7 @@
 #define RKS_PV3D_WRITE_SINK_H
 
 #include "base/output.h"
-#include "pv3d/format.h"
-#include "pv3d/narrow.h"
+#include "pv3d/write/chunk.h"
 
 enum { RKS_V3_PEN_BYTES = 512 << 10 };
 
@@ -30,14 +29,13 @@ typedef struct rks_v3_sink {
     uint32_t first; /* the row that the buffer starts with */
     uint32_t filled;
     uint32_t capacity;
-    uint8_t *buffer;        /* each column with room for `capacity` rows */
+    uint8_t *buffer;        /* each column with room for `capacity` rows, and slack */
     uint32_t *rank_offsets; /* the band's */
 } rks_v3_sink;
 
-/* Adds rows from one column of `from` per column of the section. If `picks` is NULL they are rows
- * `first` and on. */
-rks_status rks_v3_sink_add(rks_v3_sink *sink, rks_v3_pen *pen, const rks_narrow *from,
-                           const uint16_t *picks, size_t first, size_t count, rks_error *err);
+/* Adds rows `first` and on of columns that have their final widths, and slack. */
+rks_status rks_v3_sink_add(rks_v3_sink *sink, rks_v3_pen *pen, const uint8_t *const *columns,
+                           size_t first, size_t count, rks_error *err);
 rks_status rks_v3_sink_add_row(rks_v3_sink *sink, rks_v3_pen *pen, const uint64_t *values,
                                rks_error *err);
 rks_status rks_v3_sink_flush(rks_v3_sink *sink, rks_v3_pen *pen, rks_error *err);
@@ -48,6 +46,11 @@ static inline size_t rks_v3_row_size(const rks_pv3d_section *section)
     for (uint32_t c = 0; c < section->column_count; c++)
         size += section->columns[c].width;
     return size;
+}
+
+static inline size_t rks_v3_slack_size(const rks_pv3d_section *section)
+{
+    return (size_t)section->column_count * RKS_V3_SLACK;
 }
 
 #endif

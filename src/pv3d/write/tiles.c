@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "base/team.h"
 #include "pv3d/write/rows.h"
+#include <fcntl.h>
 #include <stdlib.h>
 
 enum { MOST_TILE_SINKS = 4096, LEAST_SINK_ROWS = 16 };
@@ -63,7 +64,8 @@ static rks_status cut_tiles(struct tiling *tiling, unsigned l, uint32_t band, rk
         for (size_t s = 0, cell = tile.end_block * sections; s < sections; s++, cell++) {
             if (level->rows[cell] == 0) continue;
             row_bytes += rows_in(level, band, cell) * tiling->row_sizes[l][s];
-            offset_bytes += (ranks_in(level, band) + 1) * sizeof(uint32_t);
+            offset_bytes += (ranks_in(level, band) + 1) * sizeof(uint32_t) +
+                            rks_v3_slack_size(&level->format.sections[s]);
         }
         uint64_t blocks = tile.end_block - tile.first_block;
         if (blocks &&
@@ -122,8 +124,10 @@ static size_t make_sinks(const rks_v3_job *job, const struct tile *tile, rks_v3_
 static size_t buffer_size(const rks_v3_sink *sink, size_t ranks)
 {
     if (!sink->section) return 0;
-    return rks_align(
-        (ranks + 1) * sizeof(uint32_t) + sink->capacity * rks_v3_row_size(sink->section), 8);
+    return rks_align((ranks + 1) * sizeof(uint32_t) +
+                         sink->capacity * rks_v3_row_size(sink->section) +
+                         rks_v3_slack_size(sink->section),
+                     8);
 }
 
 static rks_status give_buffers(const rks_v3_job *job, struct worker *self, size_t sinks,
@@ -196,8 +200,10 @@ static rks_status hire(struct tiling *tiling, unsigned worker, rks_error *err)
     self->rows.pen = &self->pen;
     self->rows.sinks = self->sinks;
     self->rows.feeds = calloc(columns, sizeof *self->rows.feeds);
+    self->rows.columns = calloc(columns, sizeof *self->rows.columns);
     self->rows.slots = calloc(job->counter_count + (size_t)1, sizeof *self->rows.slots);
-    return self->rows.feeds && self->rows.slots ? RKS_OK : rks_fail_memory(err);
+    return self->rows.feeds && self->rows.columns && self->rows.slots ? RKS_OK
+                                                                      : rks_fail_memory(err);
 }
 
 static rks_status write_tile(void *state, size_t task, unsigned worker, rks_error *err)
@@ -232,6 +238,8 @@ static rks_status write_tile(void *state, size_t task, unsigned worker, rks_erro
 static rks_status write_directories(rks_v3_job *job, rks_error *err)
 {
     if (rks_team_rank(job->ctx) != 0) return RKS_OK;
+    /* Only a hint: writes into reserved space hold the file's lock for less long. */
+    (void)fallocate(rks_output_fd(job->output), 0, 0, (off_t)(job->body_at + job->body_size));
     RKS_TRY(rks_output_write_at(job->output, job->body_at + job->body_size - 1, "", 1, err));
     for (const rks_v3_level *level = job->levels; level < job->levels + job->level_count; level++)
         RKS_TRY(rks_output_write_at(job->output, job->body_at + level->format.directory_at,
@@ -272,6 +280,8 @@ rks_status rks_v3_write_levels(rks_v3_job *job, rks_error *err)
         if (!worker) continue;
         rks_pages_release(worker->buffer, worker->buffer_size);
         free(worker->rows.feeds);
+        free(worker->rows.columns);
+        free(worker->rows.staged.items);
         free(worker->rows.slots);
         free(worker->rows.crossing.items);
         free(worker);
