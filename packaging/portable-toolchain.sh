@@ -28,7 +28,7 @@ done
 apt=(apt-get -qq -o "Dir::State::Lists=$PWD/apt/lists" -o "Dir::Etc::SourceParts=$PWD/apt/parts"
     -o Dir::Etc::SourceList=/dev/null -o "Dir::Cache=$PWD/apt")
 "${apt[@]}" update
-"${apt[@]}" source civetweb isal libarchive libdeflate utf8proc sqlite3
+"${apt[@]}" source civetweb libisal libarchive libdeflate utf8proc sqlite3
 # Debian's patches rename OTF2's library, so that one is built as its makers ship it.
 "${apt[@]}" source --download-only otf2
 tar xf otf2_*.orig.tar.*
@@ -54,7 +54,7 @@ cmake --build objects-archive --target archive_static
 cp objects-archive/libarchive/libarchive.a "$prefix/lib"
 cp libarchive-*/libarchive/archive{,_entry}.h "$prefix/include"
 
-(cd isal-*/ && PATH=$top/conda/bin:$PATH make -f Makefile.unx -j "$(nproc)" CC="$CC -fPIC" lib &&
+(cd libisal-*/ && PATH=$top/conda/bin:$PATH make -f Makefile.unx -j "$(nproc)" CC="$CC -fPIC" lib &&
     cp bin/isa-l.a "$prefix/lib/libisal.a" && cp -r include "$prefix/include/isa-l")
 
 (cd otf2-*/ && ./configure --prefix="$prefix" --disable-shared --with-pic --without-sionlib \
@@ -79,7 +79,7 @@ libutf8proc -lutf8proc
 LIST
 
 cp otf2-*/COPYING "$prefix/licenses/otf2"
-for source in civetweb isal libarchive libdeflate utf8proc sqlite3; do
+for source in civetweb libisal libarchive libdeflate utf8proc sqlite3; do
     cp "$source"-*/debian/copyright "$prefix/licenses/$source"
 done
 for record in "$top"/conda/conda-meta/{json-c,libpng,zlib,bzip2,xxhash}-*.json; do
