@@ -53,7 +53,7 @@ static rks_status read_run(rks_context *ctx, struct diff *diff, rks_trace *trace
     *run = (struct run){.name = study->name,
                         .ranks = study->scope.rank_count,
                         .duration = rks_defs_seconds(defs, (double)(study->end - study->begin)),
-                        .work = rks_defs_seconds(defs, (double)(e->end - e->begin)),
+                        .work = rks_defs_seconds(defs, (double)(study->work_end - study->work_begin)),
                         .useful = rks_defs_seconds(defs, e->useful_sum)};
     memcpy(run->factors, e->factors, sizeof run->factors);
     for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++)
@@ -209,8 +209,11 @@ static rks_status show_diff(rks_context *ctx, struct diff *diff, rks_error *err)
     const struct run before = diff->runs[0];
     const struct run after = diff->runs[diff->count - 1];
     rks_report_title(diff->report, "%s against %s", after.name, before.name);
-    RKS_TRY(rks_compare_verdict(ctx, diff->report,
-                                &(rks_change){"Run time", {before.duration, after.duration}}, err));
+    /* Start-up varies from run to run, and would hide or fake a change in the solver. */
+    rks_change verdict = {"Time from MPI_Init to MPI_Finalize", {before.work, after.work}};
+    if ((before.work == before.duration && after.work == after.duration) || before.work == 0)
+        verdict = (rks_change){"Run time", {before.duration, after.duration}};
+    RKS_TRY(rks_compare_verdict(ctx, diff->report, &verdict, err));
     rks_fact_text(rks_report_headline(diff->report), "Ranks", "%s, then %s",
                   rks_count(before.ranks).text, rks_count(after.ranks).text);
     rks_node *list = rks_put_list(rks_report_data(diff->report), "runs");

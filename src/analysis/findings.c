@@ -164,7 +164,6 @@ static rks_node *tell_path(teller *t, uint32_t path, double cost)
     const rks_show *show = t->show;
     const rks_spread *spread = &t->study->path_costs[2 * (size_t)path];
     const char *name = rks_path_region(show, path)->name;
-    const char *more = named_cost(t, path, RKS_NONE) > 0 ? "another " : "";
     double most =
         (double)spread->most / t->study->cost_scale - named_cost(t, path, spread->most_location);
     rks_finding kind;
@@ -174,7 +173,7 @@ static rks_node *tell_path(teller *t, uint32_t path, double cost)
                     "Some ranks spend longer in this call than their partners, without waiting. "
                     "Compare message sizes and placement, and overlap the transfer with work.");
         finding = rks_report_finding(show->report, &kind,
-                                     "Uneven time inside `%s` made others wait %s%s.", name, more,
+                                     "Uneven time inside `%s` made others wait %s.", name,
                                      summed(t, cost).text);
     } else if (most > cost / 2 && show->calling_locations >= FEW_LOCATIONS) {
         kind = loss(t, "slow_rank", cost,
@@ -189,14 +188,16 @@ static rks_node *tell_path(teller *t, uint32_t path, double cost)
                     "Spread this work more evenly. If the late ranks keep changing it is noise: "
                     "pin the processes, and synchronise less often.");
         finding =
-            rks_report_finding(show->report, &kind, "Uneven time in `%s` made others wait %s%s.",
-                               name, more, summed(t, cost).text);
+            rks_report_finding(show->report, &kind, "Uneven time in `%s` made others wait %s.",
+                               name, summed(t, cost).text);
     }
     tell_place(t, finding, path);
     rks_finding_evidence(
         finding, "It explains %s of all waiting, from delays on %s of %s locations.",
         rks_percent(rks_share(cost, (double)t->study->waiting)).text,
         rks_count((double)spread->locations).text, rks_count(show->defs->location_count).text);
+    if (named_cost(t, path, RKS_NONE) > 0)
+        rks_finding_evidence(finding, "Delays with a finding of their own are not counted here.");
     tell_worst_case(t, finding, path);
     return finding;
 }

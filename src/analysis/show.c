@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SHOWN_DEPTH = 4, LONGEST_NAME = 120 };
+enum { SHOWN_DEPTH = 4, LONGEST_NAME = 120, LONGEST_FILE = 36 };
 
 static void sum_phases(rks_show *show)
 {
@@ -146,8 +146,12 @@ rks_phrase rks_path_phrase(const rks_show *show, uint32_t path)
 rks_phrase rks_source_phrase(const rks_region *region)
 {
     rks_phrase phrase = {""};
-    if (region && region->line && *region->file)
-        (void)snprintf(phrase.text, sizeof phrase.text, "%.600s:%u", region->file, region->line);
+    if (!region || !region->line || !*region->file) return phrase;
+    const char *file = region->file;
+    for (const char *slash; strlen(file) > LONGEST_FILE && (slash = strchr(file + 1, '/'));)
+        file = slash;
+    (void)snprintf(phrase.text, sizeof phrase.text, "%s%.600s:%u", file == region->file ? "" : "...",
+                   file, region->line);
     return phrase;
 }
 

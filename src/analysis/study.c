@@ -30,7 +30,7 @@ rks_status rks_open_by_location(rks_work *work, unsigned memory_divisor, rks_shu
 rks_status rks_for_parts(rks_work *work, const rks_shuffle *shuffle, rks_task_fn *task, void *job,
                          rks_error *err)
 {
-    return rks_parallel(work->ctx, work->workers, rks_shuffle_parts(shuffle), task, job, err);
+    return rks_parallel(work->ctx, work->threads, rks_shuffle_parts(shuffle), task, job, err);
 }
 
 void rks_drop_shuffle(rks_shuffle **shuffle)
@@ -74,7 +74,9 @@ static rks_status prepare(rks_work *work, rks_error *err)
     unsigned size = rks_team_size(work->ctx);
     work->first_location = (uint32_t)rks_team_share(defs->location_count, rank, size);
     work->end_location = (uint32_t)rks_team_share(defs->location_count, rank + 1, size);
-    uint64_t taken = rks_resident_size() + (uint64_t)work->workers * MEMORY_PER_WORKER +
+    uint64_t affordable = RKS_MAX(rks_memory(work->ctx) / 3 / MEMORY_PER_WORKER, 1);
+    work->threads = (unsigned)RKS_MIN(work->workers, affordable);
+    uint64_t taken = rks_resident_size() + (uint64_t)work->threads * MEMORY_PER_WORKER +
                      (uint64_t)defs->location_count * MEMORY_PER_LOCATION;
     work->memory = RKS_MAX(rks_memory(work->ctx), taken + LEAST_MEMORY) - taken;
 
@@ -134,14 +136,20 @@ static rks_status find_extent(rks_study *study, rks_error *err)
 {
     const rks_defs *defs = study->defs;
     study->last_to_finalize = last_to_finalize(study);
-    study->run_begin = UINT64_MAX;
+    study->run_begin = study->work_begin = UINT64_MAX;
     for (uint32_t location = 0; location < defs->location_count; location++) {
         const rks_location_sums *sums = &study->locations[location];
         if (!sums->has_events) continue;
         study->run_begin = RKS_MIN(study->run_begin, sums->first);
         study->run_end = RKS_MAX(study->run_end, sums->last);
+        if (sums->work_begin > sums->first)
+            study->work_begin = RKS_MIN(study->work_begin, sums->work_begin);
     }
     if (study->run_begin > study->run_end) study->run_begin = study->run_end = defs->origin;
+    if (study->work_begin == UINT64_MAX) study->work_begin = study->run_begin;
+    study->work_end = study->run_end;
+    if (study->last_to_finalize != RKS_NONE)
+        study->work_end = study->locations[study->last_to_finalize].work_end;
     study->begin = RKS_MAX(study->run_begin, study->scope.begin);
     study->end = RKS_MIN(study->run_end, study->scope.end);
     if (study->begin > study->end)
@@ -150,7 +158,10 @@ static rks_status find_extent(rks_study *study, rks_error *err)
                         "%.9g s",
                         study->name, rks_study_moment(study, study->run_begin),
                         rks_study_moment(study, study->run_end));
-    study->map_times = rks_bins_over(study->begin, study->end - study->begin, MAP_TIME_CELLS);
+    study->work_begin = RKS_MIN(RKS_MAX(study->work_begin, study->begin), study->end);
+    study->work_end = RKS_MAX(RKS_MIN(study->work_end, study->end), study->work_begin);
+    study->map_times =
+        rks_bins_over(study->work_begin, study->work_end - study->work_begin, MAP_TIME_CELLS);
     return RKS_OK;
 }
 

@@ -145,6 +145,8 @@ typedef struct rks_study {
     uint64_t run_end;
     uint64_t begin; /* the same, cut to the window */
     uint64_t end;
+    uint64_t work_begin; /* and to the time between MPI_Init and MPI_Finalize */
+    uint64_t work_end;
     uint32_t last_to_finalize; /* a location, or RKS_NONE */
 
     rks_profile profile;

@@ -57,8 +57,8 @@ static void add_to_map(struct settler *s, uint64_t begin, uint64_t end)
     const rks_study *study = s->work->study;
     const rks_bins *times = &study->map_times;
     size_t row = rks_bin_of(&study->map_ranks, study->defs->locations[s->location].rank);
-    begin = RKS_MAX(begin, study->begin);
-    end = RKS_MIN(end, study->end);
+    begin = RKS_MAX(begin, study->work_begin);
+    end = RKS_MIN(end, study->work_end);
     for (size_t cell = rks_bin_of(times, begin); begin < end; cell++) {
         uint64_t ticks = RKS_MIN(end - begin, times->step - (begin - times->first) % times->step);
         s->map[row * times->cells + cell] += ticks;
