@@ -50,11 +50,12 @@ static rks_status read_run(rks_context *ctx, struct diff *diff, rks_trace *trace
     const rks_defs *defs = study->defs;
     const rks_efficiency *e = &study->efficiency;
     struct run *run = &diff->runs[index];
-    *run = (struct run){.name = study->name,
-                        .ranks = study->scope.rank_count,
-                        .duration = rks_defs_seconds(defs, (double)(study->end - study->begin)),
-                        .work = rks_defs_seconds(defs, (double)(study->work_end - study->work_begin)),
-                        .useful = rks_defs_seconds(defs, e->useful_sum)};
+    *run =
+        (struct run){.name = study->name,
+                     .ranks = study->scope.rank_count,
+                     .duration = rks_defs_seconds(defs, (double)(study->end - study->begin)),
+                     .work = rks_defs_seconds(defs, (double)(study->work_end - study->work_begin)),
+                     .useful = rks_defs_seconds(defs, e->useful_sum)};
     memcpy(run->factors, e->factors, sizeof run->factors);
     for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++)
         run->waits[kind] = rks_wait_seconds(study, kind) / run->ranks;

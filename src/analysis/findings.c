@@ -172,9 +172,9 @@ static rks_node *tell_path(teller *t, uint32_t path, double cost)
         kind = loss(t, "uneven_mpi", cost,
                     "Some ranks spend longer in this call than their partners, without waiting. "
                     "Compare message sizes and placement, and overlap the transfer with work.");
-        finding = rks_report_finding(show->report, &kind,
-                                     "Uneven time inside `%s` made others wait %s.", name,
-                                     summed(t, cost).text);
+        finding =
+            rks_report_finding(show->report, &kind, "Uneven time inside `%s` made others wait %s.",
+                               name, summed(t, cost).text);
     } else if (most > cost / 2 && show->calling_locations >= FEW_LOCATIONS) {
         kind = loss(t, "slow_rank", cost,
                     "Give it less of this work. If it has no more than the others, check its node "

@@ -390,7 +390,7 @@ rks_status rks_scan(rks_work *work, rks_error *err)
     }
     size_t count = work->end_location - work->first_location;
     rks_progress_begin(work->ctx, "Reading events", count);
-    rks_status st = rks_parallel(work->ctx, work->threads, count, scan_location, scanners, err);
+    rks_status st = rks_parallel(work->ctx, work->workers, count, scan_location, scanners, err);
     for (struct scanner *s = scanners; s < scanners + work->workers; s++) {
         s->profiler->timeline = NULL;
         rks_calls_close(s->calls);

@@ -150,8 +150,8 @@ rks_phrase rks_source_phrase(const rks_region *region)
     const char *file = region->file;
     for (const char *slash; strlen(file) > LONGEST_FILE && (slash = strchr(file + 1, '/'));)
         file = slash;
-    (void)snprintf(phrase.text, sizeof phrase.text, "%s%.600s:%u", file == region->file ? "" : "...",
-                   file, region->line);
+    (void)snprintf(phrase.text, sizeof phrase.text, "%s%.600s:%u",
+                   file == region->file ? "" : "...", file, region->line);
     return phrase;
 }
 

@@ -23,7 +23,6 @@ typedef struct rks_work {
     rks_study *study;
     rks_study_depth depth;
     unsigned workers;
-    unsigned threads;        /* of those, as many as the memory allows */
     uint64_t memory;         /* for records */
     uint32_t first_location; /* this process's */
     uint32_t end_location;

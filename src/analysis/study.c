@@ -30,7 +30,7 @@ rks_status rks_open_by_location(rks_work *work, unsigned memory_divisor, rks_shu
 rks_status rks_for_parts(rks_work *work, const rks_shuffle *shuffle, rks_task_fn *task, void *job,
                          rks_error *err)
 {
-    return rks_parallel(work->ctx, work->threads, rks_shuffle_parts(shuffle), task, job, err);
+    return rks_parallel(work->ctx, work->workers, rks_shuffle_parts(shuffle), task, job, err);
 }
 
 void rks_drop_shuffle(rks_shuffle **shuffle)
@@ -74,9 +74,7 @@ static rks_status prepare(rks_work *work, rks_error *err)
     unsigned size = rks_team_size(work->ctx);
     work->first_location = (uint32_t)rks_team_share(defs->location_count, rank, size);
     work->end_location = (uint32_t)rks_team_share(defs->location_count, rank + 1, size);
-    uint64_t affordable = RKS_MAX(rks_memory(work->ctx) / 3 / MEMORY_PER_WORKER, 1);
-    work->threads = (unsigned)RKS_MIN(work->workers, affordable);
-    uint64_t taken = rks_resident_size() + (uint64_t)work->threads * MEMORY_PER_WORKER +
+    uint64_t taken = rks_resident_size() + (uint64_t)work->workers * MEMORY_PER_WORKER +
                      (uint64_t)defs->location_count * MEMORY_PER_LOCATION;
     work->memory = RKS_MAX(rks_memory(work->ctx), taken + LEAST_MEMORY) - taken;
 

@@ -56,7 +56,10 @@ void rks_context_close(rks_context *ctx)
 
 unsigned rks_workers(const rks_context *ctx)
 {
-    return ctx->workers;
+    const uint64_t memory_per_worker = 32 << 20;
+    const uint64_t always_affordable = 4;
+    return (unsigned)RKS_MIN(ctx->workers,
+                             RKS_MAX(ctx->memory / memory_per_worker, always_affordable));
 }
 
 uint64_t rks_memory(const rks_context *ctx)

@@ -34,7 +34,7 @@ rks_status rks_setting_seconds(const rks_context *ctx, const char *name, double 
 rks_status rks_setting_choice(const rks_context *ctx, const char *name, const char *const *choices,
                               int *position, rks_error *err);
 
-/* Threads to use, at least 1. */
+/* Threads to use: at least 1, and fewer than asked for if memory is short. */
 unsigned rks_workers(const rks_context *ctx);
 /* The cap on the process's resident size, in bytes. */
 uint64_t rks_memory(const rks_context *ctx);
