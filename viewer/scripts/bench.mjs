@@ -15,7 +15,7 @@ import { countBytes } from "../tests/support/traffic.mjs";
 
 const RUNS = Number(process.env.RUNS ?? 3);
 const SCREEN = { width: 1440, height: 860 };
-const FRAMES = 40;
+const FRAMES = 24;
 
 const result = (what, figure, target = "") => console.log(`| ${what} | ${figure} | ${target} |`);
 const megabytes = (bytes) => `${(bytes / 1e6).toFixed(2)} MB`;

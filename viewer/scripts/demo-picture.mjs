@@ -15,7 +15,8 @@ const page = await open(await view("demo"), {
 await show(page, {
   window: "0.004~0.038",
   cursor: began.toFixed(9),
-  range: "0.014~0.024",
+  rows: `${rank}-${rank}`,
+  "timeline.counters0": "0",
   path: "1",
   "timeline.call": `0~${rank}~${(began + 0.001).toFixed(9)}`,
 });

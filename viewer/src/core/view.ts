@@ -45,6 +45,8 @@ export interface App {
 export interface View {
   /** Called at most once a frame while the tab is visible, after a change of state, size or colours. */
   draw(state: State): void;
+  /** If a view has it, it is called in place of `draw` when nothing but the cursor has changed. */
+  moveCursor?(state: State): void;
   /** A key pressed outside any text field, before the shell sees it. True if the view used it. */
   key?(event: KeyboardEvent): boolean;
   /** While true, playing holds the cursor still, such as when data for it is missing. */

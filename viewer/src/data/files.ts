@@ -17,7 +17,8 @@ export type Place = Blob | { readonly url: string; readonly size?: number };
 export interface RowName {
   readonly name: string;
   readonly process: string;
-  readonly events: number;
+  /** Its events end early. */
+  readonly damaged: boolean;
 }
 
 async function readRows(source: Source, signal: AbortSignal): Promise<Rows> {
@@ -72,6 +73,7 @@ async function describe(
   return {
     kind: directory.text("kind"),
     incomplete: directory.number("incomplete") !== 0,
+    lossy: directory.number("lossy") !== 0,
     extended,
     clock,
     span: { begin: timeOf(clock, begin), end: timeOf(clock, end > begin ? end : begin + 1n) },
@@ -134,7 +136,7 @@ export const fileQueries = {
     const read: ItemReader<RowName> = (page, i) => ({
       name: page.text("name", i),
       process: page.text("process_name", i),
-      events: page.number("events", i),
+      damaged: page.number("damaged", i) !== 0,
     });
     return itemsOf(context.file(args.file).source, "row_names", args.rows, read, context.signal);
   },

@@ -76,6 +76,8 @@ export interface Region {
 export interface FileInfo {
   readonly kind: string;
   readonly incomplete: boolean;
+  /** Made from a file that had dropped short calls or rounded times. */
+  readonly lossy: boolean;
   /** False for a plain version 3 file. */
   readonly extended: boolean;
   readonly clock: Clock;

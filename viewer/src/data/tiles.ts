@@ -1,7 +1,17 @@
 /** The usual ways to get at tiles and lists. */
 import { type Clock, type Span, tickAt } from "../core/time";
-import { type Box, EVERYTHING, type Region, type Source, type Tile, type TileRef } from "./model";
+import {
+  type Box,
+  damaged,
+  EVERYTHING,
+  type Region,
+  type Source,
+  type Tile,
+  type TileRef,
+} from "./model";
 import type { Table } from "./table";
+
+const LONGEST_LIST = 2 ** 24;
 
 /** The ticks that `span` touches, on the given rows. */
 export function boxOf(clock: Clock, span: Span, firstRow = 0, endRow = Infinity): Box {
@@ -67,6 +77,8 @@ export async function listOf<Item>(
   signal: AbortSignal,
 ): Promise<Item[]> {
   const pages = await tilesIn(source, list, EVERYTHING, signal);
+  if (pages.reduce((sum, page) => sum + page.endRow - page.firstRow, 0) > LONGEST_LIST)
+    throw damaged(`the list of ${list} is too long`);
   return pages.flatMap(({ table, firstRow, endRow }) =>
     Array.from({ length: endRow - firstRow }, (_, i) => read(table, i, firstRow + i)),
   );

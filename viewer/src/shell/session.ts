@@ -51,6 +51,8 @@ export class Session implements App {
   private readonly tabs = new Map<ViewDefinition, Tab>();
   private shown: Tab | null = null;
   private frame = 0;
+  /** Whether more than the cursor has changed since the last frame. */
+  private outdated = true;
 
   /** `views` are the ones that suit `files`; there is at least one. The session ends with `stop`. */
   constructor(
@@ -94,6 +96,12 @@ export class Session implements App {
       const text = `${name} is incomplete: part of it was damaged or missing. What is shown is what could be read.`;
       this.notice(`incomplete ${index}`, text, "warn");
     }
+    for (const { index, name } of files.filter((file) => file.info?.lossy)) {
+      this.notice(
+        `lossy ${index}`,
+        `${name} lacks its shortest calls, and its times are rounded. Open the trace itself to see all of it.`,
+      );
+    }
     this.listen();
     this.redraw();
   }
@@ -103,8 +111,8 @@ export class Session implements App {
   }
 
   redraw(): void {
-    this.frame ||= requestAnimationFrame((now) => this.draw(now));
-    this.showActivity();
+    this.outdated = true;
+    this.requestFrame();
   }
 
   tooltip(at: { clientX: number; clientY: number } | null, ...content: Child[]): void {
@@ -119,15 +127,22 @@ export class Session implements App {
     return this.views.find((view) => view.id === this.store.state.tab) ?? this.views[0];
   }
 
+  private requestFrame(): void {
+    this.frame ||= requestAnimationFrame((now) => this.draw(now));
+    this.showActivity();
+  }
+
   private listen(): void {
     const signal = this.stop;
     const retheme = (): void => {
       this.colours = this.applyTheme();
       this.redraw();
     };
-    this.store.subscribe((_, changed) =>
-      changed.has("theme") || changed.has("palette") ? retheme() : this.redraw(),
-    );
+    this.store.subscribe((_, changed) => {
+      if (changed.has("theme") || changed.has("palette")) retheme();
+      else if (changed.size === 1 && changed.has("cursor")) this.requestFrame();
+      else this.redraw();
+    });
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", retheme, { signal });
     addEventListener(
       "keydown",
@@ -192,11 +207,15 @@ export class Session implements App {
     this.show(chosen);
     this.frame = 0;
     const { state } = this.store;
-    this.header.draw(state, chosen.id);
+    const { outdated } = this;
+    const view = this.shown?.view;
+    this.outdated = false;
+    if (outdated) this.header.draw(state, chosen.id);
     if (chosen.timed)
       for (const part of [this.player, this.overview, this.overlays]) part.draw(state);
-    this.shown?.view?.draw(state);
-    if (state.playing) this.redraw();
+    if (!outdated && view?.moveCursor) view.moveCursor(state);
+    else view?.draw(state);
+    if (state.playing) this.requestFrame();
     this.showActivity();
   }
 }

@@ -1,8 +1,8 @@
-/** The time axis, with the selected time and the cursor. */
+/** The time axis, with the selected time. */
 import { formatDuration } from "../core/format";
 import { decimalsFor, length, secondsText, type Time, toSeconds } from "../core/time";
 import { AXIS_HEIGHT } from "./layout";
-import { clipped, font, type Scene } from "./scene";
+import { font, type Scene } from "./scene";
 
 const TICK_SPACING = 96;
 /** Past this many digits, labels count from a time that is written once. */
@@ -26,7 +26,7 @@ function label(time: Time, step: Time, largest: Time): string {
   return `${secondsText(time * factor, decimalsFor(step * factor))} ${UNITS[power]}`;
 }
 
-export function drawAxis(scene: Scene, bottom: number): void {
+export function drawAxis(scene: Scene): void {
   const { ink, colours, time, state } = scene;
   const { window } = time;
   const step = roundStep(
@@ -37,6 +37,9 @@ export function drawAxis(scene: Scene, bottom: number): void {
     largest / step >= 10 ** MOST_DIGITS
       ? floorTo(window.begin, 10n ** BigInt(step.toString().length + 1))
       : null;
+  const left = state.range ? Math.max(time.left, time.x(state.range.begin)) : NaN;
+  const right = state.range ? Math.min(time.right, time.x(state.range.end)) : NaN;
+  const selected = left < right;
   ink.font = font(scene, 11);
   ink.textBaseline = "middle";
   ink.textAlign = "center";
@@ -48,7 +51,12 @@ export function drawAxis(scene: Scene, bottom: number): void {
   for (let tick = floorTo(window.begin + step - 1n, step); tick <= window.end; tick += step) {
     const x = Math.round(time.x(tick));
     ink.fillRect(x, AXIS_HEIGHT - 6, 1, 5);
-    if (x < time.right - 24 && (base === null || x > Math.max(time.left, baseWidth) + 36)) {
+    const covered = selected && Math.abs(x - (left + right) / 2) < 60;
+    if (
+      !covered &&
+      x < time.right - 24 &&
+      (base === null || x > Math.max(time.left, baseWidth) + 36)
+    ) {
       ink.fillText(
         base === null
           ? label(tick, step, largest)
@@ -61,26 +69,13 @@ export function drawAxis(scene: Scene, bottom: number): void {
   ink.textAlign = "left";
   ink.fillText(baseText, 10, 12);
 
-  clipped(scene, { left: time.left - 5, top: 0, right: time.right + 5, bottom }, () => {
-    ink.fillStyle = colours.accent;
-    if (state.range) {
-      const [left, right] = [
-        Math.max(time.left - 6, time.x(state.range.begin)),
-        Math.min(time.right + 6, time.x(state.range.end)),
-      ];
-      const text = formatDuration(toSeconds(length(state.range)));
-      ink.fillRect(left, AXIS_HEIGHT - 4, right - left, 3);
-      ink.beginPath();
-      ink.roundRect((left + right) / 2 - 32, 3, 64, 17, 8);
-      if (left < right) ink.fill();
-      ink.fillStyle = colours.panel;
-      ink.textAlign = "center";
-      if (left < right) ink.fillText(text, (left + right) / 2, 12);
-    }
-    const x = Math.round(time.x(state.cursor)) + 0.5;
-    if (!(x >= time.left && x <= time.right + 1)) return;
-    ink.fillStyle = colours.text;
-    ink.fillRect(x - 0.5, AXIS_HEIGHT - 2, 1, bottom);
-    ink.fill(new Path2D(`M${x - 5} ${AXIS_HEIGHT - 7}h10l-5 7z`));
-  });
+  if (!selected || !state.range) return;
+  ink.fillStyle = colours.accent;
+  ink.fillRect(left, AXIS_HEIGHT - 4, right - left, 3);
+  ink.beginPath();
+  ink.roundRect((left + right) / 2 - 32, 3, 64, 17, 8);
+  ink.fill();
+  ink.fillStyle = colours.panel;
+  ink.textAlign = "center";
+  ink.fillText(formatDuration(toSeconds(length(state.range))), (left + right) / 2, 12);
 }

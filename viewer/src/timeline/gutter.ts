@@ -20,6 +20,11 @@ function isAlone(rows: Rows, row: number): boolean {
   return rows.thread[row] === 0 && rows.process[row + 1] !== rows.process[row];
 }
 
+/** For a row that has no name of its own. */
+function threadName(rows: Rows, row: number): string {
+  return `${["thread", "thread", "stream", "meter"].at(rows.type[row]) ?? "row"} ${rows.thread[row]}`;
+}
+
 export function gutterWidth({ rows, ranks }: FileInfo): number {
   return ranks === rows.count ? (ranks > 9999 ? 112 : 104) : 200;
 }
@@ -30,7 +35,7 @@ export function rowTitle(rows: Rows, row: number, named?: RowName): string {
     return named
       ? [...new Set([named.process, named.name])].filter(Boolean).join(" · ")
       : `Row ${row}`;
-  return `Rank ${rows.rank[row]}${isAlone(rows, row) ? "" : ` · ${named?.name ?? `thread ${rows.thread[row]}`}`}`;
+  return `Rank ${rows.rank[row]}${isAlone(rows, row) ? "" : ` · ${named?.name || threadName(rows, row)}`}`;
 }
 
 export function isOnArrow(x: number, scale: LaneScale): boolean {
@@ -135,7 +140,11 @@ export class Gutter {
     if (leads) ink.fillText(fitText(ink, title, split), TEXT_LEFT, y);
     ink.fillStyle = colours.muted;
     if (threaded)
-      ink.fillText(fitText(ink, named?.name ?? "", room - split), TEXT_LEFT + split + 2, y);
+      ink.fillText(
+        fitText(ink, named ? named.name || threadName(rows, row) : "", room - split),
+        TEXT_LEFT + split + 2,
+        y,
+      );
     if (!dense) ink.fillRect(time.left - 4, Math.round(top + scale.laneHeight / 2), 4, 1);
     else if (grouping === "threads") {
       const open = scale.openings.some((opening) => opening.lane === lane);

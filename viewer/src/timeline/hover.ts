@@ -89,7 +89,11 @@ export class Hover {
   private describeCall(pane: Pane, { pick, frames, overlay, name }: Answer): Child[] {
     const call = frames.at(-1);
     const where = ["On", rowTitle(pane.info.rows, pick.row, name)] as const;
-    if (!call) return [h("b", "", "Outside any call"), facts([where])];
+    if (!call)
+      return [
+        h("b", "", name?.damaged ? "Unknown: this row's file is damaged" : "Outside any call"),
+        facts([where]),
+      ];
     const caller = frames.at(-2)?.region.name;
     return [
       h("b", "", swatch(this.services.app.colours.groups[call.region.group]), call.region.name),

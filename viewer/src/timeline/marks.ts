@@ -44,7 +44,7 @@ export function drawMarks(
     if (state.range && visible(state.range) && (rows ?? !state.rows)) {
       const [left, right] = across(state.range);
       const [top, bottom] = rows ?? [scale.top - 2, end + 2];
-      ink.fillStyle = colours.accent + "26";
+      ink.fillStyle = colours.accent + "1a";
       ink.fillRect(left, top, right - left, bottom - top);
       ink.strokeRect(left, top, right - left, bottom - top);
     } else if (rows && !picked)

@@ -128,7 +128,8 @@ export class Pane {
     this.picture.want(args);
     if (this.backdrop?.look !== this.lookOf(args)) this.backdrop = null;
     if (this.backdrop) scene.renderer.keep(this.backdrop.picture);
-    if (this.backdrop && !this.picture.current) this.drawLanes(scene, this.backdrop.picture, {});
+    if (this.backdrop)
+      for (const part of this.uncovered(scene)) this.drawLanes(scene, this.backdrop.picture, part);
     if (this.picture.result)
       this.drawLanes(scene, this.picture.result, { names: scale.laneHeight >= NAME_HEIGHT });
     for (const opening of scale.openings) this.drawStack(scene, opening, args, area);
@@ -163,6 +164,18 @@ export class Pane {
     };
   }
 
+  /** The strips, from left to right, that the newest picture leaves to the backdrop. */
+  private uncovered({ time }: Scene): { left: number; right: number }[] {
+    const picture = this.picture.result;
+    if (!picture || this.picture.current) return [];
+    const endLane = picture.firstLane + picture.lines * picture.lanesPerLine;
+    if (picture.firstLane > this.scale.first || endLane < this.scale.end) return [time];
+    return [
+      { left: time.left, right: Math.min(time.right, time.x(picture.span.begin)) },
+      { left: Math.max(time.left, time.x(picture.span.end)), right: time.right },
+    ];
+  }
+
   private lookOf(args: LaneArgs): string {
     return JSON.stringify([args.colours, args.grouping, args.search]);
   }
@@ -194,12 +207,12 @@ export class Pane {
   private drawLanes(
     scene: Scene,
     picture: LanePicture,
-    how: { names?: boolean; overlay?: boolean },
+    how: { names?: boolean; overlay?: boolean; left?: number; right?: number },
   ): void {
     const { time, renderer } = scene;
     const { laneHeight } = this.scale;
     for (const { origin, top, bottom } of this.scale.bands()) {
-      const clip = { left: time.left, right: time.right, top, bottom };
+      const clip = { left: how.left ?? time.left, right: how.right ?? time.right, top, bottom };
       const at = {
         left: time.x(picture.span.begin),
         right: time.x(picture.span.end),

@@ -74,6 +74,11 @@ const SHADERS = {
   ],
 } as const;
 
+interface Program {
+  readonly program: WebGLProgram;
+  readonly places: Map<string, WebGLUniformLocation | null>;
+}
+
 type Uniforms = Record<string, number | readonly number[]>;
 
 /** Where a whole picture would lie; it may reach far outside the canvas. */
@@ -90,10 +95,7 @@ export interface Placement {
 
 export class Renderer {
   private readonly gl: WebGL2RenderingContext;
-  private programs = new Map<
-    keyof typeof SHADERS,
-    { program: WebGLProgram; places: Map<string, WebGLUniformLocation | null> }
-  >();
+  private programs = new Map<keyof typeof SHADERS, Program>();
   private uploads = new Map<
     Picture,
     { texture: WebGLTexture; boxes: WebGLBuffer; used: boolean }
@@ -145,6 +147,12 @@ export class Renderer {
     gl.enable(gl.SCISSOR_TEST);
     gl.enable(gl.BLEND);
     gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
+  }
+
+  /** Compiles the shaders. Call it while the worker is busy with the first picture. */
+  prepare(): void {
+    if (!this.gl.isContextLost())
+      for (const name of ["picture", "boxes", "lines"] as const) this.compiled(name);
   }
 
   keep(picture: Picture): void {
@@ -247,11 +255,7 @@ export class Renderer {
 
   private use(name: keyof typeof SHADERS, clip: Rect, uniforms: Uniforms): void {
     const { gl } = this;
-    const compiled = this.programs.get(name) ?? {
-      program: this.link(SHADERS[name]),
-      places: new Map<string, WebGLUniformLocation | null>(),
-    };
-    this.programs.set(name, compiled);
+    const compiled = this.compiled(name);
     gl.useProgram(compiled.program);
     const [left, top, right, bottom] = [clip.left, clip.top, clip.right, clip.bottom].map((edge) =>
       Math.round(edge * devicePixelRatio),
@@ -274,6 +278,15 @@ export class Renderer {
       else if (value.length === 2) gl.uniform2fv(place, value);
       else gl.uniform4fv(place, value);
     }
+  }
+
+  private compiled(name: keyof typeof SHADERS): Program {
+    const compiled = this.programs.get(name) ?? {
+      program: this.link(SHADERS[name]),
+      places: new Map(),
+    };
+    this.programs.set(name, compiled);
+    return compiled;
   }
 
   private link([vertex, fragment]: readonly [string, string]): WebGLProgram {

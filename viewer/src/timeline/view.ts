@@ -30,6 +30,7 @@ const FAIR_LANES = 24;
 class Timeline implements View {
   private readonly below = h("canvas");
   private readonly above = h("canvas", "timeline");
+  private readonly cursor = h("div", "cursor");
   private readonly size: Size;
   private readonly services: Services;
   private readonly renderer: Renderer;
@@ -72,7 +73,7 @@ class Timeline implements View {
     });
     this.legend = new Legend(services, panes);
     this.followed = app.store.state.rows;
-    const plot = h("div", "plot", this.below, this.above);
+    const plot = h("div", "plot", this.below, this.above, this.cursor);
     this.above.role = "img";
     this.above.ariaLabel = "Timeline";
     this.size = new Size(plot, () => app.redraw());
@@ -101,10 +102,18 @@ class Timeline implements View {
     const tracksTop = height - this.tracks.update();
     this.drawPanes(scene, tracksTop);
     this.tracks.draw(scene, tracksTop);
-    drawAxis(scene, height);
+    drawAxis(scene);
+    this.moveCursor(state);
     this.hover.draw(scene.time);
     this.legend.draw();
     this.follow(state.rows);
+    this.renderer.prepare();
+  }
+
+  moveCursor({ cursor, window }: State): void {
+    this.cursor.hidden = cursor < window.begin || cursor > window.end;
+    if (!this.cursor.hidden)
+      this.cursor.style.translate = `${Math.round(this.timeScale().x(cursor))}px`;
   }
 
   key(event: KeyboardEvent): boolean {

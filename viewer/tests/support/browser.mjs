@@ -42,7 +42,9 @@ export async function closeBrowser() {
 
 /** A blank page. `page.problems` collects what it throws or logs as an error. */
 export async function newPage({ width = 1000, height = 640, ...options } = {}) {
-  const page = await (await browser()).newPage({ viewport: { width, height }, ...options });
+  const page = await (
+    await browser()
+  ).newPage({ viewport: { width, height }, reducedMotion: "reduce", ...options });
   page.problems = [];
   page.on("pageerror", (error) => page.problems.push(error.stack));
   page.on("console", (message) => message.type() === "error" && page.problems.push(message.text()));

@@ -120,7 +120,6 @@ export function listsOf(
     row_names: Table.of({
       name: locations.map((location) => location.name),
       process_name: locations.map((location) => location.group),
-      events,
     }),
     regions: Table.of({
       name: header.regions,

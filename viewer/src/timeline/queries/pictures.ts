@@ -54,15 +54,27 @@ async function planFor(
   };
 }
 
+/** With lines as tall as the plan's cells, if those are taller: more would only repeat them. */
+function coarsened(args: LaneArgs, plan: Plan): LaneArgs {
+  const lanesPerLine = 2 ** (plan.cells.at(0)?.level.rowShift ?? 0);
+  if (args.grouping !== "threads" || plan.calls.length > 0 || lanesPerLine <= args.lanesPerLine)
+    return args;
+  const firstLine = Math.floor(args.firstLane / lanesPerLine);
+  const lines =
+    Math.ceil((args.firstLane + args.lines * args.lanesPerLine) / lanesPerLine) - firstLine;
+  return { ...args, firstLane: firstLine * lanesPerLine, lanesPerLine, lines, boxes: false };
+}
+
 async function paintLanes(
   context: QueryContext,
-  args: LaneArgs,
-): Promise<{ painter: Painter; plan: Plan }> {
-  const { source, info } = context.file(args.file);
+  wanted: LaneArgs,
+): Promise<{ painter: Painter; plan: Plan; args: LaneArgs }> {
+  const { source, info } = context.file(wanted.file);
   const [{ plan, box, lanes }, matches] = await Promise.all([
-    planFor(context, args, args.span),
-    matching(context, args.file, args.search),
+    planFor(context, wanted, wanted.span),
+    matching(context, wanted.file, wanted.search),
   ]);
+  const args = coarsened(wanted, plan);
   const exact = plan.cells.length === 0;
   const painter = new Painter(
     args,
@@ -91,11 +103,11 @@ async function paintLanes(
       }
     },
   });
-  return { painter, plan };
+  return { painter, plan, args };
 }
 
-export async function picture(context: QueryContext, args: LaneArgs): Promise<LanePicture> {
-  const { painter, plan } = await paintLanes(context, args);
+export async function picture(context: QueryContext, wanted: LaneArgs): Promise<LanePicture> {
+  const { painter, plan, args } = await paintLanes(context, wanted);
   const { firstLane, lanesPerLine } = args;
   const omitsBelow = tilesOf(plan)[0]?.level.omitsBelow ?? 0;
   return {
@@ -131,8 +143,9 @@ export interface Path {
 }
 
 /** In an overlay the critical path is the group compute. */
-export async function path(context: QueryContext, args: LaneArgs): Promise<Path> {
-  const { coverage } = (await paintLanes(context, args)).painter;
+export async function path(context: QueryContext, wanted: LaneArgs): Promise<Path> {
+  const { painter, args } = await paintLanes(context, wanted);
+  const { coverage } = painter;
   const values = coverage.finish(Group.compute);
   const lanes = new Float32Array(args.width).fill(NaN);
   // Above the error of the running sums, and below one row's part of a line.
