@@ -98,7 +98,7 @@ describe("a dense trace", () => {
   });
 });
 
-test("times past 2^53 ticks stay exact", async () => {
+test("times past 2^53 ticks stay exact, in a lone row and its open stack", async () => {
   const page = await open(
     `${await view(knownTrace("far"))}#window=1152921504.606846974~1152921504.606846984`,
   );
@@ -108,6 +108,7 @@ test("times past 2^53 ticks stay exact", async () => {
   assertColour(at(1.1, 0.2), COLOUR.p2p);
   assertColour(at(3.9, 0.2), COLOUR.p2p);
   assertColour(at(4.1, 0.2), COLOUR.compute, SHADED);
+  assertColour(at(2, 1, 4 + 18 + 2), COLOUR.p2p);
   await plot.click(2, 0.5);
   assert.match(
     await textOf(page, ".details"),

@@ -46,11 +46,13 @@ describe("a small trace", () => {
     assert.equal(await textOf(page, ".subject span"), "4 ranks · 5 rows · 49 events · 10 s");
   });
 
-  test("a process's threads share a lane, mixed by their time", async () => {
+  test("the threads of a process or a node share a lane, mixed by their time", async () => {
     await page.getByLabel("Lanes").selectOption("processes");
     const at = await plot.colours();
     assertColour(at(3, 1.2), mix(COLOUR.p2p, COLOUR.openmp, 0.5));
     assertColour(at(3, 2.2), COLOUR.io);
+    await page.getByLabel("Lanes").selectOption("nodes");
+    assertColour((await plot.colours())(8.5, 0.2), mix(COLOUR.collective, COLOUR.empty, 0.8));
   });
 
   test("a double click opens the call stack and moves the rows below", async () => {
@@ -207,6 +209,10 @@ describe("a small trace", () => {
   });
 
   test("the legend hides a group, and the theme and the palette change the colours", async () => {
+    assert.match(
+      await textOf(page, ".legend"),
+      /^Compute MPI point-to-point MPI collective OpenMP I\/O Every call/,
+    );
     await page.getByLabel("Show or hide: I/O").click();
     assertColour((await plot.colours())(3, 3.2), COLOUR.empty);
     await page.getByLabel("Light or dark").click();

@@ -22,6 +22,7 @@ const MOST_LINES = 1200;
 const BOX_HEIGHT = 7;
 const NAME_HEIGHT = 13;
 const MOST_NAMES = 400;
+const OPENING_TRACKS = 3;
 
 type StackArgs = Parameters<Services["ask"]["stack"]>[0];
 
@@ -91,6 +92,13 @@ export class Pane {
     this.picture = new Latest(app, ask.picture, (picture, args) => this.received(picture, args));
     this.waits = new Latest(app, ask.picture);
     this.path = new Latest(app, ask.path);
+    if (info.rows.count > 1) return;
+    // One row alone would leave the page empty.
+    services.settings.defaults.set(`stacks${file.index}`, [0]);
+    services.settings.defaults.set(
+      `counters${file.index}`,
+      [...info.counters.keys()].slice(0, OPENING_TRACKS),
+    );
   }
 
   get exact(): boolean {

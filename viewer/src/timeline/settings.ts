@@ -20,7 +20,12 @@ export interface Scroll {
 
 export type MessageMode = "auto" | "all" | "off";
 
+type NumberSet = `stacks${number}` | `counters${number}` | "hide";
+
 export class Settings {
+  /** What a set holds while the address does not say. */
+  readonly defaults = new Map<NumberSet, number[]>();
+
   constructor(private readonly store: Store) {}
 
   get grouping(): Grouping {
@@ -97,7 +102,8 @@ export class Settings {
   }
 
   /** The rows that show their call stack, the counters that have a track, or the groups that are left out. */
-  numbers(set: `stacks${number}` | `counters${number}` | "hide"): number[] {
+  numbers(set: NumberSet): number[] {
+    if (!this.get(set)) return this.defaults.get(set) ?? [];
     return [
       ...new Set(
         this.get(set)
@@ -107,15 +113,12 @@ export class Settings {
     ].sort((a, b) => a - b);
   }
 
-  toggle(set: Parameters<Settings["numbers"]>[0], number: number): void {
+  toggle(set: NumberSet, number: number): void {
     const numbers = this.numbers(set);
-    this.put(
-      set,
-      (numbers.includes(number)
-        ? numbers.filter((other) => other !== number)
-        : [...numbers, number]
-      ).join("~"),
-    );
+    const next = numbers.includes(number)
+      ? numbers.filter((other) => other !== number)
+      : [...numbers, number];
+    this.put(set, next.join("~") || (this.defaults.has(set) ? "none" : ""));
   }
 
   private get(key: string): string {

@@ -2,6 +2,8 @@
 import { button, h, icon, press, select, swatch, toggle } from "../core/dom";
 import { plural } from "../core/format";
 import { GROUPS } from "../core/palette";
+import type { fileQueries } from "../data/files";
+import { Latest } from "../data/latest";
 import { type Grouping, lanesOf } from "./lanes";
 import type { Pane } from "./pane";
 import type { Services } from "./scene";
@@ -92,6 +94,7 @@ export class Legend {
   private readonly swatches = GROUPS.map(() => swatch(""));
   private readonly entries: HTMLElement[];
   private readonly status = h("output");
+  private readonly occurring: Latest<true, boolean[]>;
   readonly element: HTMLElement;
 
   constructor(
@@ -107,12 +110,24 @@ export class Legend {
       ),
     );
     this.element = h("footer", "legend", ...this.entries, this.status);
+    const { overview } = services.app.data.queries<typeof fileQueries>("files");
+    this.occurring = new Latest(services.app, async (_, signal) => {
+      const files = await Promise.all(
+        panes.map(({ file, info }) =>
+          info.extended ? overview({ file: file.index, span: info.span, width: 1 }, signal) : null,
+        ),
+      );
+      // A plain file has no sums that could rule a group out.
+      return GROUPS.map((_, group) => files.some((shares) => !shares || shares[group]));
+    });
+    this.occurring.want(true);
   }
 
   draw(): void {
     const { app, settings } = this.services;
     const hidden = settings.numbers("hide");
     this.entries.forEach((entry, group) => {
+      entry.hidden = !this.occurring.result?.[group];
       press(entry, !hidden.includes(group));
       this.swatches[group].style.background = app.colours.groups[group];
     });
@@ -121,6 +136,16 @@ export class Legend {
       : "Colours mix by share of time";
     const text = [calls, this.messageStatus()].filter(Boolean).join(" · ");
     if (this.status.value !== text) this.status.value = text;
+  }
+
+  /** The names and colours of the groups on screen. */
+  groups(): [string, string][] {
+    const { app, settings } = this.services;
+    const shown = (group: number): boolean =>
+      !this.entries[group].hidden && !settings.numbers("hide").includes(group);
+    return GROUPS.map((name, group): [string, string] => [name, app.colours.groups[group]]).filter(
+      (_, group) => shown(group),
+    );
   }
 
   private messageStatus(): string {

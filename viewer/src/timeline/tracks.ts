@@ -1,5 +1,5 @@
 /** The counter tracks under the lanes, for the selected row. */
-import { formatQuantity } from "../core/format";
+import { formatBytes, formatQuantity } from "../core/format";
 import { Latest } from "../data/latest";
 import type { Counter } from "../data/model";
 import { rowTitle } from "./gutter";
@@ -20,7 +20,10 @@ interface Shown {
 
 export function counterText(counter: Counter, value: number): string {
   const unit = counter.unit === "#" ? "" : counter.unit;
-  return `${formatQuantity(value)}${unit ? ` ${unit}` : ""}${counter.accumulated ? "/s" : ""}`;
+  const amount = /^(B|[bB]ytes?)$/.test(unit)
+    ? formatBytes(value)
+    : `${formatQuantity(value)} ${unit}`.trimEnd();
+  return amount + (counter.accumulated ? "/s" : "");
 }
 
 export class Tracks {
@@ -78,7 +81,13 @@ export class Tracks {
     ink.textBaseline = "middle";
     ink.fillStyle = colours.text;
     ink.fillText(
-      `${counter.name} · ${rowTitle(pane.info.rows, row)}${known.length === 0 && data.current ? ` · ${missing}` : ""}`,
+      [
+        counter.name,
+        pane.info.rows.count > 1 && rowTitle(pane.info.rows, row),
+        known.length === 0 && data.current && missing,
+      ]
+        .filter(Boolean)
+        .join(" · "),
       time.left + 5,
       top + 11,
     );

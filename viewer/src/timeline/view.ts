@@ -1,7 +1,7 @@
 /** The timeline tab: rows against time, one pane for each file. */
 import "./timeline.css";
 import { download, h, paintOn, Size } from "../core/dom";
-import { GROUPS } from "../core/palette";
+
 import type { RowRange, State } from "../core/state";
 import type { App, View, ViewDefinition } from "../core/view";
 import { drawAxis } from "./axis";
@@ -189,7 +189,7 @@ class Timeline implements View {
     for (const layer of [this.below, this.above]) ink.drawImage(layer, 0, 0, width, height);
     ink.font = `12px ${colours.font}`;
     let x = this.gutter;
-    const entries = GROUPS.map((name, group): [string, string] => [name, colours.groups[group]]);
+    const entries = this.legend.groups();
     if (store.state.waits) entries.push(["Waits", colours.waits]);
     if (store.state.criticalPath) entries.push(["Critical path", colours.criticalPath]);
     for (const [name, colour] of entries) {

@@ -29,6 +29,7 @@ export interface Header {
   body: number;
 }
 
+const CORE = ["starts", "ends", "regions", "depth", "flags"];
 const MOST_ROWS = 2 ** 24;
 
 export async function readHeader(bytes: Bytes, signal: AbortSignal): Promise<Header> {
@@ -48,9 +49,19 @@ export async function readHeader(bytes: Bytes, signal: AbortSignal): Promise<Hea
       [level.quant, level.block_len_q, level.n_blocks].every(
         (value) => Number.isInteger(value) && value > 0,
       ) &&
-      level.directory.row_bytes >= 24 &&
-      level.block_columns.length >= 5;
-    const sized = header.n_ranks >= 0 && header.n_ranks <= MOST_ROWS && header.regions.length > 0;
+      [level.t0_q, level.t1_q, level.directory.row_bytes - 24].every(
+        (value) => Number.isInteger(value) && value >= 0,
+      ) &&
+      CORE.every((name, i) => level.block_columns[i].name === name) &&
+      (!level.long_intervals?.count ||
+        ["rank", ...CORE.slice(0, -1)].every((name, i) =>
+          level.long_intervals?.columns[i].startsWith(`${name}:`),
+        ));
+    const sized =
+      Number.isInteger(header.n_ranks) &&
+      header.n_ranks >= 0 &&
+      header.n_ranks <= MOST_ROWS &&
+      header.regions.length > 0;
     if (
       sized &&
       header.clock.timer_resolution > 0 &&
