@@ -179,6 +179,7 @@ static rks_status print_events(exporter *json, rks_error *err)
     static const rks_walk_visitor visitor = {begin_batch, print_counters, print_call};
     rks_print(&job->out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
                          "{\"ph\":\"M\",\"name\":\"creator\",\"args\":{\"name\":\"rankscope\"}}");
+    rks_matcher_omit_calls(json->matcher);
     RKS_TRY(rks_walk_all(job->ctx, job->trace, &job->scope, &visitor, json, err));
     rks_match_totals totals;
     RKS_TRY(rks_matcher_run(json->matcher, keep_flow, json, &totals, err));

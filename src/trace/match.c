@@ -91,6 +91,12 @@ void rks_matcher_count_within(rks_matcher *matcher, const rks_scope *scope)
         matcher->feeders[worker].ends.scope = scope;
 }
 
+void rks_matcher_omit_calls(rks_matcher *matcher)
+{
+    for (unsigned worker = 0; worker < matcher->workers; worker++)
+        matcher->feeders[worker].ends.omits_calls = true;
+}
+
 void rks_matcher_begin(rks_matcher *matcher, unsigned worker, uint32_t location)
 {
     const rks_defs *defs = matcher->defs;
@@ -191,14 +197,16 @@ void rks_matcher_feed(rks_matcher *matcher, unsigned worker, const rks_batch *ba
     }
 }
 
-static void read_end(const rks_defs *defs, const uint64_t *words, rks_message_end *end)
+static void read_end(const rks_defs *defs, const rks_shuffled *record, rks_message_end *end)
 {
+    const uint64_t *words = record->words;
     const uint64_t mask = (1U << RKS_THREAD_BITS) - 1;
     const uint32_t *threads = defs->ranks[end->rank].locations;
     uint64_t time = rks_unfold_difference(words[RKS_END_TIME], defs->origin);
     end->location = threads[words[RKS_END_THREADS] & mask];
     end->time = time;
     end->start_location = threads[words[RKS_END_THREADS] >> RKS_THREAD_BITS & mask];
+    if (record->count == RKS_END_START_ENTER) return;
     end->start_enter = rks_unfold_difference(words[RKS_END_START_ENTER], time);
     if (!words[RKS_END_FINISH_LABEL]) return;
     end->finish_location = threads[words[RKS_END_THREADS] >> 2 * RKS_THREAD_BITS];
@@ -226,10 +234,10 @@ static void read_message(const rks_defs *defs, const rks_shuffled *send,
         message->send.rank = send ? send->bucket : RKS_NONE;
         message->receive.rank = send ? RKS_NONE : either->bucket;
     }
-    if (send) read_end(defs, send->words, &message->send);
-    if (receive) read_end(defs, receive->words, &message->receive);
+    if (send) read_end(defs, send, &message->send);
+    if (receive) read_end(defs, receive, &message->receive);
     message->overtaken =
-        send && receive &&
+        send && receive && receive->count == RKS_END_WORDS &&
         message->send.time <
             rks_unfold_difference(receive->words[RKS_END_EARLIER_LEAVE], message->receive.time);
 }

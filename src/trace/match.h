@@ -64,6 +64,9 @@ void rks_matcher_close(rks_matcher *matcher);
 
 /* Counts only the cancelled and never completed requests that began in `scope`. */
 void rks_matcher_count_within(rks_matcher *matcher, const rks_scope *scope);
+/* For a caller that wants no more of a message's ends than their rank, location and time. It is
+ * quicker, and leaves the rest and `overtaken` unset. */
+void rks_matcher_omit_calls(rks_matcher *matcher);
 
 /* `worker` is below rks_workers(). Failures while feeding are kept for rks_matcher_run(). */
 void rks_matcher_begin(rks_matcher *matcher, unsigned worker, uint32_t location);

@@ -63,8 +63,9 @@ static void write_end(rks_ends *ends, const struct rks_request *start,
         words[RKS_END_CHANNEL] =
             RKS_CHANNEL_FIRST + (message->communicator << 32 | (sending ? own : other));
     }
+    size_t count = sending ? RKS_END_EARLIER_LEAVE : RKS_END_WORDS;
     rks_shuffle_put(sending ? ends->sends : ends->receives, ends->worker, receiver, words,
-                    sending ? RKS_END_EARLIER_LEAVE : RKS_END_WORDS);
+                    ends->omits_calls ? RKS_END_START_ENTER : count);
 }
 
 static bool counts(const rks_ends *ends, const struct rks_request *request)

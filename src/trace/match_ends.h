@@ -46,6 +46,7 @@ typedef struct rks_ends {
     rks_shuffle *receives;
     unsigned worker;
     const rks_scope *scope; /* or NULL */
+    bool omits_calls;       /* an end then stops before RKS_END_START_ENTER */
 
     uint64_t order;
     RKS_ARRAY(struct rks_request) requests;

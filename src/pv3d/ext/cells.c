@@ -1,5 +1,7 @@
 #include "pv3d/ext/cells.h"
 
+#include "base/clones.h"
+
 const char *const rks_ext_plane_names[RKS_EXT_PLANES] = {
     [RKS_GROUP_MPI_P2P] = "p2p",   [RKS_GROUP_MPI_COLLECTIVE] = "collective",
     [RKS_GROUP_OPENMP] = "openmp", [RKS_GROUP_IO] = "io",
@@ -24,8 +26,9 @@ static size_t find_runs(uint64_t *const planes[RKS_EXT_PLANES], size_t count, ui
     return runs;
 }
 
-void rks_ext_add_cells(rks_ext_table *table, unsigned time_shift,
-                       uint64_t *const planes[RKS_EXT_PLANES], size_t count, uint64_t *repeats)
+RKS_CLONED void rks_ext_add_cells(rks_ext_table *table, unsigned time_shift,
+                                  uint64_t *const planes[RKS_EXT_PLANES], size_t count,
+                                  uint64_t *repeats)
 {
     rks_ext_add_number(table, "time_shift", RKS_EXT_UNSIGNED, time_shift);
     uint64_t *starts = repeats;

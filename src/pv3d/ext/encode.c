@@ -1,5 +1,6 @@
 #include "pv3d/ext/encode.h"
 
+#include "base/clones.h"
 #include <libdeflate.h>
 #include <stdlib.h>
 
@@ -140,8 +141,8 @@ static inline __attribute__((always_inline)) uint8_t *code_numbers(uint8_t *at,
     return zeros ? rks_varint_put(rks_varint_put_small(at, 0), zeros - 1) : at;
 }
 
-void rks_ext_add_numbers(rks_ext_table *table, const char *name, rks_ext_type type,
-                         const uint64_t *values, size_t count, size_t stride)
+RKS_CLONED void rks_ext_add_numbers(rks_ext_table *table, const char *name, rks_ext_type type,
+                                    const uint64_t *values, size_t count, size_t stride)
 {
     rks_ext_column *column = &table->scratch;
     column->type = (uint8_t)type;

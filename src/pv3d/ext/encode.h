@@ -29,6 +29,15 @@ static inline bool rks_ext_column_room(rks_ext_column *column, size_t size)
            rks_ext_column_grow(column, size);
 }
 
+static inline uint8_t *rks_ext_code_after_zeros(uint8_t *at, uint64_t zeros, uint64_t code)
+{
+    if (zeros) {
+        *at = 0;
+        at = rks_varint_put_small(at + 1, zeros - 1);
+    }
+    return rks_varint_put_small(at, code);
+}
+
 /* The next three are for hot loops that know the coding. Here the caller has applied any zigzag. */
 static inline void rks_ext_put_plain(rks_ext_column *column, uint64_t code)
 {
@@ -45,14 +54,8 @@ static inline void rks_ext_put_runs(rks_ext_column *column, uint64_t code)
         return;
     }
     if (!rks_ext_column_room(column, (size_t)2 * RKS_VARINT_MAX)) return;
-    uint8_t *at = column->at;
-    uint32_t zeros = column->zeros;
-    if (zeros) {
-        *at = 0;
-        at = rks_varint_put_small(at + 1, zeros - 1);
-        column->zeros = 0;
-    }
-    column->at = rks_varint_put_small(at, code);
+    column->at = rks_ext_code_after_zeros(column->at, column->zeros, code);
+    column->zeros = 0;
 }
 
 static inline void rks_ext_put_delta_runs(rks_ext_column *column, uint64_t value)
@@ -67,10 +70,12 @@ static inline void rks_ext_put_delta_runs(rks_ext_column *column, uint64_t value
  */
 static inline void rks_ext_put_change(rks_ext_column *column, uint32_t index, uint64_t value)
 {
-    if (value == column->previous) return;
-    column->zeros = index - column->count;
-    column->count = index;
-    rks_ext_put_delta_runs(column, value);
+    uint64_t change = value - column->previous;
+    if (change == 0 || !rks_ext_column_room(column, (size_t)2 * RKS_VARINT_MAX)) return;
+    uint32_t zeros = index - column->count;
+    column->previous = value;
+    column->count = index + 1;
+    column->at = rks_ext_code_after_zeros(column->at, zeros, rks_zigzag(change));
 }
 
 static inline void rks_ext_repeat_until(rks_ext_column *column, uint32_t count)

@@ -11,6 +11,9 @@ enum {
     MESSAGE_WORDS = sizeof(rks_ext_message) / sizeof(uint64_t),
 };
 
+/* A message as it is sorted. The first words are the order within a bucket. */
+enum { ROWS, SENT, FLIGHT, BYTES, CHANNEL, RECORD_WORDS };
+
 typedef struct message_worker {
     _Alignas(64) rks_ext_message *messages;
     rks_ext_table table;
@@ -21,6 +24,7 @@ typedef struct message_worker {
 typedef struct sorter {
     const rks_ext_plan *plan;
     rks_ext_sink *sink;
+    unsigned row_bits;
     uint32_t stripes;
     uint32_t period_slices;
     rks_shuffle *shuffle;
@@ -41,20 +45,33 @@ static rks_status take_message(void *job, unsigned worker, size_t part, const rk
     sorter *work = job;
     const rks_ext_plan *plan = work->plan;
     if (message->send.location == RKS_NONE || message->receive.location == RKS_NONE) return RKS_OK;
-    rks_ext_message record = {.receiver = plan->row_of_location[message->receive.location],
-                              .sender = plan->row_of_location[message->send.location],
-                              .sent = message->send.time - plan->origin,
-                              .flight = message->receive.time - message->send.time,
-                              .bytes = message->bytes,
-                              .tag = message->tag,
-                              .communicator = message->communicator};
+    uint32_t receiver = plan->row_of_location[message->receive.location];
+    uint64_t sent = message->send.time - plan->origin;
+    const uint64_t record[RECORD_WORDS] = {
+        [ROWS] = (uint64_t)(receiver % RKS_EXT_STRIPE_ROWS) << work->row_bits |
+                 plan->row_of_location[message->send.location],
+        [SENT] = sent,
+        [FLIGHT] = rks_zigzag(message->receive.time - message->send.time),
+        [BYTES] = message->bytes,
+        [CHANNEL] = (uint64_t)message->communicator << 32 | message->tag};
     uint32_t *period = &work->workers[worker].period;
-    if (record.sent < period_start(plan, work, *period) ||
-        record.sent >= period_start(plan, work, *period + 1))
-        *period = rks_ext_slice_at(plan, record.sent) / work->period_slices;
-    uint32_t bucket = *period * work->stripes + (uint32_t)record.receiver / RKS_EXT_STRIPE_ROWS;
-    rks_shuffle_put(work->shuffle, worker, bucket, (const uint64_t *)&record, MESSAGE_WORDS);
+    if (sent < period_start(plan, work, *period) || sent >= period_start(plan, work, *period + 1))
+        *period = rks_ext_slice_at(plan, sent) / work->period_slices;
+    uint32_t bucket = *period * work->stripes + receiver / RKS_EXT_STRIPE_ROWS;
+    rks_shuffle_put(work->shuffle, worker, bucket, record, RECORD_WORDS);
     return RKS_OK;
+}
+
+static rks_ext_message unpack(const sorter *work, uint64_t stripe, const uint64_t *record)
+{
+    return (rks_ext_message){.receiver =
+                                 stripe * RKS_EXT_STRIPE_ROWS + (record[ROWS] >> work->row_bits),
+                             .sender = record[ROWS] & ((UINT64_C(1) << work->row_bits) - 1),
+                             .sent = record[SENT],
+                             .flight = rks_unzigzag(record[FLIGHT]),
+                             .bytes = record[BYTES],
+                             .tag = (uint32_t)record[CHANNEL],
+                             .communicator = record[CHANNEL] >> 32};
 }
 
 static rks_status write_tile(sorter *work, unsigned worker, size_t count, uint64_t order,
@@ -86,9 +103,10 @@ static rks_status write_part(void *job, size_t part, unsigned worker, rks_error 
     rks_shuffled *record = rks_shuffle_read(work->shuffle, worker, part);
     for (uint32_t piece = 0; record->bucket != RKS_SHUFFLE_END;) {
         uint32_t bucket = record->bucket;
+        uint32_t stripe = bucket % work->stripes;
         size_t count = 0;
         for (; record->bucket == bucket && count < TILE_MESSAGES; rks_shuffle_next(record))
-            memcpy(&own->messages[count++], record->words, sizeof *own->messages);
+            own->messages[count++] = unpack(work, stripe, record->words);
         RKS_TRY(write_tile(work, worker, count, (uint64_t)bucket << 32 | piece, err));
         piece = record->bucket == bucket ? piece + 1 : 0;
     }
@@ -99,10 +117,11 @@ static rks_status sort_matches(sorter *work, rks_matcher *matcher, rks_match_tot
                                rks_error *err)
 {
     const rks_ext_plan *plan = work->plan;
-    work->stripes = (plan->rows + RKS_EXT_STRIPE_ROWS - 1) / RKS_EXT_STRIPE_ROWS;
-    uint64_t periods = plan->total.sends / BUCKET_MESSAGES / RKS_MAX(work->stripes, 1) + 1;
+    work->row_bits = rks_bit_length(plan->rows);
+    work->stripes = (RKS_MAX(plan->rows, 1) - 1) / RKS_EXT_STRIPE_ROWS + 1;
+    uint64_t periods = plan->total.sends / BUCKET_MESSAGES / work->stripes + 1;
     work->period_slices = (uint32_t)((plan->slices - 1) / periods + 1);
-    uint32_t buckets = ((plan->slices - 1) / work->period_slices + 1) * RKS_MAX(work->stripes, 1);
+    uint32_t buckets = ((plan->slices - 1) / work->period_slices + 1) * work->stripes;
     RKS_TRY(rks_shuffle_open(plan->ctx, buckets, rks_memory(plan->ctx) / 4, &work->shuffle, err));
     return rks_matcher_run(matcher, take_message, work, totals, err);
 }

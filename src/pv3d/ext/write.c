@@ -63,8 +63,9 @@ static rks_status write_events(extensions *out, rks_error *err)
     rks_context *ctx = out->plan.ctx;
     rks_matcher *matcher = NULL;
     rks_status status = rks_matcher_open(ctx, out->plan.defs, rks_memory(ctx) / 4, &matcher, err);
-    if (status == RKS_OK)
-        status = rks_ext_write_bands(&out->plan, &out->sink, matcher, &out->summary, err);
+    if (status != RKS_OK) return status;
+    rks_matcher_omit_calls(matcher);
+    status = rks_ext_write_bands(&out->plan, &out->sink, matcher, &out->summary, err);
     if (status == RKS_OK) status = rks_ext_sink_flush(&out->sink, err);
     if (status == RKS_OK)
         return rks_ext_write_messages(&out->plan, &out->sink, matcher, &out->messages, err);
