@@ -173,7 +173,11 @@ bool rks_profiler_count(rks_profiler *profiler, uint64_t time, const struct rks_
         uint32_t counter = counter_of(counters, metric->members[k]);
         if (counter == counters->count) continue;
         struct rks_reading *reading = &profiler->readings[counter];
-        uint64_t value = as_sum(&defs->metric_members[metric->members[k]], pair[0], pair[1]);
+        const rks_metric_member *member = &defs->metric_members[metric->members[k]];
+        uint64_t value = as_sum(member, pair[0], pair[1]);
+        /* An unsigned total that falls was reset. */
+        if (rks_types[member->value_type].form == RKS_FORM_UNSIGNED && value < reading->value)
+            reading->value = 0;
         if (reading->known)
             profiler->counts.items[(size_t)profiler->current * counters->count + counter] +=
                 growth_in_window(&profiler->window, reading, time, value);

@@ -27,7 +27,10 @@ static void show_headline(rks_show *show)
     if (study->scope.location_count > study->scope.rank_count)
         rks_fact(facts, "Locations", RKS_UNIT_COUNT, study->scope.location_count);
     rks_fact(facts, "Events", RKS_UNIT_COUNT, (double)study->totals.events);
-    if (rks_waits_are_partial(study))
+    if (rks_waits_are_partial(study) && study->waiting)
+        rks_fact_text(facts, "Waiting", "%s, and more unknown",
+                      rks_duration(show, (double)study->waiting).text);
+    else if (rks_waits_are_partial(study))
         rks_fact_text(facts, "Waiting", "unknown");
     else
         rks_fact_text(facts, "Waiting", "%s (%s)", rks_duration(show, (double)study->waiting).text,

@@ -70,7 +70,7 @@ static void counters_go_to_the_region_that_ran(void **state)
                                  RKS_TYPE_UINT64),
     };
     uint32_t metric = rks_define_metric(defs, members, 2, OTF2_METRIC_SYNCHRONOUS_STRICT);
-    const uint64_t cycles[] = {1000, 1100, 1500, 1600};
+    const uint64_t cycles[] = {1000, 1100, 1500, 100}; /* reset at the end */
     const uint64_t instructions[] = {0, 50, 1050, 1100};
     for (uint64_t i = 0; i < 4; i++) {
         PAPER_EVENT(p, 0, 10 * i, METRIC, metric, 2, RKS_TYPE_UINT64, cycles[i], RKS_TYPE_UINT64,

@@ -34,7 +34,7 @@ holds counted.json '.regions[] | select(.name == "compute") | .counters_per_s.PA
 generate grid --ranks 144 --iterations 60 --delay 37:23:12000000
 holds grid.json '.delays[0] | .rank == 37 and .region == "compute" and .line == 60'
 holds grid.json '.delays[0] | .began_s > 0.025 and .began_s < 0.026 and .ranks_reached == 143'
-holds grid.json '.findings[0].summary | startswith("rank 37 was 12.0 ms late in `compute`")'
+holds grid.json '.findings[0].summary | test("^rank 37 was 12.0 ms late in .compute.")'
 expect 0 "$RANKSCOPE" report --json --begin 50ms grid
 holds stdout '.waiting_s < 0.1 and .delays[0].cost_s < 0.01'
 adds_up stdout
