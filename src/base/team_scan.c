@@ -1,7 +1,6 @@
 #include "base/team_scan.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Each round doubles the number of processes that `values` covers. */
 static rks_status scan(rks_context *ctx, uint64_t *values, uint64_t *before, size_t count,
@@ -29,7 +28,6 @@ static rks_status scan(rks_context *ctx, uint64_t *values, uint64_t *before, siz
 rks_status rks_team_scan(rks_context *ctx, uint64_t *values, uint64_t *before, size_t count,
                          rks_error *err)
 {
-    memset(before, 0, count * sizeof *before);
     const void **parts = calloc(rks_team_size(ctx), sizeof *parts);
     uint64_t *sizes = calloc(rks_team_size(ctx), sizeof *sizes);
     rks_status st =

@@ -4,7 +4,7 @@
 
 #include "base/team.h"
 
-/* Replaces `values` with their element-wise sum over all processes, and sets `before` to the sum
+/* Replaces `values` with their element-wise sum over all processes, and adds to `before` the sum
  * over the processes before this one. */
 rks_status rks_team_scan(rks_context *ctx, uint64_t *values, uint64_t *before, size_t count,
                          rks_error *err);

@@ -60,6 +60,7 @@ static const char *convert_within(rks_context *ctx, rks_trace *trace, rks_v3_bud
     rks_v3_job job;
     assert_ok(rks_v3_open(ctx, trace, &job, &test_err));
     assert_ok(rks_v3_share_out(&job, &test_err));
+    budget.index = job.budget.index;
     job.budget = budget;
     assert_ok(rks_output_begin(path, &job.output, &test_err));
     assert_ok(rks_v3_write(&job, &test_err));

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 enum {
-    STRIP = 8,   /* ranks that are turned at a time: a cache line of each line */
+    STRIP = 16,  /* ranks that are turned at a time: two cache lines of each line */
     PIECE = 256, /* and lines */
     TASK_CELLS = 8192,
     CACHED_CELLS = 1 << 19,
@@ -134,17 +134,18 @@ static rks_status store_records(void *state, size_t task, unsigned worker, rks_e
     uint64_t j = round->first + patch.first_line;
     size_t width = round->width;
     const uint64_t *from = round->records + width * patch.first_line + patch.first_member;
-    for (size_t m = 0; m < patch.member_count; m++) {
+    size_t stride = patch.line_count + 1;
+    for (size_t line = 0; line < patch.line_count; line++, from += width) {
+        for (size_t m = 0; m < patch.member_count; m++)
+            strip[m * stride + line] = from[m];
+    }
+    for (size_t m = 0; m < patch.member_count; m++, strip += stride) {
         const rks_v3_rank *rank = &round->job->ranks[patch.members[m].rank];
         if (j >= rank->calls) continue;
         size_t count = RKS_MIN(rank->calls - j, patch.line_count);
-        rks_place place = rank->percentiles + j * RKS_V3_PCT_RECORD;
-        uint64_t *to = rks_store_address(round->job->store, place);
-        if (!to) to = strip;
-        for (size_t line = 0; line < count; line++)
-            to[line] = from[line * width + m];
-        if (j + count == rank->calls) to[count++] = 0;
-        RKS_TRY(rks_store_write(round->job->store, place, to, count * RKS_V3_PCT_RECORD, err));
+        if (j + count == rank->calls) strip[count++] = 0;
+        RKS_TRY(rks_store_write(round->job->store, rank->percentiles + j * RKS_V3_PCT_RECORD, strip,
+                                count * RKS_V3_PCT_RECORD, err));
     }
     return RKS_OK;
 }
@@ -353,15 +354,13 @@ static rks_status size_rounds(struct round *round, rks_error *err)
     rks_v3_job *job = round->job;
     size_t total = round->member_starts[round->size];
     uint64_t cells = job->budget.work / (round->size > 1 ? 64 : 32);
-    bool has_spilled = rks_store_spilled(job->store) > 0;
-    if (!has_spilled) {
-        uint64_t enough = RKS_MAX(RKS_MIN(job->calls / 8, CACHED_CELLS), total * UINT64_C(32));
-        cells = RKS_MIN(cells, enough);
-    }
+    bool has_spilled = rks_store_spilled(job->store) > job->stored_bytes / 16;
+    uint64_t lines = has_spilled ? RKS_V3_CHUNK_ROWS : 32;
+    cells = RKS_MIN(cells, RKS_MAX(RKS_MIN(job->calls / 8, CACHED_CELLS), total * lines));
     uint64_t inverted = ~cells;
     RKS_TRY(rks_team_max(job->ctx, &inverted, 1, err));
     round->most_cells = ~inverted;
-    round->piece_lines = has_spilled ? RKS_V3_MOST_ROWS : PIECE;
+    round->piece_lines = has_spilled ? RKS_V3_CHUNK_ROWS : PIECE;
     size_t width = width_of(round, round->me);
     round->room = (3 * RKS_MAX(round->most_cells, width) + 2 * width + 1) * sizeof(uint64_t);
     if (!(round->lines = rks_pages_alloc(round->room))) return rks_fail_memory(err);

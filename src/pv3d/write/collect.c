@@ -1,7 +1,9 @@
 /* Reads this process's locations in parallel, and sums up what the whole trace holds. */
 #include "base/parallel.h"
 #include "base/team.h"
+#include "base/text.h"
 #include "pv3d/write/location.h"
+#include <pthread.h>
 #include <stdlib.h>
 
 /* What is added up over the locations, after the faults. */
@@ -11,7 +13,6 @@ enum { FIRST_START, FIRST_TIME, LAST_TIME, PEAKS };
 
 struct worker {
     rks_v3_collector *collector;
-    RKS_ARRAY(rks_v3_chunk) chunks; /* of its ranks, which ascend */
     uint64_t sums[SUMS];
     uint64_t peaks[PEAKS];
 };
@@ -20,6 +21,11 @@ struct collection {
     rks_v3_job *job;
     bool *is_wait;
     struct worker *workers;
+    pthread_mutex_t lock;
+    /* Ranks end in any order, so each one's list waits here for those before it. */
+    rks_v3_chunk **lists;
+    uint32_t listed_ranks;
+    RKS_ARRAY(rks_v3_chunk) chunks;
 };
 
 static rks_status hire(struct collection *all, unsigned worker, rks_error *err)
@@ -72,9 +78,9 @@ static void chain_calls(rks_v3_chunk *chunks, rks_v3_rank *rank)
     }
 }
 
-/* Moves the chunks from the shelf to the worker's list, ordered by kind. */
+/* Lists the chunks on the shelf by kind. The caller frees `*list`. */
 static rks_status list_chunks(struct worker *self, uint32_t index, rks_v3_rank *rank,
-                              rks_error *err)
+                              rks_v3_chunk **list, rks_error *err)
 {
     const rks_v3_shelf *shelf = &self->collector->shelf;
     uint32_t starts[RKS_EVENT_LIMIT + 1] = {0};
@@ -84,10 +90,8 @@ static rks_status list_chunks(struct worker *self, uint32_t index, rks_v3_rank *
     for (unsigned kind = 0; kind < RKS_EVENT_LIMIT; kind++)
         starts[kind + 1] += starts[kind];
     rank->chunk_count = starts[RKS_EVENT_LIMIT];
-    if (rank->chunk_count == 0) return RKS_OK;
-    if (!rks_array_reserve(&self->chunks, rank->chunk_count)) return rks_fail_memory(err);
-    rks_v3_chunk *chunks = self->chunks.items + self->chunks.count;
-    self->chunks.count += rank->chunk_count;
+    rks_v3_chunk *chunks = *list = calloc(rank->chunk_count + (size_t)1, sizeof *chunks);
+    if (!chunks) return rks_fail_memory(err);
     for (size_t c = 0; c < shelf->chunks.count; c++) {
         rks_v3_chunk chunk = shelf->chunks.items[c];
         if (chunk.count == 0) continue;
@@ -101,6 +105,28 @@ static rks_status list_chunks(struct worker *self, uint32_t index, rks_v3_rank *
     chain_calls(chunks, rank);
     if (rank->calls)
         self->peaks[FIRST_START] = RKS_MAX(self->peaks[FIRST_START], ~chunks[0].first_time);
+    return RKS_OK;
+}
+
+static rks_status append_lists(struct collection *all, rks_error *err)
+{
+    rks_v3_job *job = all->job;
+    for (rks_v3_chunk **list; *(list = &all->lists[all->listed_ranks]); all->listed_ranks++) {
+        rks_v3_rank *rank = &job->ranks[all->listed_ranks];
+        if ((all->chunks.count + rank->chunk_count) * sizeof **list > job->budget.index)
+            return rks_fail(
+                err, RKS_ERR_LIMIT,
+                "%s: it has too many events for --memory %s; give it twice that or more",
+                rks_trace_name(job->trace), rks_bytes((double)rks_memory(job->ctx)).text);
+        if (!rks_array_reserve(&all->chunks, rank->chunk_count + (size_t)1))
+            return rks_fail_memory(err);
+        rank->first_chunk = all->chunks.count;
+        memcpy(all->chunks.items + all->chunks.count, *list, rank->chunk_count * sizeof **list);
+        all->chunks.count += rank->chunk_count;
+        job->stored_bytes += rank->bytes;
+        free(*list);
+        *list = NULL;
+    }
     return RKS_OK;
 }
 
@@ -122,37 +148,24 @@ static rks_status collect_rank(void *state, size_t index, unsigned worker, rks_e
         memcpy(rank->counters, collector->counters.members, size);
         rank->counter_count = collector->counters.count;
     }
-    return list_chunks(self, (uint32_t)index, rank, err);
+    rks_v3_chunk *list = NULL;
+    RKS_TRY(list_chunks(self, (uint32_t)index, rank, &list, err));
+    pthread_mutex_lock(&all->lock);
+    all->lists[index] = list;
+    rks_status st = append_lists(all, err);
+    pthread_mutex_unlock(&all->lock);
+    return st;
 }
 
-static rks_status merge_chunks(struct collection *all, uint64_t first_start, rks_error *err)
+/* Compute time counts from the first call of any rank. */
+static void settle_chunks(rks_v3_job *job, uint64_t first_start)
 {
-    rks_v3_job *job = all->job;
-    for (uint32_t r = 0; r < job->rank_count; r++) {
-        job->ranks[r].first_chunk = job->chunk_count;
-        job->chunk_count += job->ranks[r].chunk_count;
-        job->stored_bytes += job->ranks[r].bytes;
+    for (rks_v3_chunk *chunk = job->chunks; chunk < job->chunks + job->chunk_count; chunk++) {
+        if (chunk->kind == RKS_V3_CALLS)
+            chunk->compute +=
+                job->chunks[job->ranks[chunk->rank].first_chunk].first_time - first_start;
+        job->largest_chunk = RKS_MAX(job->largest_chunk, chunk->size);
     }
-    job->chunks = calloc(job->chunk_count + 1, sizeof *job->chunks);
-    if (!job->chunks) return rks_fail_memory(err);
-    for (unsigned w = 0; w < job->budget.threads; w++) {
-        struct worker *worker = &all->workers[w];
-        for (size_t at = 0; at < worker->chunks.count;) {
-            const rks_v3_chunk *from = &worker->chunks.items[at];
-            const rks_v3_rank *rank = &job->ranks[from->rank];
-            for (uint32_t c = 0; c < rank->chunk_count; c++) {
-                rks_v3_chunk *chunk = &job->chunks[rank->first_chunk + c];
-                *chunk = from[c];
-                /* Compute time counts from the first call of any rank. */
-                if (c < rank->call_chunks) chunk->compute += from->first_time - first_start;
-                job->largest_chunk = RKS_MAX(job->largest_chunk, chunk->size);
-            }
-            at += rank->chunk_count;
-        }
-        free(worker->chunks.items);
-        worker->chunks.items = NULL;
-    }
-    return RKS_OK;
 }
 
 static int by_name(const void *a, const void *b)
@@ -231,7 +244,10 @@ static rks_status collect(struct collection *all, rks_error *err)
     bool is_empty = job->calls + job->points == 0;
     job->first_time = is_empty ? job->defs->origin : ~peaks[FIRST_TIME];
     job->last_time = is_empty ? job->defs->origin : peaks[LAST_TIME];
-    RKS_TRY(merge_chunks(all, ~peaks[FIRST_START], err));
+    job->chunks = all->chunks.items;
+    job->chunk_count = all->chunks.count;
+    all->chunks.items = NULL;
+    if (job->chunks) settle_chunks(job, ~peaks[FIRST_START]);
     RKS_TRY(mark_ranks(job, err));
     return gather_strings(all, err);
 }
@@ -239,16 +255,20 @@ static rks_status collect(struct collection *all, rks_error *err)
 rks_status rks_v3_collect(rks_v3_job *job, rks_error *err)
 {
     struct collection all = {.job = job,
+                             .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .lists = calloc(job->rank_count + (size_t)1, sizeof(rks_v3_chunk *)),
                              .is_wait =
                                  calloc(job->defs->region_count + (size_t)1, sizeof *all.is_wait),
                              .workers = calloc(job->budget.threads, sizeof *all.workers)};
     job->ranks = calloc(job->rank_count + (size_t)1, sizeof *job->ranks);
-    rks_status st =
-        all.is_wait && all.workers && job->ranks ? collect(&all, err) : rks_fail_memory(err);
-    for (unsigned w = 0; all.workers && w < job->budget.threads; w++) {
+    rks_status st = all.lists && all.is_wait && all.workers && job->ranks ? collect(&all, err)
+                                                                          : rks_fail_memory(err);
+    for (unsigned w = 0; all.workers && w < job->budget.threads; w++)
         rks_v3_collector_close(all.workers[w].collector);
-        free(all.workers[w].chunks.items);
-    }
+    for (uint32_t r = 0; all.lists && r < job->rank_count; r++)
+        free(all.lists[r]);
+    free(all.lists);
+    free(all.chunks.items);
     free(all.workers);
     free(all.is_wait);
     return st;

@@ -37,6 +37,8 @@ rks_status rks_v3_write(rks_v3_job *job, rks_error *err)
 {
     RKS_TRY(rks_store_open(job->ctx, job->budget.resident, &job->store, err));
     RKS_TRY(rks_v3_collect(job, err));
+    uint64_t listed = job->chunk_count * sizeof *job->chunks;
+    job->budget.work = RKS_MIN(job->budget.work, job->budget.work / 2 + job->budget.index - listed);
     uint64_t worth = job->stored_bytes / RKS_MAX(job->budget.least_share, 1) + 1;
     job->budget.threads = (unsigned)RKS_MIN(job->budget.threads, worth);
     RKS_TRY(rks_v3_choose_blocks(job, err));

@@ -16,6 +16,7 @@ typedef struct rks_v3_budget {
     unsigned threads;
     uint64_t resident;    /* chunks and percentiles that stay in memory */
     uint64_t work;        /* the buffers of one step, for all threads */
+    uint64_t index;       /* the list of chunks */
     uint64_t least_share; /* bytes of chunks that are worth a thread; may be 0 */
 } rks_v3_budget;
 

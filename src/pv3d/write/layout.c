@@ -15,7 +15,9 @@ static rks_status place_bands(rks_v3_job *job, rks_v3_level *level, rks_error *e
     }
     for (size_t band = 0; band < level->band_count; band++)
         for (size_t cell = 0; cell < cells; cell++)
-            level->rows[cell] += level->band_rows[band * cells + cell];
+            /* Most pages of a sparse level then stay untouched. */
+            if (level->band_rows[band * cells + cell])
+                level->rows[cell] += level->band_rows[band * cells + cell];
     rks_status st = rks_team_scan(job->ctx, level->rows, before, cells, err);
     for (size_t band = 0; st == RKS_OK && band <= level->band_count; band++) {
         for (size_t cell = 0; cell < cells; cell++) {

@@ -25,11 +25,23 @@ struct node {
     uint32_t shift;
 };
 
+/* One pool's. */
+struct tree {
+    struct node root;
+    double last;     /* position */
+    unsigned height; /* 0 outside the batch of pools that is being ranked */
+};
+
+static inline uint32_t bucket_in(const struct node *node, uint64_t value)
+{
+    return node->first_bucket + (uint32_t)((value - node->low) >> node->shift);
+}
+
 /* What a node needs only until its buckets are counted. */
 struct sprout {
     uint64_t count, position, width; /* its values are `low` to `low + width` */
     uint64_t buckets;
-    double last; /* position in the pool */
+    size_t pool;
 };
 
 struct leftover {
@@ -46,8 +58,8 @@ struct forest {
     unsigned parts;
     size_t *part_starts;
     uint64_t capacity; /* in buckets; deep trees may pass it */
-    uint32_t *roots;   /* per pool */
-    double *lasts;     /* the same */
+    size_t gap_pool;
+    struct tree *trees;
     /* Per part, once they are few: the values in the newest nodes. Counting then needs no chunks.
      */
     leftovers *leftovers;
@@ -58,7 +70,6 @@ struct forest {
     uint64_t **counts;                /* per part and bucket: values, and later the next position */
     size_t first_new_bucket;
     unsigned depth; /* of the newest nodes */
-    bool visits_durations, visits_gaps;
     bool is_last_pass;
 };
 
@@ -81,115 +92,153 @@ static uint64_t root_low(int64_t key, unsigned digits, unsigned *shift)
     return key < 0 ? ~(size + (UINT64_C(1) << *shift) - 1) : size;
 }
 
-/* The values of one chunk on their way down the trees: its durations, then its gaps. */
+/* The durations or the gaps of one chunk, on their way down the trees. */
 struct descent {
-    uint64_t values[2 * RKS_V3_MOST_ROWS];
-    uint32_t buckets[2 * RKS_V3_MOST_ROWS];
-    uint32_t nodes[2 * RKS_V3_MOST_ROWS]; /* per listed value */
-    uint16_t listed[2 * RKS_V3_MOST_ROWS];
+    const uint64_t *pools; /* per value; NULL for gaps */
+    size_t count;
+    uint64_t values[RKS_V3_MOST_ROWS];
+    uint32_t buckets[RKS_V3_MOST_ROWS];
+    uint16_t listed[RKS_V3_MOST_ROWS];
+    uint32_t nodes[RKS_V3_MOST_ROWS]; /* per listed value */
 };
 
-/* For values of one pool, or of `pools`. The root OUTSIDE has only the bucket OUTSIDE. */
-static inline void enter_roots(const struct forest *forest, const uint64_t *pools, size_t pool,
-                               const uint64_t *from, const uint64_t *to, size_t count,
-                               uint64_t *restrict values, uint32_t *restrict buckets)
+static inline uint32_t root_bucket(const struct tree *tree, uint64_t value)
 {
-    const struct node *nodes = forest->nodes.items;
-    const uint32_t *roots = forest->roots;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t root = roots[pools ? pools[i] : pool];
-        values[i] = to[i] - from[i];
-        uint64_t key = (uint64_t)root_key((int64_t)values[i], nodes[root].shift);
-        buckets[i] = root ? nodes[root].first_bucket + (uint32_t)(key - nodes[root].low) : OUTSIDE;
-    }
+    uint64_t key = (uint64_t)root_key((int64_t)value, tree->root.shift);
+    return tree->height ? tree->root.first_bucket + (uint32_t)(key - tree->root.low) : OUTSIDE;
 }
 
-/* Goes down level by level, since a branch per value would mostly be guessed wrong. Lists the
- * values that reach the last level, and returns their number. */
+static void enter_roots(const struct forest *forest, struct descent *restrict way)
+{
+    const struct tree *trees = forest->trees;
+    struct tree of_gaps = trees[forest->gap_pool];
+    for (size_t i = 0; way->pools && i < way->count; i++)
+        way->buckets[i] = root_bucket(&trees[way->pools[i]], way->values[i]);
+    for (size_t i = 0; !way->pools && i < way->count; i++)
+        way->buckets[i] = root_bucket(&of_gaps, way->values[i]);
+}
+
+/* Lists the values whose tree is at least that high, and returns their number. */
+static size_t list_values(const struct forest *forest, struct descent *restrict way,
+                          unsigned height)
+{
+    const struct tree *trees = forest->trees;
+    if (!way->pools && trees[forest->gap_pool].height < height) return 0;
+    size_t count = 0;
+    for (size_t i = 0; i < way->count; i++) {
+        way->listed[count] = (uint16_t)i;
+        count += !way->pools || trees[way->pools[i]].height >= height;
+    }
+    return count;
+}
+
+/* Takes the listed values down level by level, since a branch per value would mostly be guessed
+ * wrong. Those that reach the last level stay listed, and their number is returned. */
 static size_t descend(const struct forest *forest, struct descent *restrict way, size_t count)
 {
     const struct node *nodes = forest->nodes.items;
     const uint32_t *children = forest->children.items;
-    for (size_t i = 0; i < count; i++)
-        way->listed[i] = (uint16_t)i;
     for (unsigned level = 0; level < forest->depth; level++) {
-        for (size_t k = 0; k < count; k++)
-            way->nodes[k] = children[way->buckets[way->listed[k]]];
         size_t kept = 0;
         for (size_t k = 0; k < count; k++) {
-            uint32_t node = way->nodes[k];
+            uint32_t node = children[way->buckets[way->listed[k]]];
             way->listed[kept] = way->listed[k];
             way->nodes[kept] = node;
             kept += node != 0;
         }
         count = kept;
-        for (size_t k = 0; k < count; k++) {
-            const struct node *node = &nodes[way->nodes[k]];
-            uint64_t above = way->values[way->listed[k]] - node->low;
-            way->buckets[way->listed[k]] = node->first_bucket + (uint32_t)(above >> node->shift);
-        }
+        for (size_t k = 0; k < count; k++)
+            way->buckets[way->listed[k]] =
+                bucket_in(&nodes[way->nodes[k]], way->values[way->listed[k]]);
     }
     return count;
 }
 
-/* Sets one byte of each record. */
-static inline void give_percentiles(const struct forest *forest, const uint64_t *pools, size_t pool,
-                                    const uint32_t *buckets, size_t count, uint64_t *restrict next,
-                                    uint8_t *restrict records)
+static rks_status count_values(struct forest *forest, struct descent *way, size_t part,
+                               rks_error *err)
 {
-    const double *lasts = forest->lasts;
-    for (size_t i = 0; i < count; i++)
-        if (buckets[i] != OUTSIDE)
-            records[i * RKS_V3_PCT_RECORD] =
-                rks_v3_percentile(next[buckets[i]]++, lasts[pools ? pools[i] : pool]);
-}
-
-static rks_status visit_chunk(struct forest *forest, size_t index, unsigned worker, size_t part,
-                              rks_error *err)
-{
-    uint64_t *counts = forest->counts[part];
-    rks_v3_job *job = forest->job;
-    rks_v3_scratch *scratch = &forest->scratches[worker];
-    const rks_v3_chunk *chunk = &job->chunks[index];
-    size_t gap_pool = job->defs->region_count;
-    size_t calls = forest->visits_durations ? chunk->count : 0;
-    size_t gaps = 0;
-    RKS_TRY(rks_v3_load_times(job, chunk, scratch, &gaps, err));
-    if (!forest->visits_gaps) gaps = 0;
-    struct descent *way = &forest->descents[worker];
-    uint32_t *buckets = way->buckets;
-    rks_narrow regions = rks_v3_column(scratch->chunk, RKS_PV3D_REGIONS);
-    rks_narrow_copy(scratch->values, sizeof(uint64_t), &regions, 0, calls);
-    enter_roots(forest, scratch->values, 0, scratch->starts, scratch->ends, calls, way->values,
-                buckets);
-    enter_roots(forest, NULL, gap_pool, scratch->ends, scratch->starts + 1, gaps,
-                way->values + calls, buckets + calls);
-    size_t count = descend(forest, way, calls + gaps);
-    if (!forest->is_last_pass) {
-        for (size_t k = 0; k < count; k++)
-            counts[buckets[way->listed[k]]]++;
-        leftovers *kept = &forest->leftovers[part];
-        if (!forest->keeps_leftovers) return RKS_OK;
-        if (!rks_array_reserve(kept, count)) return rks_fail_memory(err);
-        for (size_t k = 0; k < count; k++)
-            kept->items[kept->count + k] =
-                (struct leftover){way->values[way->listed[k]], buckets[way->listed[k]]};
-        kept->count += count;
+    uint64_t *restrict counts = forest->counts[part];
+    if (forest->depth == 0) {
+        enter_roots(forest, way);
+        for (size_t i = 0, count = way->count; i < count; i++)
+            counts[way->buckets[i]]++;
         return RKS_OK;
     }
+    size_t count = list_values(forest, way, forest->depth + 1);
+    for (size_t k = 0; k < count; k++) {
+        size_t i = way->listed[k];
+        way->buckets[i] = root_bucket(&forest->trees[way->pools ? way->pools[i] : forest->gap_pool],
+                                      way->values[i]);
+    }
+    count = descend(forest, way, count);
+    for (size_t k = 0; k < count; k++)
+        counts[way->buckets[way->listed[k]]]++;
+    if (!forest->keeps_leftovers) return RKS_OK;
+    leftovers *kept = &forest->leftovers[part];
+    if (!rks_array_reserve(kept, count)) return rks_fail_memory(err);
+    for (size_t k = 0; k < count; k++)
+        kept->items[kept->count++] =
+            (struct leftover){way->values[way->listed[k]], way->buckets[way->listed[k]]};
+    return RKS_OK;
+}
+
+/* Sets one byte of each record. */
+static void give_percentiles(const struct forest *forest, struct descent *way, size_t part,
+                             uint8_t *restrict records)
+{
+    const struct tree *trees = forest->trees;
+    const uint64_t *pools = way->pools;
+    uint64_t *restrict next = forest->counts[part];
+    double last_gap = trees[forest->gap_pool].last;
+    enter_roots(forest, way);
+    if (forest->depth) descend(forest, way, list_values(forest, way, 2));
+    for (size_t i = 0, count = way->count; i < count; i++)
+        if (way->buckets[i] != OUTSIDE)
+            records[i * RKS_V3_PCT_RECORD] =
+                rks_v3_percentile(next[way->buckets[i]]++, pools ? trees[pools[i]].last : last_gap);
+}
+
+RKS_VECTORISED static void subtract(uint64_t *restrict values, const uint64_t *to,
+                                    const uint64_t *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = to[i] - from[i];
+}
+
+static rks_status visit_chunk(struct forest *forest, const rks_v3_chunk *chunk, unsigned worker,
+                              size_t part, rks_error *err)
+{
+    rks_v3_job *job = forest->job;
+    rks_v3_scratch *scratch = &forest->scratches[worker];
+    struct descent *way = &forest->descents[worker];
     rks_place place = job->ranks[chunk->rank].percentiles + chunk->index * RKS_V3_PCT_RECORD;
     size_t size = (size_t)chunk->count * RKS_V3_PCT_RECORD;
     uint8_t *records = rks_store_address(job->store, place);
-    if (!records) {
+    if (forest->is_last_pass && !records) {
         const void *view = NULL;
         records = scratch->percentiles;
         RKS_TRY(rks_store_view(job->store, place, size, records, &view, err));
     }
-    give_percentiles(forest, scratch->values, 0, buckets, calls, counts,
-                     records + RKS_V3_PCT_IN_REGION);
-    give_percentiles(forest, NULL, gap_pool, buckets + calls, gaps, counts,
-                     records + RKS_V3_PCT_IN_ALL_GAPS);
-    return rks_store_write(job->store, place, records, size, err);
+    size_t gaps = 0;
+    RKS_TRY(rks_v3_load_times(job, chunk, scratch, &gaps, err));
+    rks_narrow regions = rks_v3_column(scratch->chunk, RKS_PV3D_REGIONS);
+    rks_narrow_copy(scratch->values, sizeof(uint64_t), &regions, 0, chunk->count);
+    const struct {
+        const uint64_t *pools, *from, *to;
+        size_t count, byte;
+    } lists[] = {
+        {scratch->values, scratch->starts, scratch->ends, chunk->count, RKS_V3_PCT_IN_REGION},
+        {NULL, scratch->ends, scratch->starts + 1, gaps, RKS_V3_PCT_IN_ALL_GAPS}};
+    for (size_t l = 0; l < RKS_COUNT(lists); l++) {
+        way->pools = lists[l].pools;
+        way->count = lists[l].count;
+        subtract(way->values, lists[l].to, lists[l].from, way->count);
+        if (forest->is_last_pass)
+            give_percentiles(forest, way, part, records + lists[l].byte);
+        else
+            RKS_TRY(count_values(forest, way, part, err));
+    }
+    return forest->is_last_pass ? rks_store_write(job->store, place, records, size, err) : RKS_OK;
 }
 
 static void count_leftovers(const struct forest *forest, leftovers *all, uint64_t *counts)
@@ -199,8 +248,7 @@ static void count_leftovers(const struct forest *forest, leftovers *all, uint64_
         struct leftover one = all->items[i];
         uint32_t child = forest->children.items[one.bucket];
         if (child == 0) continue;
-        const struct node *node = &forest->nodes.items[child];
-        one.bucket = node->first_bucket + (uint32_t)((one.value - node->low) >> node->shift);
+        one.bucket = bucket_in(&forest->nodes.items[child], one.value);
         counts[one.bucket]++;
         all->items[kept++] = one;
     }
@@ -218,7 +266,7 @@ static rks_status visit_part(void *state, size_t part, unsigned worker, rks_erro
     for (size_t c = forest->part_starts[part]; c < forest->part_starts[part + 1]; c++) {
         if (job->chunks[c].kind != RKS_V3_CALLS) continue;
         RKS_TRY(rks_check_cancel(job->ctx, err));
-        RKS_TRY(visit_chunk(forest, c, worker, part, err));
+        RKS_TRY(visit_chunk(forest, &job->chunks[c], worker, part, err));
         rks_progress_add(job->ctx, job->chunks[c].count);
     }
     return RKS_OK;
@@ -272,6 +320,8 @@ static rks_status add_buckets(struct forest *forest, rks_error *err)
         divide(&nodes[s], sprout, forest->depth == 0, fanout);
         nodes[s].first_bucket = (uint32_t)total;
         total += sprout->buckets;
+        if (forest->depth == 0) forest->trees[sprout->pool].root = nodes[s];
+        forest->trees[sprout->pool].height = forest->depth + 1;
     }
     size_t added = total - forest->first_new_bucket;
     if (!rks_array_reserve(&forest->children, added)) return rks_fail_memory(err);
@@ -292,6 +342,7 @@ static rks_status settle_node(struct forest *forest, struct node node, struct sp
                               const uint64_t *totals, const uint64_t *before, rks_error *err)
 {
     uint64_t position = sprout.position;
+    double last = forest->trees[sprout.pool].last;
     for (size_t k = 0; k < sprout.buckets; k++) {
         size_t bucket = node.first_bucket + k;
         uint64_t count = totals[bucket - forest->first_new_bucket];
@@ -306,11 +357,10 @@ static rks_status settle_node(struct forest *forest, struct node node, struct sp
         uint64_t low = forest->depth ? node.low + (k << shift)
                                      : root_low((int64_t)(node.low + k), node.shift, &shift);
         if (shift && count > 1 &&
-            rks_v3_percentile(position, sprout.last) !=
-                rks_v3_percentile(position + count - 1, sprout.last)) {
+            rks_v3_percentile(position, last) != rks_v3_percentile(position + count - 1, last)) {
             uint32_t index = add_node(
                 forest, low,
-                (struct sprout){count, position, (UINT64_C(1) << shift) - 1, .last = sprout.last});
+                (struct sprout){count, position, (UINT64_C(1) << shift) - 1, .pool = sprout.pool});
             if (index == OUTSIDE) return rks_fail_memory(err);
             forest->children.items[bucket] = index;
         }
@@ -319,8 +369,7 @@ static rks_status settle_node(struct forest *forest, struct node node, struct sp
     return RKS_OK;
 }
 
-/* The gaps' nodes come last, from `*first_gap_sprout` on. */
-static rks_status settle(struct forest *forest, size_t *first_gap_sprout, rks_error *err)
+static rks_status settle(struct forest *forest, rks_error *err)
 {
     size_t added = forest->children.count - forest->first_new_bucket;
     uint64_t *totals = calloc(2 * added, sizeof *totals);
@@ -331,14 +380,11 @@ static rks_status settle(struct forest *forest, size_t *first_gap_sprout, rks_er
     rks_status st = rks_team_scan(forest->job->ctx, totals, totals + added, added, err);
     size_t old = forest->sprouts.count;
     size_t first_node = forest->nodes.count - old;
-    size_t of_durations = 0;
     for (size_t s = 0; st == RKS_OK && s < old; s++) {
         st = settle_node(forest, forest->nodes.items[first_node + s], forest->sprouts.items[s],
                          totals, totals + added, err);
-        if (s < *first_gap_sprout) of_durations = forest->sprouts.count - old;
     }
     free(totals);
-    *first_gap_sprout = of_durations;
     forest->sprouts.count -= old;
     memmove(forest->sprouts.items, forest->sprouts.items + old,
             forest->sprouts.count * sizeof *forest->sprouts.items);
@@ -351,22 +397,21 @@ static rks_status plant(struct forest *forest, size_t *next, rks_error *err)
     const rks_v3_job *job = forest->job;
     size_t pools = job->defs->region_count + (size_t)1;
     forest->nodes.count = forest->children.count = 0;
-    memset(forest->roots, 0, pools * sizeof *forest->roots);
+    for (size_t pool = 0; pool < pools; pool++)
+        forest->trees[pool] = (struct tree){.root.shift = 1};
     forest->keeps_leftovers = false;
     for (unsigned part = 0; part < forest->parts; part++)
         forest->leftovers[part].count = 0;
-    if (!rks_array_push(&forest->nodes, (struct node){.shift = 1}) ||
-        !rks_array_push(&forest->children, 0))
+    if (!rks_array_push(&forest->nodes, (struct node){0}) || !rks_array_push(&forest->children, 0))
         return rks_fail_memory(err);
     for (uint64_t need = 0; *next < pools && need < forest->capacity; ++*next) {
         const rks_v3_pool *pool = &job->pools[*next];
         if (pool->count == 0) continue;
         uint64_t width = (uint64_t)pool->range.most - (uint64_t)pool->range.least;
-        forest->lasts[*next] = (double)(pool->count - 1);
-        forest->roots[*next] =
-            add_node(forest, (uint64_t)pool->range.least,
-                     (struct sprout){pool->count, 0, width, .last = forest->lasts[*next]});
-        if (forest->roots[*next] == OUTSIDE) return rks_fail_memory(err);
+        forest->trees[*next].last = (double)(pool->count - 1);
+        struct sprout root = {.count = pool->count, .width = width, .pool = *next};
+        if (add_node(forest, (uint64_t)pool->range.least, root) == OUTSIDE)
+            return rks_fail_memory(err);
         need += RKS_MIN(width, RKS_MIN(pool->count, UINT8_MAX) * LEAST_FANOUT * USUAL_PASSES) + 4;
     }
     return RKS_OK;
@@ -398,21 +443,17 @@ static rks_status rank_pools(struct forest *forest, rks_error *err)
     RKS_TRY(rks_team_max(job->ctx, &inverted, 1, err));
     forest->capacity = RKS_MIN(~inverted, UINT64_C(1) << 24);
 
-    size_t gap_pool = job->defs->region_count;
-    for (size_t next = 0; next <= gap_pool;) {
+    for (size_t next = 0; next <= forest->gap_pool;) {
         RKS_TRY(plant(forest, &next, err));
         if (forest->sprouts.count == 0) break;
-        size_t first_gap_sprout = forest->sprouts.count - (forest->roots[gap_pool] != OUTSIDE);
         forest->is_last_pass = false;
         for (forest->depth = 0; forest->sprouts.count; forest->depth++) {
-            forest->visits_durations = first_gap_sprout > 0;
-            forest->visits_gaps = first_gap_sprout < forest->sprouts.count;
             RKS_TRY(add_buckets(forest, err));
             RKS_TRY(run_pass(forest, calls, err));
-            RKS_TRY(settle(forest, &first_gap_sprout, err));
+            RKS_TRY(settle(forest, err));
         }
         forest->depth--;
-        forest->is_last_pass = forest->visits_durations = forest->visits_gaps = true;
+        forest->is_last_pass = true;
         RKS_TRY(run_pass(forest, calls, err));
     }
     return RKS_OK;
@@ -427,12 +468,12 @@ rks_status rks_v3_rank_pools(rks_v3_job *job, rks_error *err)
                             .descents = malloc(parts * sizeof *forest.descents),
                             .parts = parts,
                             .part_starts = calloc(parts + (size_t)1, sizeof *forest.part_starts),
-                            .roots = calloc(pools, sizeof *forest.roots),
-                            .lasts = calloc(pools, sizeof *forest.lasts),
+                            .gap_pool = pools - 1,
+                            .trees = calloc(pools, sizeof *forest.trees),
                             .leftovers = calloc(parts, sizeof *forest.leftovers),
                             .counts = calloc(parts, sizeof *forest.counts)};
-    bool has_room = forest.scratches && forest.descents && forest.part_starts && forest.roots &&
-                    forest.lasts && forest.leftovers && forest.counts;
+    bool has_room = forest.scratches && forest.descents && forest.part_starts && forest.trees &&
+                    forest.leftovers && forest.counts;
     rks_status st = has_room ? rank_pools(&forest, err) : rks_fail_memory(err);
     for (unsigned part = 0; forest.counts && part < parts; part++)
         free(forest.counts[part]);
@@ -440,8 +481,7 @@ rks_status rks_v3_rank_pools(rks_v3_job *job, rks_error *err)
     free(forest.scratches);
     free(forest.descents);
     free(forest.part_starts);
-    free(forest.roots);
-    free(forest.lasts);
+    free(forest.trees);
     for (unsigned part = 0; forest.leftovers && part < parts; part++)
         free(forest.leftovers[part].items);
     free(forest.leftovers);

@@ -9,10 +9,11 @@ enum {
     MIB = 1 << 20,
     THREAD_BYTES = 5 * MIB, /* two readers, drafts and a stack */
     LEAST_WORK = 2 * MIB,
-    WORK_PER_THREAD = 32 * MIB,
-    RANK_BYTES = 1024,   /* its record, and the entries of its last, partly filled chunks */
-    EVENTS_PER_BYTE = 6, /* entries of chunks and the counts of cells */
-    OPENING_COST = 1000, /* of a location, in events */
+    WORK_PER_THREAD = 12 * MIB,
+    WORK_PER_RANK = 8192, /* enough to read a few hundred of its calls at a time */
+    RANK_BYTES = 768,     /* its record, and the entries of its last, partly filled chunks */
+    EVENTS_PER_BYTE = 6,  /* entries of chunks and the counts of cells */
+    OPENING_COST = 1000,  /* of a location, in events */
 };
 
 static rks_status take_ranks(rks_v3_job *job, rks_error *err)
@@ -67,15 +68,21 @@ rks_status rks_v3_share_out(rks_v3_job *job, rks_error *err)
         return rks_fail(err, RKS_ERR_LIMIT, "%s: converting it needs at least --memory %lluM",
                         rks_trace_name(job->trace), (unsigned long long)(least / MIB + 2));
     /* The estimate may be far too high, so it takes no more than half of what is free. */
-    uint64_t rest = memory - fixed;
-    rest -= RKS_MIN(job->estimated_events / EVENTS_PER_BYTE + memory / 64, (memory - least) / 2);
+    uint64_t tables = RKS_MIN(job->estimated_events / EVENTS_PER_BYTE + memory / 64 +
+                                  job->rank_count * (uint64_t)RANK_BYTES,
+                              (memory - least) / 2);
+    uint64_t rest = memory - fixed - tables;
 
     rks_v3_budget *budget = &job->budget;
     uint64_t affordable = RKS_MAX(rest / (3 * per_thread), 1);
     budget->threads = (unsigned)RKS_MIN(rks_workers(job->ctx), affordable);
     rest -= budget->threads * per_thread;
-    budget->work = RKS_MIN(rest / 3, (uint64_t)WORK_PER_THREAD * RKS_MAX(budget->threads, 8));
+    uint64_t wanted = RKS_MAX((uint64_t)WORK_PER_THREAD * RKS_MAX(budget->threads, 8),
+                              (uint64_t)WORK_PER_RANK * job->rank_count);
+    budget->work = RKS_MIN(rest / 3, wanted);
     budget->work = RKS_MAX(budget->work, LEAST_WORK);
+    /* The list may reach into the work space, half of which the steps can do without. */
+    budget->index = job->rank_count * (uint64_t)RANK_BYTES + tables + budget->work / 2;
     budget->least_share = (uint64_t)8 * MIB;
     budget->resident = rest - budget->work;
     return RKS_OK;
