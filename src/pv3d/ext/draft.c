@@ -3,6 +3,8 @@
 #include "base/digits.h"
 #include <stdlib.h>
 
+enum { CACHE_LINE = 64 };
+
 static const struct fixed_column {
     const char *name;
     rks_ext_layer layer;
@@ -85,6 +87,32 @@ void rks_ext_draft_release(rks_ext_draft *draft)
         release_extras(&draft->extras[i]);
 }
 
+static inline void prefetch(const void *start, size_t size)
+{
+    for (size_t at = 0; at < size + CACHE_LINE; at += CACHE_LINE)
+        __builtin_prefetch((const char *)start + at);
+}
+
+/* Each of the three steps finds the addresses that the step before has fetched. */
+void rks_ext_draft_look_ahead(const rks_ext_draft *draft)
+{
+    prefetch(draft + 3, offsetof(rks_ext_draft, fixed[RKS_EXT_SAMPLE_COUNT]));
+    for (const rks_ext_fields *kind = draft->kinds; kind; kind = kind->next) {
+        __builtin_prefetch(&draft[3].fields[kind->kind]);
+        const rks_ext_fields *later = draft[2].fields[kind->kind];
+        if (later) prefetch(later, sizeof *later + kind->fixed * sizeof(rks_ext_column));
+        const rks_ext_fields *next = draft[1].fields[kind->kind];
+        for (size_t i = 0; next && i < kind->fixed; i++)
+            __builtin_prefetch(next->columns[i].at);
+    }
+    for (size_t i = 0; i < RKS_EXT_SAMPLE_COUNT; i++)
+        __builtin_prefetch(draft[1].fixed[i].at);
+    for (size_t i = 0; i < RKS_EXT_CONTEXT; i++) {
+        const uint8_t *at = draft[1].fixed[time_columns[i]].at;
+        if (at) prefetch(at, CACHE_LINE);
+    }
+}
+
 rks_ext_fields *rks_ext_draft_add_fields(rks_ext_draft *draft, uint8_t kind)
 {
     const rks_layout *layout = &rks_event_layouts[kind];
@@ -93,10 +121,13 @@ rks_ext_fields *rks_ext_draft_add_fields(rks_ext_draft *draft, uint8_t kind)
         draft->failed = true;
         return NULL;
     }
-    *fields = (rks_ext_fields){.fixed = layout->fixed, .has_list = layout->fixed < layout->count};
+    *fields = (rks_ext_fields){.next = draft->kinds,
+                               .kind = kind,
+                               .fixed = layout->fixed,
+                               .has_list = layout->fixed < layout->count};
     for (size_t i = 0; i < layout->count; i++)
         fields->columns[i] = column_for(layout->types[i]);
-    return draft->fields[kind] = fields;
+    return draft->kinds = draft->fields[kind] = fields;
 }
 
 static rks_ext_extra *find_extra(rks_ext_draft *draft, rks_ext_layer layer, uint32_t index,

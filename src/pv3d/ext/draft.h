@@ -46,26 +46,33 @@ typedef struct rks_ext_extras {
 
 /* The events of one kind. The columns of its fixed fields take rks_ext_put_change(). */
 typedef struct rks_ext_fields {
+    struct rks_ext_fields *next;
     uint32_t count;
+    uint8_t kind;
     uint8_t fixed;
     bool has_list;
     rks_ext_column columns[];
 } rks_ext_fields;
 
 typedef struct rks_ext_draft {
-    rks_ext_column fixed[RKS_EXT_FIXED_LIMIT];
-    rks_ext_fields *fields[RKS_EVENT_LIMIT];
-    rks_ext_extras extras[RKS_EXT_SAMPLES + 1]; /* per layer */
-    /* Of the row being added: */
+    /* These three are of the row being added. */
     uint32_t open_at_end;
     uint32_t first_sample;
     uint64_t sample_time;
     bool is_live; /* some row has begun and not ended */
     bool failed;
+    rks_ext_fields *kinds; /* what `fields` has, as a list */
+    rks_ext_column fixed[RKS_EXT_FIXED_LIMIT];
+    rks_ext_fields *fields[RKS_EVENT_LIMIT];
+    rks_ext_extras extras[RKS_EXT_SAMPLES + 1]; /* per layer */
 } rks_ext_draft;
 
 void rks_ext_draft_init(rks_ext_draft *draft);
 void rks_ext_draft_release(rks_ext_draft *draft);
+
+/* A row visits each draft only briefly, so the next ones are fetched into the cache while it is in
+ * this one. At least three more must follow it. */
+void rks_ext_draft_look_ahead(const rks_ext_draft *draft);
 
 /* These give NULL, and mark the draft as failed, if memory is short. */
 rks_ext_fields *rks_ext_draft_add_fields(rks_ext_draft *draft, uint8_t kind);

@@ -5,9 +5,13 @@
 
 enum {
     MOST_CELLS = RKS_EXT_STRIPE_ROWS * RKS_EXT_TILE_CELLS,
-    ROW_WORDS = RKS_EXT_PLANES * RKS_EXT_PLANE_WORDS,
+
     HALF_CELLS = RKS_EXT_TILE_CELLS / 2,
 };
+
+/* A span may reach the very end, and it touches the cell after that too. */
+static const size_t PLANE_WORDS = RKS_EXT_TILE_CELLS + 2;
+#define ROW_WORDS (RKS_EXT_PLANES * PLANE_WORDS)
 
 rks_status rks_ext_painter_begin(rks_ext_painter *painter, const rks_ext_entry *entry,
                                  rks_error *err)
@@ -51,12 +55,32 @@ static rks_status load(rks_ext_painter *painter, const rks_ext_entry *entry, rks
                              rks_output_name(painter->output), entry->offset, entry->size, err);
 }
 
-static inline void note_change(uint64_t *planes, size_t from, size_t to, int64_t time,
-                               unsigned shift)
+/* Adds, or with a `sign` of -1 takes away, the time from `begin` to `end`. A plane holds
+ * differences between neighbouring cells, so that a span costs the same however many cells it
+ * covers. */
+static inline void note_span(uint64_t *plane, int64_t begin, int64_t end, uint64_t sign,
+                             unsigned shift)
 {
-    time = RKS_MIN(RKS_MAX(time, 0), (int64_t)RKS_EXT_TILE_CELLS << shift);
-    rks_ext_note_change(planes + from * RKS_EXT_PLANE_WORDS, planes + to * RKS_EXT_PLANE_WORDS,
-                        (uint64_t)time, shift);
+    uint64_t first = (uint64_t)(begin >> shift);
+    if (first == (uint64_t)(end >> shift) && first < RKS_EXT_TILE_CELLS) {
+        plane[first] += sign * (uint64_t)(end - begin);
+        plane[first + 1] -= sign * (uint64_t)(end - begin);
+        return;
+    }
+    const int64_t edges[] = {begin, end};
+    for (size_t i = 0; i < 2; i++, sign = 0 - sign) {
+        uint64_t time =
+            (uint64_t)RKS_MIN(RKS_MAX(edges[i], 0), (int64_t)RKS_EXT_TILE_CELLS << shift);
+        uint64_t cell = time >> shift;
+        plane[cell] += sign * (((cell + 1) << shift) - time);
+        plane[cell + 1] += sign * (time - (cell << shift));
+    }
+}
+
+static void accumulate(uint64_t *sums, const uint64_t *changes, size_t count, uint64_t start)
+{
+    for (size_t i = 0; i < count; i++)
+        sums[i] = start += changes[i];
 }
 
 /* The tile is our own and has passed its checksum, so its values are taken on trust. */
@@ -74,6 +98,7 @@ RKS_CLONED rks_status rks_ext_paint_calls(rks_ext_painter *painter, const rks_ex
     const uint8_t *plane_of_step = painter->plane_of_step;
     const unsigned shift = painter->time_shift;
     const int64_t begin = (int64_t)(calls->box.begin - painter->box.begin);
+    const int64_t end = begin + (int64_t)calls->box.length;
 
     for (uint32_t i = 0; i < calls->box.count; i++) {
         size_t cell_row = (calls->box.first + i - painter->box.first) >> painter->row_shift;
@@ -82,18 +107,18 @@ RKS_CLONED rks_status rks_ext_paint_calls(rks_ext_painter *painter, const rks_ex
         *top = RKS_EXT_IDLE;
         for (uint64_t depth = rks_ext_next(&depths); depth > 0; depth--)
             *++top = plane_of_step[rks_ext_next(&open) + 1];
-        size_t plane = *top;
         int64_t time = begin;
-        note_change(planes, RKS_EXT_IDLE, plane, time, shift);
+        note_span(planes + RKS_EXT_IDLE * PLANE_WORDS, begin, end, UINT64_MAX, shift);
         for (uint64_t count = rks_ext_next(&counts); count > 0; count--) {
+            int64_t before = time;
             time += (int64_t)rks_varint_take(&times);
+            if (*top != RKS_GROUP_COMPUTE)
+                note_span(planes + *top * PLANE_WORDS, before, time, 1, shift);
             uint64_t entered = rks_varint_take_small(&steps) / 2;
             top[1] = plane_of_step[entered];
             top += entered ? 1 : -1;
-            note_change(planes, plane, *top, time, shift);
-            plane = *top;
         }
-        note_change(planes, plane, RKS_EXT_IDLE, begin + (int64_t)calls->box.length, shift);
+        if (*top != RKS_GROUP_COMPUTE) note_span(planes + *top * PLANE_WORDS, time, end, 1, shift);
     }
     return RKS_OK;
 }
@@ -103,11 +128,10 @@ void rks_ext_painter_sum(rks_ext_painter *painter)
     for (size_t row = 0; row < painter->cell_rows; row++) {
         for (size_t plane = 0; plane < RKS_EXT_PLANES; plane++) {
             if (!uses_plane(painter, plane)) continue;
-            uint64_t *changes = painter->changes + row * ROW_WORDS + plane * RKS_EXT_PLANE_WORDS;
-            rks_ext_sum_plane(painter->cells + plane * MOST_CELLS + row * RKS_EXT_TILE_CELLS,
-                              changes, RKS_EXT_TILE_CELLS,
-                              plane == RKS_EXT_IDLE ? idle_ticks(painter, row) : 0);
-            memset(changes, 0, RKS_EXT_PLANE_WORDS * sizeof *changes);
+            uint64_t *changes = painter->changes + row * ROW_WORDS + plane * PLANE_WORDS;
+            accumulate(painter->cells + plane * MOST_CELLS + row * RKS_EXT_TILE_CELLS, changes,
+                       RKS_EXT_TILE_CELLS, plane == RKS_EXT_IDLE ? idle_ticks(painter, row) : 0);
+            memset(changes, 0, PLANE_WORDS * sizeof *changes);
         }
     }
 }
@@ -122,7 +146,7 @@ static size_t number_runs(const rks_ext_tile *tile, size_t cells, uint64_t *run_
     memset(run_of_cell, 0, (cells + 1) * sizeof *run_of_cell);
     for (size_t run = 0, cell = 0; run < runs; run++)
         run_of_cell[cell += scratch[run] + 1] = 1;
-    rks_ext_sum_plane(run_of_cell, run_of_cell, cells, 0);
+    accumulate(run_of_cell, run_of_cell, cells, 0);
     return runs;
 }
 

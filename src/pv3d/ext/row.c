@@ -3,6 +3,8 @@
 #include "pv3d/ext/stretch.h"
 #include <stdlib.h>
 
+enum { DRAFTS_IN_CACHE = 16 };
+
 rks_status rks_ext_row_writer_open(rks_ext_row_writer *writer, const rks_ext_plan *plan,
                                    rks_ext_sink *sink, rks_error *err)
 {
@@ -49,6 +51,8 @@ static void begin_slice(rks_ext_row_writer *writer)
     rks_ext_draft *draft = &writer->drafts[at->slice];
     rks_ext_column *fixed = draft->fixed;
     uint64_t begin = writer->out.plan->slice_starts[at->slice];
+    if (at->has_begun && at->slice + DRAFTS_IN_CACHE < writer->out.plan->slices)
+        rks_ext_draft_look_ahead(draft);
     at->step_time = at->event_time = begin;
     at->position = at->event_position = at->sample_position = 0;
     at->first_step = fixed[RKS_EXT_CALL_TIME].count;
