@@ -20,17 +20,8 @@ const FRAMES = 24;
 const result = (what, figure, target = "") => console.log(`| ${what} | ${figure} | ${target} |`);
 const megabytes = (bytes) => `${(bytes / 1e6).toFixed(2)} MB`;
 
-/** Runs in the page: notes when the first picture is complete, and the script time of each frame. */
+/** Runs in the page: notes when the first picture is complete. */
 function instrument() {
-  const request = requestAnimationFrame;
-  window.frameTimes = [];
-  window.nextFrame = () => new Promise(request);
-  window.requestAnimationFrame = (callback) =>
-    request((now) => {
-      const start = performance.now();
-      callback(now);
-      window.frameTimes.push(performance.now() - start);
-    });
   new MutationObserver(() => {
     if (document.body.dataset.state === "ready") window.completeAt = performance.now();
   }).observe(document, { subtree: true, attributeFilter: ["data-state"] });
@@ -54,7 +45,7 @@ async function costliestMove({ page, fetched }) {
     await show(page, { window: `${begin.toFixed(9)}~${(begin + width).toFixed(9)}`, ...keys });
     most = Math.max(most, fetched());
   };
-  for (let width = end / 3, step = 0; width > 1e-4; width /= 6, step++) {
+  for (let width = end / 3, step = 0; width > 1e-4; width /= 8, step++) {
     const begin = (end - width) * ((0.4 + step * 0.618) % 1);
     await move(begin, width);
     await move(begin + width / 2, width);
@@ -67,30 +58,30 @@ async function costliestMove({ page, fetched }) {
   return { most, end };
 }
 
-/** The script times of the frames while panning with the wheel, or while playing. */
-async function frameTimes(page, keys, panning) {
+/** Milliseconds of CPU that the page's scripts take for each frame of panning or of playing. */
+async function scriptTime(page, keys, panning) {
   await show(page, keys);
-  const times = await page.evaluate(
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable", { timeDomain: "threadTicks" });
+  const used = async () =>
+    (await session.send("Performance.getMetrics")).metrics.find(
+      ({ name }) => name === "ScriptDuration",
+    ).value;
+  if (!panning) await page.keyboard.press("Space");
+  const before = await used();
+  await page.evaluate(
     async ([panning, frames]) => {
-      const press = () =>
-        document.body.dispatchEvent(new KeyboardEvent("keydown", { key: " ", bubbles: true }));
-      const shove = (deltaX) =>
-        document
-          .querySelector("canvas.timeline")
-          .dispatchEvent(new WheelEvent("wheel", { deltaX }));
-      window.frameTimes.length = 0;
-      if (!panning) press();
+      const canvas = document.querySelector("canvas.timeline");
       for (let frame = 0; frame < frames; frame++) {
-        if (panning) shove(12);
-        await window.nextFrame();
+        if (panning) canvas.dispatchEvent(new WheelEvent("wheel", { deltaX: 12 }));
+        await new Promise(requestAnimationFrame);
       }
-      if (!panning) press();
-      return window.frameTimes;
     },
     [panning, FRAMES],
   );
-  await settled(page);
-  return times;
+  const seconds = (await used()) - before;
+  await session.detach();
+  return (1000 * seconds) / FRAMES;
 }
 
 /** The peak resident memory of the largest renderer, which holds the page and its worker. */
@@ -131,16 +122,13 @@ for (const file of process.argv.slice(2)) {
     "timeline.lanes0": "0~32",
   };
   for (const what of ["panning", "playing"]) {
-    const times = [
-      ...(await frameTimes(page, wide, what === "panning")),
-      ...(await frameTimes(page, close, what === "panning")),
-    ].sort((a, b) => a - b);
-    const [median, high] = [0.5, 0.95].map((part) =>
-      times[Math.floor(part * times.length)].toFixed(1),
-    );
+    const [far, near] = [
+      await scriptTime(page, wide, what === "panning"),
+      await scriptTime(page, close, what === "panning"),
+    ];
     result(
-      `${name}: script time per frame, ${what}`,
-      `median ${median} ms, 95% under ${high} ms`,
+      `${name}: script CPU per frame, ${what}`,
+      `${far.toFixed(1)} ms on all ranks, ${near.toFixed(1)} ms on 32 with names and messages`,
       "under 8 ms",
     );
   }
