@@ -61,7 +61,8 @@ class TraceHandle(Handle):
         tables: dict[str, dict[str, Any]] = {}
         for vector in _each_vector(vectors):
             table, column = vector.name.decode().split(".")
-            memory: Any = (ctypes.c_ubyte * vector.size).from_address(vector.items)
+            holder = ctypes.c_ubyte * vector.size
+            memory: Any = holder.from_address(vector.items) if vector.size else holder()
             memory.owner = vectors
             tables.setdefault(table, {})[column] = (
                 _native.text(bytes(memory)).split("\0")[:-1] if vector.format == b"s"

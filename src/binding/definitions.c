@@ -42,7 +42,7 @@ static void append_index(rks_vectors *vectors, uint32_t index)
 
 /* A vector with `value` for each `at` below `count`. */
 #define COLUMN(name, format, append, count, value)                                                 \
-    rks_vectors_add(vectors, name, format, 0);                                                     \
+    rks_vectors_start(vectors, name, format);                                                      \
     for (uint32_t at = 0; at < (count); at++)                                                      \
     append(vectors, value)
 #define TEXTS(name, count, value) COLUMN(name, 's', append_text, count, value)
@@ -52,7 +52,7 @@ static void append_index(rks_vectors *vectors, uint32_t index)
 static void add_records(rks_vectors *vectors, const rks_defs *defs)
 {
     TEXTS("records.texts", rks_defs_count(defs, RKS_TYPE_STRING), rks_defs_string(defs, at));
-    rks_vectors_add(vectors, "records.words", 'Q', 0);
+    rks_vectors_start(vectors, "records.words", 'Q');
     for (size_t at = 0; at < defs->records.count; at++) {
         const rks_def *record = &defs->records.items[at];
         size_t size = rks_layout_size(&rks_def_layouts[record->kind], record->fields);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MERGED_EVENTS = 4096, WITH_ATTRIBUTES = 0 };
+enum { MERGED_EVENTS = 16384, WITH_ATTRIBUTES = 0 };
 
 typedef struct lane {
     uint64_t id;
@@ -14,36 +14,30 @@ typedef struct lane {
     size_t attribute;
 } lane;
 
-/* Lanes are sorted by location id, so their position breaks ties. */
-typedef struct head {
-    uint64_t time;
-    size_t lane;
-} head;
+/* A lane's next time above its position. Lanes are sorted by location id, which so breaks ties. */
+__extension__ typedef unsigned __int128 ticket;
+#define ENDED (~(ticket)0)
 
 struct rks_merge {
     lane *lanes;
     size_t lane_count;
-    head *heap;
-    size_t heap_size;
+    /* A tournament: item 1 is the earliest, and the lanes' own tickets start at `leaves`. */
+    ticket *tree;
+    size_t leaves;
     uint8_t groups[MERGED_EVENTS];
     RKS_ARRAY(uint64_t) rows[RKS_EVENT_LIMIT];
 };
 
-static bool precedes(head a, head b)
+static void replay(rks_merge *merge, size_t position)
 {
-    return (a.time < b.time) | ((a.time == b.time) & (a.lane < b.lane));
-}
-
-static void sift_down(rks_merge *merge, size_t at)
-{
-    head *heap = merge->heap;
-    head moved = heap[at];
-    for (size_t child; (child = 2 * at + 1) < merge->heap_size; at = child) {
-        child += child + 1 < merge->heap_size && precedes(heap[child + 1], heap[child]);
-        if (!precedes(heap[child], moved)) break;
-        heap[at] = heap[child];
+    const lane *from = &merge->lanes[position];
+    ticket best = from->reader ? (ticket)from->batch.times[from->at] << 64 | position : ENDED;
+    for (size_t at = merge->leaves + position; at > 1; at /= 2) {
+        merge->tree[at] = best;
+        ticket rival = merge->tree[at ^ 1];
+        best = RKS_MIN(best, rival);
     }
-    heap[at] = moved;
+    merge->tree[1] = best;
 }
 
 /* A lane that has ended gives up its reader. */
@@ -69,8 +63,10 @@ static rks_status start_lanes(rks_merge *merge, rks_trace *trace, const uint32_t
 {
     const rks_defs *defs = rks_trace_defs(trace);
     merge->lanes = calloc(count + 1, sizeof *merge->lanes);
-    merge->heap = calloc(count + 1, sizeof *merge->heap);
-    if (!merge->lanes || !merge->heap) return rks_fail_memory(err);
+    merge->leaves = RKS_MAX(count, 1);
+    merge->tree = calloc(2 * merge->leaves, sizeof *merge->tree);
+    if (!merge->lanes || !merge->tree) return rks_fail_memory(err);
+    memset(merge->tree, 0xFF, 2 * merge->leaves * sizeof *merge->tree);
     merge->lane_count = count;
     for (size_t at = 0; at < count; at++) {
         if (locations[at] >= defs->location_count)
@@ -84,10 +80,8 @@ static rks_status start_lanes(rks_merge *merge, rks_trace *trace, const uint32_t
         RKS_TRY(rks_reader_open_small(trace, &next->reader, err));
         RKS_TRY(rks_reader_start(next->reader, next->location, err));
         RKS_TRY(refill(next, err));
-        if (next->reader) merge->heap[merge->heap_size++] = (head){next->batch.times[0], at};
+        replay(merge, at);
     }
-    for (size_t at = merge->heap_size / 2; at-- > 0;)
-        sift_down(merge, at);
     return RKS_OK;
 }
 
@@ -143,20 +137,18 @@ rks_status rks_merge_next(rks_merge *merge, const uint8_t **groups, size_t *coun
     for (size_t group = 0; group < RKS_EVENT_LIMIT; group++)
         merge->rows[group].count = 0;
     *groups = merge->groups;
-    for (*count = 0; *count < MERGED_EVENTS && merge->heap_size > 0; ++*count) {
-        lane *from = &merge->lanes[merge->heap[0].lane];
+    for (*count = 0; *count < MERGED_EVENTS && merge->tree[1] != ENDED; ++*count) {
+        size_t position = (size_t)merge->tree[1];
+        lane *from = &merge->lanes[position];
         rks_status status =
             add_row(merge, from, &merge->groups[*count]) ? RKS_OK : rks_fail_memory(err);
         if (status == RKS_OK && ++from->at == from->batch.count) status = refill(from, err);
         if (status != RKS_OK) {
-            *count = merge->heap_size = 0;
+            *count = 0;
+            merge->tree[1] = ENDED;
             return status;
         }
-        if (from->reader)
-            merge->heap[0].time = from->batch.times[from->at];
-        else
-            merge->heap[0] = merge->heap[--merge->heap_size];
-        sift_down(merge, 0);
+        replay(merge, position);
     }
     return RKS_OK;
 }
@@ -175,6 +167,6 @@ void rks_merge_close(rks_merge *merge)
     for (size_t group = 0; group < RKS_EVENT_LIMIT; group++)
         free(merge->rows[group].items);
     free(merge->lanes);
-    free(merge->heap);
+    free(merge->tree);
     free(merge);
 }

@@ -1,6 +1,6 @@
 /* A trace's calls, messages and counter samples as columns. */
 #include "base/parallel.h"
-#include "binding/vectors.h"
+#include "binding/rows.h"
 #include "trace/calls.h"
 #include "trace/match.h"
 #include "trace/scope.h"
@@ -32,52 +32,42 @@ typedef struct counter_row {
     uint32_t metric;
 } counter_row;
 
-typedef enum table { INTERVALS, MESSAGES, COUNTERS, TABLE_LIMIT } table;
+enum { INTERVALS, MESSAGES, COUNTERS, TABLE_LIMIT };
+enum { RUN_MESSAGES = 2048 };
 
-/* The column that holds the key of a row's run. */
-#define KEY SIZE_MAX
-
-static const struct column {
-    const char *name;
-    table owner;
-    char format;
-    size_t offset;
-} columns[] = {
-    {"intervals.location", INTERVALS, 'I', KEY},
-    {"intervals.region", INTERVALS, 'I', offsetof(interval_row, region)},
-    {"intervals.depth", INTERVALS, 'I', offsetof(interval_row, depth)},
-    {"intervals.start", INTERVALS, 'd', offsetof(interval_row, start)},
-    {"intervals.end", INTERVALS, 'd', offsetof(interval_row, end)},
-    {"messages.sender", MESSAGES, 'I', offsetof(message_row, sender)},
-    {"messages.receiver", MESSAGES, 'I', offsetof(message_row, receiver)},
-    {"messages.communicator", MESSAGES, 'I', offsetof(message_row, communicator)},
-    {"messages.tag", MESSAGES, 'I', offsetof(message_row, tag)},
-    {"messages.bytes", MESSAGES, 'Q', offsetof(message_row, bytes)},
-    {"messages.send_time", MESSAGES, 'd', offsetof(message_row, send_time)},
-    {"messages.receive_time", MESSAGES, 'd', offsetof(message_row, receive_time)},
-    {"counters.location", COUNTERS, 'I', KEY},
-    {"counters.metric", COUNTERS, 'I', offsetof(counter_row, metric)},
-    {"counters.time", COUNTERS, 'd', offsetof(counter_row, time)},
-    {"counters.value", COUNTERS, 'd', offsetof(counter_row, value)},
+static const struct table {
+    size_t row_size;
+    rks_row_column columns[8];
+} tables[TABLE_LIMIT] = {
+    {sizeof(interval_row),
+     {{"intervals.location", 'I', RKS_ROW_KEY},
+      {"intervals.region", 'I', offsetof(interval_row, region)},
+      {"intervals.depth", 'I', offsetof(interval_row, depth)},
+      {"intervals.start", 'd', offsetof(interval_row, start)},
+      {"intervals.end", 'd', offsetof(interval_row, end)}}},
+    {sizeof(message_row),
+     {{"messages.sender", 'I', offsetof(message_row, sender)},
+      {"messages.receiver", 'I', offsetof(message_row, receiver)},
+      {"messages.communicator", 'I', offsetof(message_row, communicator)},
+      {"messages.tag", 'I', offsetof(message_row, tag)},
+      {"messages.bytes", 'Q', offsetof(message_row, bytes)},
+      {"messages.send_time", 'd', offsetof(message_row, send_time)},
+      {"messages.receive_time", 'd', offsetof(message_row, receive_time)}}},
+    {sizeof(counter_row),
+     {{"counters.location", 'I', RKS_ROW_KEY},
+      {"counters.metric", 'I', offsetof(counter_row, metric)},
+      {"counters.time", 'd', offsetof(counter_row, time)},
+      {"counters.value", 'd', offsetof(counter_row, value)}}},
 };
 
-/* A worker's consecutive rows of one location, or of one part of the messages. */
-typedef struct run {
-    size_t key;
-    size_t first;
-    size_t count;
-    const char *rows; /* set once they no longer move */
-} run;
-
-typedef RKS_ARRAY(run) run_list;
-
+/* Its arrays hold the rows of one location, or some messages of one part. */
 typedef struct worker {
     _Alignas(64) rks_calls *reader;
     RKS_ARRAY(size_t) open; /* rows of the open calls */
     RKS_ARRAY(interval_row) intervals;
     RKS_ARRAY(message_row) messages;
     RKS_ARRAY(counter_row) counters;
-    run_list runs[TABLE_LIMIT];
+    size_t part;
 } worker;
 
 typedef struct job {
@@ -86,6 +76,7 @@ typedef struct job {
     rks_scope scope;
     rks_matcher *matcher;
     worker *workers;
+    rks_row_pile *piles; /* by table, then worker */
     unsigned threads;
 } job;
 
@@ -144,6 +135,14 @@ static bool add_rows(const job *all, worker *own, const rks_batch *batch)
     return true;
 }
 
+static rks_status pile_up(const job *all, unsigned table, unsigned number, size_t key,
+                          const void *rows, size_t count, rks_error *err)
+{
+    rks_row_pile *pile = &all->piles[table * all->threads + number];
+    return rks_rows_add(pile, key, rows, count, tables[table].row_size) ? RKS_OK
+                                                                        : rks_fail_memory(err);
+}
+
 /* Other ranks are read too: their records complete the chosen ranks' messages. */
 static rks_status read_location(void *opaque, size_t location, unsigned number, rks_error *err)
 {
@@ -151,9 +150,7 @@ static rks_status read_location(void *opaque, size_t location, unsigned number, 
     worker *own = &all->workers[number];
     if (!own->reader) RKS_TRY(rks_calls_open(all->trace, &own->reader, err));
     RKS_TRY(rks_calls_start(own->reader, (uint32_t)location, err));
-    if (!rks_array_push(&own->runs[INTERVALS], (run){location, own->intervals.count}) ||
-        !rks_array_push(&own->runs[COUNTERS], (run){location, own->counters.count}))
-        return rks_fail_memory(err);
+    own->intervals.count = own->counters.count = 0;
     bool is_chosen = rks_scope_has(&all->scope, all->defs, (uint32_t)location);
     rks_matcher_begin(all->matcher, number, (uint32_t)location);
     for (;;) {
@@ -164,7 +161,9 @@ static rks_status read_location(void *opaque, size_t location, unsigned number, 
         if (is_chosen && !add_rows(all, own, &batch)) return rks_fail_memory(err);
     }
     rks_matcher_end(all->matcher, number);
-    return RKS_OK;
+    RKS_TRY(
+        pile_up(all, INTERVALS, number, location, own->intervals.items, own->intervals.count, err));
+    return pile_up(all, COUNTERS, number, location, own->counters.items, own->counters.count, err);
 }
 
 static bool is_in_scope(const job *all, const rks_message_end *end)
@@ -177,15 +176,23 @@ static double time_of(const job *all, const rks_message_end *end)
     return end->location == RKS_NONE ? (double)NAN : seconds(all, end->time);
 }
 
+static rks_status flush_messages(const job *all, unsigned number, rks_error *err)
+{
+    worker *own = &all->workers[number];
+    size_t count = own->messages.count;
+    own->messages.count = 0;
+    return pile_up(all, MESSAGES, number, own->part, own->messages.items, count, err);
+}
+
 static rks_status add_message(void *opaque, unsigned number, size_t part,
                               const rks_message *message, rks_error *err)
 {
     job *all = opaque;
     worker *own = &all->workers[number];
-    run_list *runs = &own->runs[MESSAGES];
     if (!is_in_scope(all, &message->send) && !is_in_scope(all, &message->receive)) return RKS_OK;
-    bool has_run = (runs->count > 0 && runs->items[runs->count - 1].key == part) ||
-                   rks_array_push(runs, (run){part, own->messages.count});
+    if (part != own->part || own->messages.count == RUN_MESSAGES)
+        RKS_TRY(flush_messages(all, number, err));
+    own->part = part;
     message_row row = {time_of(all, &message->send),
                        time_of(all, &message->receive),
                        message->bytes,
@@ -193,86 +200,7 @@ static rks_status add_message(void *opaque, unsigned number, size_t part,
                        message->receive.rank,
                        message->communicator,
                        message->tag};
-    return has_run && rks_array_push(&own->messages, row) ? RKS_OK : rks_fail_memory(err);
-}
-
-static int by_key(const void *left, const void *right)
-{
-    size_t a = ((const run *)left)->key;
-    size_t b = ((const run *)right)->key;
-    return (a > b) - (a < b);
-}
-
-static const size_t row_sizes[] = {sizeof(interval_row), sizeof(message_row), sizeof(counter_row)};
-
-/* Lists every worker's runs in an order that does not depend on who made them. */
-static bool gather_runs(const job *all, table which, run_list *runs, size_t *rows)
-{
-    for (const worker *own = all->workers; own < all->workers + all->threads; own++) {
-        const void *items[] = {own->intervals.items, own->messages.items, own->counters.items};
-        const size_t counts[] = {own->intervals.count, own->messages.count, own->counters.count};
-        size_t end = counts[which];
-        *rows += end;
-        for (size_t at = own->runs[which].count; at-- > 0;) {
-            run next = own->runs[which].items[at];
-            if (next.first == end) continue;
-            next.count = end - next.first;
-            next.rows = (const char *)items[which] + next.first * row_sizes[which];
-            end = next.first;
-            if (!rks_array_push(runs, next)) return false;
-        }
-    }
-    if (runs->count > 0) qsort(runs->items, runs->count, sizeof *runs->items, by_key);
-    return true;
-}
-
-static void copy_column(const struct column *column, const run_list *runs, char *out)
-{
-    size_t stride = row_sizes[column->owner];
-    for (size_t index = 0; index < runs->count; index++) {
-        const run next = runs->items[index];
-        uint32_t key = (uint32_t)next.key;
-        const char *from = column->offset == KEY ? (const char *)&key : next.rows + column->offset;
-        size_t step = column->offset == KEY ? 0 : stride;
-        if (column->format == 'I')
-            for (size_t at = 0; at < next.count; at++, out += 4)
-                memcpy(out, from + at * step, 4);
-        else
-            for (size_t at = 0; at < next.count; at++, out += 8)
-                memcpy(out, from + at * step, 8);
-    }
-}
-
-typedef struct transposer {
-    run_list runs[TABLE_LIMIT];
-    rks_vectors *vectors;
-} transposer;
-
-static rks_status fill_column(void *opaque, size_t index, unsigned number, rks_error *err)
-{
-    (void)number, (void)err;
-    const transposer *work = opaque;
-    copy_column(&columns[index], &work->runs[columns[index].owner],
-                work->vectors->all.items[index].items);
-    return RKS_OK;
-}
-
-static rks_status make_columns(const job *all, rks_vectors *vectors, rks_error *err)
-{
-    transposer work = {.vectors = vectors};
-    size_t rows[TABLE_LIMIT] = {0};
-    bool fine = true;
-    for (table which = 0; which < TABLE_LIMIT; which++)
-        fine = fine && gather_runs(all, which, &work.runs[which], &rows[which]);
-    for (const struct column *column = columns; column < columns + RKS_COUNT(columns); column++)
-        fine = fine && rks_vectors_add(vectors, column->name, column->format,
-                                       rows[column->owner] * (column->format == 'I' ? 4 : 8));
-    rks_status status = fine ? rks_parallel(rks_trace_context(all->trace), all->threads,
-                                            RKS_COUNT(columns), fill_column, &work, err)
-                             : rks_fail_memory(err);
-    for (table which = 0; which < TABLE_LIMIT; which++)
-        free(work.runs[which].items);
-    return status;
+    return rks_array_push(&own->messages, row) ? RKS_OK : rks_fail_memory(err);
 }
 
 static rks_status collect(job *all, rks_error *err)
@@ -286,7 +214,10 @@ static rks_status collect(job *all, rks_error *err)
     RKS_TRY(rks_matcher_open(ctx, all->defs, rks_memory(ctx) / 2, &all->matcher, err));
     RKS_TRY(rks_parallel(ctx, all->threads, all->defs->location_count, read_location, all, err));
     rks_match_totals totals;
-    return rks_matcher_run(all->matcher, add_message, all, &totals, err);
+    RKS_TRY(rks_matcher_run(all->matcher, add_message, all, &totals, err));
+    for (unsigned number = 0; number < all->threads; number++)
+        RKS_TRY(flush_messages(all, number, err));
+    return RKS_OK;
 }
 
 rks_status rks_trace_tables(rks_trace *trace, rks_vectors **out, rks_error *err)
@@ -296,22 +227,34 @@ rks_status rks_trace_tables(rks_trace *trace, rks_vectors **out, rks_error *err)
                .threads = rks_workers(rks_trace_context(trace))};
     *out = NULL;
     all.workers = aligned_alloc(_Alignof(worker), all.threads * sizeof *all.workers);
-    if (!all.workers) return rks_fail_memory(err);
+    all.piles = calloc((size_t)TABLE_LIMIT * all.threads, sizeof *all.piles);
+    if (!all.workers || !all.piles) {
+        free(all.workers);
+        free(all.piles);
+        return rks_fail_memory(err);
+    }
     memset(all.workers, 0, all.threads * sizeof *all.workers);
     rks_vectors vectors = {0};
     rks_status status = collect(&all, err);
     rks_matcher_close(all.matcher);
-    if (status == RKS_OK) status = make_columns(&all, &vectors, err);
+    for (size_t table = 0; table < TABLE_LIMIT; table++) {
+        rks_row_pile *piles = all.piles + table * all.threads;
+        if (status == RKS_OK)
+            status =
+                rks_rows_to_columns(rks_trace_context(trace), piles, all.threads,
+                                    tables[table].columns, tables[table].row_size, &vectors, err);
+        for (unsigned number = 0; number < all.threads; number++)
+            rks_rows_release(&piles[number]);
+    }
     for (worker *own = all.workers; own < all.workers + all.threads; own++) {
         rks_calls_close(own->reader);
         free(own->open.items);
         free(own->intervals.items);
         free(own->messages.items);
         free(own->counters.items);
-        for (table which = 0; which < TABLE_LIMIT; which++)
-            free(own->runs[which].items);
     }
     free(all.workers);
+    free(all.piles);
     rks_scope_release(&all.scope);
     return rks_vectors_finish(&vectors, status, out, err);
 }

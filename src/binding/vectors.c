@@ -1,17 +1,23 @@
 #include "binding/vectors.h"
+#include "base/pages.h"
 #include <stdlib.h>
 #include <string.h>
 
-void *rks_vectors_add(rks_vectors *vectors, const char *name, char format, size_t size)
+void rks_vectors_start(rks_vectors *vectors, const char *name, char format)
 {
-    void *items = vectors->out_of_memory ? NULL : malloc(size + 1);
-    if (!items || !rks_array_push(&vectors->all, (rks_vector){name, format, size, items})) {
+    vectors->last_capacity = 0;
+    if (rks_array_reserve(&vectors->growing, 1) &&
+        rks_array_push(&vectors->all, (rks_vector){.name = name, .format = format}))
+        vectors->growing.items[vectors->growing.count++] = vectors->all.count - 1;
+    else
         vectors->out_of_memory = true;
-        free(items);
-        return NULL;
-    }
-    vectors->last_capacity = size;
-    return items;
+}
+
+char *rks_vectors_block(rks_vectors *vectors, size_t size)
+{
+    char *bytes = rks_array_reserve(&vectors->blocks, 1) ? rks_pages_alloc(size) : NULL;
+    if (bytes) vectors->blocks.items[vectors->blocks.count++] = (rks_block){bytes, size};
+    return bytes;
 }
 
 void rks_vectors_append(rks_vectors *vectors, const void *bytes, size_t size)
@@ -29,8 +35,12 @@ void rks_vectors_append(rks_vectors *vectors, const void *bytes, size_t size)
 
 static void release(rks_vectors *vectors)
 {
-    for (size_t at = 0; at < vectors->all.count; at++)
-        free(vectors->all.items[at].items);
+    for (size_t at = 0; at < vectors->growing.count; at++)
+        free(vectors->all.items[vectors->growing.items[at]].items);
+    for (size_t at = 0; at < vectors->blocks.count; at++)
+        rks_pages_release(vectors->blocks.items[at].bytes, vectors->blocks.items[at].size);
+    free(vectors->growing.items);
+    free(vectors->blocks.items);
     free(vectors->all.items);
 }
 

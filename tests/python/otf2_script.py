@@ -60,7 +60,7 @@ def define(made):
     made.location_group_property(process, "load", value=0.25)
     threads = [made.location(name, group=process) for name in ("main", "worker", "idle")]
     region = made.region("solve", source_file="a.c", region_flags=otf2.RegionFlag.PHASE)
-    made.location_property(threads[0], "first", value=region)
+    made.location_property(threads[0], "host", value=process)
     made.callsite("a.c", 3, region, region)
     made.group("all", otf2.GroupType.COMM_LOCATIONS, otf2.Paradigm.MPI, members=threads)
     group = made.group("pair", otf2.GroupType.COMM_GROUP, otf2.Paradigm.MPI, members=[1, 0])

@@ -36,8 +36,9 @@ def _compile(kind: int) -> Any:
         values.append(f"[{_expression(layout.items[0].type, 'next(words)')} "
                       f"for _ in range({words[-1]})]")
     lines = ["def convert(words):",
-             f"  for {', '.join(['location', 'time', *words])} in zip(*[words] * {2 + len(words)}):",
-             f"    event = new({event.__name__})",
+             f"  blanks = starmap(object.__new__, repeat(({event.__name__},)))",
+             f"  for {', '.join(['location', 'time', *words])}, event in "
+             f"zip({'words, ' * (2 + len(words))}blanks):",
              "    event.time = time",
              "    event.attributes = None",
              *(f"    event.{name} = {value}" for name, value in zip(event._names, values)),
@@ -54,8 +55,10 @@ class Converters(dict):  # type: ignore[type-arg]
         self._scope: dict[str, Any] = {
             **definitions.spaces, **_values.ENUMS,
             **{event.__name__: event for event in events._BY_KIND.values()},
-            "locations": list(definitions.registry.locations), "new": object.__new__,
-            "signed": _values.signed,
+            "locations": list(definitions.registry.locations), "signed": _values.signed,
+            "starmap": itertools.starmap, "repeat": itertools.repeat,
+            # A call's region is always defined, and a list is quicker than a dict.
+            "REGION": list(definitions.registry.regions),
             "number": {number: definitions.decoders[number] for number in numbers}.get}
         self[_WITH_ATTRIBUTES] = self._convert_with_attributes
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import itertools
+from array import array
 from typing import TYPE_CHECKING, Any, Iterable, Iterator
 
 from .. import _native
@@ -58,6 +59,5 @@ class BufferedEventReader:
             groups = ctypes.string_at(start, size.value)
             for group in set(groups):
                 rows = ctypes.string_at(rows_of(merge, group, ctypes.byref(size)), 8 * size.value)
-                words = iter(memoryview(rows).cast("Q").tolist())
-                pairs[group] = self.reader._converters[group](words)
+                pairs[group] = self.reader._converters[group](iter(array("Q", rows)))
             yield map(next, map(pairs.__getitem__, groups))
