@@ -43,7 +43,7 @@ def dump(most, *anchors):
                 for one in getattr(trace.definitions, kind):
                     print(kind, getattr(one, "_ref", None),
                           [(field.name, plain(getattr(one, field.name))) for field in one._fields],
-                          [(plain(key), plain(one[key])) for key in getattr(one, "_properties", ())])
+                          plain({key: one[key] for key in getattr(one, "_properties", ())}))
             for location, event in itertools.islice(trace.events, int(most)):
                 print(location._ref, type(event).__name__, plain(vars(event)))
 

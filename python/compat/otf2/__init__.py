@@ -5,5 +5,6 @@ import sys
 import rankscope.otf2
 
 for _name, _module in list(sys.modules.items()):
-    if _name == "rankscope.otf2" or _name.startswith("rankscope.otf2."):
+    if _name.startswith("rankscope.otf2."):
         sys.modules[_name[len("rankscope."):]] = _module
+sys.modules[__name__] = rankscope.otf2

@@ -10,6 +10,8 @@ from .attribute_value import AttributeValue
 
 no_default: Any = object()
 
+_PLAIN_TYPES: dict[str, type] = {"str": str, "int": numbers.Integral}
+
 
 class DefinitionField(NamedTuple):
     name: str
@@ -36,8 +38,8 @@ class Definition:
 
     def __init_subclass__(cls) -> None:
         Definition._kinds[cls.__name__] = cls
-        own = [(name, annotation) for name, annotation in vars(cls).get("__annotations__", {}).items()
-               if not name.startswith("_")]
+        annotations = vars(cls).get("__annotations__", {})
+        own = [(name, text) for name, text in annotations.items() if not name.startswith("_")]
         if own:
             cls._fields = tuple(DefinitionField(name, annotation, vars(cls).get(name, no_default))
                                 for name, annotation in own)
@@ -64,7 +66,7 @@ class Definition:
         wanted = field.type.split(" ")[0]
         if wanted.startswith("tuple"):
             return tuple(value)
-        expected: Any = {"str": str, "int": numbers.Integral, **self._kinds}.get(wanted, object)
+        expected: Any = self._kinds.get(wanted) or _PLAIN_TYPES.get(wanted, object)
         if wanted == "Any" and isinstance(field.default, enums.EnumBase):
             expected = type(field.default)
         if value is not None and not isinstance(value, expected):

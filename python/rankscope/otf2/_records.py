@@ -6,6 +6,7 @@ from array import array
 from typing import Any, Iterator, NamedTuple
 
 from . import _schema, _values, definitions, enums
+from ._definition import Definition
 from .attribute_value import AttributeValue
 from .error import TraceWriterError
 from .registry import DefinitionRegistry
@@ -19,9 +20,9 @@ _SCOPE_TYPES = dict(enumerate(
     _TYPES[name] for name in ("LOCATION", "LOCATION_GROUP", "SYSTEM_TREE_NODE", "GROUP")))
 
 
-def _stored_order(kind: Any) -> list[str]:
+def _stored_order(kind: type[Definition]) -> list[str]:
     """The names of a class's fields, with its list last as in the record."""
-    return [field.name for field in sorted(kind._fields, key=lambda f: f.type.startswith("tuple"))]
+    return [field.name for field in sorted(kind._fields, key=lambda one: "tuple" in one.type)]
 
 
 _NAMES = {name: _stored_order(getattr(definitions, name)) for name in _schema.DEFINITIONS}

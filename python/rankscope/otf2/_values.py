@@ -41,7 +41,7 @@ def _decoder(known: _schema.FieldType, spaces: Spaces) -> Decoder:
     if known.form == "FLOATING":
         unpack = _FLOATING[known.name].unpack
         return lambda word: unpack(_WORD.pack(word))[0]
-    return signed if known.form == "SIGNED" else int
+    return signed if known.form == "SIGNED" else operator.index
 
 
 def decoders(spaces: Spaces) -> dict[int, Decoder]:
