@@ -10,10 +10,11 @@ import { DataClient } from "./data/client";
 import { brand } from "./shell/header";
 import { type Inputs, localInputs, openInputs, servedInputs } from "./shell/inputs";
 import { Session } from "./shell/session";
+import { spaceView } from "./space/view";
 import { timelineView } from "./timeline/view";
 
 /** The tabs, in order. */
-const VIEWS: readonly ViewDefinition[] = [timelineView, selectionView, reportView];
+const VIEWS: readonly ViewDefinition[] = [timelineView, spaceView, selectionView, reportView];
 
 let session = new AbortController();
 

@@ -1,0 +1,151 @@
+/** The title and the key of one picture, drawn on a canvas so that films and headsets show them. */
+import { secondsText } from "../core/time";
+import { classNames, quantityText } from "./colouring";
+import { type Colouring, MODES, type Picture } from "./modes";
+import type { Shot } from "./shot";
+
+export type Ink = CanvasRenderingContext2D;
+
+const BAR = { width: 300, height: 10 };
+const LINE = 19;
+
+export interface Pen {
+  readonly ink: Ink;
+  readonly font: string;
+  readonly strong: string;
+  readonly muted: string;
+}
+
+/** Returns the width of the text. */
+export function write(
+  pen: Pen,
+  text: string,
+  x: number,
+  y: number,
+  { size = 12, bold = false, align = "left" as CanvasTextAlign, colour = "", room = 1e4 } = {},
+): number {
+  const { ink } = pen;
+  const font = `${bold ? "600 " : ""}${size}px ${pen.font}`;
+  ink.font = font;
+  ink.fillStyle = colour || (bold ? pen.strong : pen.muted);
+  ink.textAlign = align;
+  ink.textBaseline = "middle";
+  const { width } = ink.measureText(text);
+  const kept = Math.max(0, Math.floor((text.length * room) / width) - 2);
+  ink.fillText(width > room ? `${text.slice(0, kept)}…` : text, x, y);
+  return Math.min(width, room);
+}
+
+export function box(
+  ink: Ink,
+  fill: string | CanvasGradient,
+  area: readonly number[],
+  radius = 3,
+): void {
+  ink.fillStyle = fill;
+  ink.beginPath();
+  ink.roundRect(area[0], area[1], area[2], area[3], radius);
+  ink.fill();
+}
+
+export function clockText({ frame, decimals }: Shot): string {
+  return `${secondsText(frame.request.time, decimals)} s`;
+}
+
+export function meaningOf({ mode }: Colouring, { detail }: Picture): string {
+  return `${MODES[mode].meaning} ${detail}`.trim();
+}
+
+/** The values at the ends and the quarters of a ramp. */
+export function ticksOf({ scale }: Colouring, { knots, unit }: Picture): string[] {
+  if (knots.length === 0) return [];
+  return [0, 0.25, 0.5, 0.75, 1].map((part) => {
+    const at = part * (knots.length - 1);
+    const [from, to] = [knots[Math.floor(at)], knots[Math.ceil(at)]];
+    const text = quantityText(from + (to - from) * (at % 1), unit);
+    return part === 1 && scale === "run" && to > 0 ? `≥ ${text}` : text;
+  });
+}
+
+/** Pairs of name and colour. */
+export function entriesOf({ frame, colours }: Shot, pane: number): [string, string][] {
+  const { colourings, overlay } = frame.request;
+  const entries = classNames(colourings[pane]).map((name, i): [string, string] => [
+    name,
+    colourings[pane].colours[i],
+  ]);
+  if (overlay?.waits) entries.push(["Waiting for another", colours.waits]);
+  if (overlay?.path) entries.push(["Critical path", colours.criticalPath]);
+  return entries.filter(([name]) => name);
+}
+
+/** `room` is the width that it may take; it is 44 high, and more with a note. */
+export function drawTitle(
+  pen: Pen,
+  { frame, layout }: Shot,
+  pane: number,
+  x: number,
+  y: number,
+  room: number,
+): void {
+  const [colouring, picture] = [frame.request.colourings[pane], frame.pictures[pane]];
+  write(pen, MODES[colouring.mode].label, x, y + 10, { size: 17, bold: true, room });
+  write(pen, meaningOf(colouring, picture), x, y + 31, { room });
+  [picture.note, pane === 0 ? layout.note : ""]
+    .filter(Boolean)
+    .forEach((note, i) =>
+      write(pen, note, x, y + 52 + LINE * i, { bold: true, room: Math.max(room, 420) }),
+    );
+}
+
+function drawRamp(
+  pen: Pen,
+  colouring: Colouring,
+  ticks: string[],
+  x: number,
+  y: number,
+  width: number,
+): void {
+  const gradient = pen.ink.createLinearGradient(x, 0, x + width, 0);
+  colouring.stops.forEach((stop, i) => gradient.addColorStop(stop, colouring.colours[i]));
+  box(pen.ink, gradient, [x, y - BAR.height / 2, width, BAR.height]);
+  ticks.forEach((text, i) => {
+    const align = i === 0 ? "left" : i === ticks.length - 1 ? "right" : "center";
+    const at = x + (width * i) / (ticks.length - 1);
+    if (i % 2 === 0 || width === BAR.width)
+      write(pen, text, at, y + 16, { size: 11, align, colour: pen.strong });
+    if (colouring.scale === "percentile") write(pen, `${25 * i}%`, at, y - 14, { size: 10, align });
+  });
+}
+
+/** Fills lines `room` wide from `bottom` upwards. */
+export function drawKey(
+  pen: Pen,
+  shot: Shot,
+  pane: number,
+  left: number,
+  bottom: number,
+  room: number,
+): void {
+  const colouring = shot.frame.request.colourings[pane];
+  const ticks = ticksOf(colouring, shot.frame.pictures[pane]);
+  let [start, y] = [left, bottom - 6];
+  if (ticks.length > 0) {
+    const width = Math.min(BAR.width, room * 0.62);
+    drawRamp(pen, colouring, ticks, left, (y -= 16), width);
+    start += width + 18;
+  }
+  pen.ink.font = `12px ${pen.font}`;
+  let [x, line] = [start, 0];
+  const placed = entriesOf(shot, pane).map(([name, colour]) => {
+    const width = pen.ink.measureText(name).width + 16;
+    if (x > start && x + width > left + room) [x, line] = [start, line + 1];
+    x += width + 14;
+    return { name, colour, x: x - width - 14, line };
+  });
+  for (const entry of placed) {
+    const middle = y - LINE * (line - entry.line);
+    box(pen.ink, entry.colour, [entry.x, middle - 5.5, 11, 11]);
+    write(pen, entry.name, entry.x + 16, middle + 0.5, { colour: pen.strong });
+  }
+}

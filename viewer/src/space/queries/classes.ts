@@ -1,0 +1,50 @@
+/** The modes that sort cells into a few classes. */
+import { formatCount } from "../../core/format";
+import type { Colouring } from "../modes";
+import type { Measure, Moment } from "./moment";
+import { GAP, MPI_CALLS } from "./phases";
+
+export async function activity(moment: Moment): Promise<Measure> {
+  const slice = await moment.slice(false);
+  const values = moment.blank();
+  moment.speakers(slice, { interest: MPI_CALLS }, (cell, { top }) => {
+    values[cell] = slice.regions.get(top)?.group ?? NaN;
+  });
+  return { values };
+}
+
+/** Class 0 for any MPI call, or 0 to 3 for sends, receives, waits and the rest. */
+export async function mpiCalls(moment: Moment, { mode, fade }: Colouring): Promise<Measure> {
+  const slice = await moment.slice(fade);
+  const values = moment.blank();
+  const progress = fade ? moment.blank() : undefined;
+  moment.speakers(slice, { interest: MPI_CALLS }, (cell, { regions, bounds, current }) => {
+    const region = regions[current];
+    const kind = mode === "class" ? Math.min(4, slice.regions.get(region)?.mpi ?? 0) - 1 : 0;
+    values[cell] = region === GAP ? NaN : kind;
+    if (progress) progress[cell] = bounds[current] / (bounds[current] - bounds[current + 1]);
+  });
+  return { values, progress };
+}
+
+export async function iteration(moment: Moment): Promise<Measure> {
+  const values = moment.blank();
+  // Any thread's wait ends an iteration of its rank.
+  moment.walk(await moment.slice(true), { interest: MPI_CALLS }, (cell, phases) => {
+    const waits = phases.waitsDone();
+    if (waits > 0 || phases.livesAt(0)) values[cell] = (values[cell] || 0) + waits;
+  });
+  return { values };
+}
+
+export function hardware({ cells, info }: Moment, { run }: Colouring): Measure {
+  const values = new Float32Array(cells.count);
+  const order = new Map<number, number>();
+  for (let unit = 0; unit < cells.units; unit++) {
+    const node = info.rows.node[cells.firstRow[cells.unitStarts[unit]]];
+    if (!order.has(node)) order.set(node, order.size);
+    const value = run > 0 ? Math.floor(unit / run) : node < 0 ? NaN : (order.get(node) ?? 0);
+    values.fill(value, cells.unitStarts[unit], cells.unitStarts[unit + 1]);
+  }
+  return { values, detail: run > 0 ? `a run of ${formatCount(run)}` : "a node" };
+}

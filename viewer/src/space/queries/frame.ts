@@ -1,0 +1,125 @@
+/** One frame of the film. It depends on its request alone, never on what was shown before. */
+import { Group } from "../../core/palette";
+import { tickAt, timeOf } from "../../core/time";
+import type { QueryContext } from "../../data/host";
+import { cellsOf } from "../cells";
+import {
+  type Colouring,
+  type Frame,
+  type FrameRequest,
+  Mark,
+  type ModeName,
+  MODES,
+  type Picture,
+} from "../modes";
+import { activity, hardware, iteration, mpiCalls } from "./classes";
+import { acrossRanks } from "./columns";
+import { counterRates } from "./counters";
+import { callLength, gapLength, recentWork } from "./lengths";
+import { type Measure, Moment } from "./moment";
+import { knotsOf, paint } from "./paint";
+import { GAP, type Interest } from "./phases";
+import { Slices } from "./slices";
+
+/** Leaves room under 4 MB for indexes and lists. */
+const BUDGET = 3.4e6;
+const THOROUGH_BUDGET = 3e7;
+
+const MEASURES: Record<
+  ModeName,
+  (moment: Moment, colouring: Colouring) => Measure | Promise<Measure>
+> = {
+  activity,
+  mpi: mpiCalls,
+  class: mpiCalls,
+  iteration,
+  "late-calls": acrossRanks,
+  "late-gaps": acrossRanks,
+  "call-column": acrossRanks,
+  "gap-column": acrossRanks,
+  "call-run": callLength,
+  "gap-run": gapLength,
+  work: recentWork,
+  counter: counterRates,
+  hardware,
+};
+
+async function picture(moment: Moment, colouring: Colouring): Promise<Picture> {
+  const possible = moment.info.extended || MODES[colouring.mode].plain;
+  moment.slices.short = false;
+  const measure: Measure = possible
+    ? await MEASURES[colouring.mode](moment, colouring)
+    : {
+        values: moment.blank(),
+        note: "A plain version 3 file lacks this. Open it with rankscope view.",
+      };
+  const knots = MODES[colouring.mode].ramp && !measure.note ? knotsOf(measure, colouring) : [];
+  const short = moment.slices.short
+    ? "From nearby calls only. “Read without limit” completes it."
+    : "";
+  return {
+    colours: paint(measure, colouring, knots),
+    values: measure.values,
+    rows: moment.rows,
+    knots,
+    unit: measure.unit ?? "",
+    detail: measure.detail ?? "",
+    note: measure.note || short,
+  };
+}
+
+async function markOverlay(
+  marks: Uint8Array,
+  moment: Moment,
+  shown: { waits: boolean; path: boolean },
+): Promise<void> {
+  const slice = await moment.slice(false);
+  for (const mark of [shown.waits && Mark.waiting, shown.path && Mark.critical]) {
+    if (!mark) continue;
+    const interest: Interest = {
+      mpi: false,
+      has: ({ group }) => (group === Group.compute) === (mark === Mark.critical),
+    };
+    moment.walk(slice, { interest }, (cell, { regions, current }) => {
+      if (regions[current] !== GAP) marks[cell] |= mark;
+    });
+  }
+}
+
+export async function frame(context: QueryContext, request: FrameRequest): Promise<Frame> {
+  const { info } = context.file(request.file);
+  const cells = cellsOf(info.rows, request.grain);
+  const slicesOf = (file: number): Slices => {
+    const opened = context.file(file);
+    const budget = request.thorough ? THOROUGH_BUDGET : BUDGET;
+    return new Slices(
+      opened.source,
+      tickAt(opened.info.clock, request.time),
+      budget,
+      context.signal,
+    );
+  };
+  const slices = slicesOf(request.file);
+  const momentOf = (from: Slices): Moment =>
+    new Moment(request.file, info, cells, from, context.cache);
+
+  const marks = new Uint8Array(cells.count);
+  const { overlay } = request;
+  if (overlay) {
+    const overlaid = slicesOf(overlay.file);
+    await markOverlay(marks, momentOf(overlaid), overlay);
+    slices.spent += overlaid.spent;
+  }
+  const pictures: Picture[] = [];
+  let nextStep = Infinity;
+  for (const colouring of request.colourings) {
+    const moment = momentOf(slices);
+    pictures.push(await picture(moment, colouring));
+    nextStep = Math.min(nextStep, moment.nextStep);
+  }
+  if (request.soon !== null) slices.prefetch(tickAt(info.clock, request.soon));
+  for (const { colours, values, rows } of pictures) [colours, values, rows].forEach(context.give);
+  const quietUntil =
+    nextStep < Infinity ? timeOf(info.clock, slices.tick + BigInt(nextStep)) : request.time;
+  return { request, pictures, marks: context.give(marks), quietUntil };
+}

@@ -1,0 +1,77 @@
+/** Draws one cell for each instance. One of FLAT, SOLID and SPHERE is defined. */
+import { Mark } from "./modes";
+
+/** The height of a flat cell that does not stand out, and the part of its edge left to such a cube. */
+export const THINNEST = 0.16;
+export const SMALLEST = 0.34;
+
+export const VERTEX = `
+attribute vec4 edges;
+attribute vec3 centre;
+attribute vec4 colour;
+attribute float marks;
+#ifdef SPHERE
+attribute vec3 cornerA, cornerB, cornerC;
+attribute float outer;
+#endif
+uniform vec3 cutFrom, cutTo;
+uniform float fill, rise;
+uniform ivec3 chosen;
+varying vec4 toEdges;
+varying vec3 seen;
+varying float side;
+flat varying vec3 paint;
+flat varying int flags;
+
+void main() {
+  bool selected = gl_InstanceID >= chosen.x && gl_InstanceID < chosen.y;
+  flags = int(marks) + (selected ? 4 : 0) + (gl_InstanceID == chosen.z ? 8 : 0);
+  paint = colour.rgb;
+  toEdges = edges;
+  side = 1.0;
+#if defined(FLAT)
+  float height = rise > 0.0 ? ${THINNEST} + rise * colour.a : 0.0;
+  vec3 point = centre + vec3(position.xy * fill, (position.z - 0.5) * height);
+  side = 1.0 - abs(normal.z);
+#elif defined(SOLID)
+  float weight = rise > 0.0 && marks == 0.0 && !selected ? colour.a : 1.0;
+  vec3 point = centre + position * fill * mix(${SMALLEST}, 1.0, weight);
+#else
+  vec3 point = position.x * cornerA + position.y * cornerB + position.z * cornerC;
+  point = mix(centre, point, fill) * mix(0.9, 1.0 + rise * colour.a / length(cornerA), outer);
+#endif
+  seen = (modelViewMatrix * vec4(point, 1.0)).xyz;
+  bool cut = any(lessThan(centre, cutFrom)) || any(greaterThan(centre, cutTo));
+  gl_Position = cut ? vec4(2.0, 2.0, 2.0, 1.0) : projectionMatrix * vec4(seen, 1.0);
+}`;
+
+export const FRAGMENT = `
+uniform vec3 light, waits, path, accent;
+uniform float outlines;
+varying vec4 toEdges;
+varying vec3 seen;
+varying float side;
+flat varying vec3 paint;
+flat varying int flags;
+
+void main() {
+  float edge = min(min(toEdges.x, toEdges.y), min(toEdges.z, toEdges.w));
+  float pixel = fwidth(edge);
+  // A cell of a few pixels has no room for a frame, so a mark takes all of it.
+  float tiny = smoothstep(0.1, 0.2, max(fwidth(toEdges.x), fwidth(toEdges.z)));
+  float frame = 1.0 - smoothstep(0.14 - pixel / 2.0, 0.14 + pixel / 2.0, edge);
+  vec3 colour = paint;
+  if ((flags & ${Mark.waiting}) != 0) colour = mix(colour, waits, max(1.0 - frame, tiny));
+  colour = mix(colour, vec3(0.42), outlines * (1.0 - tiny) * (1.0 - smoothstep(pixel, 1.6 * pixel, edge)));
+  if ((flags & 4) != 0) colour = mix(colour, accent, max(frame, 0.5 * tiny));
+  if ((flags & 8) != 0) colour = mix(colour, accent, 0.7 * max(frame, tiny));
+  if ((flags & ${Mark.critical}) != 0) colour = mix(colour, path, max(frame, tiny));
+
+  // What faces the viewer keeps the legend's colour, and so do the tops of flat cells.
+  vec3 normal = normalize(cross(dFdx(seen), dFdy(seen)));
+  float shade = min(1.06, 1.0 + 0.26 * (dot(normal, light) - light.z));
+#ifdef FLAT
+  shade *= 0.9;
+#endif
+  gl_FragColor = vec4(colour * mix(1.0, shade, side), 1.0);
+}`;
