@@ -98,6 +98,7 @@ static rks_status finish_definitions(const builder *b, rks_error *err)
     rks_defs *defs = b->defs;
     rks_define_clock(defs, (uint64_t)TICKS_PER_MS * 1000, b->first_time,
                      b->last.time - b->first_time, 0);
+    rks_define_property(defs, "RANKSCOPE::KIND", "pmon");
     rks_define_property(defs, "creator", "ATLAS PerfMon");
     rks_define_property(defs, "description", "Times are the CPU time of the process.");
     uint32_t node = rks_define_node(defs, "host", "node", RKS_NONE);

@@ -27,6 +27,9 @@ contains stderr "same.pv3dbin is damaged"
 
 expect 0 "$RANKSCOPE" info "$SOURCE/tests/data/extensions-1.pv3dbin" --check
 
+expect 2 "$RANKSCOPE" convert "$SOURCE/tests/data/extensions-1.pv3dbin" -o /dev/null
+contains stderr "name an ordinary file"
+
 truncate -s 1000 demo/traces/7.evt
 same_report 3 demo
 holds copy.json '.complete == false'

@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "base/team.h"
 #include <stdlib.h>
+#include <sys/stat.h>
 
 enum { WRITE_BYTES = 512 << 10, MAX_WRITERS = 8 };
 
@@ -18,6 +19,12 @@ rks_status rks_ext_sink_open(rks_ext_sink *sink, rks_context *ctx, rks_output *o
 {
     *sink = (rks_ext_sink){
         .ctx = ctx, .output = output, .end = offset, .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct stat file;
+    if (fstat(rks_output_fd(output), &file) != 0 || !S_ISREG(file.st_mode))
+        return rks_fail(err, RKS_ERR_USAGE,
+                        "%s: the extensions are read back as they are written; name an ordinary "
+                        "file, or give --plain",
+                        rks_output_name(output));
     return open_store(sink, err);
 }
 
