@@ -313,8 +313,15 @@ static void usage_is_the_profile_of_each_period(void **state)
     visit("usage", check_usage, NULL);
 }
 
+/* Per row, the positions among its MPI calls of those that a list counts. */
+typedef struct counted {
+    RKS_ARRAY(size_t) rows[RANKS + 2];
+    uint64_t unseen;
+} counted;
+
 static void check_ordinals(void *user, const rks_ext_box *box, const rks_ext_tile *tile)
 {
+    counted *calls = user;
     static const char *const measures[] = {"enter", "leave", "duration", "gap"};
     for (size_t measure = 0; measure < RKS_COUNT(measures); measure++) {
         COLUMN(rows);
@@ -326,10 +333,12 @@ static void check_ordinals(void *user, const rks_ext_box *box, const rks_ext_til
             uint64_t sum = 0;
             uint64_t count = 0;
             for (const subject_row *row = known.rows; row < known.rows + RANKS + 2; row++) {
-                if (k >= row->mpi.count) continue;
-                const span *call = &row->mpi.items[k];
+                if (k >= calls->rows[row - known.rows].count) continue;
+                size_t position = calls->rows[row - known.rows].items[k];
+                const span *call = &row->mpi.items[position];
                 const uint64_t values[] = {call->begin, call->end, call->end - call->begin,
-                                           call->begin - (k ? call[-1].end : time_of(row, 0))};
+                                           call->begin -
+                                               (position ? call[-1].end : time_of(row, 0))};
                 range[0] = RKS_MIN(range[0], values[measure]);
                 range[1] = RKS_MAX(range[1], values[measure]);
                 sum += values[measure];
@@ -339,7 +348,7 @@ static void check_ordinals(void *user, const rks_ext_box *box, const rks_ext_til
             assert_int_equal(rks_ext_next(&least), range[0]);
             assert_true(count > 0 && rks_ext_next(&mean) == sum / count);
             assert_int_equal(rks_ext_next(&most), range[1]);
-            *(uint64_t *)user += measure == 0 ? count : 0;
+            calls->unseen -= measure == 0 ? count : 0;
         }
     }
 }
@@ -347,11 +356,21 @@ static void check_ordinals(void *user, const rks_ext_box *box, const rks_ext_til
 static void ordinals_describe_each_column_of_calls(void **state)
 {
     (void)state;
-    uint64_t calls = 0;
-    visit("ordinals", check_ordinals, &calls);
-    for (size_t row = 0; row < RANKS + 2; row++)
-        calls -= known.rows[row].mpi.count;
-    assert_int_equal(calls, 0);
+    for (int only_waits = 0; only_waits < 2; only_waits++) {
+        counted calls = {0};
+        for (size_t row = 0; row < RANKS + 2; row++) {
+            for (size_t i = 0; i < known.rows[row].mpi.count; i++) {
+                const char *name = known.defs->regions[known.rows[row].mpi.items[i].region].name;
+                if (only_waits && strcmp(name, "MPI_Waitall") != 0) continue;
+                assert_true(rks_array_push(&calls.rows[row], i));
+                calls.unseen++;
+            }
+        }
+        visit(only_waits ? "iterations" : "ordinals", check_ordinals, &calls);
+        assert_int_equal(calls.unseen, 0);
+        for (size_t row = 0; row < RANKS + 2; row++)
+            free(calls.rows[row].items);
+    }
 }
 
 static void check_quantiles(void *user, const rks_ext_box *box, const rks_ext_tile *tile)

@@ -60,9 +60,9 @@ rks_status rks_ext_write_bands(const rks_ext_plan *plan, rks_ext_sink *sink, rks
                                rks_ext_summary *summary, rks_error *err)
 {
     rks_context *ctx = plan->ctx;
-    RKS_TRY(rks_ext_summary_open(summary, plan, err));
+
     unsigned threads =
-        rks_ext_threads(ctx, 3,
+        rks_ext_threads(ctx, 2,
                         plan->band_events * BYTES_PER_EVENT + READER_BYTES +
                             (uint64_t)plan->slices * BYTES_PER_DRAFT + rks_ext_summary_size(plan));
     unsigned process = rks_team_rank(ctx);
@@ -82,5 +82,5 @@ rks_status rks_ext_write_bands(const rks_ext_plan *plan, rks_ext_sink *sink, rks
         rks_calls_close(own->reader);
     }
     free(work.workers);
-    return status;
+    return status == RKS_OK && !summary->sums ? rks_ext_summary_open(summary, plan, err) : status;
 }

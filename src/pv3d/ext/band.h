@@ -6,7 +6,7 @@
 #include "trace/match.h"
 
 /* Does this process's share of the bands, feeds their messages to `matcher`, and leaves their sum
- * in `summary`, which is to be released also after a failure. */
+ * in `summary`, which starts as {0} and is to be released also after a failure. */
 rks_status rks_ext_write_bands(const rks_ext_plan *plan, rks_ext_sink *sink, rks_matcher *matcher,
                                rks_ext_summary *summary, rks_error *err);
 

@@ -16,6 +16,7 @@ static const char *const layer_names[RKS_EXT_LAYER_LIMIT] = {
     [RKS_EXT_OVERVIEW] = "overview",
     [RKS_EXT_USAGE] = "usage",
     [RKS_EXT_ORDINALS] = "ordinals",
+    [RKS_EXT_ITERATIONS] = "iterations",
     [RKS_EXT_REGION_QUANTILES] = "quantiles",
     [RKS_EXT_STRINGS] = "strings",
     [RKS_EXT_ROW_NAMES] = "row_names",

@@ -80,12 +80,17 @@ HOT void enter_mpi(rks_ext_row_writer *writer, const rks_ext_slot *slot, uint64_
     at->mpi_enter = time;
 }
 
-HOT void leave_mpi(rks_ext_row_writer *writer, uint64_t time)
+HOT void leave_mpi(rks_ext_row_writer *writer, const rks_ext_slot *slot, uint64_t time)
 {
     rks_ext_place *at = &writer->at;
     if (--at->mpi_depth) return;
-    rks_ext_note_ordinal(&writer->summary, at->mpi_calls - 1, at->mpi_enter - at->gap_begin,
-                         at->mpi_enter, time);
+    rks_ext_summary *summary = &writer->summary;
+    uint64_t gap = at->mpi_enter - at->gap_begin;
+    if (at->mpi_calls <= summary->ordinal_count)
+        rks_ext_note_ordinal(summary, at->mpi_calls - 1, gap, at->mpi_enter, time);
+    if (slot->is_wait && at->waits <= summary->iteration_count)
+        rks_ext_note_ordinal(summary, summary->ordinal_count + at->waits - 1, gap, at->mpi_enter,
+                             time);
     at->mpi_time += time - at->mpi_enter;
     at->gap_begin = time;
 }
@@ -96,7 +101,7 @@ HOT void leave(rks_ext_row_writer *writer, const rks_ext_frame *frame, uint64_t 
     if (--slot->open == 0) writer->summary.lengths[frame->slot].inclusive += time - frame->enter;
     rks_ext_note_length(&writer->summary, frame->slot, time - frame->enter, ++writer->at.serial);
     if (frame->lasting != RKS_NONE) writer->lasting_ends.items[frame->lasting] = time;
-    if (slot->is_mpi) leave_mpi(writer, time);
+    if (slot->is_mpi) leave_mpi(writer, slot, time);
 }
 
 HOT void follow_steps(const stretch *now)

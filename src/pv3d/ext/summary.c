@@ -3,7 +3,12 @@
 #include "base/team.h"
 #include <stdlib.h>
 
-enum { MOST_USES = 1 << 17, MOST_ORDINALS = 1 << 17, MOST_DRAWN = 1 << 17 };
+enum {
+    MOST_USES = 1 << 17,
+    MOST_ORDINALS = 1 << 17,
+    MOST_ITERATIONS = 1 << 16,
+    MOST_DRAWN = 1 << 17
+};
 
 #define WORDS(count, type) ((count) * (sizeof(type) / sizeof(uint64_t)))
 
@@ -15,17 +20,19 @@ static rks_ext_summary measure(const rks_ext_plan *plan)
     summary.periods = (plan->slices - 1) / summary.period_slices + 1;
     for (uint32_t row = 0; row < plan->rows; row++)
         summary.ordinal_count = RKS_MAX(summary.ordinal_count, plan->row_sizes[row].events);
+    summary.iteration_count = RKS_MIN(summary.ordinal_count, MOST_ITERATIONS);
     summary.ordinal_count = RKS_MIN(summary.ordinal_count, MOST_ORDINALS);
+    size_t ordinals = summary.ordinal_count + summary.iteration_count;
     unsigned time_bits = rks_bit_length(plan->end);
     summary.sum_shift = RKS_MAX(time_bits + rks_bit_length(plan->rows), 64) - 64;
     summary.overview_shift = RKS_MAX(time_bits, RKS_EXT_OVERVIEW_BITS) - RKS_EXT_OVERVIEW_BITS;
 
     size_t uses = summary.periods * summary.slots;
     summary.sum_count = WORDS(uses, rks_ext_use) + WORDS(summary.slots, rks_ext_lengths) +
-                        WORDS(summary.ordinal_count, rks_ext_ordinal) +
+                        WORDS(ordinals, rks_ext_ordinal) +
                         WORDS((size_t)RKS_EXT_PLANES * RKS_EXT_OVERVIEW_CELLS, rks_ext_tally);
     summary.maximum_count =
-        WORDS(uses + summary.slots + summary.ordinal_count * RKS_EXT_MEASURES, rks_ext_range);
+        WORDS(uses + summary.slots + ordinals * RKS_EXT_MEASURES, rks_ext_range);
     return summary;
 }
 
@@ -46,7 +53,8 @@ rks_status rks_ext_summary_open(rks_ext_summary *summary, const rks_ext_plan *pl
     summary->uses = (rks_ext_use *)summary->sums;
     summary->lengths = (rks_ext_lengths *)(summary->uses + uses);
     summary->ordinals = (rks_ext_ordinal *)(summary->lengths + summary->slots);
-    summary->overview = (rks_ext_tally *)(summary->ordinals + summary->ordinal_count);
+    summary->overview =
+        (rks_ext_tally *)(summary->ordinals + summary->ordinal_count + summary->iteration_count);
     summary->use_rows = (rks_ext_range *)summary->maxima;
     summary->length_ranges = summary->use_rows + uses;
     summary->ordinal_ranges = summary->length_ranges + summary->slots;
@@ -75,8 +83,13 @@ void rks_ext_summary_draw(rks_ext_summary *summary, rks_ext_drawn drawn)
     if (!rks_array_push(&summary->drawn, drawn)) summary->failed = true;
 }
 
-void rks_ext_summary_merge(rks_ext_summary *into, const rks_ext_summary *from)
+void rks_ext_summary_merge(rks_ext_summary *into, rks_ext_summary *from)
 {
+    if (!into->sums) {
+        *into = *from;
+        *from = (rks_ext_summary){0};
+        return;
+    }
     for (size_t i = 0; i < into->sum_count; i++)
         if (from->sums[i]) into->sums[i] += from->sums[i];
     for (size_t i = 0; i < into->maximum_count; i++)

@@ -73,7 +73,9 @@ typedef struct rks_ext_summary {
     size_t slots;
     uint32_t period_slices;
     size_t periods;
+    /* The ordinals of all MPI calls come first, then those of the waits alone. */
     size_t ordinal_count;
+    size_t iteration_count;
     unsigned sum_shift;
     unsigned overview_shift;
 
@@ -117,7 +119,7 @@ static inline void rks_ext_note_length(rks_ext_summary *summary, size_t slot, ui
 static inline void rks_ext_note_ordinal(rks_ext_summary *summary, uint64_t ordinal, uint64_t gap,
                                         uint64_t enter, uint64_t leave)
 {
-    if (ordinal >= summary->ordinal_count) return;
+
     rks_ext_ordinal *sums = &summary->ordinals[ordinal];
     sums->rows++;
     sums->enter += enter >> summary->sum_shift;
@@ -130,7 +132,8 @@ static inline void rks_ext_note_ordinal(rks_ext_summary *summary, uint64_t ordin
     rks_ext_widen(&ranges[RKS_EXT_GAP], gap);
 }
 
-void rks_ext_summary_merge(rks_ext_summary *into, const rks_ext_summary *from);
+/* If `into` is still {0}, it takes the place of `from`. */
+void rks_ext_summary_merge(rks_ext_summary *into, rks_ext_summary *from);
 /* Merges over the team. Only process 0 has the quantiles afterwards. */
 rks_status rks_ext_summary_settle(rks_ext_summary *summary, rks_context *ctx, rks_error *err);
 

@@ -78,17 +78,18 @@ static void put_ordinal(writer *out, size_t ordinal)
     rks_ext_sheet_put(&out->ordinals, record);
 }
 
-static rks_status write_ordinals(writer *out, rks_error *err)
+static rks_status write_ordinals(writer *out, rks_ext_layer layer, size_t start, size_t most,
+                                 rks_error *err)
 {
     size_t count = 0;
-    while (count < out->summary->ordinal_count && out->summary->ordinals[count].rows)
+    while (count < most && out->summary->ordinals[start + count].rows)
         count++;
     for (size_t first = 0; first < count; first += ORDINAL_PAGE) {
         size_t items = RKS_MIN(count - first, ORDINAL_PAGE);
         for (size_t i = 0; i < items; i++)
-            put_ordinal(out, first + i);
+            put_ordinal(out, start + first + i);
         rks_ext_add_sheet(&out->table, &out->ordinals);
-        RKS_TRY(rks_ext_sink_page(out->sink, &out->table, RKS_EXT_ORDINALS, first, items, err));
+        RKS_TRY(rks_ext_sink_page(out->sink, &out->table, layer, first, items, err));
     }
     return RKS_OK;
 }
@@ -146,7 +147,9 @@ static rks_status write_layers(writer *out, rks_error *err)
     for (size_t period = 0; period < out->summary->periods; period += USAGE_PERIODS)
         for (size_t region = 0; region + 1 < out->summary->slots; region += USAGE_REGIONS)
             RKS_TRY(write_usage_tile(out, period, region, err));
-    RKS_TRY(write_ordinals(out, err));
+    size_t ordinals = out->summary->ordinal_count;
+    RKS_TRY(write_ordinals(out, RKS_EXT_ORDINALS, 0, ordinals, err));
+    RKS_TRY(write_ordinals(out, RKS_EXT_ITERATIONS, ordinals, out->summary->iteration_count, err));
     RKS_TRY(write_quantiles(out, err));
     return write_overview(out, err);
 }
