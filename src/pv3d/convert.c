@@ -8,6 +8,8 @@
 #include "pv3d/write/job.h"
 #include <malloc.h>
 #include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
 
 static bool ends_with(const char *text, const char *ending)
 {
@@ -57,10 +59,14 @@ static rks_status print_levels(const rks_v3_job *job, const char *name, rks_prin
 static rks_status write_text(rks_v3_job *job, const char *path, uint64_t *size, rks_error *err)
 {
     bool is_first = rks_team_rank(job->ctx) == 0;
+    /* It must lie where all processes see it, under a name that nobody else has taken. */
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
     const char *binary =
         rks_team_size(job->ctx) > 1
             ? rks_arena_printf(&job->arena, "%s.binary", path)
-            : rks_arena_printf(&job->arena, "%s/rankscope-binary", rks_tmp_folder(job->ctx));
+            : rks_arena_printf(&job->arena, "%s/rankscope-%d-%ld", rks_tmp_folder(job->ctx),
+                               (int)getpid(), now.tv_nsec);
     if (!binary) return rks_fail_memory(err);
     rks_output *text = NULL;
     rks_printer out = {0};

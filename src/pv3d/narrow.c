@@ -54,8 +54,8 @@ INLINED void move_any(uint8_t *to, unsigned width, rks_narrow from, const uint16
     }
 }
 
-RKS_VECTORISED static void copy(uint8_t *to, unsigned width, const rks_narrow *from, size_t first,
-                                size_t count)
+RKS_CLONED static void copy(uint8_t *to, unsigned width, const rks_narrow *from, size_t first,
+                            size_t count)
 {
     rks_narrow rest = *from;
     if (rest.width) rest.items += first * rest.width;
@@ -106,7 +106,7 @@ size_t rks_narrow_search(const rks_narrow *column, size_t first, size_t end, uin
 }
 
 /* 0 if all values are equal. */
-RKS_VECTORISED static uint8_t width_of(const uint64_t *values, size_t count, uint64_t base)
+RKS_CLONED static uint8_t width_of(const uint64_t *values, size_t count, uint64_t base)
 {
     uint64_t any = 0;
     uint64_t all = UINT64_MAX;

@@ -2,15 +2,9 @@
 #ifndef RKS_PV3D_NARROW_H
 #define RKS_PV3D_NARROW_H
 
+#include "base/clones.h"
 #include <rankscope/core.h>
 #include <string.h>
-
-/* Compiles a function for AVX2 too and chooses at load time, before which TSan cannot run. */
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
-#define RKS_VECTORISED __attribute__((target_clones("avx2", "default")))
-#else
-#define RKS_VECTORISED
-#endif
 
 /* Value i is (item i + add) >> shift, keeping the sign; or map[item i + add] if there is a map.
  * With a width of 0 every item is 0. */

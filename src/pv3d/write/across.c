@@ -152,8 +152,8 @@ static rks_status store_records(void *state, size_t task, unsigned worker, rks_e
 
 enum { LISTS = RKS_V3_PCT_GAP_LENGTH + 1 };
 
-RKS_VECTORISED static void take_keys(const uint64_t *restrict line, size_t width,
-                                     uint64_t *restrict keys, size_t stride)
+RKS_CLONED static void take_keys(const uint64_t *restrict line, size_t width,
+                                 uint64_t *restrict keys, size_t stride)
 {
     for (size_t m = 0; m < width; m++)
         keys[RKS_V3_PCT_ENTER * stride + m] = line[m];
@@ -165,8 +165,8 @@ RKS_VECTORISED static void take_keys(const uint64_t *restrict line, size_t width
         keys[RKS_V3_PCT_GAP_LENGTH * stride + m] = line[2 * width + m] - line[width + m];
 }
 
-RKS_VECTORISED static void give_records(const uint8_t *restrict percentiles, size_t stride,
-                                        uint64_t *restrict records, size_t width)
+RKS_CLONED static void give_records(const uint8_t *restrict percentiles, size_t stride,
+                                    uint64_t *restrict records, size_t width)
 {
     for (size_t m = 0; m < width; m++) {
         uint32_t low = 0;

@@ -32,7 +32,7 @@ struct probe {
     uint64_t *counts;
 };
 
-RKS_VECTORISED static void widen_by(rks_v3_range *range, const uint64_t *values, size_t count)
+RKS_CLONED static void widen_by(rks_v3_range *range, const uint64_t *values, size_t count)
 {
     int64_t least = range->least;
     int64_t most = range->most;

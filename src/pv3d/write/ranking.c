@@ -19,7 +19,7 @@ rks_v3_ranker *rks_v3_ranker_open(size_t most)
 }
 
 /* Subtracts the least key, and returns how many bits the greatest then has. */
-RKS_VECTORISED static unsigned lower_keys(uint64_t *keys, size_t count)
+RKS_CLONED static unsigned lower_keys(uint64_t *keys, size_t count)
 {
     int64_t least = INT64_MAX;
     for (size_t i = 0; i < count; i++)
@@ -30,8 +30,8 @@ RKS_VECTORISED static unsigned lower_keys(uint64_t *keys, size_t count)
     return any ? 64 - (unsigned)__builtin_clzll(any) : 0;
 }
 
-RKS_VECTORISED static void rank_few(const uint64_t *keys, size_t count, const uint8_t *table,
-                                    uint8_t *percentiles)
+RKS_CLONED static void rank_few(const uint64_t *keys, size_t count, const uint8_t *table,
+                                uint8_t *percentiles)
 {
     typedef int32_t lanes __attribute__((vector_size(LANES * sizeof(int32_t))));
     enum { STEP = 4 }; /* vectors at a time, each summed in a register */

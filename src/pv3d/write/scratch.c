@@ -31,9 +31,9 @@ rks_status rks_v3_load_times(const rks_v3_job *job, const rks_v3_chunk *chunk,
 }
 
 /* Returns how many calls are shorter than the threshold, and lists all. Times are below 2^62. */
-RKS_VECTORISED static size_t count_short(const uint64_t *restrict starts,
-                                         const uint64_t *restrict ends, uint16_t *restrict kept,
-                                         size_t first, size_t end, uint64_t threshold)
+RKS_CLONED static size_t count_short(const uint64_t *restrict starts, const uint64_t *restrict ends,
+                                     uint16_t *restrict kept, size_t first, size_t end,
+                                     uint64_t threshold)
 {
     size_t count = 0;
     for (size_t i = first; i < end; i++)
@@ -44,8 +44,8 @@ RKS_VECTORISED static size_t count_short(const uint64_t *restrict starts,
     return count;
 }
 
-RKS_VECTORISED static void shift_times(uint64_t *restrict starts, uint64_t *restrict ends,
-                                       size_t count, unsigned shift, bool rounds_up)
+RKS_CLONED static void shift_times(uint64_t *restrict starts, uint64_t *restrict ends, size_t count,
+                                   unsigned shift, bool rounds_up)
 {
     uint64_t almost = (UINT64_C(1) << shift) - 1;
     /* The start's remainder goes, so that the length alone is rounded. */

@@ -8,6 +8,7 @@
 enum {
     MIB = 1 << 20,
     THREAD_BYTES = 5 * MIB, /* two readers, drafts and a stack */
+    LINE_BYTES = 56,        /* per location, to rank one call of each */
     LEAST_WORK = 2 * MIB,
     WORK_PER_THREAD = 12 * MIB,
     WORK_PER_RANK = 8192, /* enough to read a few hundred of its calls at a time */
@@ -44,13 +45,15 @@ static rks_status take_ranks(rks_v3_job *job, rks_error *err)
     return st;
 }
 
+/* Defined only if the program runs under a sanitizer, whichever the compiler. */
+// NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*,readability-identifier-naming)
+__attribute__((weak, visibility("default"))) void __sanitizer_print_stack_trace(void);
+
 /* A sanitizer's own memory, or that of a program around the library, is not the job's to limit. */
 static uint64_t memory_in_use(const rks_context *ctx)
 {
     uint64_t used = rks_resident_size();
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    used = RKS_MIN(used, (uint64_t)8 * MIB);
-#endif
+    if (__sanitizer_print_stack_trace) used = RKS_MIN(used, (uint64_t)8 * MIB);
     return rks_setting(ctx, "memory") ? used : RKS_MIN(used, rks_memory(ctx) / 2);
 }
 
@@ -59,7 +62,7 @@ rks_status rks_v3_share_out(rks_v3_job *job, rks_error *err)
     RKS_TRY(take_ranks(job, err));
     uint64_t memory = rks_memory(job->ctx);
     uint64_t pools = (job->defs->region_count + UINT64_C(1)) * sizeof(rks_v3_pool);
-    uint64_t per_thread = THREAD_BYTES + pools;
+    uint64_t per_thread = THREAD_BYTES + pools + job->defs->location_count * (uint64_t)LINE_BYTES;
     uint64_t fixed = memory_in_use(job->ctx) + (uint64_t)2 * MIB + 3 * pools +
                      job->rank_count * (uint64_t)RANK_BYTES +
                      job->defs->location_count * UINT64_C(32);
