@@ -9,7 +9,7 @@ static inline uint32_t root_bucket(const struct tree *tree, uint64_t value)
     return tree->height ? tree->root.first_bucket + (uint32_t)(key - tree->root.low) : OUTSIDE;
 }
 
-static void enter_roots(const struct forest *forest, struct descent *restrict way)
+RKS_CLONED static void enter_roots(const struct forest *forest, struct descent *restrict way)
 {
     const struct tree *trees = forest->trees;
     struct tree of_gaps = trees[forest->gap_pool];
@@ -35,7 +35,8 @@ static size_t list_values(const struct forest *forest, struct descent *restrict 
 
 /* Takes the listed values down level by level, since a branch per value would mostly be guessed
  * wrong. Those that reach the last level stay listed, and their number is returned. */
-static size_t descend(const struct forest *forest, struct descent *restrict way, size_t count)
+RKS_CLONED static size_t descend(const struct forest *forest, struct descent *restrict way,
+                                 size_t count)
 {
     const struct node *nodes = forest->nodes.items;
     const uint32_t *children = forest->children.items;
@@ -55,8 +56,8 @@ static size_t descend(const struct forest *forest, struct descent *restrict way,
     return count;
 }
 
-static rks_status count_values(struct forest *forest, struct descent *way, size_t part,
-                               rks_error *err)
+RKS_CLONED static rks_status count_values(struct forest *forest, struct descent *way, size_t part,
+                                          rks_error *err)
 {
     uint64_t *restrict counts = forest->counts[part];
     if (forest->depth == 0) {
@@ -84,8 +85,8 @@ static rks_status count_values(struct forest *forest, struct descent *way, size_
 }
 
 /* Sets one byte of each record. */
-static void give_percentiles(const struct forest *forest, struct descent *way, size_t part,
-                             uint8_t *restrict records)
+RKS_CLONED static void give_percentiles(const struct forest *forest, struct descent *way,
+                                        size_t part, uint8_t *restrict records)
 {
     const struct tree *trees = forest->trees;
     const uint64_t *pools = way->pools;

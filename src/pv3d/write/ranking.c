@@ -72,8 +72,8 @@ static void rank_few_wide(const uint64_t *keys, size_t count, const uint8_t *tab
 }
 
 /* Leaves in `counts` the first position of each value of a digit. */
-static void place_digits(uint32_t *restrict counts, const uint64_t *restrict keys, size_t count,
-                         unsigned shift, uint64_t mask)
+RKS_CLONED static void place_digits(uint32_t *restrict counts, const uint64_t *restrict keys,
+                                    size_t count, unsigned shift, uint64_t mask)
 {
     memset(counts, 0, (mask + 1) * sizeof *counts);
     for (size_t i = 0; i < count; i++)
@@ -104,8 +104,8 @@ static unsigned count_passes(size_t count, unsigned bits)
 }
 
 /* A radix sort from the lowest digit up, whose last pass gives positions instead of moving. */
-static void rank_many(rks_v3_ranker *ranker, const uint64_t *restrict keys, size_t count,
-                      unsigned bits, uint8_t *restrict percentiles)
+RKS_CLONED static void rank_many(rks_v3_ranker *ranker, const uint64_t *restrict keys, size_t count,
+                                 unsigned bits, uint8_t *restrict percentiles)
 {
     unsigned passes = count_passes(count, bits);
     unsigned digit_bits = RKS_MAX((bits + passes - 1) / passes, 2);

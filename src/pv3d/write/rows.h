@@ -26,7 +26,8 @@ typedef struct rks_v3_rows {
     uint8_t flags[RKS_V3_MOST_ROWS];
 } rks_v3_rows;
 
-rks_status rks_v3_block_rows(rks_v3_rows *rows, uint32_t rank, rks_error *err);
-rks_status rks_v3_long_rows(rks_v3_rows *rows, uint32_t rank, rks_error *err);
+/* `index` numbers the ranks of this process. */
+rks_status rks_v3_block_rows(rks_v3_rows *rows, uint32_t index, rks_error *err);
+rks_status rks_v3_long_rows(rks_v3_rows *rows, uint32_t index, rks_error *err);
 
 #endif
