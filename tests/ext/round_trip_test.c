@@ -4,6 +4,7 @@
 #include "pv3d/ext/encode.h"
 #include "pv3d/ext/write.h"
 #include "support/paper.h"
+#include "trace/memory.h"
 #include <fcntl.h>
 #include <libdeflate.h>
 #include <stdlib.h>
@@ -132,11 +133,34 @@ static void a_row_larger_than_a_band_comes_back(void **state)
     assert_round_trip(ctx, mixed_trace(ctx, 9, 1, 14000));
 }
 
+static void several_threads_read_one_file(void **state)
+{
+    (void)state;
+    rks_context *ctx = test_context("workers=4");
+    rks_trace *original = mixed_trace(ctx, 5, 700, 4);
+    rks_trace *copy;
+    assert_ok(rks_ext_open_trace(ctx, saved_extensions(ctx, original, "first"), &copy, &test_err));
+    rks_trace *second;
+    assert_ok(rks_ext_open_trace(ctx, saved_extensions(ctx, copy, "second"), &second, &test_err));
+    assert_same_events(original, second);
+    rks_trace_close(original);
+    rks_trace_close(copy);
+    rks_trace_close(second);
+}
+
 static void traces_without_time_come_back(void **state)
 {
     (void)state;
     rks_context *ctx = test_context("");
     assert_round_trip(ctx, paper_trace(paper_open(2), ctx));
+    rks_defs *defs;
+    rks_trace *nothing;
+    assert_ok(rks_defs_open(&defs, &test_err));
+    rks_define_clock(defs, 1, 0, 0, 0);
+    assert_ok(rks_defs_finish(defs, &test_err));
+    assert_ok(rks_trace_from_memory(ctx, "nothing", defs, calloc(1, sizeof(rks_events)), &nothing,
+                                    &test_err));
+    assert_round_trip(ctx, nothing);
     paper *p = paper_open(1);
     for (int i = 0; i < 10000; i++)
         paper_call(p, 0, "instant", UINT64_MAX, UINT64_MAX);
@@ -274,6 +298,7 @@ int main(void)
         cmocka_unit_test(columns_keep_any_values),
         cmocka_unit_test(every_event_comes_back),
         cmocka_unit_test(a_row_larger_than_a_band_comes_back),
+        cmocka_unit_test(several_threads_read_one_file),
         cmocka_unit_test(traces_without_time_come_back),
         cmocka_unit_test(real_traces_come_back),
         cmocka_unit_test(the_bytes_do_not_depend_on_workers_or_memory),

@@ -43,7 +43,7 @@ bool rks_ext_tile_is_sound(const rks_ext_tile *tile);
 
 /* The next number, or the bits of the next double. A tile has spare bytes after its end, so data
  * that stops inside a value gives a wrong value but no wrong access. */
-static inline uint64_t rks_ext_next(rks_ext_values *values)
+static inline __attribute__((always_inline)) uint64_t rks_ext_next(rks_ext_values *values)
 {
     if (values->left == 0) return 0;
     values->left--;
@@ -56,9 +56,9 @@ static inline uint64_t rks_ext_next(rks_ext_values *values)
         memcpy(&code, values->at, sizeof code);
         values->at += sizeof code;
     } else {
-        code = rks_varint_take(&values->at);
+        code = rks_varint_take_small(&values->at);
         if ((values->coding & RKS_EXT_RUNS) && code == 0)
-            values->zeros = rks_varint_take(&values->at);
+            values->zeros = rks_varint_take_small(&values->at);
     }
     if (values->coding & RKS_EXT_DELTA) return values->previous += rks_unzigzag(code);
     return values->type == RKS_EXT_SIGNED ? rks_unzigzag(code) : code;

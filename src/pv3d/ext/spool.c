@@ -43,7 +43,7 @@ rks_status rks_ext_spool_add(rks_ext_spool *spool, rks_store *store, const rks_e
         at = rks_varint_put(at, events->times[i] - spool->time);
         at = rks_varint_put_small(at, is_call ? events->args[i] : size);
         for (size_t field = 0; field < size; field++)
-            at = rks_varint_put(at, fields[field]);
+            at = rks_varint_put_small(at, fields[field]);
         bytes->count = (size_t)(at - bytes->items);
         spool->time = events->times[i];
         for (;
@@ -96,7 +96,7 @@ rks_status rks_ext_spool_read(const rks_store *store, const rks_ext_chunk *chunk
         uint32_t number = (uint32_t)rks_varint_take_small(&at);
         events->args[index] = rks_event_is_call(kind) ? number : (uint32_t)events->fields.count;
         for (uint32_t size = rks_event_is_call(kind) ? 0 : number; size > 0; size--)
-            events->fields.items[events->fields.count++] = rks_varint_take(&at);
+            events->fields.items[events->fields.count++] = rks_varint_take_small(&at);
     }
     return RKS_OK;
 }

@@ -160,7 +160,7 @@ rks_status rks_ext_weaver_load(rks_ext_weaver *weaver,
     return check_weave(weaver, err);
 }
 
-static bool is_valid(const rks_defs *defs, rks_type type, uint64_t value)
+static inline bool is_valid(const rks_defs *defs, rks_type type, uint64_t value)
 {
     if (rks_type_is_reference(type)) return value == RKS_NONE || value < rks_defs_count(defs, type);
     const rks_type_info *info = &rks_types[type];
