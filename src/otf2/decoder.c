@@ -160,7 +160,7 @@ static void decode_quickly(decoder *d, rks_events *events)
         kinds[count] = (uint8_t)kind;
         times[count] = time;
         if (rks_event_is_call(kind)) {
-            uint64_t region;
+            uint64_t region = RKS_NONE;
             end = quick_Enter(d, at, &region);
             if (RARELY(!end || region == RKS_NONE)) break;
             args[count] = (uint32_t)region;
