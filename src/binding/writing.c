@@ -7,7 +7,7 @@
 struct rks_trace_writer {
     rks_otf2_writer *archive;
     rks_events events;
-    bool is_finished;
+    bool is_over;
 };
 
 rks_status rks_trace_writer_open(const char *folder, const char *name, rks_trace_writer **out,
@@ -25,7 +25,14 @@ rks_status rks_trace_writer_open(const char *folder, const char *name, rks_trace
 
 static rks_status check_open(const rks_trace_writer *writer, rks_error *err)
 {
-    return writer->is_finished ? rks_fail(err, RKS_ERR_USAGE, "the trace is finished") : RKS_OK;
+    return writer->is_over ? rks_fail(err, RKS_ERR_USAGE, "the trace is finished, or has failed")
+                           : RKS_OK;
+}
+
+static rks_status note(rks_trace_writer *writer, rks_status status)
+{
+    writer->is_over |= status != RKS_OK;
+    return status;
 }
 
 /* The number of words that a record's fields take, or SIZE_MAX if `room` is too small. */
@@ -74,8 +81,8 @@ rks_status rks_trace_write_events(rks_trace_writer *writer, uint64_t location,
     for (size_t at = 0; at < count;)
         RKS_TRY(take_event(&writer->events, words, count, &at, err));
     rks_batch batch = rks_events_batch(&writer->events);
-    RKS_TRY(rks_otf2_write_events(writer->archive, location, &batch, err));
-    return is_last ? rks_otf2_end_location(writer->archive, location, err) : RKS_OK;
+    RKS_TRY(note(writer, rks_otf2_write_events(writer->archive, location, &batch, err)));
+    return is_last ? note(writer, rks_otf2_end_location(writer->archive, location, err)) : RKS_OK;
 }
 
 rks_status rks_trace_write_definitions(rks_trace_writer *writer, const uint64_t *words,
@@ -97,7 +104,7 @@ rks_status rks_trace_write_definitions(rks_trace_writer *writer, const uint64_t 
             texts += length + 1;
             texts_size -= length + 1;
         }
-        RKS_TRY(rks_otf2_write_definition(writer->archive, &record, err));
+        RKS_TRY(note(writer, rks_otf2_write_definition(writer->archive, &record, err)));
     }
     return RKS_OK;
 }
@@ -112,7 +119,7 @@ rks_status rks_trace_write_property(rks_trace_writer *writer, const char *key, c
 rks_status rks_trace_writer_finish(rks_trace_writer *writer, rks_error *err)
 {
     RKS_TRY(check_open(writer, err));
-    writer->is_finished = true;
+    writer->is_over = true;
     return rks_otf2_writer_finish(writer->archive, err);
 }
 

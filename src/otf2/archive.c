@@ -10,7 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_ANCHOR_BYTES = 1 << 18, BYTES_PER_EVENT = 14, EMPTY_FILE_BYTES = 20 };
+enum { MOST_ANCHOR_BYTES = 1 << 18, NEWEST_TRACE_FORMAT = 2 };
+enum { BYTES_PER_EVENT = 14, EMPTY_FILE_BYTES = 20 };
 
 void rks_otf2_close_archive(void *state)
 {
@@ -122,24 +123,35 @@ static bool skip_text(rks_cursor *in)
     return rks_cursor_take(in, end ? (size_t)(end - in->at) + 1 : SIZE_MAX) != NULL;
 }
 
-/* libotf2 trusts the anchor's sizes, and reads on past the end of a cut one. */
+/* libotf2 trusts the anchor's sizes, reads on past the end of a cut one, and leaves a bad one open.
+ */
 static const char *anchor_problem(const char *bytes, size_t size)
 {
     static const char magic[] = "OTF2";
     if (size == 0) return "is empty";
     rks_cursor in = rks_cursor_over(bytes, size);
-    rks_cursor_take(&in, 1);
-    in.big_endian = rks_cursor_uint(&in, 1) == RKS_OTF2_BIG;
+    uint64_t header = rks_cursor_uint(&in, 1);
+    uint64_t order = rks_cursor_uint(&in, 1);
+    in.big_endian = order == RKS_OTF2_BIG;
     const uint8_t *found = rks_cursor_take(&in, sizeof magic);
     if (found && memcmp(found, magic, sizeof magic) != 0) return "is not an OTF2 anchor file";
     uint64_t format = rks_cursor_uint(&in, 1);
-    rks_cursor_take(&in, 4);
+    if (rks_cursor_uint(&in, 1) > NEWEST_TRACE_FORMAT) return "is corrupt, or newer than OTF2 3";
+    rks_cursor_take(&in, 3);
+    if (!in.overrun && (header != 3 || (order != RKS_OTF2_LITTLE && !in.big_endian) || format == 0))
+        return RKS_CHUNKS_CORRUPT;
     for (int kind = 0; kind < 2; kind++) {
         uint64_t chunk = rks_cursor_uint(&in, 8);
         if (!in.overrun && (chunk < OTF2_CHUNK_SIZE_MIN || chunk > OTF2_CHUNK_SIZE_MAX))
             return RKS_CHUNKS_CORRUPT;
     }
-    rks_cursor_take(&in, 2 + 8 + 8);
+    uint64_t substrate = rks_cursor_uint(&in, 1);
+    uint64_t compression = rks_cursor_uint(&in, 1);
+    if (!in.overrun &&
+        ((substrate != OTF2_SUBSTRATE_POSIX && substrate != OTF2_SUBSTRATE_SION) ||
+         (compression != OTF2_COMPRESSION_NONE && compression != OTF2_COMPRESSION_ZLIB)))
+        return RKS_CHUNKS_CORRUPT;
+    rks_cursor_take(&in, 8 + 8);
     for (int text = 0; text < 3; text++)
         skip_text(&in);
     if (format >= 2) {
@@ -148,6 +160,7 @@ static const char *anchor_problem(const char *bytes, size_t size)
         rks_cursor_take(&in, 8);
     }
     if (format >= 3) rks_cursor_take(&in, 4 + 4);
+    if (format == 3 && rks_cursor_uint(&in, 1) != 2 && !in.overrun) return RKS_CHUNKS_CORRUPT;
     return in.overrun ? "is cut short" : NULL;
 }
 

@@ -3,7 +3,7 @@
 #define RKS_OTF2_CHUNKS_H
 
 #include "base/cursor.h"
-#include "base/error.h"
+#include "trace/types.h"
 
 enum { RKS_CHUNKS_WINDOW = 128 << 10, RKS_OTF2_LITTLE = 0x42, RKS_OTF2_BIG = 0x23 };
 
@@ -70,6 +70,14 @@ static inline uint64_t rks_otf2_integer(rks_cursor *in, unsigned most)
     if (size == 0xFF) return UINT64_MAX >> (64 - 8 * most);
     if (size > most) in->overrun = true;
     return size == 0 || size > most ? 0 : rks_cursor_uint(in, size);
+}
+
+/* The stored bits of a field of any type. */
+static inline uint64_t rks_otf2_field(rks_cursor *in, rks_type type)
+{
+    const rks_type_info *info = &rks_types[type];
+    bool is_whole = info->size <= 2 || info->form == RKS_FORM_FLOATING || type == RKS_TYPE_TIME;
+    return is_whole ? rks_cursor_uint(in, info->size) : rks_otf2_integer(in, info->size);
 }
 
 #endif

@@ -199,8 +199,7 @@ static void decode_quickly(decoder *d, rks_events *events)
 static uint64_t careful_value(decoder *d, rks_cursor *in, rks_type type)
 {
     const rks_type_info *info = &rks_types[type];
-    bool is_whole = info->size <= 2 || info->form == RKS_FORM_FLOATING || type == RKS_TYPE_TIME;
-    uint64_t value = is_whole ? rks_cursor_uint(in, info->size) : rks_otf2_integer(in, info->size);
+    uint64_t value = rks_otf2_field(in, type);
     if (type == RKS_TYPE_TIME) return rks_local_correct_time(&d->local, value);
     if (info->form == RKS_FORM_REFERENCE) return index_of(d, type, value);
     return info->form == RKS_FORM_SIGNED ? rks_value_widen(type, value) : value;

@@ -142,15 +142,48 @@ rks_status rks_otf2_read_definitions(OTF2_Reader *reader, const char *path, rks_
     return status;
 }
 
-/* libotf2 follows a list's count wherever it leads. */
+/* How the records with a list are stored: before it, ending with its count; each item; and what
+ * newer versions add after it. A digit is a field of that many bytes, and 'v' a type and a value.
+ */
+static const struct shape {
+    const char *head;
+    const char *item;
+    const char *tail;
+} shapes[RKS_DEF_LIMIT] = {
+    [RKS_DEF_IO_PARADIGM] = {"144141", "1v", ""}, [RKS_DEF_GROUP] = {"4414", "8", "114"},
+    [RKS_DEF_METRIC_CLASS] = {"41", "4", "1"},    [RKS_DEF_CART_TOPOLOGY] = {"4441", "4", ""},
+    [RKS_DEF_CART_COORDINATE] = {"441", "4", ""},
+};
+
+/* Returns the last field. */
+static uint64_t skip_fields(rks_cursor *in, const char *fields)
+{
+    uint64_t value = 0;
+    for (; *fields; fields++) {
+        uint64_t type = *fields == '1'   ? RKS_TYPE_UINT8
+                        : *fields == '4' ? RKS_TYPE_UINT32
+                                         : RKS_TYPE_UINT64;
+        if (*fields == 'v') type = rks_cursor_uint(in, 1);
+        if (type == RKS_TYPE_NONE || type > RKS_TYPE_LOCATION_GROUP)
+            in->overrun = true;
+        else
+            value = rks_otf2_field(in, (rks_type)type);
+    }
+    return value;
+}
+
+/* libotf2 follows a text or a list wherever it leads. */
 static bool is_sound(unsigned type, rks_cursor *body)
 {
-    if (type != RKS_DEF_STRING && type != RKS_DEF_GROUP) return true;
-    rks_otf2_integer(body, 4);
-    if (type == RKS_DEF_STRING) return memchr(body->at, 0, rks_cursor_left(body)) != NULL;
-    rks_otf2_integer(body, 4);
-    rks_cursor_take(body, 1);
-    return rks_otf2_integer(body, 4) <= rks_cursor_left(body) && !body->overrun;
+    if (type == RKS_DEF_STRING) {
+        skip_fields(body, "4");
+        return memchr(body->at, 0, rks_cursor_left(body)) != NULL;
+    }
+    if (type >= RKS_DEF_LIMIT || !shapes[type].head) return true;
+    for (uint64_t left = skip_fields(body, shapes[type].head); left > 0 && !body->overrun; left--)
+        skip_fields(body, shapes[type].item);
+    if (rks_cursor_left(body) > 0) skip_fields(body, shapes[type].tail);
+    return !body->overrun;
 }
 
 rks_status rks_otf2_check_definitions(const char *path, uint64_t chunk_size, rks_error *err)

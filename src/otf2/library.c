@@ -1,6 +1,17 @@
 #include "otf2/library.h"
 #include <pthread.h>
 
+#if defined __SANITIZE_ADDRESS__
+#define CHECKS_LEAKS
+#elif defined __has_feature
+#if __has_feature(address_sanitizer)
+#define CHECKS_LEAKS
+#endif
+#endif
+#ifdef CHECKS_LEAKS
+#include <sanitizer/lsan_interface.h>
+#endif
+
 /* libotf2 has one error handler for the whole process, so this cannot live in a context. */
 static _Thread_local OTF2_ErrorCode first_fault;
 
@@ -41,4 +52,25 @@ rks_status rks_libotf2_check_machine(const char *path, rks_error *err)
         return rks_fail(err, RKS_ERR_IO, "%s: %s", path, OTF2_Error_GetDescription(first_fault));
     default: return RKS_OK;
     }
+}
+
+#ifdef CHECKS_LEAKS
+/* libotf2 loses an archive whose anchor it rejects, and a writer whose file it cannot close. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void)
+{
+    return "leak:otf2_archive_open\nleak:otf2_file_posix_open\nleak:otf2_*_writer_new\n";
+}
+
+__attribute__((visibility("default"))) const char *__lsan_default_options(void)
+{
+    return "print_suppressions=0";
+}
+#endif
+
+void rks_libotf2_abandon(const void *object)
+{
+    (void)object;
+#ifdef CHECKS_LEAKS
+    __lsan_ignore_object(object);
+#endif
 }

@@ -12,6 +12,9 @@ OTF2_ErrorCode rks_libotf2_fault(void);
 /* Whether that fault is the machine's (memory, open files, a failing disk) and not the input's. */
 rks_status rks_libotf2_check_machine(const char *path, rks_error *err);
 
+/* Gives up an object that libotf2 can no longer release safely. */
+void rks_libotf2_abandon(const void *object);
+
 /* Brings the low bytes of a value of this type to the 64-bit form of trace/types.h. */
 static inline uint64_t rks_value_widen(unsigned type, uint64_t bits)
 {

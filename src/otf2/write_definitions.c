@@ -78,9 +78,11 @@ rks_status rks_otf2_write_definition(rks_otf2_writer *writer, const rks_def *rec
     rks_libotf2_begin();
     if (!writer->definitions)
         writer->definitions = OTF2_Archive_GetGlobalDefWriter(writer->archive);
-    return rks_otf2_writer_check(
-        writer, writer->definitions ? write_record(writer, record) : OTF2_ERROR_MEM_ALLOC_FAILED,
-        err);
+    if (!writer->definitions)
+        return rks_otf2_writer_check(writer, OTF2_ERROR_MEM_ALLOC_FAILED, err);
+    OTF2_ErrorCode code = write_record(writer, record);
+    writer->is_broken |= rks_libotf2_fault() != OTF2_SUCCESS;
+    return rks_otf2_writer_check(writer, code, err);
 }
 
 rks_status rks_otf2_write_property(rks_otf2_writer *writer, const char *key, const char *value,

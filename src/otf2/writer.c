@@ -22,21 +22,32 @@ static OTF2_FlushType always_flush(void *user, OTF2_FileType type, OTF2_Location
     return OTF2_FLUSH;
 }
 
+typedef struct chunk {
+    bool is_lent;
+    _Alignas(16) uint8_t bytes[];
+} chunk;
+
 /* Refusing a second chunk makes libotf2 flush, where it would keep 128 MiB for each location. */
-static void *lend_chunk(void *user, OTF2_FileType type, OTF2_LocationRef location, void **chunk,
+static void *lend_chunk(void *user, OTF2_FileType type, OTF2_LocationRef location, void **slot,
                         uint64_t size)
 {
     (void)user, (void)type, (void)location;
-    if (*chunk) return NULL;
-    return *chunk = malloc(size);
+    chunk *own = *slot;
+    if (own && own->is_lent) return NULL;
+    if (!own && !(*slot = own = malloc(sizeof *own + size))) return NULL;
+    own->is_lent = true;
+    return own->bytes;
 }
 
-static void take_chunk_back(void *user, OTF2_FileType type, OTF2_LocationRef location, void **chunk,
+static void take_chunk_back(void *user, OTF2_FileType type, OTF2_LocationRef location, void **slot,
                             bool is_last)
 {
-    (void)user, (void)type, (void)location, (void)is_last;
-    free(*chunk);
-    *chunk = NULL;
+    (void)user, (void)type, (void)location;
+    chunk *own = *slot;
+    if (own) own->is_lent = false;
+    if (!is_last) return;
+    free(own);
+    *slot = NULL;
 }
 
 /* The longest definition must fit in a chunk, and each location's file clears a whole one. */
@@ -101,7 +112,10 @@ rks_status rks_otf2_writer_open(const char *folder, const char *name, const char
 void rks_otf2_writer_close(rks_otf2_writer *writer)
 {
     if (!writer) return;
-    if (writer->archive) OTF2_Archive_Close(writer->archive);
+    if (writer->is_broken)
+        rks_libotf2_abandon(writer->archive);
+    else if (writer->archive)
+        OTF2_Archive_Close(writer->archive);
     if (writer->attributes) OTF2_AttributeList_Delete(writer->attributes);
     rks_map_release(&writer->location_by_id);
     free(writer->locations.items);
@@ -222,6 +236,7 @@ rks_status rks_otf2_write_events(rks_otf2_writer *writer, uint64_t location, con
         writer->first_time = RKS_MIN(writer->first_time, batch->times[at]);
         writer->last_time = RKS_MAX(writer->last_time, batch->times[at]);
     }
+    writer->is_broken |= rks_libotf2_fault() != OTF2_SUCCESS;
     return rks_otf2_writer_check(writer, code, err);
 }
 

@@ -5,7 +5,7 @@
 #include "otf2/library.h"
 #include "trace/trace.h"
 
-/* For one thread. */
+/* For one thread. After a failure it may only be closed. */
 typedef struct rks_otf2_writer rks_otf2_writer;
 
 /* Starts FOLDER/NAME.otf2. With `defs`, references are indices into them. Without, they are ids,

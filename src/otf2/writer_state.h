@@ -14,6 +14,9 @@ typedef struct location_state {
 
 struct rks_otf2_writer {
     OTF2_Archive *archive;
+    /* After a write failed in the middle of a file, libotf2 3.0 has freed a buffer that closing the
+     * archive would use and free again. */
+    bool is_broken;
     OTF2_GlobalDefWriter *definitions;
     OTF2_AttributeList *attributes;
     char *label;

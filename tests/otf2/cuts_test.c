@@ -121,7 +121,7 @@ static void refuses_any_cut_of_the_anchor_or_definitions(void **state)
         size_t size;
         test_read(test_path(names[at]), &size);
         /* Nothing reads the anchor's last bytes. */
-        for (size_t left = size - (at ? 3 : 0); left-- > 0;) {
+        for (size_t left = size - (at ? 2 : 0); left-- > 0;) {
             assert_int_equal(truncate(test_path(names[at]), (off_t)left), 0);
             rks_trace *trace;
             assert_fails(rks_otf2_open(ctx, test_path("global"), &trace, &test_err), RKS_ERR_FORMAT,

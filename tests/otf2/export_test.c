@@ -1,5 +1,7 @@
 #include "otf2/export.h"
 #include "traces.h"
+#include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static rks_trace *export(paper *p, const char *name, const char *options)
@@ -114,6 +116,26 @@ static void an_empty_window_is_refused(void **state)
     rks_trace_close(trace);
 }
 
+/* libotf2 fails in another way once a file is longer than its 4 MiB buffer. */
+static void a_full_disk_in_a_long_file_is_an_error(void **state)
+{
+    (void)state;
+    paper *p = paper_open(1);
+    for (uint64_t time = 0; time < 300000; time++)
+        PAPER_EVENT(p, 0, time, PROGRAM_END, UINT64_MAX - 1);
+    rks_context *ctx = test_context("");
+    rks_trace *trace = paper_trace(p, ctx);
+    struct rlimit limit;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &limit), 0);
+    signal(SIGXFSZ, SIG_IGN);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, limit.rlim_max}), 0);
+    rks_status status = rks_export_otf2(ctx, trace, test_path("full"), &test_err);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &limit), 0);
+    assert_fails(status, RKS_ERR_IO, "cannot write");
+    assert_int_equal(access(test_path("full"), F_OK), -1);
+    rks_trace_close(trace);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -121,6 +143,7 @@ int main(void)
         cmocka_unit_test(leaves_no_half_that_would_mislead_matching),
         cmocka_unit_test(reopens_each_task_under_its_own_switch),
         cmocka_unit_test(a_wide_window_keeps_every_kind_and_attribute),
+        cmocka_unit_test(a_full_disk_in_a_long_file_is_an_error),
         cmocka_unit_test(an_empty_window_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
