@@ -19,7 +19,6 @@ holds stdout '.spilled_bytes > 0'
 cmp alone.pv3dbin small.pv3dbin
 
 [ -x "$BUILD/rankscope-mpi" ] || skip "rankscope-mpi was not built"
-export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
 for processes in 1 2 3 8; do
     expect 0 mpirun -n "$processes" "$BUILD/rankscope-mpi" convert run -o shared --plain \
         --loss-level 0+1+2

@@ -9,6 +9,9 @@ BUILD=$(dirname "$RANKSCOPE")
 SCRATCH=$(mktemp -d)
 export SOURCE SHARED RANKSCOPE BUILD RANKSCOPE_CACHE=$SCRATCH/.cache
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+# Open MPI stays on this machine, and does not spin while more processes than cores take turns.
+export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
+export OMPI_MCA_mpi_yield_when_idle=1
 # A sanitizer's usual exit code is 1, which a test could take for a clean error.
 export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 trap 'jobs -p | xargs -r kill 2>/dev/null || true; rm -rf "$SCRATCH"' EXIT
