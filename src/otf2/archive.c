@@ -147,9 +147,8 @@ static const char *anchor_problem(const char *bytes, size_t size)
     }
     uint64_t substrate = rks_cursor_uint(&in, 1);
     uint64_t compression = rks_cursor_uint(&in, 1);
-    if (!in.overrun &&
-        ((substrate != OTF2_SUBSTRATE_POSIX && substrate != OTF2_SUBSTRATE_SION) ||
-         (compression != OTF2_COMPRESSION_NONE && compression != OTF2_COMPRESSION_ZLIB)))
+    if (!in.overrun && ((substrate != OTF2_SUBSTRATE_POSIX && substrate != OTF2_SUBSTRATE_SION) ||
+                        compression != OTF2_COMPRESSION_NONE))
         return RKS_CHUNKS_CORRUPT;
     rks_cursor_take(&in, 8 + 8);
     for (int text = 0; text < 3; text++)

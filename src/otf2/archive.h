@@ -44,8 +44,8 @@ rks_status rks_otf2_glance(rks_trace *trace, uint64_t *events, rks_error *err);
 rks_status rks_otf2_read_definitions(OTF2_Reader *reader, const char *path, rks_defs *defs,
                                      rks_error *err);
 rks_status rks_otf2_check_definitions(const char *path, uint64_t chunk_size, rks_error *err);
-uint64_t rks_otf2_estimate(void *archive, uint32_t location);
-void rks_otf2_close_archive(void *archive);
+uint64_t rks_otf2_estimate(void *state, uint32_t location);
+void rks_otf2_close_archive(void *state);
 
 typedef struct rks_otf2_file_name {
     char text[32];
