@@ -57,9 +57,15 @@ target_link_libraries(rankscope_static PRIVATE rankscope_dependencies PUBLIC ran
 if(NOT RANKSCOPE_SANITIZE)
   add_library(rankscope_shared SHARED $<TARGET_OBJECTS:rankscope_objects>)
   target_link_libraries(rankscope_shared PRIVATE rankscope_dependencies)
-  target_link_options(rankscope_shared PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
+  # Hidden visibility is not enough: GCC exports functions that it compiles for several processors.
+  file(STRINGS packaging/symbols.txt symbols)
+  file(CONFIGURE OUTPUT symbols.map CONTENT "{ global: @symbols@; local: *; };" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS packaging/symbols.txt)
+  target_link_options(rankscope_shared PRIVATE LINKER:--no-undefined
+                      LINKER:--version-script=${PROJECT_BINARY_DIR}/symbols.map)
   set_target_properties(rankscope_shared PROPERTIES OUTPUT_NAME rankscope EXPORT_NAME rankscope
-                        VERSION ${PROJECT_VERSION} SOVERSION 0)
+                        VERSION ${PROJECT_VERSION} SOVERSION 0
+                        LINK_DEPENDS ${PROJECT_BINARY_DIR}/symbols.map)
 endif()
 
 include(cmake/cli.cmake)
