@@ -118,7 +118,7 @@ for (const file of process.argv.slice(2)) {
   result(`${name}: costliest zoom, pan or seek`, megabytes(most), "at most 4 MB");
   const wide = { window: `${(0.3 * end).toFixed(6)}~${(0.5 * end).toFixed(6)}` };
   const close = {
-    window: `${(0.6 * end).toFixed(6)}~${(0.6 * end + 0.004).toFixed(6)}`,
+    window: `${(0.6 * end).toFixed(6)}~${(0.6 * end + Math.min(0.004, 0.1 * end)).toFixed(6)}`,
     "timeline.lanes0": "0~32",
   };
   for (const what of ["panning", "playing"]) {

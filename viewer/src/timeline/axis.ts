@@ -2,7 +2,7 @@
 import { formatDuration } from "../core/format";
 import { decimalsFor, length, secondsText, type Time, toSeconds } from "../core/time";
 import { AXIS_HEIGHT } from "./layout";
-import { font, type Scene } from "./scene";
+import { font, type InkScene } from "./scene";
 
 const TICK_SPACING = 96;
 /** Past this many digits, labels count from a time that is written once. */
@@ -26,7 +26,7 @@ function label(time: Time, step: Time, largest: Time): string {
   return `${secondsText(time * factor, decimalsFor(step * factor))} ${UNITS[power]}`;
 }
 
-export function drawAxis(scene: Scene): void {
+export function drawAxis(scene: InkScene): void {
   const { ink, colours, time, state } = scene;
   const { window } = time;
   const step = roundStep(

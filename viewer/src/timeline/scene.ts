@@ -23,11 +23,14 @@ export interface Scene {
   readonly ink: CanvasRenderingContext2D;
 }
 
-export function font({ colours }: Scene, size: number, weight = 400): string {
+/** What drawing on the 2D canvas alone needs. */
+export type InkScene = Omit<Scene, "renderer">;
+
+export function font({ colours }: InkScene, size: number, weight = 400): string {
   return `${weight} ${size}px ${colours.font}`;
 }
 
-export function clipped({ ink }: Scene, area: Rect, draw: () => void): void {
+export function clipped({ ink }: InkScene, area: Rect, draw: () => void): void {
   ink.save();
   ink.beginPath();
   ink.rect(area.left, area.top, area.right - area.left, area.bottom - area.top);

@@ -1,0 +1,274 @@
+/** The I/O tab: the requests of a Darshan log's trace, by time, rank, offset and storage target. */
+import "./io.css";
+import { button, type Child, drag, fill, h, icon, paintOn, press, select, Size, swatch, toggle, wheelFactor } from "../core/dom";
+import { formatBytes, formatPercent } from "../core/format";
+import { seek, zoom } from "../core/navigate";
+import type { Colours } from "../core/palette";
+import type { State } from "../core/state";
+import { length, scale, shifted, timeOf, widened } from "../core/time";
+import type { App, OpenFile, View, ViewDefinition } from "../core/view";
+import { Latest } from "../data/latest";
+import type { FileInfo } from "../data/model";
+import { lanesOf } from "../timeline/lanes";
+import type { InkScene } from "../timeline/scene";
+import { legendOf } from "./colours";
+import { type ChartKind, type ChartName, CHARTS, type Measure, type Range, type Scope } from "./model";
+import { type Panel, panelsOf, Plot } from "./plot";
+import type { ioQueries } from "./queries";
+import type { Chart, ChartArgs, Hit } from "./queries/chart";
+import type { LayerPhases, Phase } from "./queries/phases";
+import type { Survey } from "./queries/survey";
+import { describeOst, describePhase, describeRequest, listPhases, summarise } from "./words";
+
+const SMALLEST_PART = 1e-12;
+
+type Axis = "x" | "y";
+type Log = OpenFile & { info: FileInfo };
+
+function isLog(file: OpenFile): file is Log {
+  return file.kind === "darshan" && file.info !== null;
+}
+
+class IoView implements View {
+  private readonly logs: Log[];
+  private readonly canvas = h("canvas", "requests");
+  private readonly size: Size;
+  private readonly cursor = h("div", "cursor");
+  private readonly nothing = h("p", "empty");
+  private readonly side = h("aside", "side details");
+  private readonly legend = h("footer", "legend");
+  private readonly filter = Object.assign(h("input"), { type: "search", placeholder: "Filter files", ariaLabel: "Filter files", spellcheck: false });
+  private readonly charts = new Map<ChartName, HTMLElement>();
+  private readonly chooser: HTMLSelectElement;
+  private readonly stragglers = toggle("Stragglers", () => this.set({ stragglers: this.get("stragglers") ? null : "1" }));
+  private readonly survey: Latest<Scope, Survey>;
+  private readonly chart: Latest<ChartArgs, Chart>;
+  private readonly phases: Latest<Scope, LayerPhases[] | null>;
+  private readonly hit: Latest<Parameters<typeof ioQueries.hit>[1], Hit | null>;
+  private images: HTMLCanvasElement[] = [];
+  private plot: Plot | null = null;
+  private pointer: PointerEvent | null = null;
+  private written: unknown[] = [];
+
+  constructor(
+    root: HTMLElement,
+    private readonly app: App,
+  ) {
+    const ask = app.data.queries<typeof ioQueries>("io");
+    this.logs = app.files.filter(isLog);
+    this.survey = new Latest(app, ask.survey);
+    this.phases = new Latest(app, ask.phases);
+    this.hit = new Latest(app, ask.hit);
+    this.chart = new Latest(app, ask.chart, ({ panels }) => {
+      this.images = panels.map((image) => {
+        const canvas = Object.assign(h("canvas"), { width: image?.width ?? 1, height: image?.height ?? 1 });
+        if (image) canvas.getContext("2d")?.putImageData(image, 0, 0);
+        return canvas;
+      });
+    });
+    for (const name of Object.keys(CHARTS) as ChartName[]) {
+      this.charts.set(name, toggle(CHARTS[name].label, () => this.set({ chart: name, x: null, y: null })));
+    }
+    this.chooser = select("Log", this.logs.map(({ index, name }) => [String(index), name]), (log) => this.set({ log }));
+    this.chooser.hidden = this.logs.length < 2;
+    this.filter.addEventListener("input", () => this.set({ files: this.filter.value || null }));
+    const area = h("div", "plot", this.canvas, this.cursor, this.nothing);
+    this.size = new Size(area, () => app.redraw());
+    const search = h("div", "search", h("label", "", icon("search"), this.filter));
+    root.append(h("div", "toolbar", search, this.chooser, ...this.charts.values(), this.stragglers), h("div", "workspace", area, this.side), this.legend);
+    this.listen();
+  }
+
+  draw(state: State): void {
+    const { colours } = this.app;
+    const [name, log] = [this.name, this.log];
+    const kind: ChartKind = CHARTS[name];
+    const markable = kind.x === "time" && kind.y === "rank";
+    const marked = markable && Boolean(this.get("stragglers"));
+    const scope = { file: log.index, span: state.window, filter: this.get("files"), readAll: Boolean(this.get("all")) };
+    for (const [other, element] of this.charts) press(element, other === name);
+    press(this.stragglers, marked);
+    this.stragglers.disabled = !markable;
+    this.chooser.value = String(log.index);
+    if (this.filter.value !== scope.filter) this.filter.value = scope.filter;
+    this.survey.want(scope);
+    this.phases.want(marked || name === "phases" ? scope : null);
+    const survey = this.survey.result;
+    if (!survey || this.size.width < 200) return;
+
+    const chart = this.chart.result?.args.chart === name ? this.chart.result : null;
+    const shown = panelsOf(kind, survey, Boolean(chart?.busy));
+    const plot = (this.plot = new Plot(kind, log.info, survey, shown, this.size, state, this.visible("x", kind.x, survey), this.visible("y", kind.y, survey)));
+    const ofRequests = kind.y !== null && kind.x !== "bytes";
+    const [width, height] = [plot.time.width, plot.panelHeight].map((pixels) => Math.round(pixels * Math.min(2, devicePixelRatio)));
+    const palette = [...legendOf(kind, colours).map(([, colour]) => colour), colours.muted];
+    const osts = kind.y === "ost" ? survey.osts.map(({ ost }) => ost) : [];
+    this.chart.want(ofRequests ? { scope, chart: name, width, height, x: plot.x, y: plot.y, osts, colours: palette } : null);
+
+    plot.draw(paintOn(this.canvas, this.size.width, this.size.height), colours, (scene, panel) => this.fillPanel(scene, panel, plot, chart));
+    this.moveCursor(state);
+    this.write(plot, colours, Boolean(chart?.busy));
+    const tip = this.pointer ? this.describe(plot, chart, this.pointer) : [];
+    this.app.tooltip(tip.length > 0 ? this.pointer : null, ...tip);
+  }
+
+  moveCursor({ cursor, window }: State): void {
+    this.cursor.hidden = this.plot?.kind.x !== "time" || cursor < window.begin || cursor > window.end;
+    if (this.plot) this.cursor.style.translate = `${Math.round(this.plot.time.x(cursor))}px`;
+  }
+
+  key({ key }: KeyboardEvent): boolean {
+    if (key === "0") this.set({ x: null, y: null });
+    if (key === "/") this.filter.select();
+    return key === "/";
+  }
+
+  hide(): void {
+    this.pointer = null;
+  }
+
+  private get name(): ChartName {
+    return Object.hasOwn(CHARTS, this.get("chart")) ? (this.get("chart") as ChartName) : "operation";
+  }
+
+  private get log(): Log {
+    return this.logs.find(({ index }) => String(index) === this.get("log")) ?? this.logs[0];
+  }
+
+  private get(key: string): string {
+    return this.app.store.param(`io.${key}`) ?? "";
+  }
+
+  private set(values: Record<string, string | null>): void {
+    this.app.store.setParams(Object.fromEntries(Object.entries(values).map(([key, value]) => [`io.${key}`, value])));
+  }
+
+  /** The part of an axis on screen, from 0 to 1. */
+  private part(axis: Axis): Range {
+    const [from, to] = this.get(axis).split("~").map(Number);
+    return from >= 0 && to - from >= SMALLEST_PART / 2 && to <= 1 ? [from, to] : [0, 1];
+  }
+
+  private setPart(axis: Axis, from: number, size: number): void {
+    const start = Math.max(0, Math.min(1 - size, from));
+    this.set({ [axis]: size < 1 ? `${start}~${Math.min(1, start + size)}` : null });
+  }
+
+  private visible(axis: Axis, measure: Measure | null, { endOffset, osts }: Survey): Range {
+    if (measure === null || measure === "time") return [0, 1];
+    const most = { rank: lanesOf(this.log.info.rows, "processes").count, offset: endOffset, ost: osts.length, bytes: 1.05 * Math.max(...osts.flatMap(({ bytes }) => bytes)) }[measure];
+    const [from, to] = this.part(axis).map((fraction) => fraction * Math.max(1, most));
+    return to - from >= 1 ? [from, to] : [Math.max(0, to - 1), Math.max(1, to)];
+  }
+
+  private fillPanel(scene: InkScene, panel: Panel, plot: Plot, chart: Chart | null): void {
+    const phases = this.phases.result?.[panel.index];
+    if (chart) plot.drawChart(scene, panel, chart, this.images[Math.max(0, panel.index)]);
+    if (plot.kind.x === "bytes") plot.drawLoad(scene, panel);
+    if (phases && plot.kind.y === null) plot.drawPhases(scene, panel, phases);
+    if (phases && plot.kind.y === "rank") plot.drawStragglers(scene, panel, phases);
+  }
+
+  /** The side panel, the legend, and why a chart is empty. */
+  private write({ kind, survey, panels }: Plot, colours: Colours, busy: boolean): void {
+    const phases = this.phases.result;
+    const readAll = Boolean(this.get("all"));
+    const inputs = [kind, survey, phases, colours, busy, readAll];
+    if (inputs.every((input, i) => input === this.written[i])) return;
+    this.written = inputs;
+    const { info } = this.log;
+    const zoomTo = ({ begin, end }: Phase): void =>
+      this.app.store.set({ window: widened({ begin: timeOf(info.clock, BigInt(begin)), end: timeOf(info.clock, BigInt(end)) }, 0.1) });
+    const [totals, files] = summarise(info, colours, survey, (name) => this.set({ files: this.get("files") === name ? null : name }));
+    fill(this.side, totals, ...listPhases(info, phases ?? [], zoomTo), files);
+
+    const entries = busy ? [["In a request", colours.muted]] : legendOf(kind, colours);
+    const sampled = survey.share < 1;
+    const status = !sampled ? "Every request counts" : `Too many requests: ${busy ? "figures" : "all of this"} from a sample of ${formatPercent(survey.share)}. Zoom in, or`;
+    fill(
+      this.legend,
+      ...entries.map(([name, colour]) => h("span", "", swatch(colour), name)),
+      phases && kind.y === "rank" && h("span", "", "○ ends first in its phase", "  ● ends last"),
+      h("output", "", status),
+      (sampled || readAll) && button(readAll ? "Sample when many" : `Read all ${formatBytes(survey.bytes)}`, () => this.set({ all: readAll ? null : "1" })),
+    );
+
+    const lacking = kind.y === "ost" ? "These files have no Lustre layout in the log." : "There are no POSIX requests here.";
+    this.nothing.textContent = survey.fileCount === 0 ? "There are no requests to such files in this time." : panels.length === 0 ? lacking : kind.y === null && sampled ? "Phases need every request." : "";
+  }
+
+  private describe(plot: Plot, chart: Chart | null, { offsetX: x, offsetY: y }: PointerEvent): Child[] {
+    const { info } = this.log;
+    const panel = x >= plot.time.left ? plot.panelAt(y) : undefined;
+    if (!panel) return [];
+    if (plot.kind.x === "bytes") return describeOst(plot.survey.osts[Math.floor(plot.valueAt(panel, y))]);
+    if (plot.kind.y === null) {
+      const phase = this.phases.result?.[panel.index].phases.find((candidate) => {
+        const [left, width] = plot.extentOf(candidate, panel);
+        return x >= left - 1 && x <= left + width + 1;
+      });
+      return phase ? describePhase(info, phase) : [];
+    }
+    if (!chart) return [];
+    const { args } = chart;
+    this.hit.want({ args, panel: panel.index, x: plot.time.fraction(x) * args.width, y: ((y - panel.top) / plot.panelHeight) * args.height });
+    return this.hit.result ? describeRequest(info, this.app.colours, this.hit.result) : [];
+  }
+
+  private listen(): void {
+    const point = (event: PointerEvent | null): void => {
+      this.pointer = event;
+      this.app.redraw();
+    };
+    this.canvas.addEventListener("pointermove", (event) => point(event.buttons ? null : event));
+    this.canvas.addEventListener("pointerleave", () => point(null));
+    this.canvas.addEventListener("wheel", (event) => this.plot && this.wheel(event, this.plot), { passive: false });
+    this.canvas.addEventListener("pointerdown", (event) => this.plot && this.grab(event, this.plot));
+  }
+
+  private wheel(event: WheelEvent, plot: Plot): void {
+    event.preventDefault();
+    const factor = wheelFactor(event);
+    const panel = plot.panelAt(event.offsetY);
+    const magnify = (axis: Axis, fraction: number): void => {
+      const [from, to] = this.part(axis);
+      const size = Math.max(SMALLEST_PART, Math.min(1, (to - from) * factor));
+      this.setPart(axis, from + fraction * (to - from - size), size);
+    };
+    if (panel && (event.altKey || event.offsetX < plot.time.left)) {
+      if (factor > 1 || plot.y[1] - plot.y[0] > 1) magnify("y", (plot.valueAt(panel, event.offsetY) - plot.y[0]) / (plot.y[1] - plot.y[0]));
+    } else if (plot.kind.x === "time") zoom(this.app.store, factor, plot.time.fraction(event.offsetX));
+    else magnify("x", plot.time.fraction(event.offsetX));
+  }
+
+  private grab(start: PointerEvent, plot: Plot): void {
+    const { store } = this.app;
+    const { window } = store.state;
+    const parts = { x: this.part("x"), y: this.part("y") };
+    const slide = (axis: Axis, fraction: number): void => {
+      const [from, to] = parts[axis];
+      this.setPart(axis, from + fraction * (to - from), to - from);
+    };
+    const move = ({ offsetX, offsetY }: PointerEvent): void => {
+      const across = (start.offsetX - offsetX) / plot.time.width;
+      if (plot.kind.x === "time") store.set({ window: shifted(window, scale(length(window), across)) });
+      else slide("x", across);
+      slide("y", ((plot.kind.y === "offset" ? -1 : 1) * (start.offsetY - offsetY)) / plot.panelHeight);
+    };
+    drag(start, move, () => plot.kind.x === "time" && seek(store, plot.time.time(start.offsetX)));
+  }
+}
+
+export const ioView: ViewDefinition = {
+  id: "io",
+  label: "I/O",
+  timed: true,
+  help: [
+    ["Wheel", "Zoom across; over the labels or with Alt, up and down"],
+    ["Drag", "Pan"],
+    ["/", "Filter the files"],
+  ],
+  available: (files) => files.some(isLog),
+  leads: (files) => files.every((file) => file.kind === "darshan"),
+  create: (root, app) => new IoView(root, app),
+};
