@@ -1,7 +1,9 @@
-# Writes the traces that the browser tests in viewer/tests know by heart.
+# These write the inputs that the browser tests in viewer/tests know by heart.
 if(RANKSCOPE_TESTS AND NOT RANKSCOPE_SANITIZE)
-  add_executable(viewer_traces tests/viewer/traces.c)
-  target_link_libraries(viewer_traces PRIVATE test_support)
-  set_target_properties(viewer_traces PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
-  add_dependencies(test_programs viewer_traces)
+  foreach(kind traces logs)
+    add_executable(viewer_${kind} tests/viewer/${kind}.c)
+    target_link_libraries(viewer_${kind} PRIVATE test_support)
+    set_target_properties(viewer_${kind} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+    add_dependencies(test_programs viewer_${kind})
+  endforeach()
 endif()

@@ -23,7 +23,8 @@ static paper *small(void)
     uint32_t flops = define_counter(p, "flops", "#", OTF2_METRIC_ACCUMULATED_START);
     uint32_t power = define_counter(p, "power", "W", OTF2_METRIC_ABSOLUTE_POINT);
     uint32_t offset = rks_define_attribute(paper_defs(p), "offset", RKS_TYPE_UINT64);
-    for (uint32_t rank = 0; rank < 4; rank++) paper_enter(p, rank, "main", 0);
+    for (uint32_t rank = 0; rank < 4; rank++)
+        paper_enter(p, rank, "main", 0);
 
     sample(p, 0, 0, flops, 0);
     sample(p, 0, 0, power, 80);
@@ -66,9 +67,12 @@ static paper *dense(void)
             uint64_t enter = call * PERIOD + 10;
             uint64_t leave = enter + (rank < RANKS / 2 && call < CALLS / 2 ? 60 : 20);
             if (rank < 4) sample(p, rank, enter, flops, call * 300);
-            if (rank == 0) paper_send(p, rank, enter, leave, 1, 0, 8);
-            else if (rank == 1) paper_recv(p, rank, enter, leave, 0, 0, 8);
-            else paper_call(p, rank, "MPI_Wait", enter, leave);
+            if (rank == 0)
+                paper_send(p, rank, enter, leave, 1, 0, 8);
+            else if (rank == 1)
+                paper_recv(p, rank, enter, leave, 0, 0, 8);
+            else
+                paper_call(p, rank, "MPI_Wait", enter, leave);
             if (rank == LONE_RANK && call == LONE_CALL)
                 paper_call(p, rank, "checkpoint", leave + 10, leave + 50);
         }

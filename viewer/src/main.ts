@@ -15,7 +15,13 @@ import { spaceView } from "./space/view";
 import { timelineView } from "./timeline/view";
 
 /** The tabs, in order. */
-const VIEWS: readonly ViewDefinition[] = [timelineView, ioView, spaceView, selectionView, reportView];
+const VIEWS: readonly ViewDefinition[] = [
+  timelineView,
+  ioView,
+  spaceView,
+  selectionView,
+  reportView,
+];
 
 let session = new AbortController();
 
@@ -35,7 +41,7 @@ async function start(wanted: Inputs | Promise<Inputs>): Promise<void> {
     const [inputs] = await Promise.all([wanted, document.fonts.load("1em Inter").catch(() => [])]);
     const files = await openInputs(inputs, data);
     const views = VIEWS.filter((view) => view.available(files));
-views.sort((a, b) => Number(b.leads?.(files) ?? false) - Number(a.leads?.(files) ?? false));
+    views.sort((a, b) => Number(b.leads?.(files) ?? false) - Number(a.leads?.(files) ?? false));
     if (views.length === 0) throw new Error(`${inputs.title} holds nothing to show.`);
     if (!signal.aborted) new Session(inputs, files, data, views, chooseFiles, signal);
   } catch (error) {

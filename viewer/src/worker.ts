@@ -7,7 +7,7 @@ import { timelineQueries } from "./timeline/queries";
 
 serve({
   files: fileQueries,
-io: ioQueries,
+  io: ioQueries,
   timeline: timelineQueries,
   space: spaceQueries,
 });

@@ -64,8 +64,8 @@ export interface ViewDefinition {
   /** Pairs of keys or gesture, and effect, for the help. */
   readonly help: readonly (readonly [string, string])[];
   available(files: readonly OpenFile[]): boolean;
-/** Whether it comes before the other tabs for these files. */
-leads?(files: readonly OpenFile[]): boolean;
+  /** Whether it comes before the other tabs for these files. */
+  leads?(files: readonly OpenFile[]): boolean;
   /** Called when the tab is first shown. `root` is an empty flex column that fills the page. */
   create(root: HTMLElement, app: App): View;
 }

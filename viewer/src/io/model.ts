@@ -20,17 +20,45 @@ export interface ChartKind {
 export const CHARTS = {
   operation: { label: "Operations", x: "time", y: "rank", colour: "operation", panels: "layers" },
   size: { label: "Transfer sizes", x: "time", y: "rank", colour: "size", panels: "layers" },
-  "offset-time": { label: "Offset by time", x: "time", y: "offset", colour: "operation", panels: "layers" },
-  "offset-rank": { label: "Offset by rank", x: "offset", y: "rank", colour: "size", panels: "operations" },
+  "offset-time": {
+    label: "Offset by time",
+    x: "time",
+    y: "offset",
+    colour: "operation",
+    panels: "layers",
+  },
+  "offset-rank": {
+    label: "Offset by rank",
+    x: "offset",
+    y: "rank",
+    colour: "size",
+    panels: "operations",
+  },
   phases: { label: "Phases", x: "time", y: null, colour: "operation", panels: "layers" },
   ost: { label: "OST operations", x: "time", y: "ost", colour: "operation", panels: "posix" },
-  "ost-bytes": { label: "OST load", x: "bytes", y: "ost", colour: "operation", panels: "operations" },
+  "ost-bytes": {
+    label: "OST load",
+    x: "bytes",
+    y: "ost",
+    colour: "operation",
+    panels: "operations",
+  },
 } as const satisfies Record<string, ChartKind>;
 
 export type ChartName = keyof typeof CHARTS;
 
 /** The upper ends of Darshan's size bins, which the report uses too; a last bin holds the rest. */
-export const SIZE_LIMITS = [100, 2 ** 10, 10 * 2 ** 10, 100 * 2 ** 10, 2 ** 20, 4 * 2 ** 20, 10 * 2 ** 20, 100 * 2 ** 20, 2 ** 30];
+export const SIZE_LIMITS = [
+  100,
+  2 ** 10,
+  10 * 2 ** 10,
+  100 * 2 ** 10,
+  2 ** 20,
+  4 * 2 ** 20,
+  10 * 2 ** 20,
+  100 * 2 ** 20,
+  2 ** 30,
+];
 
 export function sizeBin(size: number): number {
   let bin = 0;

@@ -33,19 +33,31 @@ export function rankOf({ rows }: FileInfo, lane: number): number {
 }
 
 /** The panels that have something to show. */
-export function panelsOf(kind: ChartKind, survey: Survey, busy: boolean): Pick<Panel, "index" | "title">[] {
+export function panelsOf(
+  kind: ChartKind,
+  survey: Survey,
+  busy: boolean,
+): Pick<Panel, "index" | "title">[] {
   if (busy) return [{ index: -1, title: "Time in requests of any kind, to any file" }];
   if (kind.y === "ost" && survey.osts.length === 0) return [];
   const posix = survey.totals[1];
   if (kind.panels === "posix") return [{ index: 0, title: "POSIX" }];
-  if (kind.panels === "operations") return OPERATIONS.flatMap((name, index) => (posix[index].requests > 0 ? { index, title: `POSIX ${name.toLowerCase()}s` } : []));
-  return LAYERS.flatMap((title, index) => (survey.totals[index].some((total) => total.requests > 0) ? { index, title } : []));
+  if (kind.panels === "operations")
+    return OPERATIONS.flatMap((name, index) =>
+      posix[index].requests > 0 ? { index, title: `POSIX ${name.toLowerCase()}s` } : [],
+    );
+  return LAYERS.flatMap((title, index) =>
+    survey.totals[index].some((total) => total.requests > 0) ? { index, title } : [],
+  );
 }
 
 /** Multiples of a power of two, `least` or more apart. */
 function byteTicks([from, to]: Range, least: number): number[] {
   const step = 2 ** Math.max(0, Math.ceil(Math.log2(least)));
-  return Array.from({ length: Math.floor(to / step) - Math.ceil(from / step) + 1 }, (_, i) => (Math.ceil(from / step) + i) * step);
+  return Array.from(
+    { length: Math.floor(to / step) - Math.ceil(from / step) + 1 },
+    (_, i) => (Math.ceil(from / step) + i) * step,
+  );
 }
 
 /** Three digits cannot tell apart close offsets, so those are written in full. */
@@ -69,9 +81,17 @@ export class Plot {
     readonly x: Range,
     readonly y: Range,
   ) {
-    const { left, right } = (this.time = new TimeScale(state.window, LEFT, Math.round(size.width) - RIGHT));
-    const room = Math.floor((size.height - AXIS_HEIGHT - BOTTOM) / Math.max(1, shown.length)) - TITLE_HEIGHT;
-    const height = (this.panelHeight = Math.max(1, kind.y === "offset" ? room : Math.min(room, Math.round(TALLEST_LINE * (y[1] - y[0])))));
+    const { left, right } = (this.time = new TimeScale(
+      state.window,
+      LEFT,
+      Math.round(size.width) - RIGHT,
+    ));
+    const room =
+      Math.floor((size.height - AXIS_HEIGHT - BOTTOM) / Math.max(1, shown.length)) - TITLE_HEIGHT;
+    const height = (this.panelHeight = Math.max(
+      1,
+      kind.y === "offset" ? room : Math.min(room, Math.round(TALLEST_LINE * (y[1] - y[0]))),
+    ));
     this.panels = shown.map((panel, i) => {
       const top = AXIS_HEIGHT + i * (height + TITLE_HEIGHT) + TITLE_HEIGHT;
       return { ...panel, left, right, top, bottom: top + height };
@@ -85,7 +105,9 @@ export class Plot {
   /** The line or offset at a height. */
   valueAt(panel: Panel, y: number): number {
     const fraction = (y - panel.top) / this.panelHeight;
-    return this.y[0] + (this.kind.y === "offset" ? 1 - fraction : fraction) * (this.y[1] - this.y[0]);
+    return (
+      this.y[0] + (this.kind.y === "offset" ? 1 - fraction : fraction) * (this.y[1] - this.y[0])
+    );
   }
 
   tickX(tick: number): number {
@@ -93,7 +115,11 @@ export class Plot {
   }
 
   /** Draws the axes, then has `fill` draw inside each panel. */
-  draw(ink: CanvasRenderingContext2D, colours: Colours, fill: (scene: InkScene, panel: Panel) => void): void {
+  draw(
+    ink: CanvasRenderingContext2D,
+    colours: Colours,
+    fill: (scene: InkScene, panel: Panel) => void,
+  ): void {
     const scene = { ink, colours, state: this.state, time: this.time };
     ink.textBaseline = "middle";
     if (this.kind.x === "time") drawAxis(scene);
@@ -110,10 +136,20 @@ export class Plot {
   }
 
   /** The chart may be of another window, until the new one arrives. */
-  drawChart({ ink }: InkScene, panel: Panel, { args, busy }: Chart, image: CanvasImageSource): void {
+  drawChart(
+    { ink }: InkScene,
+    panel: Panel,
+    { args, busy }: Chart,
+    image: CanvasImageSource,
+  ): void {
     const { span } = args.scope;
-    const [left, right] = this.kind.x === "time" ? [this.time.x(span.begin), this.time.x(span.end)] : args.x.map((value) => this.valueX(value));
-    const [top, bottom] = (busy ?? args.y).map((value) => this.valueY(panel, value)).sort((a, b) => a - b);
+    const [left, right] =
+      this.kind.x === "time"
+        ? [this.time.x(span.begin), this.time.x(span.end)]
+        : args.x.map((value) => this.valueX(value));
+    const [top, bottom] = (busy ?? args.y)
+      .map((value) => this.valueY(panel, value))
+      .sort((a, b) => a - b);
     ink.imageSmoothingEnabled = false;
     ink.drawImage(image, left, top, right - left, bottom - top);
   }
@@ -123,7 +159,12 @@ export class Plot {
     this.survey.osts.forEach(({ bytes }, line) => {
       const [top, bottom] = [this.valueY(panel, line), this.valueY(panel, line + 1)];
       const start = Math.max(panel.left, this.valueX(0));
-      ink.fillRect(start, top, Math.min(panel.right, this.valueX(bytes[panel.index])) - start, Math.max(1, 0.85 * (bottom - top)));
+      ink.fillRect(
+        start,
+        top,
+        Math.min(panel.right, this.valueX(bytes[panel.index])) - start,
+        Math.max(1, 0.85 * (bottom - top)),
+      );
     });
   }
 
@@ -135,15 +176,23 @@ export class Plot {
     ink.textAlign = "left";
     for (const phase of phases) {
       const [left, width] = this.extentOf(phase, panel);
-      const reading = phase.bytes[0] + phase.bytes[1] > 0 ? phase.bytes[0] / (phase.bytes[0] + phase.bytes[1]) : 1 - phase.slowest.operation;
+      const reading =
+        phase.bytes[0] + phase.bytes[1] > 0
+          ? phase.bytes[0] / (phase.bytes[0] + phase.bytes[1])
+          : 1 - phase.slowest.operation;
       ink.fillStyle = read;
       ink.fillRect(left, panel.top, width, reading * this.panelHeight);
       ink.fillStyle = write;
       ink.fillRect(left, panel.bottom, width, (reading - 1) * this.panelHeight);
       if (width < 50) continue;
       ink.fillStyle = scene.colours.panel;
-      const lines = [formatDuration((phase.end - phase.begin) / Number(this.info.clock.ticksPerSecond)), plural(phase.requests, "request")];
-      lines.forEach((text, i) => ink.fillText(fitText(ink, text, width - 10), left + 6, panel.top + 12 + 14 * i));
+      const lines = [
+        formatDuration((phase.end - phase.begin) / Number(this.info.clock.ticksPerSecond)),
+        plural(phase.requests, "request"),
+      ];
+      lines.forEach((text, i) =>
+        ink.fillText(fitText(ink, text, width - 10), left + 6, panel.top + 12 + 14 * i),
+      );
     }
   }
 
@@ -157,10 +206,19 @@ export class Plot {
     ink.lineWidth = 1.5;
     for (const phase of phases) {
       if (phase.fastest.lane === phase.slowest.lane && phase.requests === 1) continue;
-      for (const [request, inner, outer] of [[phase.fastest, colours.panel, colours.text], [phase.slowest, colours.text, colours.panel]] as const) {
+      for (const [request, inner, outer] of [
+        [phase.fastest, colours.panel, colours.text],
+        [phase.slowest, colours.text, colours.panel],
+      ] as const) {
         [ink.fillStyle, ink.strokeStyle] = [inner, outer];
         ink.beginPath();
-        ink.arc(Math.min(panel.right - 3, this.tickX(request.end)), this.valueY(panel, request.lane + 0.5), 5, 0, 2 * Math.PI);
+        ink.arc(
+          Math.min(panel.right - 3, this.tickX(request.end)),
+          this.valueY(panel, request.lane + 0.5),
+          5,
+          0,
+          2 * Math.PI,
+        );
         ink.fill();
         ink.stroke();
       }
@@ -187,7 +245,10 @@ export class Plot {
     ink.fillStyle = colours.line;
     ink.fillRect(0, AXIS_HEIGHT - 1, this.time.right, 1);
     [ink.fillStyle, ink.textAlign] = [colours.muted, "center"];
-    for (const value of byteTicks(this.x, ((this.x[1] - this.x[0]) * LABEL_SPACING.across) / this.time.width)) {
+    for (const value of byteTicks(
+      this.x,
+      ((this.x[1] - this.x[0]) * LABEL_SPACING.across) / this.time.width,
+    )) {
       const x = Math.round(this.valueX(value));
       ink.fillRect(x, AXIS_HEIGHT - 6, 1, 5);
       if (x < this.time.right - 20) ink.fillText(offsetText(value, this.x), x, 12);
@@ -205,11 +266,17 @@ export class Plot {
     };
     ink.font = font(scene, 11);
     [ink.fillStyle, ink.textAlign] = [scene.colours.muted, "right"];
-    if (this.kind.y === "offset") for (const value of byteTicks(this.y, 1.5 * least)) label(offsetText(value, this.y), value);
+    if (this.kind.y === "offset")
+      for (const value of byteTicks(this.y, 1.5 * least)) label(offsetText(value, this.y), value);
     if (this.kind.y !== "rank" && this.kind.y !== "ost") return;
     const step = Number(roundStep(BigInt(Math.ceil(least))));
     for (let line = Math.floor(this.y[0] / step) * step; line < this.y[1]; line += step) {
-      label(this.kind.y === "ost" ? `OST ${this.survey.osts[line]?.ost ?? ""}` : `Rank ${rankOf(this.info, line)}`, line + 0.5);
+      label(
+        this.kind.y === "ost"
+          ? `OST ${this.survey.osts[line]?.ost ?? ""}`
+          : `Rank ${rankOf(this.info, line)}`,
+        line + 0.5,
+      );
     }
   }
 }

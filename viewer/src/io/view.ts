@@ -1,6 +1,20 @@
 /** The I/O tab: the requests of a Darshan log's trace, by time, rank, offset and storage target. */
 import "./io.css";
-import { button, type Child, drag, fill, h, icon, paintOn, press, select, Size, swatch, toggle, wheelFactor } from "../core/dom";
+import {
+  button,
+  type Child,
+  drag,
+  fill,
+  h,
+  icon,
+  paintOn,
+  press,
+  select,
+  Size,
+  swatch,
+  toggle,
+  wheelFactor,
+} from "../core/dom";
 import { formatBytes, formatPercent } from "../core/format";
 import { seek, zoom } from "../core/navigate";
 import type { Colours } from "../core/palette";
@@ -12,7 +26,14 @@ import type { FileInfo } from "../data/model";
 import { lanesOf } from "../timeline/lanes";
 import type { InkScene } from "../timeline/scene";
 import { legendOf } from "./colours";
-import { type ChartKind, type ChartName, CHARTS, type Measure, type Range, type Scope } from "./model";
+import {
+  type ChartKind,
+  type ChartName,
+  CHARTS,
+  type Measure,
+  type Range,
+  type Scope,
+} from "./model";
 import { type Panel, panelsOf, Plot } from "./plot";
 import type { ioQueries } from "./queries";
 import type { Chart, ChartArgs, Hit } from "./queries/chart";
@@ -37,10 +58,17 @@ class IoView implements View {
   private readonly nothing = h("p", "empty");
   private readonly side = h("aside", "side details");
   private readonly legend = h("footer", "legend");
-  private readonly filter = Object.assign(h("input"), { type: "search", placeholder: "Filter files", ariaLabel: "Filter files", spellcheck: false });
+  private readonly filter = Object.assign(h("input"), {
+    type: "search",
+    placeholder: "Filter files",
+    ariaLabel: "Filter files",
+    spellcheck: false,
+  });
   private readonly charts = new Map<ChartName, HTMLElement>();
   private readonly chooser: HTMLSelectElement;
-  private readonly stragglers = toggle("Stragglers", () => this.set({ stragglers: this.get("stragglers") ? null : "1" }));
+  private readonly stragglers = toggle("Stragglers", () =>
+    this.set({ stragglers: this.get("stragglers") ? null : "1" }),
+  );
   private readonly survey: Latest<Scope, Survey>;
   private readonly chart: Latest<ChartArgs, Chart>;
   private readonly phases: Latest<Scope, LayerPhases[] | null>;
@@ -61,21 +89,35 @@ class IoView implements View {
     this.hit = new Latest(app, ask.hit);
     this.chart = new Latest(app, ask.chart, ({ panels }) => {
       this.images = panels.map((image) => {
-        const canvas = Object.assign(h("canvas"), { width: image?.width ?? 1, height: image?.height ?? 1 });
+        const canvas = Object.assign(h("canvas"), {
+          width: image?.width ?? 1,
+          height: image?.height ?? 1,
+        });
         if (image) canvas.getContext("2d")?.putImageData(image, 0, 0);
         return canvas;
       });
     });
     for (const name of Object.keys(CHARTS) as ChartName[]) {
-      this.charts.set(name, toggle(CHARTS[name].label, () => this.set({ chart: name, x: null, y: null })));
+      this.charts.set(
+        name,
+        toggle(CHARTS[name].label, () => this.set({ chart: name, x: null, y: null })),
+      );
     }
-    this.chooser = select("Log", this.logs.map(({ index, name }) => [String(index), name]), (log) => this.set({ log }));
+    this.chooser = select(
+      "Log",
+      this.logs.map(({ index, name }) => [String(index), name]),
+      (log) => this.set({ log }),
+    );
     this.chooser.hidden = this.logs.length < 2;
     this.filter.addEventListener("input", () => this.set({ files: this.filter.value || null }));
     const area = h("div", "plot", this.canvas, this.cursor, this.nothing);
     this.size = new Size(area, () => app.redraw());
     const search = h("div", "search", h("label", "", icon("search"), this.filter));
-    root.append(h("div", "toolbar", search, this.chooser, ...this.charts.values(), this.stragglers), h("div", "workspace", area, this.side), this.legend);
+    root.append(
+      h("div", "toolbar", search, this.chooser, ...this.charts.values(), this.stragglers),
+      h("div", "workspace", area, this.side),
+      this.legend,
+    );
     this.listen();
   }
 
@@ -85,7 +127,12 @@ class IoView implements View {
     const kind: ChartKind = CHARTS[name];
     const markable = kind.x === "time" && kind.y === "rank";
     const marked = markable && Boolean(this.get("stragglers"));
-    const scope = { file: log.index, span: state.window, filter: this.get("files"), readAll: Boolean(this.get("all")) };
+    const scope = {
+      file: log.index,
+      span: state.window,
+      filter: this.get("files"),
+      readAll: Boolean(this.get("all")),
+    };
     for (const [other, element] of this.charts) press(element, other === name);
     press(this.stragglers, marked);
     this.stragglers.disabled = !markable;
@@ -98,14 +145,31 @@ class IoView implements View {
 
     const chart = this.chart.result?.args.chart === name ? this.chart.result : null;
     const shown = panelsOf(kind, survey, Boolean(chart?.busy));
-    const plot = (this.plot = new Plot(kind, log.info, survey, shown, this.size, state, this.visible("x", kind.x, survey), this.visible("y", kind.y, survey)));
+    const plot = (this.plot = new Plot(
+      kind,
+      log.info,
+      survey,
+      shown,
+      this.size,
+      state,
+      this.visible("x", kind.x, survey),
+      this.visible("y", kind.y, survey),
+    ));
     const ofRequests = kind.y !== null && kind.x !== "bytes";
-    const [width, height] = [plot.time.width, plot.panelHeight].map((pixels) => Math.round(pixels * Math.min(2, devicePixelRatio)));
+    const [width, height] = [plot.time.width, plot.panelHeight].map((pixels) =>
+      Math.round(pixels * Math.min(2, devicePixelRatio)),
+    );
     const palette = [...legendOf(kind, colours).map(([, colour]) => colour), colours.muted];
     const osts = kind.y === "ost" ? survey.osts.map(({ ost }) => ost) : [];
-    this.chart.want(ofRequests ? { scope, chart: name, width, height, x: plot.x, y: plot.y, osts, colours: palette } : null);
+    this.chart.want(
+      ofRequests
+        ? { scope, chart: name, width, height, x: plot.x, y: plot.y, osts, colours: palette }
+        : null,
+    );
 
-    plot.draw(paintOn(this.canvas, this.size.width, this.size.height), colours, (scene, panel) => this.fillPanel(scene, panel, plot, chart));
+    plot.draw(paintOn(this.canvas, this.size.width, this.size.height), colours, (scene, panel) =>
+      this.fillPanel(scene, panel, plot, chart),
+    );
     this.moveCursor(state);
     this.write(plot, colours, Boolean(chart?.busy));
     const tip = this.pointer ? this.describe(plot, chart, this.pointer) : [];
@@ -113,7 +177,8 @@ class IoView implements View {
   }
 
   moveCursor({ cursor, window }: State): void {
-    this.cursor.hidden = this.plot?.kind.x !== "time" || cursor < window.begin || cursor > window.end;
+    this.cursor.hidden =
+      this.plot?.kind.x !== "time" || cursor < window.begin || cursor > window.end;
     if (this.plot) this.cursor.style.translate = `${Math.round(this.plot.time.x(cursor))}px`;
   }
 
@@ -128,7 +193,9 @@ class IoView implements View {
   }
 
   private get name(): ChartName {
-    return Object.hasOwn(CHARTS, this.get("chart")) ? (this.get("chart") as ChartName) : "operation";
+    return Object.hasOwn(CHARTS, this.get("chart"))
+      ? (this.get("chart") as ChartName)
+      : "operation";
   }
 
   private get log(): Log {
@@ -140,7 +207,9 @@ class IoView implements View {
   }
 
   private set(values: Record<string, string | null>): void {
-    this.app.store.setParams(Object.fromEntries(Object.entries(values).map(([key, value]) => [`io.${key}`, value])));
+    this.app.store.setParams(
+      Object.fromEntries(Object.entries(values).map(([key, value]) => [`io.${key}`, value])),
+    );
   }
 
   /** The part of an axis on screen, from 0 to 1. */
@@ -156,7 +225,12 @@ class IoView implements View {
 
   private visible(axis: Axis, measure: Measure | null, { endOffset, osts }: Survey): Range {
     if (measure === null || measure === "time") return [0, 1];
-    const most = { rank: lanesOf(this.log.info.rows, "processes").count, offset: endOffset, ost: osts.length, bytes: 1.05 * Math.max(...osts.flatMap(({ bytes }) => bytes)) }[measure];
+    const most = {
+      rank: lanesOf(this.log.info.rows, "processes").count,
+      offset: endOffset,
+      ost: osts.length,
+      bytes: 1.05 * Math.max(...osts.flatMap(({ bytes }) => bytes)),
+    }[measure];
     const [from, to] = this.part(axis).map((fraction) => fraction * Math.max(1, most));
     return to - from >= 1 ? [from, to] : [Math.max(0, to - 1), Math.max(1, to)];
   }
@@ -178,30 +252,57 @@ class IoView implements View {
     this.written = inputs;
     const { info } = this.log;
     const zoomTo = ({ begin, end }: Phase): void =>
-      this.app.store.set({ window: widened({ begin: timeOf(info.clock, BigInt(begin)), end: timeOf(info.clock, BigInt(end)) }, 0.1) });
-    const [totals, files] = summarise(info, colours, survey, (name) => this.set({ files: this.get("files") === name ? null : name }));
+      this.app.store.set({
+        window: widened(
+          { begin: timeOf(info.clock, BigInt(begin)), end: timeOf(info.clock, BigInt(end)) },
+          0.1,
+        ),
+      });
+    const [totals, files] = summarise(info, colours, survey, (name) =>
+      this.set({ files: this.get("files") === name ? null : name }),
+    );
     fill(this.side, totals, ...listPhases(info, phases ?? [], zoomTo), files);
 
     const entries = busy ? [["In a request", colours.muted]] : legendOf(kind, colours);
     const sampled = survey.share < 1;
-    const status = !sampled ? "Every request counts" : `Too many requests: ${busy ? "figures" : "all of this"} from a sample of ${formatPercent(survey.share)}. Zoom in, or`;
+    const status = !sampled
+      ? "Every request counts"
+      : `Too many requests: ${busy ? "figures" : "all of this"} from a sample of ${formatPercent(survey.share)}. Zoom in, or`;
     fill(
       this.legend,
       ...entries.map(([name, colour]) => h("span", "", swatch(colour), name)),
       phases && kind.y === "rank" && h("span", "", "○ ends first in its phase", "  ● ends last"),
       h("output", "", status),
-      (sampled || readAll) && button(readAll ? "Sample when many" : `Read all ${formatBytes(survey.bytes)}`, () => this.set({ all: readAll ? null : "1" })),
+      (sampled || readAll) &&
+        button(readAll ? "Sample when many" : `Read all ${formatBytes(survey.bytes)}`, () =>
+          this.set({ all: readAll ? null : "1" }),
+        ),
     );
 
-    const lacking = kind.y === "ost" ? "These files have no Lustre layout in the log." : "There are no POSIX requests here.";
-    this.nothing.textContent = survey.fileCount === 0 ? "There are no requests to such files in this time." : panels.length === 0 ? lacking : kind.y === null && sampled ? "Phases need every request." : "";
+    const lacking =
+      kind.y === "ost"
+        ? "These files have no Lustre layout in the log."
+        : "There are no POSIX requests here.";
+    this.nothing.textContent =
+      survey.fileCount === 0
+        ? "There are no requests to such files in this time."
+        : panels.length === 0
+          ? lacking
+          : kind.y === null && sampled
+            ? "Phases need every request."
+            : "";
   }
 
-  private describe(plot: Plot, chart: Chart | null, { offsetX: x, offsetY: y }: PointerEvent): Child[] {
+  private describe(
+    plot: Plot,
+    chart: Chart | null,
+    { offsetX: x, offsetY: y }: PointerEvent,
+  ): Child[] {
     const { info } = this.log;
     const panel = x >= plot.time.left ? plot.panelAt(y) : undefined;
     if (!panel) return [];
-    if (plot.kind.x === "bytes") return describeOst(plot.survey.osts[Math.floor(plot.valueAt(panel, y))]);
+    if (plot.kind.x === "bytes")
+      return describeOst(plot.survey.osts[Math.floor(plot.valueAt(panel, y))]);
     if (plot.kind.y === null) {
       const phase = this.phases.result?.[panel.index].phases.find((candidate) => {
         const [left, width] = plot.extentOf(candidate, panel);
@@ -211,7 +312,12 @@ class IoView implements View {
     }
     if (!chart) return [];
     const { args } = chart;
-    this.hit.want({ args, panel: panel.index, x: plot.time.fraction(x) * args.width, y: ((y - panel.top) / plot.panelHeight) * args.height });
+    this.hit.want({
+      args,
+      panel: panel.index,
+      x: plot.time.fraction(x) * args.width,
+      y: ((y - panel.top) / plot.panelHeight) * args.height,
+    });
     return this.hit.result ? describeRequest(info, this.app.colours, this.hit.result) : [];
   }
 
@@ -222,8 +328,13 @@ class IoView implements View {
     };
     this.canvas.addEventListener("pointermove", (event) => point(event.buttons ? null : event));
     this.canvas.addEventListener("pointerleave", () => point(null));
-    this.canvas.addEventListener("wheel", (event) => this.plot && this.wheel(event, this.plot), { passive: false });
-    this.canvas.addEventListener("pointerdown", (event) => this.plot && this.grab(event, this.plot));
+    this.canvas.addEventListener("wheel", (event) => this.plot && this.wheel(event, this.plot), {
+      passive: false,
+    });
+    this.canvas.addEventListener(
+      "pointerdown",
+      (event) => this.plot && this.grab(event, this.plot),
+    );
   }
 
   private wheel(event: WheelEvent, plot: Plot): void {
@@ -236,8 +347,10 @@ class IoView implements View {
       this.setPart(axis, from + fraction * (to - from - size), size);
     };
     if (panel && (event.altKey || event.offsetX < plot.time.left)) {
-      if (factor > 1 || plot.y[1] - plot.y[0] > 1) magnify("y", (plot.valueAt(panel, event.offsetY) - plot.y[0]) / (plot.y[1] - plot.y[0]));
-    } else if (plot.kind.x === "time") zoom(this.app.store, factor, plot.time.fraction(event.offsetX));
+      if (factor > 1 || plot.y[1] - plot.y[0] > 1)
+        magnify("y", (plot.valueAt(panel, event.offsetY) - plot.y[0]) / (plot.y[1] - plot.y[0]));
+    } else if (plot.kind.x === "time")
+      zoom(this.app.store, factor, plot.time.fraction(event.offsetX));
     else magnify("x", plot.time.fraction(event.offsetX));
   }
 
@@ -251,9 +364,13 @@ class IoView implements View {
     };
     const move = ({ offsetX, offsetY }: PointerEvent): void => {
       const across = (start.offsetX - offsetX) / plot.time.width;
-      if (plot.kind.x === "time") store.set({ window: shifted(window, scale(length(window), across)) });
+      if (plot.kind.x === "time")
+        store.set({ window: shifted(window, scale(length(window), across)) });
       else slide("x", across);
-      slide("y", ((plot.kind.y === "offset" ? -1 : 1) * (start.offsetY - offsetY)) / plot.panelHeight);
+      slide(
+        "y",
+        ((plot.kind.y === "offset" ? -1 : 1) * (start.offsetY - offsetY)) / plot.panelHeight,
+      );
     };
     drag(start, move, () => plot.kind.x === "time" && seek(store, plot.time.time(start.offsetX)));
   }

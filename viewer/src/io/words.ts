@@ -16,7 +16,10 @@ const LISTED_RANKS = 8;
 const LISTED_PHASES = 8;
 
 function listOf(numbers: readonly number[], most: number): string {
-  return numbers.slice(0, most).join(", ") + (numbers.length > most ? ` and ${formatCount(numbers.length - most)} more` : "");
+  return (
+    numbers.slice(0, most).join(", ") +
+    (numbers.length > most ? ` and ${formatCount(numbers.length - most)} more` : "")
+  );
 }
 
 function duration({ clock }: FileInfo, ticks: number): string {
@@ -27,7 +30,11 @@ function moment({ clock }: FileInfo, tick: number): string {
   return `${secondsText(timeOf(clock, BigInt(Math.round(tick))), 6)} s`;
 }
 
-export function describeRequest(info: FileInfo, colours: Colours, { request, osts, others }: Hit): Child[] {
+export function describeRequest(
+  info: FileInfo,
+  colours: Colours,
+  { request, osts, others }: Hit,
+): Child[] {
   const { layer, operation, begin, end, size, offset } = request;
   const seconds = (end - begin) / Number(info.clock.ticksPerSecond);
   const pairs: [string, string | false][] = [
@@ -42,7 +49,10 @@ export function describeRequest(info: FileInfo, colours: Colours, { request, ost
     ["Close by", others > 0 && plural(others, "other request")],
   ];
   const title = `${LAYERS[layer]} ${OPERATIONS[operation].toLowerCase()}`;
-  return [h("b", "", swatch(operationColours(colours)[operation]), title), facts(pairs.filter(([, value]) => value))];
+  return [
+    h("b", "", swatch(operationColours(colours)[operation]), title),
+    facts(pairs.filter(([, value]) => value)),
+  ];
 }
 
 export function describePhase(info: FileInfo, phase: Phase): Child[] {
@@ -55,13 +65,22 @@ export function describePhase(info: FileInfo, phase: Phase): Child[] {
       ["Read", formatBytes(bytes[0])],
       ["Written", formatBytes(bytes[1])],
       ["Ends first", `Rank ${rankOf(info, fastest.lane)}`],
-      ["Ends last", `Rank ${rankOf(info, slowest.lane)}, ${duration(info, end - fastest.end)} later`],
+      [
+        "Ends last",
+        `Rank ${rankOf(info, slowest.lane)}, ${duration(info, end - fastest.end)} later`,
+      ],
     ]),
   ];
 }
 
 export function describeOst({ ost, bytes }: Survey["osts"][number]): Child[] {
-  return [h("b", "", `OST ${ost}`), facts([["Read", formatBytes(bytes[0])], ["Written", formatBytes(bytes[1])]])];
+  return [
+    h("b", "", `OST ${ost}`),
+    facts([
+      ["Read", formatBytes(bytes[0])],
+      ["Written", formatBytes(bytes[1])],
+    ]),
+  ];
 }
 
 interface Line {
@@ -79,21 +98,39 @@ function table([first, ...heads]: string[], lines: Line[]): HTMLElement {
     if (onClick) row.addEventListener("click", onClick);
     return row;
   });
-  return h("table", "", h("thead", "", h("tr", "", h("th", "", first), ...cells(heads))), h("tbody", "", ...rows));
+  return h(
+    "table",
+    "",
+    h("thead", "", h("tr", "", h("th", "", first), ...cells(heads))),
+    h("tbody", "", ...rows),
+  );
 }
 
 function cellsOf({ requests, bytes, seconds }: Total): string[] {
   return [formatCount(requests), formatBytes(bytes), formatDuration(seconds)];
 }
 
-export function summarise(info: FileInfo, colours: Colours, survey: Survey, chooseFile: (name: string) => void): HTMLElement[] {
+export function summarise(
+  info: FileInfo,
+  colours: Colours,
+  survey: Survey,
+  chooseFile: (name: string) => void,
+): HTMLElement[] {
   const kinds = survey.totals.flatMap((totals, layer) =>
     totals.flatMap((total, operation) => {
-      const name = [swatch(operationColours(colours)[operation]), `${LAYERS[layer]} ${OPERATIONS[operation].toLowerCase()}`];
+      const name = [
+        swatch(operationColours(colours)[operation]),
+        `${LAYERS[layer]} ${OPERATIONS[operation].toLowerCase()}`,
+      ];
       return total.requests > 0 ? { name, cells: cellsOf(total) } : [];
     }),
   );
-  const files = survey.files.map((file) => ({ name: [file.name.replace(/^.*\/(?=.)/, "")], cells: cellsOf(file), title: file.name, onClick: () => chooseFile(file.name) }));
+  const files = survey.files.map((file) => ({
+    name: [file.name.replace(/^.*\/(?=.)/, "")],
+    cells: cellsOf(file),
+    title: file.name,
+    onClick: () => chooseFile(file.name),
+  }));
   const overloaded = survey.overloaded.map((lane) => rankOf(info, lane));
   return [
     h(
@@ -101,20 +138,44 @@ export function summarise(info: FileInfo, colours: Colours, survey: Survey, choo
       "totals",
       h("h2", "", survey.share < 1 ? "In view, estimated" : "In view"),
       table(["", "Requests", "Bytes", "Time"], kinds),
-      survey.firstLeads && h("p", "", `Rank ${rankOf(info, 0)} makes more requests and moves more bytes than any other. Collective I/O would share that work.`),
-      overloaded.length > 0 && h("p", "", `Far above the mean in requests, bytes and time: ${overloaded.length > 1 ? "ranks" : "rank"} ${listOf(overloaded, LISTED_RANKS)}. Spread the data more evenly.`),
+      survey.firstLeads &&
+        h(
+          "p",
+          "",
+          `Rank ${rankOf(info, 0)} makes more requests and moves more bytes than any other. Collective I/O would share that work.`,
+        ),
+      overloaded.length > 0 &&
+        h(
+          "p",
+          "",
+          `Far above the mean in requests, bytes and time: ${overloaded.length > 1 ? "ranks" : "rank"} ${listOf(overloaded, LISTED_RANKS)}. Spread the data more evenly.`,
+        ),
     ),
-    h("section", "files", h("h2", "", plural(survey.fileCount, "file") + (survey.share < 1 ? " in the sample" : "")), table(["Click to filter", "Requests", "Bytes", "Time"], files)),
+    h(
+      "section",
+      "files",
+      h("h2", "", plural(survey.fileCount, "file") + (survey.share < 1 ? " in the sample" : "")),
+      table(["Click to filter", "Requests", "Bytes", "Time"], files),
+    ),
   ];
 }
 
-export function listPhases(info: FileInfo, layers: LayerPhases[], zoomTo: (phase: Phase) => void): HTMLElement[] {
+export function listPhases(
+  info: FileInfo,
+  layers: LayerPhases[],
+  zoomTo: (phase: Phase) => void,
+): HTMLElement[] {
   return layers.flatMap(({ phases, count, gap }, layer) => {
     if (count === 0) return [];
-    const longest = phases.toSorted((a, b) => b.end - b.begin - (a.end - a.begin)).slice(0, LISTED_PHASES);
+    const longest = phases
+      .toSorted((a, b) => b.end - b.begin - (a.end - a.begin))
+      .slice(0, LISTED_PHASES);
     const lines = longest.map((phase) => ({
       name: [moment(info, phase.begin)],
-      cells: [duration(info, phase.end - phase.begin), ...[phase.fastest, phase.slowest].map(({ lane }) => String(rankOf(info, lane)))],
+      cells: [
+        duration(info, phase.end - phase.begin),
+        ...[phase.fastest, phase.slowest].map(({ lane }) => String(rankOf(info, lane))),
+      ],
       onClick: () => zoomTo(phase),
     }));
     return h(
@@ -122,7 +183,8 @@ export function listPhases(info: FileInfo, layers: LayerPhases[], zoomTo: (phase
       "phases",
       h("h2", "", plural(count, `${LAYERS[layer]} phase`)),
       gap > 0 && h("p", "", `A gap of more than ${duration(info, gap)}, the mean, ends a phase.`),
-      count > phases.length && h("p", "", `Only the first ${formatCount(phases.length)} are shown.`),
+      count > phases.length &&
+        h("p", "", `Only the first ${formatCount(phases.length)} are shown.`),
       table(["The longest", "Duration", "First rank", "Last rank"], lines),
     );
   });

@@ -36,6 +36,13 @@ export function knownTrace(name, folder = join(SCRATCH, name)) {
   return folder;
 }
 
+/** Writes one of the Darshan logs of tests/viewer/logs.c and returns its path. */
+export function knownLog(name) {
+  const path = join(SCRATCH, `${name}.darshan`);
+  execFileSync(join(dirname(RANKSCOPE), "tests/viewer_logs"), [path, name]);
+  return path;
+}
+
 /** Runs `rankscope ...args` in SCRATCH and returns its output. */
 export function rankscope(...args) {
   return execFileSync(RANKSCOPE, args, {

@@ -5,7 +5,15 @@ import { ticksAcross } from "../../data/coverage";
 import type { QueryContext } from "../../data/host";
 import { lanesOf } from "../../timeline/lanes";
 import { picture } from "../../timeline/queries/pictures";
-import { type ChartName, CHARTS, POSIX, type Range, type Request, type Scope, sizeBin } from "../model";
+import {
+  type ChartName,
+  CHARTS,
+  POSIX,
+  type Range,
+  type Request,
+  type Scope,
+  sizeBin,
+} from "../model";
 import { chooseReading, scan } from "./requests";
 import { eachOst } from "./stripes";
 
@@ -50,10 +58,22 @@ function placer(context: QueryContext, args: ChartArgs): (request: Request, mark
   const gap = kind.y !== "offset" && perY >= GAPPED_LINE ? 1 : 0;
   return (request, mark) => {
     const { offset, size } = request;
-    if ((kind.panels !== "layers" && request.layer !== POSIX) || (offset < 0 && (kind.x === "offset" || kind.y === "offset"))) return;
-    const panel = kind.panels === "layers" ? request.layer : kind.panels === "operations" ? request.operation : 0;
+    if (
+      (kind.panels !== "layers" && request.layer !== POSIX) ||
+      (offset < 0 && (kind.x === "offset" || kind.y === "offset"))
+    )
+      return;
+    const panel =
+      kind.panels === "layers"
+        ? request.layer
+        : kind.panels === "operations"
+          ? request.operation
+          : 0;
     const left = ((kind.x === "time" ? request.begin : offset) - x0) * perX;
-    const right = Math.max(left + LEAST_MARK, ((kind.x === "time" ? request.end : offset + size) - x0) * perX);
+    const right = Math.max(
+      left + LEAST_MARK,
+      ((kind.x === "time" ? request.end : offset + size) - x0) * perX,
+    );
     const onLine = (line = NaN): void => {
       const top = (line - args.y[0]) * perY;
       mark(panel, left, right, top, top + Math.max(1, perY - gap));
@@ -81,8 +101,14 @@ class Sheet {
   add(left: number, right: number, top: number, bottom: number, colour: readonly number[]): void {
     const { width, height, corners } = this;
     if (!(right > 0 && left < width + 1 && bottom > 0 && top < height)) return;
-    const [x0, y0] = [Math.min(width - 1, Math.max(0, Math.round(left))), Math.min(height - 1, Math.max(0, Math.round(top)))];
-    const [x1, y1] = [Math.max(x0 + 1, Math.min(width, Math.round(right))), Math.max(y0 + 1, Math.min(height, Math.round(bottom)))];
+    const [x0, y0] = [
+      Math.min(width - 1, Math.max(0, Math.round(left))),
+      Math.min(height - 1, Math.max(0, Math.round(top))),
+    ];
+    const [x1, y1] = [
+      Math.max(x0 + 1, Math.min(width, Math.round(right))),
+      Math.max(y0 + 1, Math.min(height, Math.round(bottom))),
+    ];
     const [upper, lower] = [4 * y0 * (width + 1), 4 * y1 * (width + 1)];
     for (let channel = 0; channel < 4; channel++) {
       corners[upper + 4 * x0 + channel] += colour[channel];
@@ -124,15 +150,35 @@ function bytesOf(colour: string): number[] {
 async function busyChart(context: QueryContext, args: ChartArgs): Promise<Chart> {
   const { file, span } = args.scope;
   const firstLane = Math.floor(args.y[0]);
-  const lanes = Math.min(Math.ceil(args.y[1]), lanesOf(context.file(file).info.rows, "processes").count) - firstLane;
+  const lanes =
+    Math.min(Math.ceil(args.y[1]), lanesOf(context.file(file).info.rows, "processes").count) -
+    firstLane;
   const lanesPerLine = Math.ceil(lanes / args.height);
-  const style = { span, width: args.width, colours: new Array<string>(GROUP_COUNT).fill("#000000"), boxes: false, search: "" };
-  const layout = { grouping: "processes", firstLane, lanesPerLine, lines: Math.ceil(lanes / lanesPerLine) } as const;
-  const drawn = await picture({ ...context, give: (array) => array }, { file, ...style, ...layout, budget: BUSY_BUDGET, stretch: BUSY_BUDGET });
+  const style = {
+    span,
+    width: args.width,
+    colours: new Array<string>(GROUP_COUNT).fill("#000000"),
+    boxes: false,
+    search: "",
+  };
+  const layout = {
+    grouping: "processes",
+    firstLane,
+    lanesPerLine,
+    lines: Math.ceil(lanes / lanesPerLine),
+  } as const;
+  const drawn = await picture(
+    { ...context, give: (array) => array },
+    { file, ...style, ...layout, budget: BUSY_BUDGET, stretch: BUSY_BUDGET },
+  );
   const image = new ImageData(new Uint8ClampedArray(drawn.pixels), drawn.width);
   const tint = bytesOf(args.colours[args.colours.length - 1]).slice(0, 3);
   for (let at = 0; at < image.data.length; at += 4) image.data.set(tint, at);
-  return { args, panels: [image], busy: [drawn.firstLane, drawn.firstLane + drawn.lines * drawn.lanesPerLine] };
+  return {
+    args,
+    panels: [image],
+    busy: [drawn.firstLane, drawn.firstLane + drawn.lines * drawn.lanesPerLine],
+  };
 }
 
 export async function chart(context: QueryContext, args: ChartArgs): Promise<Chart> {
@@ -142,7 +188,8 @@ export async function chart(context: QueryContext, args: ChartArgs): Promise<Cha
   const [place, colours] = [placer(context, args), args.colours.map(bytesOf)];
   const sheets: (Sheet | null)[] = [null, null];
   let colour = colours[0];
-  const mark: Mark = (panel, left, right, top, bottom) => (sheets[panel] ??= new Sheet(args.width, args.height)).add(left, right, top, bottom, colour);
+  const mark: Mark = (panel, left, right, top, bottom) =>
+    (sheets[panel] ??= new Sheet(args.width, args.height)).add(left, right, top, bottom, colour);
   await scan(context, args.scope, reading, (requests) => {
     for (const request of requests) {
       colour = colours[kind.colour === "size" ? sizeBin(request.size) : request.operation];
@@ -163,13 +210,29 @@ export interface Hit {
 }
 
 /** `x` and `y` are pixels of a panel; a `panel` of -1 stands for all. */
-export async function hit(context: QueryContext, { args, panel, x, y }: { args: ChartArgs; panel: number; x: number; y: number }): Promise<Hit | null> {
+export async function hit(
+  context: QueryContext,
+  { args, panel, x, y }: { args: ChartArgs; panel: number; x: number; y: number },
+): Promise<Hit | null> {
   const kind = CHARTS[args.chart];
-  const around = (at: number, size: number): number[] => [(at - REACH - LEAST_MARK) / size, (at + REACH) / size];
+  const around = (at: number, size: number): number[] => [
+    (at - REACH - LEAST_MARK) / size,
+    (at + REACH) / size,
+  ];
   const [begin, end] = around(x, args.width).map((fraction) => timeAt(args.scope.span, fraction));
-  const [top, bottom] = around(y, args.height).map((fraction) => args.y[0] + fraction * (args.y[1] - args.y[0]));
-  const scope = { ...args.scope, readAll: false, ...(kind.x === "time" && { span: { begin, end } }) };
-  const reading = await chooseReading(context, scope, kind.y === "rank" ? [top, bottom] : undefined);
+  const [top, bottom] = around(y, args.height).map(
+    (fraction) => args.y[0] + fraction * (args.y[1] - args.y[0]),
+  );
+  const scope = {
+    ...args.scope,
+    readAll: false,
+    ...(kind.x === "time" && { span: { begin, end } }),
+  };
+  const reading = await chooseReading(
+    context,
+    scope,
+    kind.y === "rank" ? [top, bottom] : undefined,
+  );
   const place = placer(context, args);
   let best = null as Request | null;
   let [nearest, count] = [Infinity, 0];
@@ -182,7 +245,11 @@ export async function hit(context: QueryContext, { args, panel, x, y }: { args: 
       });
       if (distance > REACH) continue;
       count++;
-      if (distance < nearest || (distance === nearest && best && request.end - request.begin > best.end - best.begin)) [best, nearest] = [request, distance];
+      if (
+        distance < nearest ||
+        (distance === nearest && best && request.end - request.begin > best.end - best.begin)
+      )
+        [best, nearest] = [request, distance];
     }
   });
   if (!best) return null;

@@ -26,11 +26,19 @@ export interface LayerPhases {
 }
 
 /** Visits the requests in order of their begin. */
-async function inOrder(context: QueryContext, scope: Scope, reading: Reading, visit: (request: Request) => void): Promise<void> {
+async function inOrder(
+  context: QueryContext,
+  scope: Scope,
+  reading: Reading,
+  visit: (request: Request) => void,
+): Promise<void> {
   let waiting: Request[][] = [];
   let slice = -Infinity;
   const flush = (): void => {
-    waiting.flat().sort((a, b) => a.begin - b.begin).forEach(visit);
+    waiting
+      .flat()
+      .sort((a, b) => a.begin - b.begin)
+      .forEach(visit);
     waiting = [];
   };
   await scan(context, scope, reading, (requests, settled) => {
@@ -48,17 +56,29 @@ export async function phases(context: QueryContext, scope: Scope): Promise<Layer
   const gaps = LAYERS.map(() => ({ busyUntil: NaN, count: 0, sum: 0 }));
   await inOrder(context, scope, reading, ({ layer, begin, end }) => {
     const seen = gaps[layer];
-    if (begin > seen.busyUntil) [seen.count, seen.sum] = [seen.count + 1, seen.sum + begin - seen.busyUntil];
+    if (begin > seen.busyUntil)
+      [seen.count, seen.sum] = [seen.count + 1, seen.sum + begin - seen.busyUntil];
     if (!(seen.busyUntil >= end)) seen.busyUntil = end;
   });
-  const layers = gaps.map(({ count, sum }): LayerPhases => ({ phases: [], count: 0, gap: count > 0 ? sum / count : 0 }));
+  const layers = gaps.map(({ count, sum }): LayerPhases => ({
+    phases: [],
+    count: 0,
+    gap: count > 0 ? sum / count : 0,
+  }));
   const open: (Phase | undefined)[] = [];
   await inOrder(context, scope, reading, (request) => {
     const { begin, end } = request;
     const layer = layers[request.layer];
     let phase = open[request.layer];
     if (!phase || begin - phase.end > layer.gap) {
-      phase = open[request.layer] = { begin, end, requests: 0, bytes: [0, 0], fastest: request, slowest: request };
+      phase = open[request.layer] = {
+        begin,
+        end,
+        requests: 0,
+        bytes: [0, 0],
+        fastest: request,
+        slowest: request,
+      };
       if (layer.count++ < MOST_PHASES) layer.phases.push(phase);
     }
     phase.requests++;

@@ -38,9 +38,15 @@ function none(): Total {
 function overloaded(lanes: Total[]): number[] {
   const limits = (["requests", "bytes", "seconds"] as const).map((key) => {
     const mean = lanes.reduce((sum, lane) => sum + lane[key], 0) / lanes.length;
-    return [key, mean + Math.sqrt(lanes.reduce((sum, lane) => sum + (lane[key] - mean) ** 2, 0) / lanes.length)] as const;
+    return [
+      key,
+      mean +
+        Math.sqrt(lanes.reduce((sum, lane) => sum + (lane[key] - mean) ** 2, 0) / lanes.length),
+    ] as const;
   });
-  return lanes.flatMap((lane, i) => (limits.every(([key, limit]) => lane[key] > limit * (1 + 1e-9)) ? i : []));
+  return lanes.flatMap((lane, i) =>
+    limits.every(([key, limit]) => lane[key] > limit * (1 + 1e-9)) ? i : [],
+  );
 }
 
 export async function survey(context: QueryContext, scope: Scope): Promise<Survey> {
@@ -49,7 +55,9 @@ export async function survey(context: QueryContext, scope: Scope): Promise<Surve
   const { bytes, share } = reading;
   const perTick = 1 / Number(info.clock.ticksPerSecond);
   const totals = LAYERS.map(() => [none(), none()]);
-  const lanes = LAYERS.map(() => Array.from({ length: lanesOf(info.rows, "processes").count }, none));
+  const lanes = LAYERS.map(() =>
+    Array.from({ length: lanesOf(info.rows, "processes").count }, none),
+  );
   const files = new Map<string, Total[]>();
   const osts = new Map<number, [number, number]>();
   let endOffset = 0;
@@ -74,7 +82,10 @@ export async function survey(context: QueryContext, scope: Scope): Promise<Surve
   });
   const lowest = totals[POSIX].some((total) => total.requests > 0) ? lanes[POSIX] : lanes[0];
   const [first, ...others] = lowest;
-  const busiest = [...files].map(([name, [upper, lower]]) => ({ name, ...(upper.requests > 0 && upper.seconds >= lower.seconds ? upper : lower) }));
+  const busiest = [...files].map(([name, [upper, lower]]) => ({
+    name,
+    ...(upper.requests > 0 && upper.seconds >= lower.seconds ? upper : lower),
+  }));
   return {
     bytes,
     share,
@@ -84,6 +95,9 @@ export async function survey(context: QueryContext, scope: Scope): Promise<Surve
     endOffset,
     osts: [...osts].map(([ost, load]) => ({ ost, bytes: load })).sort((a, b) => a.ost - b.ost),
     overloaded: share < 1 ? [] : overloaded(lowest),
-    firstLeads: share === 1 && others.length > 0 && others.every((lane) => lane.bytes < first.bytes && lane.requests < first.requests),
+    firstLeads:
+      share === 1 &&
+      others.length > 0 &&
+      others.every((lane) => lane.bytes < first.bytes && lane.requests < first.requests),
   };
 }
