@@ -44,7 +44,7 @@ run() {
         size=$(spill_bytes "$program")
         peak=$((size > peak ? size : peak))
         # The viewer is ready once it has printed its address.
-        if [ "$1" = view ] && [ -s stdout ]; then kill -INT "$program" && break; fi
+        if [ "$1" = view ] && [ -s stdout ]; then kill "$program" && break; fi
     done
     wait $timer
     rm -rf out.pv3dbin "$RANKSCOPE_CACHE"

@@ -72,10 +72,9 @@ static rks_status add_slab(rks_store *store, uint64_t least, rks_error *err)
     size = RKS_MIN(RKS_MAX(size, rks_align(least, PAGE)), store->allowance);
     if (!rks_array_reserve(&store->slabs, 1)) return rks_fail_memory(err);
     uint8_t *bytes = rks_pages_alloc(size);
-    if (!bytes) {
-        store->allowance = 0; /* the system has less than the budget says: spill */
-        return RKS_OK;
-    }
+    if (!bytes)
+        return rks_fail(err, RKS_ERR_MEMORY,
+                        "out of memory; a lower --memory uses the disk instead");
     store->slabs.items[store->slabs.count++] = (struct slab){bytes, size};
     store->slab_bytes += size;
     store->allowance -= size;

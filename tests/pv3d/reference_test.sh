@@ -37,6 +37,14 @@ for archive in "$SHARED"/data/otf2/*.tar.xz; do
     esac
 done
 
+/usr/bin/python3 -B "$SHARED/tools/make-edge-traces" edge rank-order gpu-location timer-1mhz \
+    anchor-name no-locations >/dev/null
+for name in rank-order gpu-location timer-1mhz anchor-name; do
+    agree "edge/$name"
+done
+expect 1 "$RANKSCOPE" convert edge/no-locations
+contains stderr "no locations"
+
 "$SHARED/tools/gen-trace" generated --ranks 9 --iterations 40 --papi --delay 4:3:90000000
 printf 'MPI_Send\n\n  compute \nMPI_Waitall\n' >regions.txt
 for name in ping-pong-papi sub-communicator generated; do
