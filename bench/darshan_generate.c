@@ -2,9 +2,9 @@
  *
  *     darshan_generate OUT RANKS REQUESTS [--no-dxt]
  *
- * In each of four phases every rank reads a file of its own in small pieces, then writes its part of
- * a file striped over OSTs 0 to 7. Each write is an MPI-IO request around a POSIX one, and REQUESTS
- * counts all three kinds, per rank. The last rank is three times as slow as the others. */
+ * In each of four phases every rank reads a file of its own in small pieces, then writes its part
+ * of a file striped over OSTs 0 to 7. Each write is an MPI-IO request around a POSIX one, and
+ * REQUESTS counts all three kinds, per rank. The last rank is three times as slow as the others. */
 #include "darshan/log.h"
 #include <math.h>
 #include <stdlib.h>
@@ -26,22 +26,26 @@ static uint64_t own_file(int64_t rank, char name[64])
     return rks_darshan_id_of(name);
 }
 
-static rks_darshan_segment request(const plan *job, int64_t rank, int64_t step, bool writes, bool outer)
+static rks_darshan_segment request(const plan *job, int64_t rank, int64_t step, bool writes,
+                                   bool outer)
 {
     int64_t per_phase = (job->steps + PHASES - 1) / PHASES;
     int64_t phase = step / per_phase;
     double pace = (rank == job->ranks - 1 ? 3.0 : 1.0) / (double)per_phase;
-    double start = (double)phase * PHASE_SECONDS + (writes ? 4 : 0.5) + (double)(step % per_phase) * pace;
+    double start =
+        (double)phase * PHASE_SECONDS + (writes ? 4 : 0.5) + (double)(step % per_phase) * pace;
     double margin = outer ? 0 : 0.05 * pace;
     double length = (0.7 + 0.2 * sin((double)(step * 7 + rank))) * pace;
     int64_t offset = writes ? (step * job->ranks + rank) * WRITE_BYTES : step * READ_BYTES;
-    return (rks_darshan_segment){offset, writes ? WRITE_BYTES : READ_BYTES, start + margin, start + length - margin};
+    return (rks_darshan_segment){offset, writes ? WRITE_BYTES : READ_BYTES, start + margin,
+                                 start + length - margin};
 }
 
 static rks_darshan_record identify(int64_t rank, bool writes)
 {
     char name[64];
-    return (rks_darshan_record){.id = writes ? rks_darshan_id_of(shared_name) : own_file(rank, name), .rank = rank};
+    return (rks_darshan_record){
+        .id = writes ? rks_darshan_id_of(shared_name) : own_file(rank, name), .rank = rank};
 }
 
 static rks_status write_counters(const plan *job, int64_t rank, bool writes, rks_error *err)
@@ -70,8 +74,12 @@ static rks_status write_counters(const plan *job, int64_t rank, bool writes, rks
 static rks_status write_heatmap(const plan *job, int64_t rank, rks_error *err)
 {
     int64_t bins[2][BINS] = {{0}};
-    rks_darshan_record record = {.id = rks_darshan_id_of("heatmap:POSIX"), .rank = rank, .bin_seconds = (double)PHASES * PHASE_SECONDS / BINS,
-                                 .bin_count = BINS, .read_bins = bins[0], .write_bins = bins[1]};
+    rks_darshan_record record = {.id = rks_darshan_id_of("heatmap:POSIX"),
+                                 .rank = rank,
+                                 .bin_seconds = (double)PHASES * PHASE_SECONDS / BINS,
+                                 .bin_count = BINS,
+                                 .read_bins = bins[0],
+                                 .write_bins = bins[1]};
     for (int64_t i = 0; i < 2 * job->steps; i++) {
         rks_darshan_segment segment = request(job, rank, i / 2, i % 2, false);
         bins[i % 2][(size_t)(segment.start / record.bin_seconds)] += segment.length;
@@ -79,7 +87,8 @@ static rks_status write_heatmap(const plan *job, int64_t rank, rks_error *err)
     return rks_darshan_write(job->writer, &record, err);
 }
 
-static rks_status write_requests(const plan *job, int64_t rank, bool writes, bool outer, rks_error *err)
+static rks_status write_requests(const plan *job, int64_t rank, bool writes, bool outer,
+                                 rks_error *err)
 {
     char host[32];
     snprintf(host, sizeof host, "node%lld", (long long)rank / 4);
@@ -100,7 +109,8 @@ static rks_status write_log(const plan *job, bool dxt, rks_error *err)
     static const int64_t osts[] = {0, 1, 2, 3, 4, 5, 6, 7};
     char name[64];
     RKS_TRY(rks_darshan_write_name(job->writer, rks_darshan_id_of(shared_name), shared_name, err));
-    RKS_TRY(rks_darshan_write_name(job->writer, rks_darshan_id_of("heatmap:POSIX"), "heatmap:POSIX", err));
+    RKS_TRY(rks_darshan_write_name(job->writer, rks_darshan_id_of("heatmap:POSIX"), "heatmap:POSIX",
+                                   err));
     for (int64_t rank = 0; rank < job->ranks; rank++)
         RKS_TRY(rks_darshan_write_name(job->writer, own_file(rank, name), name, err));
 
@@ -108,7 +118,12 @@ static rks_status write_log(const plan *job, bool dxt, rks_error *err)
     for (int64_t i = 0; i < 2 * job->ranks; i++)
         RKS_TRY(write_counters(job, i / 2, i % 2, err));
     RKS_TRY(rks_darshan_write_module(job->writer, RKS_DARSHAN_LUSTRE, 0, err));
-    rks_darshan_record layout = {.id = rks_darshan_id_of(shared_name), .rank = -1, .components = &component, .component_count = 1, .list = osts, .list_count = RKS_COUNT(osts)};
+    rks_darshan_record layout = {.id = rks_darshan_id_of(shared_name),
+                                 .rank = -1,
+                                 .components = &component,
+                                 .component_count = 1,
+                                 .list = osts,
+                                 .list_count = RKS_COUNT(osts)};
     RKS_TRY(rks_darshan_write(job->writer, &layout, err));
     RKS_TRY(rks_darshan_write_module(job->writer, RKS_DARSHAN_HEATMAP, 0, err));
     for (int64_t rank = 0; rank < job->ranks; rank++)
@@ -126,11 +141,20 @@ int main(int argc, char **argv)
 {
     static const rks_darshan_mount mounts[] = {{"/scratch", "lustre"}, {"/home", "nfs"}};
     bool usable = argc == 4 || (argc == 5 && strcmp(argv[4], "--no-dxt") == 0);
-    plan job = {.ranks = usable ? strtoll(argv[2], NULL, 10) : 0, .steps = usable ? strtoll(argv[3], NULL, 10) / 3 : 0};
+    plan job = {.ranks = usable ? strtoll(argv[2], NULL, 10) : 0,
+                .steps = usable ? strtoll(argv[3], NULL, 10) / 3 : 0};
     rks_error err = {.message = "usage: darshan_generate OUT RANKS REQUESTS [--no-dxt]"};
-    rks_darshan_job facts = {.uid = 1000, .start_s = 1700000000, .end_s = 1700000000 + PHASES * PHASE_SECONDS, .nprocs = job.ranks, .jobid = 1,
-                             .exe = "./simulation", .metadata = "lib_ver=3.5.0\n", .mounts = mounts, .mount_count = RKS_COUNT(mounts)};
-    bool done = job.ranks > 0 && job.steps > 0 && rks_darshan_writer_open(argv[1], &facts, &job.writer, &err) == RKS_OK &&
+    rks_darshan_job facts = {.uid = 1000,
+                             .start_s = 1700000000,
+                             .end_s = 1700000000 + PHASES * PHASE_SECONDS,
+                             .nprocs = job.ranks,
+                             .jobid = 1,
+                             .exe = "./simulation",
+                             .metadata = "lib_ver=3.5.0\n",
+                             .mounts = mounts,
+                             .mount_count = RKS_COUNT(mounts)};
+    bool done = job.ranks > 0 && job.steps > 0 &&
+                rks_darshan_writer_open(argv[1], &facts, &job.writer, &err) == RKS_OK &&
                 write_log(&job, argc == 4, &err) == RKS_OK;
     rks_darshan_writer_close(job.writer);
     if (!done) fprintf(stderr, "%s\n", err.message);

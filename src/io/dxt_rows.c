@@ -29,8 +29,8 @@ static rks_status start(void *opaque, uint32_t location, rks_error *err)
 static bool attach_striping(rks_events *events, const rks_dxt_file *file,
                             const rks_dxt_request *request)
 {
-    rks_darshan_ost_walk walk =
-        rks_darshan_walk_osts(file->striping, &(rks_darshan_segment){request->offset, request->size});
+    rks_darshan_ost_walk walk = rks_darshan_walk_osts(
+        file->striping, &(rks_darshan_segment){request->offset, request->size});
     const int64_t *ost = request->region / 2 == RKS_DXT_POSIX ? rks_darshan_next_ost(&walk) : NULL;
     return rks_events_attach(events, RKS_DXT_LAYOUT, RKS_TYPE_STRING, file->layout) &&
            (!ost || rks_events_attach(events, RKS_DXT_OST, RKS_TYPE_INT64, (uint64_t)*ost));
@@ -45,7 +45,8 @@ static rks_status next(void *opaque, rks_events *events, rks_error *err)
     reader->page = page->next;
     RKS_TRY(rks_store_view(reader->rows->store, page->place, page->count * sizeof *reader->scratch,
                            reader->scratch, &view, err));
-    for (const rks_dxt_request *request = view, *end = request + page->count; request < end; request++) {
+    for (const rks_dxt_request *request = view, *end = request + page->count; request < end;
+         request++) {
         const rks_dxt_file *file = &reader->rows->files.items[request->file];
         uint64_t region = request->region;
         if (!rks_events_add(events, RKS_EVENT_ENTER, request->start, &region) ||
@@ -71,4 +72,8 @@ static void close_rows(void *state)
     free(rows);
 }
 
-const rks_source rks_dxt_source = {.open_cursor = open_cursor, .start = start, .next = next, .close_cursor = free, .close = close_rows};
+const rks_source rks_dxt_source = {.open_cursor = open_cursor,
+                                   .start = start,
+                                   .next = next,
+                                   .close_cursor = free,
+                                   .close = close_rows};

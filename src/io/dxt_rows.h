@@ -6,7 +6,8 @@
 #include "io/dxt_sort.h"
 #include "trace/source.h"
 
-/* Indices of the definitions, which are made in this order. A region is 2 * layer + 1 for a write. */
+/* Indices of the definitions, which are made in this order. A region is 2 * layer + 1 for a write.
+ */
 enum { RKS_DXT_MPIIO, RKS_DXT_POSIX, RKS_DXT_LAYERS };
 enum { RKS_DXT_OFFSET, RKS_DXT_SIZE, RKS_DXT_FILE, RKS_DXT_LAYOUT, RKS_DXT_OST };
 

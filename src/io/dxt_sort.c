@@ -68,7 +68,8 @@ static int compare_requests(const void *left, const void *right)
     const rks_dxt_request *b = right;
     int order = compare_times(a, b);
     if (!order) order = a->file != b->file ? ORDER(a->file, b->file) : ORDER(a->region, b->region);
-    if (!order) order = a->offset != b->offset ? ORDER(a->offset, b->offset) : ORDER(a->size, b->size);
+    if (!order)
+        order = a->offset != b->offset ? ORDER(a->offset, b->offset) : ORDER(a->size, b->size);
     return order;
 }
 
@@ -102,8 +103,8 @@ static rks_status store_chunk(rks_dxt_sorter *sorter, rks_error *err)
     return RKS_OK;
 }
 
-rks_status rks_dxt_sorter_add(rks_dxt_sorter *sorter, uint32_t group, const rks_dxt_request *request,
-                              rks_error *err)
+rks_status rks_dxt_sorter_add(rks_dxt_sorter *sorter, uint32_t group,
+                              const rks_dxt_request *request, rks_error *err)
 {
     if (group != sorter->group || sorter->chunk.count == CHUNK) RKS_TRY(store_chunk(sorter, err));
     sorter->group = group;
@@ -146,11 +147,13 @@ rks_status rks_dxt_sorter_start(rks_dxt_sorter *sorter, uint32_t group, rks_erro
 {
     if (!sorter->merging) {
         RKS_TRY(store_chunk(sorter, err));
-        if (sorter->runs.count) qsort(sorter->runs.items, sorter->runs.count, sizeof(run), compare_runs);
+        if (sorter->runs.count)
+            qsort(sorter->runs.items, sorter->runs.count, sizeof(run), compare_runs);
         sorter->merging = true;
     }
     size_t first = sorter->next_run;
-    while (sorter->next_run < sorter->runs.count && sorter->runs.items[sorter->next_run].group <= group)
+    while (sorter->next_run < sorter->runs.count &&
+           sorter->runs.items[sorter->next_run].group <= group)
         sorter->next_run++;
     size_t count = sorter->next_run - first;
     sorter->heap.count = 0;

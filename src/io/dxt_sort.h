@@ -18,8 +18,8 @@ rks_status rks_dxt_sorter_open(rks_context *ctx, rks_dxt_sorter **out, rks_error
 void rks_dxt_sorter_close(rks_dxt_sorter *sorter);
 
 /* Requests are sorted within their group. */
-rks_status rks_dxt_sorter_add(rks_dxt_sorter *sorter, uint32_t group, const rks_dxt_request *request,
-                              rks_error *err);
+rks_status rks_dxt_sorter_add(rks_dxt_sorter *sorter, uint32_t group,
+                              const rks_dxt_request *request, rks_error *err);
 
 /* After the last addition: starts on a group, which must be above the one before. */
 rks_status rks_dxt_sorter_start(rks_dxt_sorter *sorter, uint32_t group, rks_error *err);

@@ -42,7 +42,8 @@ typedef struct builder {
 /* "BEGIN:STRIPE_SIZE:OST,OST" for each component, joined by ';'. */
 static uint32_t define_layout(rks_defs *defs, const rks_darshan_striping *striping)
 {
-    char *text = malloc((2 * striping->component_count + striping->ost_count + 1) * RKS_INTEGER_ROOM);
+    char *text =
+        malloc((2 * striping->component_count + striping->ost_count + 1) * RKS_INTEGER_ROOM);
     if (!text) return RKS_NONE;
     char *at = text;
     const int64_t *ost = striping->osts;
@@ -82,8 +83,8 @@ static uint64_t ticks_of(double seconds)
     return seconds > 0 ? (uint64_t)(RKS_MIN(seconds, 4e9) * TICKS_PER_SECOND + 0.5) : 0;
 }
 
-static rks_status add_record(void *user, const rks_darshan_record *record, rks_darshan_reader *reader,
-                             rks_error *err)
+static rks_status add_record(void *user, const rks_darshan_record *record,
+                             rks_darshan_reader *reader, rks_error *err)
 {
     builder *b = user;
     if (record->rank < 0 || record->rank >= b->ranks) {
@@ -101,8 +102,11 @@ static rks_status add_record(void *user, const rks_darshan_record *record, rks_d
         const rks_darshan_segment *segments = NULL;
         RKS_TRY(rks_darshan_next_segments(reader, &segments, &count, err));
         for (size_t i = 0; i < count; i++) {
-            rks_dxt_request request = {ticks_of(segments[i].start), ticks_of(segments[i].end),
-                                       segments[i].offset, segments[i].length, file,
+            rks_dxt_request request = {ticks_of(segments[i].start),
+                                       ticks_of(segments[i].end),
+                                       segments[i].offset,
+                                       segments[i].length,
+                                       file,
                                        2 * b->layer + (done < record->write_count)};
             request.end = RKS_MAX(request.end, request.start);
             b->first = RKS_MIN(b->first, request.start);
@@ -118,9 +122,11 @@ static rks_status store_page(rks_dxt_rows *rows, lane *row, rks_error *err)
 {
     rks_dxt_page page = {.count = row->count, .next = RKS_NONE};
     if (row->count == 0) return RKS_OK;
-    RKS_TRY(rks_store_put(rows->store, row->page, row->count * sizeof *row->page, &page.place, err));
+    RKS_TRY(
+        rks_store_put(rows->store, row->page, row->count * sizeof *row->page, &page.place, err));
     if (!rks_array_push(&rows->pages, page)) return rks_fail_memory(err);
-    uint32_t *link = row->first_page == RKS_NONE ? &row->first_page : &rows->pages.items[row->last_page].next;
+    uint32_t *link =
+        row->first_page == RKS_NONE ? &row->first_page : &rows->pages.items[row->last_page].next;
     *link = row->last_page = (uint32_t)rows->pages.count - 1;
     row->requests += row->count;
     row->count = 0;
@@ -178,8 +184,8 @@ static rks_status define_rank(builder *b, uint32_t rank, rks_error *err)
         for (size_t i = 0; i < used; i++) {
             RKS_TRY(store_page(b->rows, &b->lanes[i], err));
             snprintf(name, sizeof name, "%s %zu", layers[layer].name, i + 1);
-            rks_define_location(b->defs, i ? name : layers[layer].name, OTF2_LOCATION_TYPE_CPU_THREAD,
-                                process, 2 * b->lanes[i].requests);
+            rks_define_location(b->defs, i ? name : layers[layer].name,
+                                OTF2_LOCATION_TYPE_CPU_THREAD, process, 2 * b->lanes[i].requests);
             if (!rks_array_push(&b->rows->first_pages, b->lanes[i].first_page))
                 return rks_fail_memory(err);
         }
@@ -192,7 +198,8 @@ static void define_vocabulary(builder *b)
     const rks_darshan_job *job = &b->log->job;
     bool dated = job->start_s > 0 && job->start_s < 9000000000;
     rks_define_clock(b->defs, TICKS_PER_SECOND, 0, b->last,
-                     dated ? (uint64_t)job->start_s * TICKS_PER_SECOND + (uint64_t)job->start_ns : 0);
+                     dated ? (uint64_t)job->start_s * TICKS_PER_SECOND + (uint64_t)job->start_ns
+                           : 0);
     rks_define_property(b->defs, "RANKSCOPE::KIND", "darshan");
     rks_define_property(b->defs, "creator", "Darshan DXT");
     rks_define_property(b->defs, "description", job->exe);
@@ -221,7 +228,8 @@ static rks_status read_requests(builder *b, rks_error *err)
                      log->path, layers[b->layer].name);
     }
     if (b->strays)
-        rks_warn_damage(log->ctx, "%s: leaving out %" PRIu64 " DXT records of ranks that the job lacks",
+        rks_warn_damage(log->ctx,
+                        "%s: leaving out %" PRIu64 " DXT records of ranks that the job lacks",
                         log->path, b->strays);
     return RKS_OK;
 }
@@ -229,21 +237,25 @@ static rks_status read_requests(builder *b, rks_error *err)
 static rks_status refuse_untraced(const rks_darshan *log, rks_error *err)
 {
     if (rks_darshan_is_damaged(log))
-        return rks_fail(err, RKS_ERR_FORMAT, "%s: the log is damaged, and no DXT request is intact", log->path);
-    return rks_fail(err, RKS_ERR_FORMAT,
-                    "%s: the log has counters but no DXT trace of single requests; to get one, run the job "
-                    "with DXT_ENABLE_IO_TRACE=1 or under `rankscope record --dxt`",
-                    log->path);
+        return rks_fail(err, RKS_ERR_FORMAT, "%s: the log is damaged, and no DXT request is intact",
+                        log->path);
+    return rks_fail(
+        err, RKS_ERR_FORMAT,
+        "%s: the log has counters but no DXT trace of single requests; to get one, run the job "
+        "with DXT_ENABLE_IO_TRACE=1 or under `rankscope record --dxt`",
+        log->path);
 }
 
 static rks_status build(rks_context *ctx, const char *path, builder *b, rks_error *err)
 {
     RKS_TRY(rks_darshan_open(ctx, path, &b->log, err));
     const rks_darshan *log = b->log;
-    if (!log->regions[RKS_DARSHAN_DXT_POSIX].readable && !log->regions[RKS_DARSHAN_DXT_MPIIO].readable)
+    if (!log->regions[RKS_DARSHAN_DXT_POSIX].readable &&
+        !log->regions[RKS_DARSHAN_DXT_MPIIO].readable)
         return refuse_untraced(log, err);
     if (log->job.nprocs > MOST_RANKS)
-        return rks_fail(err, RKS_ERR_LIMIT, "%s: a timeline holds at most %d ranks", path, MOST_RANKS);
+        return rks_fail(err, RKS_ERR_LIMIT, "%s: a timeline holds at most %d ranks", path,
+                        MOST_RANKS);
     b->ranks = (uint32_t)RKS_MAX(log->job.nprocs, 1);
     b->rows = calloc(1, sizeof *b->rows);
     b->by_rank = calloc(b->ranks, sizeof *b->by_rank);
@@ -259,8 +271,10 @@ static rks_status build(rks_context *ctx, const char *path, builder *b, rks_erro
     for (uint32_t rank = 0; rank < b->ranks; rank++)
         RKS_TRY(define_rank(b, rank, err));
     if (b->shortened)
-        rks_warn(ctx, "%s: a rank had more than %d requests going at once, so %" PRIu64
-                      " are drawn as starting later", path, MOST_LANES, b->shortened);
+        rks_warn(ctx,
+                 "%s: a rank had more than %d requests going at once, so %" PRIu64
+                 " are drawn as starting later",
+                 path, MOST_LANES, b->shortened);
     rks_define_world(b->defs, OTF2_PARADIGM_MPI, b->by_rank, b->ranks);
     return rks_defs_finish(b->defs, err);
 }

@@ -2,6 +2,7 @@
 
 #include "darshan/info.h"
 #include "darshan/log.h"
+#include "io/dxt_trace.h"
 
 static bool matches(const rks_probe *probe)
 {
@@ -12,5 +13,6 @@ const rks_kind rks_darshan_kind = {
     .name = "darshan",
     .noun = "a Darshan log",
     .matches = matches,
+    .open_trace = rks_dxt_open_trace,
     .info = rks_darshan_info,
 };

@@ -38,25 +38,30 @@ static void requests_are_calls_with_attributes(void **state)
     assert_int_equal(second[RKS_DXT_OFFSET].value, 1048576);
     assert_int_equal(second[RKS_DXT_SIZE].value, 3145728);
     assert_string_equal(rks_defs_string(defs, second[RKS_DXT_FILE].value), SAMPLE_FILE);
-    assert_string_equal(rks_defs_string(defs, second[RKS_DXT_LAYOUT].value), "0:1048576:7;1048576:1048576:10,11,12");
+    assert_string_equal(rks_defs_string(defs, second[RKS_DXT_LAYOUT].value),
+                        "0:1048576:7;1048576:1048576:10,11,12");
     assert_int_equal(second[RKS_DXT_OST].value, 10);
     rks_reader_close(reader);
     rks_trace_close(trace);
 }
 
-/* Rank 1 of 3 makes `count` requests. Each has its start and its duration in ns as offset and size. */
+/* Rank 1 of 3 makes `count` requests. Each has its start and its duration in ns as offset and size.
+ */
 static const char *write_requests(size_t count, uint64_t span, uint64_t longest, bool shuffled)
 {
     uint64_t seed = 7;
     rks_darshan_job job = sample_job();
     job.nprocs = 3;
     rks_darshan_writer *writer = sample_begin(test_path("a"), job, RKS_DARSHAN_DXT_POSIX, 0);
-    rks_darshan_record record = {.rank = 1, .write_count = count / 2, .read_count = count - count / 2};
+    rks_darshan_record record = {
+        .rank = 1, .write_count = count / 2, .read_count = count - count / 2};
     assert_ok(rks_darshan_write(writer, &record, &test_err));
     for (size_t i = 0; i < count; i++) {
-        int64_t start = (int64_t)(shuffled ? test_random(&seed) % span : i % (count / 2) * (span / count));
+        int64_t start =
+            (int64_t)(shuffled ? test_random(&seed) % span : i % (count / 2) * (span / count));
         int64_t length = (int64_t)(test_random(&seed) % longest);
-        rks_darshan_segment segment = {start, length, (double)start / 1e9, (double)(start + length) / 1e9};
+        rks_darshan_segment segment = {start, length, (double)start / 1e9,
+                                       (double)(start + length) / 1e9};
         assert_ok(rks_darshan_write_segments(writer, &segment, 1, &test_err));
     }
     sample_end(writer);
@@ -77,7 +82,8 @@ static size_t count_exact(rks_trace *trace)
             for (size_t i = 0; i < batch.count; now = batch.times[i + 1], i += 2) {
                 const rks_attribute_value *values = batch.attributes + i / 2 * 3;
                 assert_true(batch.times[i] >= now && batch.times[i + 1] >= batch.times[i]);
-                exact += batch.times[i] == values[0].value && batch.times[i + 1] == values[0].value + values[1].value;
+                exact += batch.times[i] == values[0].value &&
+                         batch.times[i + 1] == values[0].value + values[1].value;
             }
         }
     }
@@ -90,7 +96,8 @@ static void overlapping_requests_in_any_order_keep_their_times(void **state)
     (void)state;
     enum { COUNT = 250000 }; /* more than the budget holds */
     for (int shuffled = 0; shuffled < 2; shuffled++) {
-        rks_trace *trace = open_timeline("memory=64M", write_requests(COUNT, 1000000000, 8000, shuffled));
+        rks_trace *trace =
+            open_timeline("memory=64M", write_requests(COUNT, 1000000000, 8000, shuffled));
         const rks_defs *defs = rks_trace_defs(trace);
         assert_int_equal(defs->rank_count, 3);
         assert_int_equal(defs->ranks[2].location_count, 1);
@@ -116,7 +123,8 @@ static void a_log_without_dxt_says_how_to_get_it(void **state)
     (void)state;
     rks_trace *trace = NULL;
     sample_end(sample_begin(test_path("a"), sample_job(), RKS_DARSHAN_POSIX, 0));
-    assert_fails(rks_dxt_open_trace(test_context(""), test_path("a"), &trace, &test_err), RKS_ERR_FORMAT, "DXT_ENABLE_IO_TRACE");
+    assert_fails(rks_dxt_open_trace(test_context(""), test_path("a"), &trace, &test_err),
+                 RKS_ERR_FORMAT, "DXT_ENABLE_IO_TRACE");
 }
 
 int main(void)
