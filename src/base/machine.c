@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -83,6 +84,9 @@ unsigned rks_machine_cores(const char *root)
 uint64_t rks_machine_memory(const char *root)
 {
     double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    struct rlimit addresses; /* `ulimit -v`, which login nodes often set */
+    if (getrlimit(RLIMIT_AS, &addresses) == 0)
+        installed = fmin(installed, (double)addresses.rlim_cur);
     return (uint64_t)fmin(installed, tightest(root, "memory", memory_limit));
 }
 
