@@ -3,7 +3,7 @@
 # and beside Darshan's own tools if they are on the PATH.
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
-cmake --build "$BUILD" --target darshan_read >/dev/null
+cmake --build "$BUILD" --target darshan_read darshan_generate >/dev/null
 logs=$SHARED/data/darshan/logs
 
 copies=()
@@ -43,3 +43,7 @@ for log in "$logs"/{openpmd-384,e3sm-heatmap,openpmd-1024}.darshan large.darshan
     result "reading every record, $(basename "$log" .darshan)" \
         "$CPU s of CPU, $RSS MiB; $(ratio "$CPU" "$zlib") times zlib" "at most 1 times zlib"
 done
+
+"$BUILD/darshan_generate" traced.darshan 1024 9768
+RUNS=1 measure "$RANKSCOPE" convert traced.darshan -o traced.pv3d
+result "convert, 10 million DXT requests" "$WALL s, $CPU s of CPU, $RSS MiB"

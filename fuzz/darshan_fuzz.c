@@ -2,7 +2,27 @@
 #include "support.h"
 
 #include "darshan/log.h"
+#include "io/dxt_trace.h"
 #include <stdlib.h>
+
+static void read_timeline(rks_context *ctx, const char *path)
+{
+    rks_darshan *log = NULL;
+    rks_trace *trace = NULL;
+    rks_reader *reader = NULL;
+    /* Each rank costs a row, so that a few bytes could ask for minutes. */
+    bool small = rks_darshan_open(ctx, path, &log, NULL) == RKS_OK && log->job.nprocs < 1000;
+    rks_darshan_close(log);
+    if (!small || rks_dxt_open_trace(ctx, path, &trace, NULL) != RKS_OK) return;
+    if (rks_reader_open(trace, &reader, NULL) != RKS_OK) abort();
+    for (uint32_t location = 0; location < rks_trace_defs(trace)->location_count; location++) {
+        if (rks_reader_start(reader, location, NULL) != RKS_OK) abort();
+        for (rks_batch batch = {.count = 1}; batch.count > 0;)
+            if (rks_reader_next(reader, &batch, NULL) != RKS_OK) abort();
+    }
+    rks_reader_close(reader);
+    rks_trace_close(trace);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
@@ -29,6 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (st == RKS_OK && choice & 4) st = rks_darshan_print_diff(ctx, path, path, sink, NULL);
     if (st == RKS_OK && choice & 8)
         st = rks_darshan_merge(ctx, inputs, 2, output, choice >> 5, 0, NULL);
+    read_timeline(ctx, path);
     rks_context_close(ctx);
 
     /* Whatever was written must be whole. */
