@@ -1,6 +1,5 @@
 # Every tests/AREA/NAME_test.{c,sh} is the test AREA_NAME_test. A "labels:" comment near its top
-# says where it runs: "threads" also under TSan, "once" in the optimised build only, "sanitized" under
-# ASan only.
+# says where it runs: "threads" also under TSan, "once" in the optimised build only.
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 file(GLOB support_sources CONFIGURE_DEPENDS tests/support/*.c)
@@ -18,7 +17,6 @@ foreach(file IN LISTS test_files)
   file(STRINGS ${file} labels REGEX "labels:" LIMIT_COUNT 1 LIMIT_INPUT 1024)
   string(REGEX REPLACE ".*labels:" "" labels "${labels}")
   if((RANKSCOPE_SANITIZE AND labels MATCHES "once") OR
-     (NOT RANKSCOPE_SANITIZE AND labels MATCHES "sanitized") OR
      (RANKSCOPE_SANITIZE STREQUAL "thread" AND NOT labels MATCHES "threads"))
     continue()
   endif()

@@ -1,13 +1,14 @@
 /* Usage: fault_driver OUTPUT ARGUMENT...
  * Runs `rankscope ARGUMENT...` over and over with another fault each time. OUTPUT is the file that
  * it writes in out/, or "-" for a folder or nothing. Each run must give the whole result, or one
- * error and no change in out/. All but the killed runs share one process, so ASan sees any leak. */
+ * error and no change in out/, and leak nothing. $FAULT_TRIES caps the tries of each kind. */
 #include "../../../cli/cli.h"
 #include "base/file.h"
 #include "inject.h"
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -15,8 +16,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-/* A longer series of calls is sampled evenly. */
-enum { MOST_TRIES = 400, SIZE_LIMITS = 12, MOST_ARGUMENTS = 32 };
+enum { SAMPLE = 12, SIZE_LIMITS = 12, MOST_ARGUMENTS = 32 };
 
 static struct {
     const char *output;
@@ -81,10 +81,18 @@ static int count_descriptors(void)
     return count;
 }
 
+/* 0 under ASan, which looks for leaks itself at exit. */
+static size_t heap_in_use(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
 static struct {
     int code;
     uint64_t before, after, printed;
     int descriptors;
+    size_t heap;
 } sound;
 
 static void judge(const char *fault_name, long number, int code)
@@ -97,6 +105,8 @@ static void judge(const char *fault_name, long number, int code)
     fflush(stdout);
     if (count_descriptors() != sound.descriptors)
         wrong = "a descriptor leaked";
+    else if (sound.heap && heap_in_use() > sound.heap)
+        wrong = "memory leaked";
     else if (code == sound.code)
         wrong = left == sound.after && digest("printed", true) == sound.printed
                     ? NULL
@@ -132,7 +142,9 @@ static long try_each(fault kind, const char *name, long most_tries)
     inject(kind, LONG_MAX);
     int code = run();
     long calls = inject_stop();
+    sound.heap = 0;
     judge(name, 0, code);
+    sound.heap = heap_in_use();
     for (long call = 1; call <= calls; call += 1 + calls / most_tries) {
         reset();
         if (kind == FAULT_KILL) {
@@ -151,6 +163,8 @@ static long try_each(fault kind, const char *name, long most_tries)
 static void try_size_limits(void)
 {
     struct rlimit limit;
+    /* libotf2 keeps some memory after it failed to write. */
+    sound.heap = 0;
     getrlimit(RLIMIT_FSIZE, &limit);
     for (uint64_t step = 0; step <= SIZE_LIMITS && survey.largest > 0; step++) {
         rlim_t size = (survey.largest - 1) * step / SIZE_LIMITS;
@@ -183,10 +197,11 @@ int main(int argc, char **argv)
     sound.descriptors = count_descriptors();
     if (sound.code != CLI_DONE && sound.code != CLI_DAMAGED) judge("without a fault", 0, -1);
 
-    long allocations = try_each(FAULT_ALLOCATION, "allocation", MOST_TRIES);
-    try_each(FAULT_ALLOCATIONS_ON, "allocations from", MOST_TRIES / 10);
-    long writes = try_each(FAULT_WRITE, "write", MOST_TRIES);
-    try_each(FAULT_KILL, "kill", MOST_TRIES / 10);
+    long tries = getenv("FAULT_TRIES") ? atol(getenv("FAULT_TRIES")) : LONG_MAX;
+    long allocations = try_each(FAULT_ALLOCATION, "allocation", tries);
+    try_each(FAULT_ALLOCATIONS_ON, "allocations from", SAMPLE);
+    long writes = try_each(FAULT_WRITE, "write", tries);
+    try_each(FAULT_KILL, "kill", SAMPLE);
     try_size_limits();
     fprintf(command.log, "%ld allocations, %ld writes\n", allocations, writes);
     return allocations == 0;
