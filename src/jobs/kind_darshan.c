@@ -2,6 +2,7 @@
 
 #include "darshan/info.h"
 #include "darshan/log.h"
+#include "io/commands.h"
 #include "io/dxt_trace.h"
 
 static bool matches(const rks_probe *probe)
@@ -15,4 +16,7 @@ const rks_kind rks_darshan_kind = {
     .matches = matches,
     .open_trace = rks_dxt_open_trace,
     .info = rks_darshan_info,
+    .explain = rks_io_explain,
+    .diff = rks_io_diff,
+    .options = rks_io_options,
 };

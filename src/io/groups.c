@@ -1,0 +1,88 @@
+#include "io/groups.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int slowest_first(const void *left, const void *right)
+{
+    const rks_io_group *a = left;
+    const rks_io_group *b = right;
+    if (a->seconds != b->seconds) return a->seconds > b->seconds ? -1 : 1;
+    return a->first_file < b->first_file ? -1 : a->first_file > b->first_file;
+}
+
+static void add_file(const rks_io_job *job, uint32_t file, rks_io_group *group)
+{
+    double bytes[2] = {0};
+    for (rks_io_layer layer = 0; layer < RKS_IO_LAYERS; layer++) {
+        const rks_io_use *use = rks_io_use_of(job, file, layer);
+        if (!use || !use->outermost) continue;
+        for (int side = 0; side < 2; side++)
+            bytes[side] += use->sums.bytes[side];
+        group->calls += rks_io_both(use->sums.calls);
+        group->ranks = fmax(group->ranks, use->ranks);
+    }
+    for (int side = 0; side < 2; side++) {
+        group->bytes[side] += bytes[side];
+        group->files_moved[side] += bytes[side] > 0;
+    }
+    if (group->files++ == 0) group->first_file = file;
+}
+
+/* A group's time is that of its shared records and of the rank with the most of its own. */
+static bool add_times(const rks_io_job *job, const uint32_t *group_of, rks_io_group *groups,
+                      size_t count, rks_arena *arena)
+{
+    double *sums = rks_arena_alloc(arena, job->shares.count + count + 1, sizeof *sums);
+    if (!sums) return false;
+    double *slowest = sums + job->shares.count;
+    rks_map pairs = {0};
+    bool sound = true;
+    for (uint32_t i = 0; i < job->shares.count && sound; i++) {
+        const rks_io_share *share = &job->shares.items[i];
+        const rks_io_use *use = &job->uses.items[share->use];
+        uint32_t group = group_of[use->file];
+        if (!use->outermost) continue;
+        if (share->rank == RKS_NONE) {
+            groups[group].seconds += rks_io_all(share->seconds);
+            continue;
+        }
+        uint64_t pair = (uint64_t)group << 32 | share->rank;
+        uint32_t sum = rks_map_get(&pairs, pair);
+        if (sum == RKS_NONE) sound = rks_map_put(&pairs, pair, sum = i);
+        sums[sum] += rks_io_all(share->seconds);
+        slowest[group] = fmax(slowest[group], sums[sum]);
+    }
+    rks_map_release(&pairs);
+    for (size_t i = 0; i < count; i++)
+        groups[i].seconds += slowest[i];
+    return sound;
+}
+
+rks_io_group *rks_io_group_files(const rks_io_job *job, rks_io_grouping grouping, rks_arena *arena,
+                                 size_t *count)
+{
+    const rks_names *names = grouping == RKS_IO_BY_MOUNT ? &job->mounts : &job->patterns;
+    size_t room = grouping == RKS_IO_BY_FILE ? job->files.count : names->texts.count;
+    rks_io_group *groups = rks_arena_alloc(arena, room + 1, sizeof *groups);
+    uint32_t *group_of = rks_arena_alloc(arena, job->files.count + 1, sizeof *group_of);
+    *count = 0;
+    if (!groups || !group_of) return NULL;
+    for (uint32_t f = 0; f < job->files.count; f++) {
+        const rks_io_file *file = &job->files.items[f];
+        group_of[f] = grouping == RKS_IO_BY_FILE ? f : file->pattern;
+        if (grouping == RKS_IO_BY_MOUNT)
+            group_of[f] = rks_names_find(names, file->mount, strlen(file->mount));
+        rks_io_group *group = &groups[group_of[f]];
+        add_file(job, f, group);
+        group->name = grouping == RKS_IO_BY_MOUNT || group->files > 1
+                          ? names->texts.items[group_of[f]]
+                          : file->name;
+    }
+    if (!add_times(job, group_of, groups, room, arena)) return NULL;
+    for (size_t i = 0; i < room; i++)
+        if (groups[i].files > 0) groups[(*count)++] = groups[i];
+    qsort(groups, *count, sizeof *groups, slowest_first);
+    return groups;
+}

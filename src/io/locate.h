@@ -1,0 +1,21 @@
+/* Finds a job's logs for a user who knows only its id, or not even that. */
+#ifndef RKS_IO_LOCATE_H
+#define RKS_IO_LOCATE_H
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/context.h"
+
+/* Starts as {0}. */
+typedef struct rks_io_found {
+    RKS_ARRAY(const char *) paths;
+    rks_arena arena;
+} rks_io_found;
+
+/* The given paths, each file once; without any, those that "job", "last" and "log-root" choose.
+ * Release `*found` also after a failure. */
+rks_status rks_io_locate(rks_context *ctx, const char *const *paths, size_t count,
+                         rks_io_found *found, rks_error *err);
+void rks_io_found_release(rks_io_found *found);
+
+#endif

@@ -1,0 +1,207 @@
+/* The verdict and the findings. */
+#include "io/show.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { NAMED_FILES = 2, NAMED_RANKS = 5 };
+
+static const char *time_by_layer(rks_io_page *page)
+{
+    const rks_io_job *job = page->job;
+    const char *list = "";
+    for (rks_io_layer layer = 0; layer < RKS_IO_LAYERS; layer++)
+        if (job->outer_seconds[layer] > 0.01 * job->io_seconds)
+            list =
+                rks_io_text(page, "%s%s%s %s", list, *list ? ", " : "", rks_io_layer_names[layer],
+                            rks_seconds(job->outer_seconds[layer]).text);
+    return list;
+}
+
+static const char *how_long(rks_io_page *page)
+{
+    const rks_io_job *job = page->job;
+    const char *who = job->processes > 1 ? " on the slowest rank" : "";
+    if (isnan(job->run_time))
+        return rks_io_text(page, "%s%s", rks_seconds(job->io_seconds).text, who);
+    return rks_io_text(page, "%s%s of the %s run (%s)%s",
+                       job->impossible_seconds > 0 && !job->void_meta_seconds ? "up to " : "",
+                       rks_seconds(job->io_seconds).text, rks_seconds(job->run_time).text,
+                       rks_percent(page->diagnosis->io_share).text, who);
+}
+
+static const char *reassure(rks_io_page *page)
+{
+    const rks_io_job *job = page->job;
+    bool is_short = job->io_seconds < page->choices->thresholds.negligible_seconds;
+    rks_finding finding = {"io_negligible", RKS_LEVEL_OK, .leads = true};
+    finding.advice = is_short ? "Nothing to fix in this run's I/O."
+                              : "Look at computation and communication instead: record a trace, "
+                                "and give that to 'rankscope report'.";
+    const char *verdict =
+        job->uses.count == 0
+            ? "I/O is not your problem, as far as the log can tell: it has no file accesses."
+            : rks_io_text(page, "I/O is not your problem: it takes %s%s.", how_long(page),
+                          is_short ? "" : ", and no tuning can gain more");
+    rks_report_finding(page->report, &finding, "%s", verdict);
+    return verdict;
+}
+
+static void praise(rks_io_page *page)
+{
+    const rks_io_job *job = page->job;
+    const rks_io_sums *mpiio = &job->layer_sums[RKS_IO_MPIIO];
+    double rest = job->io_seconds - page->diagnosis->lost_seconds;
+    if (rest < 0.5 * job->io_seconds) return;
+    bool could_overlap = rks_io_both(mpiio->calls) > 0 && rks_io_both(mpiio->nonblocking) == 0 &&
+                         job->run_time - job->io_seconds > 0.5 * rest;
+    rks_finding finding = {"plain_transfer", RKS_LEVEL_INFO};
+    finding.advice = "Move less data: output less often, in lower precision or compressed.";
+    if (could_overlap) {
+        finding.advice = rks_io_text(page,
+                                     "%s All MPI-IO calls block; non-blocking ones could "
+                                     "overlap with computation.",
+                                     finding.advice);
+        finding.example = rks_io_text(
+            page,
+            "MPI_File_i%s_at_all(file, offset, data, count, type, &request);\n"
+            "compute();\nMPI_Wait(&request, &status);",
+            mpiio->seconds[RKS_IO_WRITE] > mpiio->seconds[RKS_IO_READ] ? "write" : "read");
+    }
+    double bytes = rks_io_both(job->outer_sums.bytes);
+    rks_report_finding(page->report, &finding,
+                       "%s of the I/O time shows no fault: it is what moving %s takes, at %s/s.",
+                       rks_seconds(rest).text, rks_bytes(bytes).text, rks_bytes(bytes / rest).text);
+}
+
+void rks_io_show_verdict(rks_io_page *page)
+{
+    const rks_io_job *job = page->job;
+    const rks_io_diagnosis *diagnosis = page->diagnosis;
+    rks_io_cause cause = rks_io_main_cause(diagnosis);
+    rks_node *headline = rks_report_headline(page->report);
+    const char *verdict;
+    if (job->damaged && diagnosis->negligible) {
+        verdict = rks_io_text(page, "None: the log is damaged. What is left of it shows %s.",
+                              how_long(page));
+        rks_fact_text(headline, "Verdict", "%s", verdict);
+    } else if (diagnosis->negligible) {
+        verdict = reassure(page);
+        rks_fact_text(headline, "Verdict", "I/O is not your problem");
+    } else {
+        verdict = rks_io_text(page, "I/O takes %s.", how_long(page));
+        rks_fact_text(headline, "Verdict", "%s", verdict);
+        praise(page);
+    }
+    rks_fact(headline, "Run time", RKS_UNIT_SECONDS, job->run_time);
+    const char *layers = time_by_layer(page);
+    rks_fact_text(headline, "I/O time", "%s", *layers ? layers : "0 s");
+    if (diagnosis->lost_seconds > 0)
+        rks_fact(headline, "Could be saved, at most", RKS_UNIT_SECONDS, diagnosis->lost_seconds);
+    rks_fact(headline, "Processes", RKS_UNIT_COUNT, (double)job->processes);
+    rks_fact(headline, "Read", RKS_UNIT_BYTES, job->outer_sums.bytes[RKS_IO_READ]);
+    rks_fact(headline, "Written", RKS_UNIT_BYTES, job->outer_sums.bytes[RKS_IO_WRITE]);
+
+    rks_node *data = rks_report_data(page->report);
+    rks_put_integer(data, "ranks", job->processes);
+    rks_put_number(data, "duration_s", job->run_time);
+    rks_node *node = rks_put_object(data, "verdict");
+    rks_put_text(node, "summary", verdict);
+    rks_put_bool(node, "negligible", diagnosis->negligible && !job->damaged);
+    rks_put_number(node, "io_s", job->io_seconds);
+    rks_put_number(node, "io_share", diagnosis->io_share);
+    rks_put_number(node, "lost_s", diagnosis->lost_seconds);
+    rks_put_integer(node, "slowest_rank", job->slowest_rank);
+    if (cause != RKS_IO_CAUSES) rks_put_text(node, "cause", rks_io_causes[cause].id);
+}
+
+static const char *and_more(rks_io_page *page, size_t count, size_t named)
+{
+    if (count <= named) return "";
+    return rks_io_text(page, " and %s more", rks_count((double)(count - named)).text);
+}
+
+static void name_files(rks_io_page *page, const rks_io_blame *uses, rks_node *node)
+{
+    const rks_io_job *job = page->job;
+    rks_put_integer(node, "file_count", (int64_t)uses->count);
+    rks_node *list = rks_put_list(node, "files");
+    const char *names = "";
+    for (size_t i = 0; i < uses->listed; i++) {
+        const rks_io_use *use = &job->uses.items[uses->worst[i].which];
+        const char *name = job->files.items[use->file].name;
+        rks_node *file = rks_put_object(list, NULL);
+        rks_put_text(file, "name", name);
+        rks_put_text(file, "layer", rks_io_layer_names[use->layer]);
+        rks_put_number(file, "seconds", uses->worst[i].seconds);
+        if (i < NAMED_FILES)
+            names = rks_io_text(page, "%s%s%s (%s)", names, i ? ", " : "", name,
+                                rks_seconds(uses->worst[i].seconds).text);
+    }
+    rks_finding_evidence(node, "File%s: %s%s", uses->count > 1 ? "s" : "", names,
+                         and_more(page, uses->count, NAMED_FILES));
+}
+
+static void name_ranks(rks_io_page *page, const rks_io_finding *finding, rks_node *node)
+{
+    const rks_io_blame *ranks = &finding->ranks;
+    rks_put_integer(node, "rank_count", (int64_t)ranks->count);
+    rks_node *list = rks_put_list(node, "ranks");
+    const char *numbers = "";
+    for (size_t i = 0; i < ranks->listed; i++) {
+        rks_put_integer(list, NULL, ranks->worst[i].which);
+        if (i < NAMED_RANKS)
+            numbers =
+                rks_io_text(page, "%s%s%" PRId64, numbers, i ? ", " : "", ranks->worst[i].which);
+    }
+    const char *who = "";
+    if (ranks->listed && page->job->processes > 1)
+        who = rks_io_text(page, "Worst rank%s: %s%s. ", ranks->count > 1 ? "s" : "", numbers,
+                          and_more(page, ranks->count, NAMED_RANKS));
+    if (finding->end > 0) {
+        rks_finding_moment(node, finding->begin, finding->end,
+                           ranks->listed ? ranks->worst[0].which : -1);
+        rks_finding_evidence(node, "%sWhen: from %s to %s after the start.", who,
+                             rks_seconds(finding->begin).text, rks_seconds(finding->end).text);
+    } else if (*who) {
+        rks_finding_evidence(node, "%s", who);
+    }
+}
+
+static void name_places(const rks_io_page *page, rks_io_cause cause, rks_node *node)
+{
+    bool hosts = cause == RKS_IO_SLOW_HOST;
+    const rks_io_blame *culprits =
+        hosts ? &page->diagnosis->hosts.culprits : &page->diagnosis->osts.culprits;
+    rks_node *list = rks_put_list(node, hosts ? "hosts" : "osts");
+    for (size_t i = 0; i < culprits->listed; i++) {
+        if (hosts)
+            rks_put_text(list, NULL, page->job->hosts.texts.items[culprits->worst[i].which]);
+        else
+            rks_put_integer(list, NULL, culprits->worst[i].which);
+    }
+}
+
+void rks_io_show_findings(rks_io_page *page)
+{
+    for (rks_io_cause cause = 0; cause < RKS_IO_CAUSES; cause++) {
+        const rks_io_finding *finding = &page->diagnosis->findings[cause];
+        const rks_io_cause_info *info = &rks_io_causes[cause];
+        if (!finding->listed) continue;
+        rks_io_story story = rks_io_tell(page, cause);
+        rks_node *node = rks_report_finding(
+            page->report,
+            &(rks_finding){info->id, finding->level, finding->seconds, story.advice, story.example},
+            "%s", story.summary);
+        for (size_t i = 0; i < RKS_COUNT(story.evidence) && story.evidence[i]; i++)
+            rks_finding_evidence(node, "%s", story.evidence[i]);
+        name_files(page, &finding->uses, node);
+        name_ranks(page, finding, node);
+        if (cause <= RKS_IO_SLOW_HOST) name_places(page, cause, node);
+        rks_finding_evidence(node, "Cost (%s): %s.", info->basis, info->formula);
+        rks_put_text(node, "owner", info->owner);
+        rks_put_text(node, "basis", info->basis);
+        rks_put_text(node, "formula", info->formula);
+        rks_put_text(node, "counters", info->counters);
+    }
+}
