@@ -206,6 +206,15 @@ def test_dumps(path, capfdbinary):
     assert run(capfdbinary, "to_json", __file__, code=1) == ""
 
 
+def test_summary(path, tmp_path, monkeypatch, capfdbinary):
+    monkeypatch.chdir(tmp_path)
+    run(capfdbinary, "summary", path)
+    assert b"/s/big" in (tmp_path / "é log_report.html").read_bytes().replace(b"\\/", b"/")
+    run(capfdbinary, "summary", path, "--exclude_names", "big", "--output", "rest.html")
+    assert b"/s/big" not in (tmp_path / "rest.html").read_bytes().replace(b"\\/", b"/")
+    run(capfdbinary, "summary", path, "--output", path, code=2)
+
+
 def test_the_alias_package(source, path):
     def python(*arguments):
         folders = f"{source}/python:{source}/python/compat"

@@ -42,22 +42,25 @@ def _write_filtered(context: Context, args: argparse.Namespace, output: str) -> 
 
 def _summary(args: argparse.Namespace) -> int:
     name = os.path.basename(args.log_path)
-    output = args.output or f"{os.path.splitext(name)[0]}_report.html"
+    output = os.path.abspath(args.output or f"{os.path.splitext(name)[0]}_report.html")
     if os.path.exists(output) and os.path.samefile(output, args.log_path):
         raise UsageError(f"{output} is the log itself; choose another --output")
     report = ctypes.c_void_p()
     with Context() as context, tempfile.TemporaryDirectory() as folder:
-        source = args.log_path
+        source, home = args.log_path, os.getcwd()
         if args.include_names or args.exclude_names:
-            source = os.path.join(folder, name)
-            _write_filtered(context, args, source)
+            _write_filtered(context, args, os.path.join(folder, name))
+            # The page names its input, which should not be a temporary path.
+            source = name
+            os.chdir(folder)
         try:
             context.call("rks_explain", context, (ctypes.c_char_p * 1)(_native.path(source)),
                          ctypes.c_size_t(1), ctypes.byref(report))
             context.call("rks_report_save", report, ctypes.c_int(_HTML), _native.path(output))
         finally:
+            os.chdir(home)
             _native.function("rks_report_close", None, ctypes.c_void_p)(report)
-        print(f"Saving report at location: {os.path.abspath(output)}")
+        print(f"Saving report at location: {output}")
         return DAMAGED if context.damaged else DONE
 
 
