@@ -210,7 +210,8 @@ def test_summary(path, tmp_path, monkeypatch, capfdbinary):
     monkeypatch.chdir(tmp_path)
     run(capfdbinary, "summary", path)
     assert b"/s/big" in (tmp_path / "é log_report.html").read_bytes().replace(b"\\/", b"/")
-    run(capfdbinary, "summary", path, "--exclude_names", "big", "--output", "rest.html")
+    run(capfdbinary, "summary", path, "--exclude_names", "big", "--output", "rest.html",
+        "--enable_dxt_heatmap")
     assert b"/s/big" not in (tmp_path / "rest.html").read_bytes().replace(b"\\/", b"/")
     run(capfdbinary, "summary", path, "--output", path, code=2)
 

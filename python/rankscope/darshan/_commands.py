@@ -46,7 +46,8 @@ def _summary(args: argparse.Namespace) -> int:
     if os.path.exists(output) and os.path.samefile(output, args.log_path):
         raise UsageError(f"{output} is the log itself; choose another --output")
     report = ctypes.c_void_p()
-    with Context() as context, tempfile.TemporaryDirectory() as folder:
+    options = {"read-trace": args.enable_dxt_heatmap}
+    with Context(options) as context, tempfile.TemporaryDirectory() as folder:
         source, home = args.log_path, os.getcwd()
         if args.include_names or args.exclude_names:
             _write_filtered(context, args, os.path.join(folder, name))
@@ -146,7 +147,7 @@ def _parser() -> argparse.ArgumentParser:
     summary.add_argument("log_path", metavar="LOG")
     summary.add_argument("--output", metavar="FILE", help="default: LOG_report.html")
     summary.add_argument("--enable_dxt_heatmap", action="store_true",
-                         help="accepted; a trace is always used")
+                         help="also read the DXT trace")
     summary.set_defaults(run=_summary)
     _add_filters(summary)
     _add_statistics(commands.add_parser("job_stats", help="a row for each log"), _abi.ACCUMULATED,
