@@ -3,7 +3,6 @@ import "./io.css";
 import {
   button,
   type Child,
-  drag,
   fill,
   h,
   icon,
@@ -13,19 +12,18 @@ import {
   Size,
   swatch,
   toggle,
-  wheelFactor,
 } from "../core/dom";
 import { formatBytes, formatPercent } from "../core/format";
-import { seek, zoom } from "../core/navigate";
 import type { Colours } from "../core/palette";
 import type { State } from "../core/state";
-import { length, scale, shifted, timeOf, widened } from "../core/time";
+import { timeOf, widened } from "../core/time";
 import type { App, OpenFile, View, ViewDefinition } from "../core/view";
 import { Latest } from "../data/latest";
 import type { FileInfo } from "../data/model";
 import { lanesOf } from "../timeline/lanes";
 import type { InkScene } from "../timeline/scene";
 import { legendOf } from "./colours";
+import { type Axis, Controls } from "./controls";
 import {
   type ChartKind,
   type ChartName,
@@ -41,9 +39,6 @@ import type { LayerPhases, Phase } from "./queries/phases";
 import type { Survey } from "./queries/survey";
 import { describeOst, describePhase, describeRequest, listPhases, summarise } from "./words";
 
-const SMALLEST_PART = 1e-12;
-
-type Axis = "x" | "y";
 type Log = OpenFile & { info: FileInfo };
 
 function isLog(file: OpenFile): file is Log {
@@ -52,6 +47,7 @@ function isLog(file: OpenFile): file is Log {
 
 class IoView implements View {
   private readonly logs: Log[];
+  private readonly controls: Controls;
   private readonly canvas = h("canvas", "requests");
   private readonly size: Size;
   private readonly cursor = h("div", "cursor");
@@ -67,7 +63,7 @@ class IoView implements View {
   private readonly charts = new Map<ChartName, HTMLElement>();
   private readonly chooser: HTMLSelectElement;
   private readonly stragglers = toggle("Stragglers", () =>
-    this.set({ stragglers: this.get("stragglers") ? null : "1" }),
+    this.controls.set({ stragglers: this.controls.get("stragglers") ? null : "1" }),
   );
   private readonly survey: Latest<Scope, Survey>;
   private readonly chart: Latest<ChartArgs, Chart>;
@@ -83,6 +79,7 @@ class IoView implements View {
     private readonly app: App,
   ) {
     const ask = app.data.queries<typeof ioQueries>("io");
+    this.controls = new Controls(app.store);
     this.logs = app.files.filter(isLog);
     this.survey = new Latest(app, ask.survey);
     this.phases = new Latest(app, ask.phases);
@@ -100,16 +97,16 @@ class IoView implements View {
     for (const name of Object.keys(CHARTS) as ChartName[]) {
       this.charts.set(
         name,
-        toggle(CHARTS[name].label, () => this.set({ chart: name, x: null, y: null })),
+        toggle(CHARTS[name].label, () => this.controls.set({ chart: name, x: null, y: null })),
       );
     }
     this.chooser = select(
       "Log",
       this.logs.map(({ index, name }) => [String(index), name]),
-      (log) => this.set({ log }),
+      (log) => this.controls.set({ log }),
     );
     this.chooser.hidden = this.logs.length < 2;
-    this.filter.addEventListener("input", () => this.set({ files: this.filter.value || null }));
+    this.filter.addEventListener("input", () => this.controls.set({ files: this.filter.value || null }));
     const area = h("div", "plot", this.canvas, this.cursor, this.nothing);
     this.size = new Size(area, () => app.redraw());
     const search = h("div", "search", h("label", "", icon("search"), this.filter));
@@ -126,12 +123,12 @@ class IoView implements View {
     const [name, log] = [this.name, this.log];
     const kind: ChartKind = CHARTS[name];
     const markable = kind.x === "time" && kind.y === "rank";
-    const marked = markable && Boolean(this.get("stragglers"));
+    const marked = markable && Boolean(this.controls.get("stragglers"));
     const scope = {
       file: log.index,
       span: state.window,
-      filter: this.get("files"),
-      readAll: Boolean(this.get("all")),
+      filter: this.controls.get("files"),
+      readAll: Boolean(this.controls.get("all")),
     };
     for (const [other, element] of this.charts) press(element, other === name);
     press(this.stragglers, marked);
@@ -183,7 +180,7 @@ class IoView implements View {
   }
 
   key({ key }: KeyboardEvent): boolean {
-    if (key === "0") this.set({ x: null, y: null });
+    if (key === "0") this.controls.set({ x: null, y: null });
     if (key === "/") this.filter.select();
     return key === "/";
   }
@@ -193,34 +190,13 @@ class IoView implements View {
   }
 
   private get name(): ChartName {
-    return Object.hasOwn(CHARTS, this.get("chart"))
-      ? (this.get("chart") as ChartName)
+    return Object.hasOwn(CHARTS, this.controls.get("chart"))
+      ? (this.controls.get("chart") as ChartName)
       : "operation";
   }
 
   private get log(): Log {
-    return this.logs.find(({ index }) => String(index) === this.get("log")) ?? this.logs[0];
-  }
-
-  private get(key: string): string {
-    return this.app.store.param(`io.${key}`) ?? "";
-  }
-
-  private set(values: Record<string, string | null>): void {
-    this.app.store.setParams(
-      Object.fromEntries(Object.entries(values).map(([key, value]) => [`io.${key}`, value])),
-    );
-  }
-
-  /** The part of an axis on screen, from 0 to 1. */
-  private part(axis: Axis): Range {
-    const [from, to] = this.get(axis).split("~").map(Number);
-    return from >= 0 && to - from >= SMALLEST_PART / 2 && to <= 1 ? [from, to] : [0, 1];
-  }
-
-  private setPart(axis: Axis, from: number, size: number): void {
-    const start = Math.max(0, Math.min(1 - size, from));
-    this.set({ [axis]: size < 1 ? `${start}~${Math.min(1, start + size)}` : null });
+    return this.logs.find(({ index }) => String(index) === this.controls.get("log")) ?? this.logs[0];
   }
 
   private visible(axis: Axis, measure: Measure | null, { endOffset, osts }: Survey): Range {
@@ -231,7 +207,7 @@ class IoView implements View {
       ost: osts.length,
       bytes: 1.05 * Math.max(...osts.flatMap(({ bytes }) => bytes)),
     }[measure];
-    const [from, to] = this.part(axis).map((fraction) => fraction * Math.max(1, most));
+    const [from, to] = this.controls.part(axis).map((fraction) => fraction * Math.max(1, most));
     return to - from >= 1 ? [from, to] : [Math.max(0, to - 1), Math.max(1, to)];
   }
 
@@ -246,7 +222,7 @@ class IoView implements View {
   /** The side panel, the legend, and why a chart is empty. */
   private write({ kind, survey, panels }: Plot, colours: Colours, busy: boolean): void {
     const phases = this.phases.result;
-    const readAll = Boolean(this.get("all"));
+    const readAll = Boolean(this.controls.get("all"));
     const inputs = [kind, survey, phases, colours, busy, readAll];
     if (inputs.every((input, i) => input === this.written[i])) return;
     this.written = inputs;
@@ -259,7 +235,7 @@ class IoView implements View {
         ),
       });
     const [totals, files] = summarise(info, colours, survey, (name) =>
-      this.set({ files: this.get("files") === name ? null : name }),
+      this.controls.set({ files: this.controls.get("files") === name ? null : name }),
     );
     fill(this.side, totals, ...listPhases(info, phases ?? [], zoomTo), files);
 
@@ -275,7 +251,7 @@ class IoView implements View {
       h("output", "", status),
       (sampled || readAll) &&
         button(readAll ? "Sample when many" : `Read all ${formatBytes(survey.bytes)}`, () =>
-          this.set({ all: readAll ? null : "1" }),
+          this.controls.set({ all: readAll ? null : "1" }),
         ),
     );
 
@@ -328,52 +304,15 @@ class IoView implements View {
     };
     this.canvas.addEventListener("pointermove", (event) => point(event.buttons ? null : event));
     this.canvas.addEventListener("pointerleave", () => point(null));
-    this.canvas.addEventListener("wheel", (event) => this.plot && this.wheel(event, this.plot), {
+    this.canvas.addEventListener("wheel", (event) => this.plot && this.controls.wheel(event, this.plot), {
       passive: false,
     });
     this.canvas.addEventListener(
       "pointerdown",
-      (event) => this.plot && this.grab(event, this.plot),
+      (event) => this.plot && this.controls.grab(event, this.plot),
     );
   }
 
-  private wheel(event: WheelEvent, plot: Plot): void {
-    event.preventDefault();
-    const factor = wheelFactor(event);
-    const panel = plot.panelAt(event.offsetY);
-    const magnify = (axis: Axis, fraction: number): void => {
-      const [from, to] = this.part(axis);
-      const size = Math.max(SMALLEST_PART, Math.min(1, (to - from) * factor));
-      this.setPart(axis, from + fraction * (to - from - size), size);
-    };
-    if (panel && (event.altKey || event.offsetX < plot.time.left)) {
-      if (factor > 1 || plot.y[1] - plot.y[0] > 1)
-        magnify("y", (plot.valueAt(panel, event.offsetY) - plot.y[0]) / (plot.y[1] - plot.y[0]));
-    } else if (plot.kind.x === "time")
-      zoom(this.app.store, factor, plot.time.fraction(event.offsetX));
-    else magnify("x", plot.time.fraction(event.offsetX));
-  }
-
-  private grab(start: PointerEvent, plot: Plot): void {
-    const { store } = this.app;
-    const { window } = store.state;
-    const parts = { x: this.part("x"), y: this.part("y") };
-    const slide = (axis: Axis, fraction: number): void => {
-      const [from, to] = parts[axis];
-      this.setPart(axis, from + fraction * (to - from), to - from);
-    };
-    const move = ({ offsetX, offsetY }: PointerEvent): void => {
-      const across = (start.offsetX - offsetX) / plot.time.width;
-      if (plot.kind.x === "time")
-        store.set({ window: shifted(window, scale(length(window), across)) });
-      else slide("x", across);
-      slide(
-        "y",
-        ((plot.kind.y === "offset" ? -1 : 1) * (start.offsetY - offsetY)) / plot.panelHeight,
-      );
-    };
-    drag(start, move, () => plot.kind.x === "time" && seek(store, plot.time.time(start.offsetX)));
-  }
 }
 
 export const ioView: ViewDefinition = {
