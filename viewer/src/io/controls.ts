@@ -11,7 +11,7 @@ const SMALLEST_PART = 1e-12;
 export type Axis = "x" | "y";
 
 export class Controls {
-constructor(private readonly store: Store) {}
+  constructor(private readonly store: Store) {}
 
   get(key: string): string {
     return this.store.param(`io.${key}`) ?? "";
@@ -46,8 +46,7 @@ constructor(private readonly store: Store) {}
     if (panel && (event.altKey || event.offsetX < plot.time.left)) {
       if (factor > 1 || plot.y[1] - plot.y[0] > 1)
         magnify("y", (plot.valueAt(panel, event.offsetY) - plot.y[0]) / (plot.y[1] - plot.y[0]));
-    } else if (plot.kind.x === "time")
-      zoom(this.store, factor, plot.time.fraction(event.offsetX));
+    } else if (plot.kind.x === "time") zoom(this.store, factor, plot.time.fraction(event.offsetX));
     else magnify("x", plot.time.fraction(event.offsetX));
   }
 

@@ -32,6 +32,9 @@ export function rankOf({ rows }: FileInfo, lane: number): number {
   return rank >= 0 ? rank : lane;
 }
 
+/** A sample would show gaps and idle OSTs that are none. */
+export function needsAll(kind: ChartKind): boolean { return kind.y === null || kind.x === "bytes"; }
+
 /** The panels that have something to show. */
 export function panelsOf(
   kind: ChartKind,
@@ -40,6 +43,7 @@ export function panelsOf(
 ): Pick<Panel, "index" | "title">[] {
   if (busy) return [{ index: -1, title: "Time in requests of any kind, to any file" }];
   if (kind.y === "ost" && survey.osts.length === 0) return [];
+if (needsAll(kind) && survey.share < 1) return [];
   const posix = survey.totals[1];
   if (kind.panels === "posix") return [{ index: 0, title: "POSIX" }];
   if (kind.panels === "operations")
@@ -127,7 +131,7 @@ export class Plot {
     for (const panel of this.panels) {
       ink.font = font(scene, 12, 600);
       [ink.fillStyle, ink.textAlign] = [colours.text, "left"];
-      ink.fillText(panel.title, panel.left, panel.top - 10);
+      ink.fillText(panel.title, panel.left + 6, panel.top - 10);
       ink.fillStyle = colours.background;
       ink.fillRect(panel.left, panel.top, this.time.width, this.panelHeight);
       this.drawLabels(scene, panel);

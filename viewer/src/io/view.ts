@@ -32,7 +32,7 @@ import {
   type Range,
   type Scope,
 } from "./model";
-import { type Panel, panelsOf, Plot } from "./plot";
+import { needsAll, type Panel, panelsOf, Plot } from "./plot";
 import type { ioQueries } from "./queries";
 import type { Chart, ChartArgs, Hit } from "./queries/chart";
 import type { LayerPhases, Phase } from "./queries/phases";
@@ -106,7 +106,9 @@ class IoView implements View {
       (log) => this.controls.set({ log }),
     );
     this.chooser.hidden = this.logs.length < 2;
-    this.filter.addEventListener("input", () => this.controls.set({ files: this.filter.value || null }));
+    this.filter.addEventListener("input", () =>
+      this.controls.set({ files: this.filter.value || null }),
+    );
     const area = h("div", "plot", this.canvas, this.cursor, this.nothing);
     this.size = new Size(area, () => app.redraw());
     const search = h("div", "search", h("label", "", icon("search"), this.filter));
@@ -196,7 +198,9 @@ class IoView implements View {
   }
 
   private get log(): Log {
-    return this.logs.find(({ index }) => String(index) === this.controls.get("log")) ?? this.logs[0];
+    return (
+      this.logs.find(({ index }) => String(index) === this.controls.get("log")) ?? this.logs[0]
+    );
   }
 
   private visible(axis: Axis, measure: Measure | null, { endOffset, osts }: Survey): Range {
@@ -260,13 +264,7 @@ class IoView implements View {
         ? "These files have no Lustre layout in the log."
         : "There are no POSIX requests here.";
     this.nothing.textContent =
-      survey.fileCount === 0
-        ? "There are no requests to such files in this time."
-        : panels.length === 0
-          ? lacking
-          : kind.y === null && sampled
-            ? "Phases need every request."
-            : "";
+      sampled && needsAll(kind) ? "This chart needs every request. Zoom in, or read them all." : survey.fileCount === 0 && !busy ? "There are no requests to such files in this time." : panels.length === 0 ? lacking : "";
   }
 
   private describe(
@@ -304,15 +302,18 @@ class IoView implements View {
     };
     this.canvas.addEventListener("pointermove", (event) => point(event.buttons ? null : event));
     this.canvas.addEventListener("pointerleave", () => point(null));
-    this.canvas.addEventListener("wheel", (event) => this.plot && this.controls.wheel(event, this.plot), {
-      passive: false,
-    });
+    this.canvas.addEventListener(
+      "wheel",
+      (event) => this.plot && this.controls.wheel(event, this.plot),
+      {
+        passive: false,
+      },
+    );
     this.canvas.addEventListener(
       "pointerdown",
       (event) => this.plot && this.controls.grab(event, this.plot),
     );
   }
-
 }
 
 export const ioView: ViewDefinition = {

@@ -26,7 +26,7 @@ export class Overlays {
       ),
     ];
     this.element = h("div", "overlays", ...this.switches);
-    this.element.hidden = !app.files.some((file) => file.info && file.overlayUrl);
+    this.element.hidden = !app.files.some((file) => file.kind === "trace" && file.info && file.overlayUrl);
   }
 
   of(index: number): number | null {
@@ -45,9 +45,9 @@ export class Overlays {
 
   private async open(index: number): Promise<void> {
     const { app } = this;
-    const { overlayUrl, offset, name } = app.files[index];
+    const { overlayUrl, offset, name, kind } = app.files[index];
     this.opened.set(index, false);
-    if (!overlayUrl) return;
+    if (!overlayUrl || kind !== "trace") return;
     const id = `overlay ${index}`;
     app.notice(id, `Finding the waits and the critical path of ${name}…`);
     try {

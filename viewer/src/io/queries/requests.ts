@@ -4,8 +4,7 @@ import { ticksAcross } from "../../data/coverage";
 import type { QueryContext, WorkerFile } from "../../data/host";
 import {
   type Box,
-  byTimeAndRow,
-  meets,
+  byTimeAndRow, EVERYTHING, meets,
   type Region,
   sizeOf,
   type Source,
@@ -18,6 +17,8 @@ import { LAYERS, type Request, type Scope } from "../model";
 import { parseStripes } from "./stripes";
 
 const BUDGET = 2.4e6;
+/** A log this small is never sampled: it is read once and stays in the cache. */
+const SMALL_LOG = 8e6;
 /** Smaller, because a sample may be part of the first picture, and its tiles lie far apart. */
 const SAMPLE_BUDGET = 6e5;
 const BATCH_BYTES = 1e6;
@@ -89,7 +90,7 @@ export async function chooseReading(
   const box = boxOf(info.clock, scope.span, first, end);
   const tiles = (await findTiles(source, "calls", box, Infinity, context.signal)) ?? [];
   const bytes = sizeOf(tiles);
-  if (scope.readAll || bytes <= BUDGET)
+  if (scope.readAll || bytes <= BUDGET || (await findTiles(source, "calls", EVERYTHING, SMALL_LOG, context.signal)))
     return {
       tiles: [...(await earlierTiles(source, tiles, box, context.signal)), ...tiles],
       bytes,
@@ -202,7 +203,7 @@ export async function scan(
       const requests =
         decoded.get(tile) ?? (await decode(file, tile, contexts[i], regions, signal));
       // Reading everything would keep as many objects as the cache holds tiles.
-      if (reading.bytes * reading.share <= BUDGET) decoded.set(tile, requests);
+      if (reading.bytes * reading.share <= SMALL_LOG) decoded.set(tile, requests);
       visit(
         requests.filter(
           (request) => request.end >= from && request.begin <= to && passes(request.file),

@@ -6,6 +6,8 @@ import { chooseReading, scan } from "./requests";
 import { eachOst } from "./stripes";
 
 const LISTED_FILES = 30;
+/** More than writing a file's header makes. */
+const LEAD = 1.15;
 
 export interface Total {
   requests: number;
@@ -27,7 +29,7 @@ export interface Survey {
   readonly osts: { ost: number; bytes: [number, number] }[];
   /** Lanes more than a standard deviation above the mean in requests, bytes and time. */
   readonly overloaded: number[];
-  /** Whether the first rank has more requests and more bytes than any other. */
+  /** Whether the first rank has more requests and clearly more bytes than any other. */
   readonly firstLeads: boolean;
 }
 
@@ -98,6 +100,6 @@ export async function survey(context: QueryContext, scope: Scope): Promise<Surve
     firstLeads:
       share === 1 &&
       others.length > 0 &&
-      others.every((lane) => lane.bytes < first.bytes && lane.requests < first.requests),
+      others.every((lane) => LEAD * lane.bytes < first.bytes && lane.requests < first.requests),
   };
 }
