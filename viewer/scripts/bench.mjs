@@ -71,7 +71,7 @@ async function scriptTime(page, keys, panning) {
   const before = await used();
   await page.evaluate(
     async ([panning, frames]) => {
-      const canvas = document.querySelector("canvas.timeline");
+      const canvas = document.querySelector("canvas.timeline, canvas.requests");
       for (let frame = 0; frame < frames; frame++) {
         if (panning) canvas.dispatchEvent(new WheelEvent("wheel", { deltaX: 12 }));
         await new Promise(requestAnimationFrame);
@@ -128,7 +128,7 @@ for (const file of process.argv.slice(2)) {
     ];
     result(
       `${name}: script CPU per frame, ${what}`,
-      `${far.toFixed(1)} ms on all ranks, ${near.toFixed(1)} ms on 32 with names and messages`,
+      `${far.toFixed(1)} ms zoomed out, ${near.toFixed(1)} ms close up`,
       "under 8 ms",
     );
   }

@@ -1,6 +1,6 @@
 /** The I/O tab's keys in the address, and the gestures that zoom and pan its axes. */
 import { drag, wheelFactor } from "../core/dom";
-import { seek, zoom } from "../core/navigate";
+import { pan, seek, zoom } from "../core/navigate";
 import type { Store } from "../core/state";
 import { length, scale, shifted } from "../core/time";
 import type { Range } from "./model";
@@ -43,7 +43,10 @@ export class Controls {
       const size = Math.max(SMALLEST_PART, Math.min(1, (to - from) * factor));
       this.setPart(axis, from + fraction * (to - from - size), size);
     };
-    if (panel && (event.altKey || event.offsetX < plot.time.left)) {
+    const sideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
+    if (sideways && plot.kind.x === "time")
+      pan(this.store, (event.deltaX || event.deltaY) / plot.time.width);
+    else if (panel && (event.altKey || event.offsetX < plot.time.left)) {
       if (factor > 1 || plot.y[1] - plot.y[0] > 1)
         magnify("y", (plot.valueAt(panel, event.offsetY) - plot.y[0]) / (plot.y[1] - plot.y[0]));
     } else if (plot.kind.x === "time") zoom(this.store, factor, plot.time.fraction(event.offsetX));

@@ -33,7 +33,9 @@ export function rankOf({ rows }: FileInfo, lane: number): number {
 }
 
 /** A sample would show gaps and idle OSTs that are none. */
-export function needsAll(kind: ChartKind): boolean { return kind.y === null || kind.x === "bytes"; }
+export function needsAll(kind: ChartKind): boolean {
+  return kind.y === null || kind.x === "bytes";
+}
 
 /** The panels that have something to show. */
 export function panelsOf(
@@ -43,7 +45,7 @@ export function panelsOf(
 ): Pick<Panel, "index" | "title">[] {
   if (busy) return [{ index: -1, title: "Time in requests of any kind, to any file" }];
   if (kind.y === "ost" && survey.osts.length === 0) return [];
-if (needsAll(kind) && survey.share < 1) return [];
+  if (needsAll(kind) && survey.share < 1) return [];
   const posix = survey.totals[1];
   if (kind.panels === "posix") return [{ index: 0, title: "POSIX" }];
   if (kind.panels === "operations")

@@ -264,7 +264,13 @@ class IoView implements View {
         ? "These files have no Lustre layout in the log."
         : "There are no POSIX requests here.";
     this.nothing.textContent =
-      sampled && needsAll(kind) ? "This chart needs every request. Zoom in, or read them all." : survey.fileCount === 0 && !busy ? "There are no requests to such files in this time." : panels.length === 0 ? lacking : "";
+      sampled && needsAll(kind)
+        ? "This chart needs every request. Zoom in, or read them all."
+        : survey.fileCount === 0 && !busy
+          ? "There are no requests to such files in this time."
+          : panels.length === 0
+            ? lacking
+            : "";
   }
 
   private describe(

@@ -26,7 +26,9 @@ export class Overlays {
       ),
     ];
     this.element = h("div", "overlays", ...this.switches);
-    this.element.hidden = !app.files.some((file) => file.kind === "trace" && file.info && file.overlayUrl);
+    this.element.hidden = !app.files.some(
+      (file) => file.kind === "trace" && file.info && file.overlayUrl,
+    );
   }
 
   of(index: number): number | null {

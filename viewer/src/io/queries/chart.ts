@@ -87,15 +87,15 @@ function placer(context: QueryContext, args: ChartArgs): (request: Request, mark
   };
 }
 
-/** Sums colours at the corners of each bar, so that a bar costs the same at any size. */
+/** Sums colours at the corners of each bar, so that a bar costs the same at any size. Sums may wrap. */
 class Sheet {
-  private readonly corners: Float64Array;
+  private readonly corners: Int32Array;
 
   constructor(
     private readonly width: number,
     private readonly height: number,
   ) {
-    this.corners = new Float64Array(4 * (width + 1) * (height + 1));
+    this.corners = new Int32Array(4 * (width + 1) * (height + 1));
   }
 
   add(left: number, right: number, top: number, bottom: number, colour: readonly number[]): void {
@@ -123,7 +123,7 @@ class Sheet {
     const { width, height, corners } = this;
     const image = new ImageData(width, height);
     const { data } = image;
-    const columns = new Float64Array(4 * width);
+    const columns = new Int32Array(4 * width);
     for (let y = 0; y < height; y++) {
       let [red, green, blue, count] = [0, 0, 0, 0];
       for (let x = 0, from = 4 * y * (width + 1), to = 4 * y * width; x < 4 * width; x += 4) {
@@ -132,9 +132,9 @@ class Sheet {
         blue += columns[x + 2] += corners[from + x + 2];
         count += columns[x + 3] += corners[from + x + 3];
         if (count === 0) continue;
-        data[to + x] = red / count;
-        data[to + x + 1] = green / count;
-        data[to + x + 2] = blue / count;
+        data[to + x] = (red >>> 0) / count;
+        data[to + x + 1] = (green >>> 0) / count;
+        data[to + x + 2] = (blue >>> 0) / count;
         data[to + x + 3] = 255;
       }
     }

@@ -4,24 +4,28 @@ import { ticksAcross } from "../../data/coverage";
 import type { QueryContext, WorkerFile } from "../../data/host";
 import {
   type Box,
-  byTimeAndRow, EVERYTHING, meets,
+  byTimeAndRow,
+  EVERYTHING,
+  meets,
   type Region,
   sizeOf,
   type Source,
   type TileRef,
 } from "../../data/model";
 import type { Table } from "../../data/table";
-import { batches, boxOf, findTiles, itemsOf, listOf, readTiles } from "../../data/tiles";
+import { batches, boxOf, findTiles, itemsOf, listOf } from "../../data/tiles";
 import { lanesOf } from "../../timeline/lanes";
 import { LAYERS, type Request, type Scope } from "../model";
 import { parseStripes } from "./stripes";
 
-const BUDGET = 2.4e6;
+const BUDGET = 1.6e6;
 /** A log this small is never sampled: it is read once and stays in the cache. */
-const SMALL_LOG = 8e6;
+const SMALL_LOG = 6e6;
 /** Smaller, because a sample may be part of the first picture, and its tiles lie far apart. */
 const SAMPLE_BUDGET = 6e5;
 const BATCH_BYTES = 1e6;
+/** The memory of one decoded request, with the room that the collector leaves beside it. */
+const REQUEST_BYTES = 200;
 const GOLDEN_RATIO = 0.6180339887;
 
 export interface Reading {
@@ -90,7 +94,11 @@ export async function chooseReading(
   const box = boxOf(info.clock, scope.span, first, end);
   const tiles = (await findTiles(source, "calls", box, Infinity, context.signal)) ?? [];
   const bytes = sizeOf(tiles);
-  if (scope.readAll || bytes <= BUDGET || (await findTiles(source, "calls", EVERYTHING, SMALL_LOG, context.signal)))
+  if (
+    scope.readAll ||
+    bytes <= BUDGET ||
+    (await findTiles(source, "calls", EVERYTHING, SMALL_LOG, context.signal))
+  )
     return {
       tiles: [...(await earlierTiles(source, tiles, box, context.signal)), ...tiles],
       bytes,
@@ -162,7 +170,17 @@ async function decode(
   return requests;
 }
 
-const decoded = new WeakMap<CallTile, Request[]>();
+function requestsIn(context: QueryContext, file: number, ref: TileRef): Promise<Request[]> {
+  return context.cache.get(`${file}:requests:${ref.offset}`, context.signal, async (signal) => {
+    const { source } = context.file(file);
+    const [{ tiles, regions }, [outside]] = await Promise.all([
+      readCalls(source, [ref], signal),
+      contextsOf(source, [ref], signal),
+    ]);
+    const value = await decode(context.file(file), tiles[0], outside, regions, signal);
+    return { value, bytes: 1000 + REQUEST_BYTES * value.length };
+  });
+}
 
 /** An absolute path names one file or folder; any other text may stand anywhere in a name. */
 function nameFilter(filter: string): (name: string) => boolean {
@@ -188,28 +206,12 @@ export async function scan(
   reading: Reading,
   visit: (requests: Request[], settled: number) => void,
 ): Promise<void> {
-  const file = context.file(scope.file);
-  const { source, info } = file;
-  const { signal } = context;
-  const { from, to } = ticksAcross(info.clock, 0n, scope.span);
+  const { from, to } = ticksAcross(context.file(scope.file).info.clock, 0n, scope.span);
   const passes = nameFilter(scope.filter);
+  const wanted = (request: Request): boolean =>
+    request.end >= from && request.begin <= to && passes(request.file);
   for (const batch of batches(reading.tiles, BATCH_BYTES)) {
-    const [contexts] = await Promise.all([
-      contextsOf(source, batch, signal),
-      readTiles(source, batch, signal),
-    ]);
-    const { tiles, regions } = await readCalls(source, batch, signal);
-    for (const [i, tile] of tiles.entries()) {
-      const requests =
-        decoded.get(tile) ?? (await decode(file, tile, contexts[i], regions, signal));
-      // Reading everything would keep as many objects as the cache holds tiles.
-      if (reading.bytes * reading.share <= SMALL_LOG) decoded.set(tile, requests);
-      visit(
-        requests.filter(
-          (request) => request.end >= from && request.begin <= to && passes(request.file),
-        ),
-        Number(tile.tile.begin),
-      );
-    }
+    const read = await Promise.all(batch.map((ref) => requestsIn(context, scope.file, ref)));
+    read.forEach((requests, i) => visit(requests.filter(wanted), Number(batch[i].begin)));
   }
 }
