@@ -1,6 +1,7 @@
 #include "jobs/options.h"
 
 #include "base/array.h"
+#include "fleet/options.h"
 #include "pv3d/convert.h"
 #include "record/options.h"
 #include <string.h>
@@ -39,7 +40,7 @@ static const rks_option *table_at(size_t index)
 {
     static const rks_option none[] = {{0}};
     static const rks_option *const general[] = {rks_convert_options, common_options,
-                                                rks_record_options};
+                                                rks_record_options, rks_fleet_options};
     for (const rks_kind *const *kind = rks_kinds; *kind; kind++)
         if (index-- == 0) return (*kind)->options ? (*kind)->options : none;
     return index < RKS_COUNT(general) ? general[index] : NULL;
