@@ -10,9 +10,8 @@ const folder = resolve(process.argv[2]);
 const site = join(folder, "site");
 
 rmSync(site, { recursive: true, force: true });
-await build({
+const options = {
   absWorkingDir: here,
-  entryPoints: { main: "src/main.ts", worker: "src/worker.ts", report: "src/report/page.ts" },
   outdir: site,
   bundle: true,
   minify: true,
@@ -20,7 +19,13 @@ await build({
   loader: { ".glsl": "text", ".svg": "dataurl", ".woff2": "file" },
   assetNames: "[name]",
   logLevel: "warning",
+};
+await build({
+  ...options,
+  entryPoints: { main: "src/main.ts", worker: "src/worker.ts", report: "src/report/page.ts" },
 });
+// Three.js is larger than all the rest, so only those who open the space view load it.
+await build({ ...options, entryPoints: { space: "src/space/view.ts" }, format: "esm" });
 copyFileSync(join(here, "index.html"), join(site, "index.html"));
 copyFileSync(join(here, "src/icon.svg"), join(site, "icon.svg"));
 

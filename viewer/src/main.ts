@@ -11,7 +11,7 @@ import { ioView } from "./io/view";
 import { brand } from "./shell/header";
 import { type Inputs, localInputs, openInputs, servedInputs } from "./shell/inputs";
 import { Session } from "./shell/session";
-import { spaceView } from "./space/view";
+import { spaceView } from "./space/definition";
 import { timelineView } from "./timeline/view";
 
 /** The tabs, in order. */

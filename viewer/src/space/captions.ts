@@ -19,7 +19,8 @@ import { cellName, isShown, type Shot } from "./shot";
 import type { Stage } from "./stage";
 
 const PADDING = 18;
-const CLOCK_ROOM = 150;
+const CLOCK_ROOM = 110;
+const MEANING_ROOM = 340;
 const MOST_LABELS = 64;
 const MOST_NUMBERS = 100;
 /** In pixels: the smallest cell that shows its number, and the narrowest node that shows its name. */
@@ -130,16 +131,17 @@ export function drawCaptions(ink: Ink, stage: Stage, shot: Shot): void {
     drawFlags(pen, stage, shot, pane);
     if (pane > 0) box(ink, `${pen.strong}20`, [0, PADDING, 1, height - 2 * PADDING], 0);
     const room = width - 2 * PADDING;
-    drawTitle(pen, shot, pane, PADDING, PADDING - 2, room - (last ? CLOCK_ROOM : 0));
+    drawTitle(pen, shot, pane, PADDING, PADDING - 2, room, last ? CLOCK_ROOM : 0);
     if (shot.look.legend) drawKey(pen, shot, pane, PADDING, height - PADDING, room);
     if (last) {
-      const right = { align: "right" as const, room: Math.max(CLOCK_ROOM, room - 340) };
+      const right = { align: "right" as const, room: room - MEANING_ROOM };
       // Left-aligned in room for zeros, so that the digits do not dance.
       const clock = clockText(shot);
       ink.font = `600 17px ${pen.font}`;
       const start = width - PADDING - ink.measureText(clock.replace(/\d/g, "0")).width;
       write(pen, clock, start, PADDING + 8, { size: 17, bold: true });
-      write(pen, `${shot.title} · ${shot.layout.title}`, width - PADDING, PADDING + 29, right);
+      if (room > MEANING_ROOM + CLOCK_ROOM)
+        write(pen, `${shot.title} · ${shot.layout.title}`, width - PADDING, PADDING + 29, right);
     }
     ink.restore();
   });

@@ -1,5 +1,6 @@
-/** Which rows of a file each cell stands for. */
-import type { Rows } from "../data/model";
+/** Which files can be laid out, and which of their rows each cell stands for. */
+import type { OpenFile } from "../core/view";
+import type { FileInfo, Rows } from "../data/model";
 
 const METRIC_LOCATION = 3;
 
@@ -59,4 +60,17 @@ export function countBelow(values: ArrayLike<number>, limit: number): number {
 /** The cells that have any of the rows from `begin` up to `end`, in the same form. */
 export function cellsIn(cells: Cells, begin: number, end: number): [number, number] {
   return [countBelow(cells.endRow, begin + 1), countBelow(cells.firstRow, end)];
+}
+
+export interface Subject {
+  readonly index: number;
+  readonly name: string;
+  readonly info: FileInfo;
+}
+
+/** The files with something to lay out. */
+export function subjectsOf(files: readonly OpenFile[]): Subject[] {
+  return files.flatMap(({ index, name, info }) =>
+    info && cellsOf(info.rows, "threads").count > 1 ? { index, name, info } : [],
+  );
 }

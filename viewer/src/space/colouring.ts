@@ -71,7 +71,9 @@ function usualColours(
 ): readonly string[] {
   if (MODES[mode].ramp) {
     const ramp = RAMPS[settings.choice("ramp", Object.keys(RAMPS))];
-    return (dark && ramp.dark) || ramp.light;
+    const colours = (dark && ramp.dark) || ramp.light;
+    // The ranks to notice are those that did little work.
+    return mode === "work" ? colours.toReversed() : colours;
   }
   if (mode === "activity") return groups;
   if (mode === "mpi") return [groups[Group.pointToPoint]];
@@ -91,7 +93,8 @@ export function colouringOf(
 ): Colouring {
   const mode = settings.choice("mode", MODE_NAMES);
   const own = settings.text("colours").split("~");
-  const nothing = colours.dark ? "#323b49" : "#d5d9e0";
+  // Beside a ramp's pale end, the usual grey would read as a value.
+const nothing = (MODES[mode].ramp ? ["#aab1bc", "#454b55"] : ["#d5d9e0", "#323b49"])[Number(colours.dark)];
   const cuts = parseCutOffs(settings.text("cuts")) ?? [75, 50, 25];
   const trailing = settings.quantity("window") ?? 0;
   return {
@@ -105,6 +108,7 @@ export function colouringOf(
           : roundedUp(toSeconds(length(window)) / WINDOWS_ON_SCREEN),
     run: Math.max(0, Math.floor(settings.quantity("run") ?? 0)),
     fade: settings.flag("fade"),
+    match: settings.choice("match", ["auto", "calls", "waits"]),
     outside: settings.choice("outside", ["hold", "blend", "blank"]),
     scale: settings.choice("scale", ["run", "frame", "percentile"]),
     low: settings.quantity("low"),

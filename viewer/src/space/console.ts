@@ -43,7 +43,7 @@ export class Console {
     ink.reset();
     ink.scale(2, 2);
     box(ink, colours.background, [0, 0, WIDTH, HEIGHT], 12);
-    drawTitle(pen, shot, 0, PADDING, 12, room - 200);
+    drawTitle(pen, shot, 0, PADDING, 12, room, 200);
     write(pen, clockText(shot), WIDTH - PADDING, 22, { size: 17, bold: true, align: "right" });
     if (selected[1] === selected[0] + 1) {
       const value = valueText(frame.request.colourings[0], frame.pictures[0], selected[0]);

@@ -4,8 +4,7 @@ import { decimalsFor, fromSeconds, length, scale, SECOND, type Time } from "../c
 import type { App } from "../core/view";
 import type { Remote } from "../data/client";
 import { Latest } from "../data/latest";
-import type { FileInfo } from "../data/model";
-import { type Cells, cellsIn, cellsOf, type Grain } from "./cells";
+import { type Cells, cellsIn, cellsOf, type Grain, type Subject, subjectsOf } from "./cells";
 import { colouringOf } from "./colouring";
 import { type LayoutWish, layoutOf } from "./layouts/choose";
 import type { Layout, Site } from "./layouts/layout";
@@ -27,7 +26,7 @@ export const AXIS_ORDERS = ["whd", "hwd", "wdh", "dwh", "hdw", "dhw"];
 export const CUT_KEYS = ["cutx", "cuty", "cutz"];
 export const USUAL_LIGHT = [-30, 45];
 
-/** More flat cells than this are too small for relief. */
+/** More flat cells than this are too small for relief. It would also hide the names of nodes. */
 const MOST_IN_RELIEF = 10000;
 /** Playing waits for a frame that takes longer. */
 const PATIENCE_MS = 80;
@@ -35,19 +34,6 @@ const PATIENCE_MS = 80;
 const LEAD = 0.4;
 /** Skipping a quiet stretch lands this long before its end. */
 const LANDING = SECOND / 2n;
-
-export interface Subject {
-  readonly index: number;
-  readonly name: string;
-  readonly info: FileInfo;
-}
-
-/** The files with something to lay out. */
-export function subjectsOf(files: App["files"]): Subject[] {
-  return files.flatMap(({ index, name, info }) =>
-    info && cellsOf(info.rows, "threads").count > 1 ? { index, name, info } : [],
-  );
-}
 
 export class Director {
   readonly settings: Settings;
@@ -184,11 +170,14 @@ export class Director {
     return this.laidOut.layout;
   }
 
-  private look({ shape, planes }: Layout): Look {
+  private look({ shape, planes, labels }: Layout): Look {
     const { settings } = this;
     const background = settings.text("background");
     return {
-      relief: settings.flag("relief", shape === "solid" || this.cells.count <= MOST_IN_RELIEF),
+      relief: settings.flag(
+        "relief",
+        shape === "solid" || (!labels && this.cells.count <= MOST_IN_RELIEF),
+      ),
       outlines: settings.flag("outlines"),
       legend: settings.flag("legend", true),
       light: settings.numbers("light", USUAL_LIGHT),

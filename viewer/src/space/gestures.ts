@@ -18,20 +18,6 @@ const KEY_VIEWS: Partial<Record<string, string>> = {
   Y: "Bottom",
 };
 
-export const HELP = [
-  ["Drag", "Turn the model"],
-  ["Shift + drag", "Move it; so does the right button"],
-  ["Wheel", "Come closer or step back"],
-  ["Click", "Select a rank; with Shift, a range"],
-  ["Double-click", "Show the rank in the timeline"],
-  ["X  Y  Z", "Look along an axis; with Shift, the other way"],
-  ["Q  E", "Roll"],
-  ["R", "Reset the camera"],
-  ["M", "Next colour mode; with Shift, the one before"],
-  ["V", "Split the view"],
-  ["T", "Show the timeline below"],
-] as const;
-
 export function toggleSplit(settings: Settings): void {
   const other = settings.text("mode") === "work" ? "activity" : "work";
   setMode(settings.second, settings.panes.length > 1 ? "" : other);

@@ -6,7 +6,7 @@ import type { Shot } from "./shot";
 
 export type Ink = CanvasRenderingContext2D;
 
-const BAR = { width: 300, height: 10 };
+const BAR = { width: 340, height: 10 };
 const LINE = 19;
 
 export interface Pen {
@@ -57,13 +57,13 @@ export function meaningOf({ mode }: Colouring, { detail }: Picture): string {
 }
 
 /** The values at the ends and the quarters of a ramp. */
-export function ticksOf({ scale }: Colouring, { knots, unit }: Picture): string[] {
+export function ticksOf({ scale, mode }: Colouring, { knots, unit }: Picture): string[] {
   if (knots.length === 0) return [];
   return [0, 0.25, 0.5, 0.75, 1].map((part) => {
     const at = part * (knots.length - 1);
     const [from, to] = [knots[Math.floor(at)], knots[Math.ceil(at)]];
     const text = quantityText(from + (to - from) * (at % 1), unit);
-    return part === 1 && scale === "run" && to > 0 ? `≥ ${text}` : text;
+    return part === 1 && scale === "run" && mode !== "work" && to > 0 ? `≥ ${text}` : text;
   });
 }
 
@@ -79,7 +79,7 @@ export function entriesOf({ frame, colours }: Shot, pane: number): [string, stri
   return entries.filter(([name]) => name);
 }
 
-/** `room` is the width that it may take; it is 44 high, and more with a note. */
+/** `room` is the width that it may take; the first line leaves `spared` of that to a clock. */
 export function drawTitle(
   pen: Pen,
   { frame, layout }: Shot,
@@ -87,15 +87,14 @@ export function drawTitle(
   x: number,
   y: number,
   room: number,
+  spared: number,
 ): void {
   const [colouring, picture] = [frame.request.colourings[pane], frame.pictures[pane]];
-  write(pen, MODES[colouring.mode].label, x, y + 10, { size: 17, bold: true, room });
+  write(pen, MODES[colouring.mode].label, x, y + 10, { size: 17, bold: true, room: room - spared });
   write(pen, meaningOf(colouring, picture), x, y + 31, { room });
   [picture.note, pane === 0 ? layout.note : ""]
     .filter(Boolean)
-    .forEach((note, i) =>
-      write(pen, note, x, y + 52 + LINE * i, { bold: true, room: Math.max(room, 420) }),
-    );
+    .forEach((note, i) => write(pen, note, x, y + 31 + LINE * (i + 1), { bold: true, room }));
 }
 
 function drawRamp(

@@ -21,25 +21,25 @@ const TABLE = {
   iteration: { label: "Iteration", meaning: "MPI_Wait and MPI_Waitall calls completed" },
   "late-calls": {
     label: "Late calls",
-    meaning: "Time behind the first rank at the same MPI call",
+    meaning: "Time behind the first rank at the same",
     ramp: true,
     subject: "call",
   },
   "late-gaps": {
     label: "Late gaps",
-    meaning: "Time behind the first rank in the same gap",
+    meaning: "Time behind the first rank at the same",
     ramp: true,
     subject: "gap",
   },
   "call-column": {
     label: "Call length across ranks",
-    meaning: "Time beyond the quickest rank's same MPI call",
+    meaning: "Time beyond the quickest rank's same",
     ramp: true,
     subject: "call",
   },
   "gap-column": {
     label: "Gap length across ranks",
-    meaning: "Time beyond the quickest rank's same gap",
+    meaning: "Time beyond the quickest rank's same",
     ramp: true,
     subject: "gap",
   },
@@ -75,6 +75,8 @@ export interface Colouring {
   readonly run: number;
   /** Whether a call's colour deepens from its begin to its end. */
   readonly fade: boolean;
+  /** What counts as the same call on two ranks: the k-th MPI call, or the k-th wait. */
+  readonly match: "auto" | "calls" | "waits";
   readonly outside: "hold" | "blend" | "blank";
   readonly scale: "run" | "frame" | "percentile";
   /** The ends of the ramp, where the user has set them. */
@@ -92,7 +94,7 @@ export interface FrameRequest {
   readonly time: Time;
   readonly colourings: readonly Colouring[];
   readonly overlay: { file: number; waits: boolean; path: boolean } | null;
-  /** Whether to read as much as the colours need, however large the trace. */
+  /** Whether the colours may take many more bytes than a seek should. */
   readonly thorough: boolean;
   /** A time that playing will soon reach. */
   readonly soon: Time | null;

@@ -102,6 +102,15 @@ function colourFields(settings: Settings, colouring: Colouring): Child[] {
         text(settings, "run", "Ranks in a run", quantity("by node", "a number such as 18", 1)),
       ),
     (mode === "mpi" || mode === "class") && check(settings, "fade", "Deepen over the call"),
+    ["late-calls", "late-gaps", "call-column"].includes(mode) &&
+      field(
+        "Match ranks by",
+        choice(settings, "match", "Match ranks by", [
+          ["auto", "What lines up"],
+          ["calls", "MPI calls"],
+          ["waits", "Waits"],
+        ]),
+      ),
     !!subject &&
       field(`Between ${subject}s`, choice(settings, "outside", `Between ${subject}s`, outside)),
     ...(ramp ? rampFields(settings, colouring) : []),
@@ -223,7 +232,7 @@ export function panelFor(director: Director, shot: Shot): Child[] {
           quantity("never", "a time such as 5 s", 0),
         ),
       ),
-      check(settings, "thorough", "Read without limit"),
+      check(settings, "thorough", "Read more for each frame"),
     ),
   ];
 }

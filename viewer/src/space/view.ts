@@ -1,14 +1,12 @@
 /** The space tab: a cell for each rank, where it lies in the run's domain, and time as a film. */
-import "./space.css";
 import { download, h, paintOn, Size } from "../core/dom";
 import { messageOf } from "../core/format";
 import type { State } from "../core/state";
 import type { App, View, ViewDefinition } from "../core/view";
-import { timelineView } from "../timeline/view";
 import { describe, drawCaptions } from "./captions";
-import { Director, subjectsOf } from "./director";
+import { Director } from "./director";
 import { still } from "./film";
-import { Gestures, HELP } from "./gestures";
+import { Gestures } from "./gestures";
 import { hasHeadset, Headset } from "./headset";
 import { Hover } from "./hover";
 import { showRecorder } from "./recorder";
@@ -16,7 +14,7 @@ import type { Shot } from "./shot";
 import { Stage } from "./stage";
 import { type Actions, Controls } from "./toolbar";
 
-class Space implements View {
+export class Space implements View {
   private readonly stage = new Stage(h("canvas"));
   private readonly captions = h("canvas", "space");
   private readonly strip = h("div", "strip view-timeline");
@@ -31,6 +29,7 @@ class Space implements View {
   constructor(
     root: HTMLElement,
     private readonly app: App,
+    private readonly lanes: ViewDefinition,
   ) {
     this.director = new Director(app);
     this.gestures = new Gestures(this.captions, this.director, this.stage);
@@ -64,8 +63,7 @@ class Space implements View {
       return;
     }
     this.strip.hidden = !director.settings.flag("timeline");
-    if (!this.strip.hidden)
-      (this.timeline ??= timelineView.create(this.strip, this.app)).draw(state);
+    if (!this.strip.hidden) (this.timeline ??= this.lanes.create(this.strip, this.app)).draw(state);
     const plain = director.shoot();
     if (!plain || width < 1 || height < 1) return;
     const { pointer } = gestures;
@@ -118,12 +116,3 @@ class Space implements View {
     this.app.notice("space", "The view is in the headset. Press Enter VR again to bring it back.");
   }
 }
-
-export const spaceView: ViewDefinition = {
-  id: "space",
-  label: "Space",
-  timed: true,
-  help: HELP,
-  available: (files) => subjectsOf(files).length > 0,
-  create: (root, app) => new Space(root, app),
-};

@@ -29,10 +29,11 @@ export async function mpiCalls(moment: Moment, { mode, fade }: Colouring): Promi
 
 export async function iteration(moment: Moment): Promise<Measure> {
   const values = moment.blank();
+  const waits = new Uint32Array(values.length);
   // Any thread's wait ends an iteration of its rank.
   moment.walk(await moment.slice(true), { interest: MPI_CALLS }, (cell, phases) => {
-    const waits = phases.waitsDone();
-    if (waits > 0 || phases.livesAt(0)) values[cell] = (values[cell] || 0) + waits;
+    waits[cell] += phases.waitsDone();
+    if (phases.livesAt(0) || values[cell] >= 0) values[cell] = waits[cell];
   });
   return { values };
 }

@@ -58,7 +58,7 @@ export async function episodesAround(
     const around = lives && !inside && outside !== "blank";
     last.take(cell, phases, lives && inside ? current : around ? current - 1 : -1);
     next?.take(cell, phases, around ? current + 1 : -1);
-    const isFirst = interest.mpi && subject === "call" && phases.column(current) === 0;
+    const isFirst = interest.counted && subject === "call" && phases.column(current) === 0;
     earlier[cell] = around && !isFirst && !last.has(cell) ? bounds[current] : NaN;
     if (later) later[cell] = around && !isFirst && !next.has(cell) ? bounds[current + 1] : NaN;
   });

@@ -53,9 +53,9 @@ async function picture(moment: Moment, colouring: Colouring): Promise<Picture> {
         values: moment.blank(),
         note: "A plain version 3 file lacks this. Open it with rankscope view.",
       };
-  const knots = MODES[colouring.mode].ramp && !measure.note ? knotsOf(measure, colouring) : [];
+  const knots = MODES[colouring.mode].ramp ? knotsOf(measure, colouring) : [];
   const short = moment.slices.short
-    ? "From nearby calls only. “Read without limit” completes it."
+    ? "From nearby calls only, unless Settings say to read more for each frame."
     : "";
   return {
     colours: paint(measure, colouring, knots),
@@ -64,7 +64,7 @@ async function picture(moment: Moment, colouring: Colouring): Promise<Picture> {
     knots,
     unit: measure.unit ?? "",
     detail: measure.detail ?? "",
-    note: measure.note || short,
+    note: short || (measure.note ?? ""),
   };
 }
 
@@ -77,7 +77,6 @@ async function markOverlay(
   for (const mark of [shown.waits && Mark.waiting, shown.path && Mark.critical]) {
     if (!mark) continue;
     const interest: Interest = {
-      mpi: false,
       has: ({ group }) => (group === Group.compute) === (mark === Mark.critical),
     };
     moment.walk(slice, { interest }, (cell, { regions, current }) => {

@@ -71,7 +71,13 @@ async function lengths(
   const quantiles = Array.from(quantileTicks, (ticks) => ticks * moment.tickSeconds);
   const [usual = 0, longest = 0] = quantiles.slice(-2);
   if (longest === 0) return { values, unit: "s" };
-  return { values, unit: "s", quantiles, most: roundedUp(Math.min(longest, 2 * usual || longest)) };
+  // The ramp ends between the usual and the longest, so that both can be seen.
+  return {
+    values,
+    unit: "s",
+    quantiles,
+    most: roundedUp(Math.min(longest, Math.max(2 * usual, Math.sqrt(usual * longest)) || longest)),
+  };
 }
 
 export async function callLength(moment: Moment, { name, outside }: Colouring): Promise<Measure> {
@@ -91,7 +97,7 @@ export async function callLength(moment: Moment, { name, outside }: Colouring): 
       page.numbers("duration", (i + 1) * QUANTILES).subarray(i * QUANTILES, (i + 1) * QUANTILES),
     signal,
   );
-  const interest: Interest = { mpi: false, has: (other) => other.name === region.name };
+  const interest: Interest = { has: (other) => other.name === region.name };
   const measure = await lengths(moment, interest, "call", outside, quantiles.get(region.id) ?? []);
   return { ...measure, detail: region.name };
 }
@@ -121,7 +127,7 @@ export async function recentWork(moment: Moment, { window }: Colouring): Promise
   moment.walk(slice, { interest: MPI_CALLS }, (cell, phases, row) => {
     if (!phases.livesAt(0)) return;
     const share = from[row] < 0 ? 1 + (phases.mpiUntil(0) - mpiThen[row]) / from[row] : 1;
-    const work = -start * share * tickSeconds;
+    const work = -start * Math.max(0, share) * tickSeconds;
     if (work >= values[cell]) return;
     values[cell] = work;
     moment.rows[cell] = row;

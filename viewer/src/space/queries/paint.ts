@@ -34,6 +34,7 @@ export function knotsOf({ values, most, quantiles }: Measure, colouring: Colouri
     if (value < least) least = value;
     if (value > greatest) greatest = value;
   }
+  if (least > greatest && !most) return [];
   const [low, high] =
     colouring.scale === "frame"
       ? [least, greatest]
@@ -67,7 +68,10 @@ function paintRamp(
     const place = shade / (SHADES - 1);
     const i = Math.max(1, Math.min(stops.length - 1, countBelow(stops, place)));
     const part = (place - stops[i - 1]) / (stops[i] - stops[i - 1]) || 0;
-    return packed(mixed(colours[i - 1], colours[i], Math.max(0, Math.min(1, part))), place);
+    return packed(
+      mixed(colours[i - 1], colours[i], Math.max(0, Math.min(1, part))),
+      colouring.mode === "work" ? 1 - place : place,
+    );
   });
   // Values have 32 bits, and must equal the knots that they came from.
   const rounded = knots.map(Math.fround);

@@ -11,11 +11,16 @@ export const GAP = -1;
 
 /** The calls that are phases. The layer `context` describes the gaps between MPI calls only. */
 export interface Interest {
-  readonly mpi: boolean;
+  /** The column of the layer `context` that counts them. */
+  readonly counted?: "mpi_calls" | "waits";
   has(region: Region): boolean;
 }
 
-export const MPI_CALLS: Interest = { mpi: true, has: (region) => region.mpi > 0 };
+export const MPI_CALLS: Interest = { counted: "mpi_calls", has: (region) => region.mpi > 0 };
+export const WAITS: Interest = {
+  counted: "waits",
+  has: ({ name }) => name === "MPI_Wait" || name === "MPI_Waitall",
+};
 
 const Trait = { interesting: 1, wait: 2, finalize: 4 } as const;
 
@@ -32,13 +37,13 @@ export class RowPhases {
   top = GAP;
   /** The time of the first step after the moment. */
   nextStep = Infinity;
-  /** Before phase 0: the MPI calls begun, the waits among them, and the ticks in them. */
+  /** Before phase 0: the calls of interest begun; of MPI calls, also the waits and the ticks in them. */
   callsBefore = 0;
   waitsBefore = 0;
   mpiBefore = 0;
   traits = new Uint8Array();
 
-  /** The number of the row's MPI call that phase `i` is, or that ends it. */
+  /** The number of the row's call that phase `i` is, or that ends it. */
   column(i: number): number {
     return this.callsBefore + ((i + (this.regions[0] === GAP ? 0 : 1)) >> 1);
   }
@@ -93,7 +98,7 @@ function traitsOf(
   for (const [id, region] of regions) {
     traits[id] =
       (interest.has(region) ? Trait.interesting : 0) |
-      (region.name === "MPI_Wait" || region.name === "MPI_Waitall" ? Trait.wait : 0) |
+      (WAITS.has(region) ? Trait.wait : 0) |
       (region.name === "MPI_Finalize" ? Trait.finalize : 0);
   }
   return traits;
@@ -128,13 +133,10 @@ function walkBand(
   };
   const endsAt = calls && context ? endStartsOf(calls) : empty;
   const [began, ends] = ["began", "ends"].map((name) => context?.numbers(name) ?? NONE);
-  const [gapBegan, gapEnds, mpiCalls, waits, mpiTime] = [
-    "gap_began",
-    "gap_ends",
-    "mpi_calls",
-    "waits",
-    "mpi_time",
-  ].map((name) => (interest.mpi && context ? context.numbers(name) : NONE));
+  const [gapBegan, gapEnds, waits, mpiTime] = ["gap_began", "gap_ends", "waits", "mpi_time"].map(
+    (name) => (interest === MPI_CALLS && context ? context.numbers(name) : NONE),
+  );
+  const counts = interest.counted && context?.numbers(interest.counted);
   const read = (column: ArrayLike<number>, i: number): number =>
     i < column.length ? column[i] : 0;
   const { bounds, regions, traits } = phases;
@@ -150,13 +152,12 @@ function walkBand(
     }
     const inside = outer >= 0;
     const before = inside ? read(began, openStarts[row] + outer) : read(gapBegan, row);
-    const counted = interest.mpi && context !== undefined;
-    const unborn = depth === 0 && before === 0 && read(mpiCalls, row) === 0;
+    const begun = read(counts ?? NONE, row);
+    const unborn = depth === 0 && before === 0 && begun === 0;
     regions[0] = inside ? stack[outer] : GAP;
     bounds[0] = !unborn ? begin - before : first < last ? times[first] + shift : end;
-    phases.callsBefore = read(mpiCalls, row) - (inside && counted ? 1 : 0);
-    phases.waitsBefore =
-      read(waits, row) - (inside && counted && traits[regions[0]] & Trait.wait ? 1 : 0);
+    phases.callsBefore = begun - (inside && counts ? 1 : 0);
+    phases.waitsBefore = read(waits, row) - (inside && traits[regions[0]] & Trait.wait ? 1 : 0);
     phases.mpiBefore = read(mpiTime, row) - (inside ? before : 0);
 
     let phase = 0;

@@ -1,0 +1,52 @@
+/** The space tab as the shell knows it. The rest is `space.js`, loaded when the tab is first shown. */
+import "./space.css";
+import { fill, h } from "../core/dom";
+import { messageOf } from "../core/format";
+import type { App, View, ViewDefinition } from "../core/view";
+import { absolute } from "../shell/inputs";
+import { timelineView } from "../timeline/view";
+import { subjectsOf } from "./cells";
+import type * as Bundle from "./view";
+
+const HELP = [
+  ["Drag", "Turn the model"],
+  ["Shift + drag", "Move it; so does the right button"],
+  ["Wheel", "Come closer or step back"],
+  ["Click", "Select a rank; with Shift, a range"],
+  ["Double-click", "Show the rank in the timeline"],
+  ["X  Y  Z", "Look along an axis; with Shift, the other way"],
+  ["Q  E", "Roll"],
+  ["R", "Reset the camera"],
+  ["M", "Next colour mode; with Shift, the one before"],
+  ["V", "Split the view"],
+  ["T", "Show the timeline below"],
+] as const;
+
+function create(root: HTMLElement, app: App): View {
+  let view: Bundle.Space | null = null;
+  const load = async (): Promise<void> => {
+    try {
+      const { Space } = (await import(absolute("space.js"))) as typeof Bundle;
+      view = new Space(root, app, timelineView);
+    } catch (error) {
+      fill(root, h("p", "empty error", `The space view cannot start. ${messageOf(error)}`));
+    }
+    app.redraw();
+  };
+  void app.data.track(load());
+  return {
+    draw: (state) => view?.draw(state),
+    key: (event) => view?.key(event) ?? false,
+    stalled: () => view?.stalled() ?? false,
+    hide: () => view?.hide(),
+  };
+}
+
+export const spaceView: ViewDefinition = {
+  id: "space",
+  label: "Space",
+  timed: true,
+  help: HELP,
+  available: (files) => subjectsOf(files).length > 0,
+  create,
+};
