@@ -1,6 +1,6 @@
 #!/bin/bash
-# The timeline in Chromium: what a picture fetches, how long the first one takes, script time per
-# frame, and memory. TRACES names the traces, smallest first.
+# The timeline and the space view in Chromium: what a picture fetches, how long the first one takes,
+# script time per frame, and memory. TRACES names the traces, smallest first.
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 

@@ -95,6 +95,26 @@ async function peakMemory() {
   return 1024 * Math.max(...peaks);
 }
 
+/** The space view: its costliest seek, and playing, with colours that need little and that need most. */
+async function measureSpace(name, { page, fetched }, end) {
+  // Software WebGL takes long over each pixel, and script time does not depend on their number.
+  await page.setViewportSize({ width: 640, height: 480 });
+  const at = (part, mode) => ({
+    tab: "space",
+    cursor: (part * end).toFixed(6),
+    "space.mode": mode,
+  });
+  let most = 0;
+  fetched();
+  for (const [i, mode] of ["late-calls", "work", "call-run", "activity"].entries()) {
+    await show(page, at((0.3 + i * 0.618) % 1, mode));
+    most = Math.max(most, fetched());
+  }
+  result(`${name}: space view, costliest seek`, megabytes(most), "at most 4 MB");
+  const ms = await scriptTime(page, at(0.5, "late-calls"), false);
+  result(`${name}: space view, script CPU per frame, playing`, `${ms.toFixed(1)} ms`, "under 8 ms");
+}
+
 let smallest;
 for (const file of process.argv.slice(2)) {
   const name = basename(file);
@@ -132,6 +152,7 @@ for (const file of process.argv.slice(2)) {
       "under 8 ms",
     );
   }
+  await measureSpace(name, opened, end);
   result(
     `${name}: peak memory of the page`,
     `${((await peakMemory()) / 1e6).toFixed(0)} MB`,

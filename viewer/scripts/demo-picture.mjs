@@ -1,5 +1,6 @@
 // Usage: node viewer/scripts/demo-picture.mjs
 // Draws docs/images/demo.png: the demo's idle wave, with the late call that the report blames for it.
+// Draws docs/images/space.png too: the same wave in the space view.
 import { join } from "node:path";
 import { closeBrowser, open, show } from "../tests/support/browser.mjs";
 import { rankscope, SOURCE, view } from "../tests/support/product.mjs";
@@ -21,4 +22,12 @@ await show(page, {
   "timeline.call": `0~${rank}~${(began + 0.001).toFixed(9)}`,
 });
 await page.screenshot({ path: join(SOURCE, "docs/images/demo.png") });
+await show(page, {
+  tab: "space",
+  cursor: "0.0165",
+  rows: `${rank}-${rank}`,
+  "space.mode": "activity",
+  "space.mode2": "late-calls",
+});
+await page.screenshot({ path: join(SOURCE, "docs/images/space.png") });
 await closeBrowser();

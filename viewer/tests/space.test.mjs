@@ -334,22 +334,20 @@ test("in a headset, grips move and scale the model, sticks turn it, and the cons
   await page.getByRole("button", { name: "Enter VR" }).click();
   await page.waitForFunction(() => window.headset.appCanvas);
   /** Changes the emulator, and lets the view draw. */
-  const act = (change, argument) =>
+  const act = (change, frames = 3) =>
     page.evaluate(
-      async ([change, argument]) => {
+      async ([change, frames]) => {
         const { left, right } = window.headset.controllers;
-        const frame = () =>
-          new Promise(
-            (done) => window.headset.activeSession?.requestAnimationFrame(done) ?? done(),
-          );
+        // The emulator draws in the page's frames.
+        const frame = () => new Promise(requestAnimationFrame);
         for (const [hand, action, ...values] of change) {
           const part = { left, right, head: window.headset }[hand];
           if (action in part && part[action].set) part[action].set(...values);
           else part[action](...values);
-          for (let i = 0; i < argument; i++) await frame();
+          for (let i = 0; i < frames; i++) await frame();
         }
       },
-      [change, argument ?? 2],
+      [change, frames],
     );
   const model = async () => {
     const { width, height, data } = PNG.sync.read(await page.screenshot());
@@ -411,7 +409,7 @@ test("in a headset, grips move and scale the model, sticks turn it, and the cons
   assert.ok(Math.abs((await address(page)).cursor - 5) < 0.05);
   await act([["right", "position", -0.05, 1.118, -0.3], ...trigger]);
   assert.equal((await address(page))["space.mode"], "class");
-  await act([["right", "position", 0.24, 1.118, -0.3], ...trigger], 1);
+  await act([["right", "position", 0.24, 1.118, -0.3], ...trigger]);
   await page.waitForFunction(() => !window.headset.activeSession);
   assert.match(await said(), /Kind of MPI call/);
 });

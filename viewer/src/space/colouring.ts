@@ -94,7 +94,9 @@ export function colouringOf(
   const mode = settings.choice("mode", MODE_NAMES);
   const own = settings.text("colours").split("~");
   // Beside a ramp's pale end, the usual grey would read as a value.
-const nothing = (MODES[mode].ramp ? ["#aab1bc", "#454b55"] : ["#d5d9e0", "#323b49"])[Number(colours.dark)];
+  const nothing = (MODES[mode].ramp ? ["#aab1bc", "#454b55"] : ["#d5d9e0", "#323b49"])[
+    Number(colours.dark)
+  ];
   const cuts = parseCutOffs(settings.text("cuts")) ?? [75, 50, 25];
   const trailing = settings.quantity("window") ?? 0;
   return {

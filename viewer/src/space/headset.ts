@@ -74,7 +74,7 @@ export class Headset {
     renderer.xr.enabled = true;
     renderer.xr.setReferenceSpaceType("local");
     await renderer.xr.setSession(session);
-    renderer.setAnimationLoop((now) => headset.draw(now));
+    renderer.setAnimationLoop((now, frame) => headset.draw(now, frame));
     session.addEventListener("end", () => {
       renderer.setAnimationLoop(null);
       headset.stage.dispose();
@@ -142,8 +142,18 @@ export class Headset {
     }
   }
 
-  private draw(now: number): void {
-    const { director, stage, neck } = this;
+  /** The console trails the head's turn, so that the user can look across it. */
+  private follow({ position, orientation }: XRRigidTransform, seconds: number): void {
+    const gaze = new Vector3(0, 0, -1).applyQuaternion(orientation);
+    this.neck.position.copy(position);
+    this.neck.quaternion.slerp(
+      new Quaternion().setFromAxisAngle(UP, Math.atan2(-gaze.x, -gaze.z)),
+      4 * seconds,
+    );
+  }
+
+  private draw(now: number, frame: XRFrame | undefined): void {
+    const { director, stage } = this;
     const { renderer, holder } = stage;
     const seconds = MathUtils.clamp((now - this.lastFrame) / 1000, 0, 0.1);
     this.lastFrame = now;
@@ -156,13 +166,9 @@ export class Headset {
     stage.showOnly(0);
     this.console.draw(this.shot);
 
-    const head = renderer.xr.getCamera();
-    const gaze = new Vector3(0, 0, -1).applyQuaternion(head.quaternion);
-    neck.position.copy(head.position);
-    neck.quaternion.slerp(
-      new Quaternion().setFromAxisAngle(UP, Math.atan2(-gaze.x, -gaze.z)),
-      4 * seconds,
-    );
+    const space = renderer.xr.getReferenceSpace();
+    const head = space && frame?.getViewerPose(space);
+    if (head) this.follow(head.transform, seconds);
     if (this.gripping.size === 0) this.steer(seconds);
     else
       this.handle().multiply(this.held).decompose(holder.position, holder.quaternion, holder.scale);

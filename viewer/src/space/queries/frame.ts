@@ -1,4 +1,4 @@
-/** One frame of the film. It depends on its request alone, never on what was shown before. */
+/** One frame of the film. Its colours follow from its time, not from the frames before it. */
 import { Group } from "../../core/palette";
 import { tickAt, timeOf } from "../../core/time";
 import type { QueryContext } from "../../data/host";
@@ -20,10 +20,6 @@ import { type Measure, Moment } from "./moment";
 import { knotsOf, paint } from "./paint";
 import { GAP, type Interest } from "./phases";
 import { Slices } from "./slices";
-
-/** Leaves room under 4 MB for indexes and lists. */
-const BUDGET = 3.4e6;
-const THOROUGH_BUDGET = 3e7;
 
 const MEASURES: Record<
   ModeName,
@@ -90,11 +86,11 @@ export async function frame(context: QueryContext, request: FrameRequest): Promi
   const cells = cellsOf(info.rows, request.grain);
   const slicesOf = (file: number): Slices => {
     const opened = context.file(file);
-    const budget = request.thorough ? THOROUGH_BUDGET : BUDGET;
+
     return new Slices(
       opened.source,
       tickAt(opened.info.clock, request.time),
-      budget,
+      request.thorough,
       context.signal,
     );
   };

@@ -79,9 +79,11 @@ export class Moment {
     visit: (cell: number, phases: RowPhases) => void,
   ): void {
     const informed = this.info.extended && slice.bands.some((band) => band.context);
+    const { firstRow, endRow } = this.cells;
     let [chosen, best] = [-1, -Infinity];
     this.walk(slice, options, (cell, phases, row) => {
       const { current, regions, bounds } = phases;
+      if (firstRow[cell] + 1 === endRow[cell]) return visit(cell, phases);
       const left = informed && phases.column(current) > 0 && phases.livesAt(0);
       const claim = regions[current] !== GAP ? Infinity : left ? bounds[current] : -Infinity;
       if (cell === chosen && claim <= best) return;

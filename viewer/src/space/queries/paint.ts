@@ -103,7 +103,7 @@ function paintClasses(
   for (let cell = 0; cell < cells.length; cell++) {
     if (!(values[cell] >= 0)) continue;
     const step = progress ? Math.round((progress[cell] || 0) * (steps - 1)) : 0;
-    cells[cell] = shades[values[cell] % classes.length][step];
+    cells[cell] = shades[(values[cell] | 0) % classes.length][step];
   }
 }
 

@@ -27,9 +27,9 @@ const Trait = { interesting: 1, wait: 2, finalize: 4 } as const;
 /** One row in one slice. The object is reused from row to row. */
 export class RowPhases {
   /** Phase i lasts from `bounds[i]` to `bounds[i + 1]`, also beyond the slice. */
-  readonly bounds: number[] = [];
+  bounds = new Float64Array();
   /** Each phase's region, or `GAP`. */
-  readonly regions: number[] = [];
+  regions = new Int32Array();
   count = 0;
   /** The phase of the moment; the first or last one if the moment lies outside them all. */
   current = 0;
@@ -42,6 +42,14 @@ export class RowPhases {
   waitsBefore = 0;
   mpiBefore = 0;
   traits = new Uint8Array();
+  stack = new Int32Array();
+
+  reserve(count: number): void {
+    if (count <= this.stack.length) return;
+    this.bounds = new Float64Array(2 * count);
+    this.regions = new Int32Array(2 * count);
+    this.stack = new Int32Array(2 * count);
+  }
 
   /** The number of the row's call that phase `i` is, or that ends it. */
   column(i: number): number {
@@ -115,6 +123,11 @@ export interface Walk {
 
 const NONE = new Float64Array();
 
+/** Values past a column's end are zeros. */
+function read(column: Float64Array, i: number): number {
+  return i < column.length ? column[i] : 0;
+}
+
 function walkBand(
   { box, calls, context }: Band,
   { tick, moment, interest, ahead }: Walk,
@@ -124,31 +137,32 @@ function walkBand(
   const rows = box.endRow - box.firstRow;
   const [begin, end] = [Number(box.begin - tick), Number(box.end - tick)];
   const { times, shift } = calls?.timesFrom(tick) ?? { times: NONE, shift: 0 };
-  const empty = calls ? NONE : new Uint32Array(rows + 1);
+  const empty = new Uint32Array(calls ? 0 : rows + 1);
   const { stepStarts, openStarts, step, open } = calls ?? {
     stepStarts: empty,
     openStarts: empty,
     step: NONE,
     open: NONE,
   };
-  const endsAt = calls && context ? endStartsOf(calls) : empty;
+  const endsAt = calls && context ? endStartsOf(calls) : null;
   const [began, ends] = ["began", "ends"].map((name) => context?.numbers(name) ?? NONE);
   const [gapBegan, gapEnds, waits, mpiTime] = ["gap_began", "gap_ends", "waits", "mpi_time"].map(
     (name) => (interest === MPI_CALLS && context ? context.numbers(name) : NONE),
   );
-  const counts = interest.counted && context?.numbers(interest.counted);
-  const read = (column: ArrayLike<number>, i: number): number =>
-    i < column.length ? column[i] : 0;
-  const { bounds, regions, traits } = phases;
-  const stack: number[] = [];
+  const counts = interest.counted && context ? context.numbers(interest.counted) : null;
+
+  phases.reserve(step.length + open.length + 2);
+  const { bounds, regions, traits, stack } = phases;
 
   for (let row = 0; row < rows; row++) {
-    const [first, last] = [stepStarts[row], stepStarts[row + 1]];
+    const first = stepStarts[row];
+    const last = stepStarts[row + 1];
     let depth = 0;
     let outer = -1;
     for (let i = openStarts[row]; i < openStarts[row + 1]; i++) {
-      if (outer < 0 && traits[open[i]] & Trait.interesting) outer = depth;
-      stack[depth++] = open[i];
+      stack[depth] = open[i];
+      if (outer < 0 && traits[stack[depth]] & Trait.interesting) outer = depth;
+      depth++;
     }
     const inside = outer >= 0;
     const before = inside ? read(began, openStarts[row] + outer) : read(gapBegan, row);
@@ -190,7 +204,8 @@ function walkBand(
       phases.top = depth > 0 ? stack[depth - 1] : GAP;
     }
     if (i === last) {
-      const after = outer >= 0 ? read(ends, read(endsAt, row) + outer) : read(gapEnds, row);
+      const after =
+        outer >= 0 ? (endsAt ? read(ends, endsAt[row] + outer) : 0) : read(gapEnds, row);
       const lastStep = first < last ? times[last - 1] + shift : begin;
       // With nothing but MPI calls traced, the next one may begin on the next slice's first tick.
       const between =

@@ -1,11 +1,17 @@
 /** Reads all rows' tiles at moments near one frame's, under one budget of bytes. */
 import { type CallTile, readCalls } from "../../data/calls";
-import type { Region, Source, Tile, TileRef } from "../../data/model";
+import { type Region, sizeOf, type Source, type Tile, type TileRef } from "../../data/model";
 import type { Table } from "../../data/table";
 import { findTiles, readTiles, tilesIn } from "../../data/tiles";
 
 /** Slices that one search may visit before or after the frame's own. */
 const FARTHEST = 8;
+/** So many layers' slices fit in the cache even at 65,536 ranks. */
+const REMEMBERED = 6;
+const BUDGET = { usual: 3.4e6, thorough: 3e7 };
+
+/** The slices that each file's last frames have read, oldest first. */
+const recent = new WeakMap<Source, string[]>();
 
 export interface Band {
   readonly box: TileRef;
@@ -36,11 +42,13 @@ export class Slices {
   /** A tile of each layer that was read at `tick`. */
   private readonly own = new Map<string, TileRef>();
 
-  /** The slice of `tick` itself is always read; others only while all fit in `budget` bytes. */
+  /** The slice of `tick` itself is always read; others only while all fit in a budget, which
+   * leaves room under 4 MB for indexes and lists. What the last frames read is free, so that
+   * playing loses nothing. A `thorough` frame has a larger budget, and owes nothing to others. */
   constructor(
     readonly source: Source,
     readonly tick: bigint,
-    private readonly budget: number,
+    private readonly thorough: boolean,
     readonly signal: AbortSignal,
   ) {}
 
@@ -116,12 +124,19 @@ export class Slices {
     );
     const keyOf = ([tile]: TileRef[]): string => `${tile.level.name} ${tile.begin}`;
     const fresh = found.filter((tiles) => tiles.length > 0 && !this.counted.has(keyOf(tiles)));
-    const cost = fresh.flat().reduce((sum, tile) => sum + tile.size, 0);
-    if (offset !== 0 && cost > Math.max(0, this.budget - this.spent)) {
+    const known = this.thorough ? [] : (recent.get(this.source) ?? []);
+    const cost = sizeOf(fresh.filter((tiles) => !known.includes(keyOf(tiles))).flat());
+    const budget = this.thorough ? BUDGET.thorough : BUDGET.usual;
+    if (offset !== 0 && cost > Math.max(0, budget - this.spent)) {
       this.short = true;
       return null;
     }
     this.spent += cost;
+    const keys = fresh.map(keyOf);
+    recent.set(
+      this.source,
+      [...known.filter((key) => !keys.includes(key)), ...keys].slice(-REMEMBERED),
+    );
     if (offset === 0) for (const [tile] of fresh) this.own.set(tile.level.name, tile);
     for (const tiles of fresh) this.counted.add(keyOf(tiles));
     return found;
