@@ -41,12 +41,13 @@ reading() {
 
 # tenfold WHAT "RANKS ITERATIONS" "RANKS ITERATIONS"
 tenfold() {
-    local small
+    local small small_cpu
     convert "$(generated_trace "g${2/ /x}" "$2")" --workers 2
-    small=$WALL
+    small=$WALL small_cpu=$CPU
     convert "$(generated_trace "g${3/ /x}" "$3")" --workers 2
     result "Converting ten times the $1: wall time" \
-        "$(ratio "$WALL" "$small") ($WALL s against $small s)" "at most 12"
+        "$(ratio "$WALL" "$small") ($WALL s against $small s; CPU time $(ratio "$CPU" "$small_cpu"))" \
+        "at most 12"
 }
 
 growth() {

@@ -13,7 +13,7 @@
 /* A place is an address, or a file offset with this bit set. */
 static const rks_place IN_FILE = UINT64_C(1) << 63;
 
-enum { FIRST_SLAB = 1 << 20, LARGEST_SLAB = 64 << 20, PAGE = 4096 };
+enum { FIRST_SLAB = 2 << 20 /* a huge page */, LARGEST_SLAB = 64 << 20, PAGE = 4096 };
 
 struct slab {
     uint8_t *bytes;

@@ -363,6 +363,7 @@ static rks_status size_rounds(struct round *round, rks_error *err)
     round->piece_lines = has_spilled ? RKS_V3_CHUNK_ROWS : PIECE;
     size_t width = width_of(round, round->me);
     round->room = (3 * RKS_MAX(round->most_cells, width) + 2 * width + 1) * sizeof(uint64_t);
+    round->room = rks_align(round->room, 2 << 20); /* whole huge pages */
     if (!(round->lines = rks_pages_alloc(round->room))) return rks_fail_memory(err);
     for (struct worker *w = round->workers; w < round->workers + job->budget.threads; w++) {
         w->ranker = rks_v3_ranker_open(total);

@@ -25,6 +25,15 @@ rks_status rks_v3_load_times(const rks_v3_job *job, const rks_v3_chunk *chunk,
                              rks_v3_scratch *scratch, size_t *gaps, rks_error *err)
 {
     RKS_TRY(rks_v3_load(job, chunk, chunk->head_size, scratch, err));
+    /* The passes take one chunk of calls after the other. */
+    const rks_v3_chunk *next = chunk + 1;
+    const rks_v3_chunk *end = job->chunks + job->chunk_count;
+    if (next < end && next->kind != RKS_V3_CALLS)
+        next =
+            job->chunks + job->ranks[next->rank].first_chunk + job->ranks[next->rank].chunk_count;
+    const char *ahead = next < end ? rks_store_address(job->store, next->place) : NULL;
+    for (size_t at = 0; ahead && at < next->head_size; at += 64)
+        __builtin_prefetch(ahead + at, 0, 2);
     unpack(scratch, 0, chunk->count, 0);
     *gaps = chunk->count - !rks_v3_next_start(job, chunk, &scratch->starts[chunk->count]);
     return RKS_OK;

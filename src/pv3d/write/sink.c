@@ -75,6 +75,8 @@ rks_status rks_v3_sink_add(rks_v3_sink *sink, rks_v3_pen *pen, const uint8_t *co
         for (uint32_t c = 0; c < section.column_count; c++) {
             size_t width = section.columns[c].width;
             copy_with_slack(to + width * filled, columns[c] + width * first, width * rows);
+            /* There are more columns in a tile than the processor can follow. */
+            __builtin_prefetch(to + width * (filled + rows) + 64, 1);
             to += width * capacity + RKS_V3_SLACK;
         }
         sink->filled += (uint32_t)rows;

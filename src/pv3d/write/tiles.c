@@ -65,7 +65,7 @@ static rks_status cut_tiles(struct tiling *tiling, unsigned l, uint32_t band, rk
             if (level->rows[cell] == 0) continue;
             row_bytes += rows_in(level, band, cell) * tiling->row_sizes[l][s];
             offset_bytes += (ranks_in(level, band) + 1) * sizeof(uint32_t) +
-                            rks_v3_slack_size(&level->format.sections[s]);
+                            rks_v3_slack_size(&level->format.sections[s]) + sizeof(uint64_t);
         }
         uint64_t blocks = tile.end_block - tile.first_block;
         if (blocks &&
@@ -138,7 +138,7 @@ static rks_status give_buffers(const rks_v3_job *job, struct worker *self, size_
         size += buffer_size(&self->sinks[s], ranks);
     if (size > self->buffer_size) {
         rks_pages_release(self->buffer, self->buffer_size);
-        self->buffer_size = RKS_MAX(size, rks_v3_tile_bytes(job)) + (size_t)8 * MOST_TILE_SINKS;
+        self->buffer_size = RKS_MAX(size, rks_v3_tile_bytes(job));
         if (!(self->buffer = rks_pages_alloc(self->buffer_size))) return rks_fail_memory(err);
     }
     uint8_t *at = self->buffer;
@@ -220,10 +220,14 @@ static rks_status write_tile(void *state, size_t task, unsigned worker, rks_erro
     size_t ranks = ranks_in(level, tile->band);
     size_t sinks = make_sinks(job, tile, self->sinks);
     RKS_TRY(give_buffers(job, self, sinks, ranks, err));
+    rks_v3_sink *present[MOST_TILE_SINKS];
+    size_t present_count = 0;
+    for (size_t s = 0; s < sinks; s++)
+        if (self->sinks[s].section) present[present_count++] = &self->sinks[s];
     for (uint32_t r = 0; r < ranks; r++) {
         uint32_t rank = level->band_starts[tile->band] + r;
-        for (rks_v3_sink *sink = self->sinks; sink < self->sinks + sinks; sink++)
-            if (sink->section) sink->rank_offsets[r] = sink->first + sink->filled;
+        for (size_t s = 0; s < present_count; s++)
+            present[s]->rank_offsets[r] = present[s]->first + present[s]->filled;
         RKS_TRY(rks_check_cancel(job->ctx, err));
         RKS_TRY((tile->end_block ? rks_v3_block_rows : rks_v3_long_rows)(&self->rows, rank, err));
     }
