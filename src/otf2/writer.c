@@ -1,6 +1,12 @@
+#include "base/file.h"
+#include "base/text.h"
+#include "otf2/chunks.h"
 #include "otf2/writer_state.h"
+#include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { BYTES_PER_MEMBER = 10 };
 
@@ -50,7 +56,7 @@ static void take_chunk_back(void *user, OTF2_FileType type, OTF2_LocationRef loc
     *slot = NULL;
 }
 
-/* The longest definition must fit in a chunk, and each location's file clears a whole one. */
+/* The longest definition must fit in a chunk, and readers clear a whole one for each location. */
 static uint64_t definition_chunk(const rks_defs *defs)
 {
     if (!defs) return OTF2_CHUNK_SIZE_DEFINITIONS_DEFAULT;
@@ -73,7 +79,7 @@ static rks_status open_archive(rks_otf2_writer *writer, const char *folder, cons
     static const OTF2_MemoryCallbacks memory = {lend_chunk, take_chunk_back};
     rks_libotf2_begin();
     writer->attributes = OTF2_AttributeList_New();
-    if (!writer->attributes || !writer->label) return rks_fail_memory(err);
+    if (!writer->attributes || !writer->label || !writer->folder) return rks_fail_memory(err);
     OTF2_Archive *archive = writer->archive = OTF2_Archive_Open(
         folder, name, OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN, definition_chunk(writer->defs),
         OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
@@ -84,7 +90,6 @@ static rks_status open_archive(rks_otf2_writer *writer, const char *folder, cons
                                   err));
     RKS_TRY(rks_otf2_writer_check(writer, OTF2_Archive_SetSerialCollectiveCallbacks(archive), err));
     RKS_TRY(rks_otf2_writer_check(writer, OTF2_Archive_OpenEvtFiles(archive), err));
-    RKS_TRY(rks_otf2_writer_check(writer, OTF2_Archive_OpenDefFiles(archive), err));
     for (size_t at = 0; writer->defs && at < writer->defs->properties.count; at++) {
         const rks_property *property = &writer->defs->properties.items[at];
         /* A name that OTF2 does not allow is no reason to fail. */
@@ -100,7 +105,10 @@ rks_status rks_otf2_writer_open(const char *folder, const char *name, const char
     *out = NULL;
     rks_otf2_writer *writer = malloc(sizeof *writer);
     if (!writer) return rks_fail_memory(err);
-    *writer = (rks_otf2_writer){.defs = defs, .label = strdup(label), .first_time = UINT64_MAX};
+    *writer = (rks_otf2_writer){.defs = defs,
+                                .label = strdup(label),
+                                .folder = rks_format("%s/%s", folder, name),
+                                .first_time = UINT64_MAX};
     rks_status status = open_archive(writer, folder, name, err);
     if (status == RKS_OK)
         *out = writer;
@@ -122,6 +130,7 @@ void rks_otf2_writer_close(rks_otf2_writer *writer)
     free(writer->fields.items);
     free(writer->narrow.items);
     free(writer->label);
+    free(writer->folder);
     free(writer);
 }
 
@@ -190,17 +199,15 @@ static rks_status find_location(rks_otf2_writer *writer, uint64_t id, location_s
     uint32_t index = rks_map_get(&writer->location_by_id, id);
     if (index == RKS_NONE) {
         index = (uint32_t)writer->locations.count;
-        OTF2_EvtWriter *sink = OTF2_Archive_GetEvtWriter(writer->archive, id);
-        RKS_TRY(
-            rks_otf2_writer_check(writer, sink ? OTF2_SUCCESS : OTF2_ERROR_MEM_ALLOC_FAILED, err));
-        if (!rks_array_push(&writer->locations, (location_state){sink, 0}) ||
+        if (!rks_array_push(&writer->locations, (location_state){0}) ||
             !rks_map_put(&writer->location_by_id, id, index))
             return rks_fail_memory(err);
     }
     *out = &writer->locations.items[index];
-    if ((*out)->sink) return RKS_OK;
-    return rks_fail(err, RKS_ERR_FORMAT, "cannot write %s: location %llu was already completed",
-                    writer->label, (unsigned long long)id);
+    if (!(*out)->has_ended) return RKS_OK;
+    return rks_fail(err, RKS_ERR_FORMAT,
+                    "cannot write %s: location %" PRIu64 " was already completed", writer->label,
+                    id);
 }
 
 static OTF2_ErrorCode add_attribute(rks_otf2_writer *writer, const rks_attribute_value *attribute)
@@ -214,12 +221,47 @@ static OTF2_ErrorCode add_attribute(rks_otf2_writer *writer, const rks_attribute
                                            attribute->type, value);
 }
 
+/* libotf2 searches a list of every location that it has seen, which is quadratic. So a location is
+ * written under a spare id whenever that is free, and its file is renamed afterwards. */
+#define SPARE_ID (OTF2_UNDEFINED_LOCATION - 1)
+
+static rks_status open_sink(rks_otf2_writer *writer, uint64_t id, location_state *state,
+                            rks_error *err)
+{
+    if (id == SPARE_ID)
+        return rks_fail(err, RKS_ERR_LIMIT, "cannot write %s: a location's id is too large",
+                        writer->label);
+    state->sink = OTF2_Archive_GetEvtWriter(writer->archive, writer->spare_sink ? id : SPARE_ID);
+    if (!writer->spare_sink) writer->spare_sink = state->sink;
+    return rks_otf2_writer_check(writer, state->sink ? OTF2_SUCCESS : OTF2_ERROR_MEM_ALLOC_FAILED,
+                                 err);
+}
+
+static rks_status close_sink(rks_otf2_writer *writer, uint64_t id, OTF2_EvtWriter *sink,
+                             rks_error *err)
+{
+    bool is_spare = sink == writer->spare_sink;
+    RKS_TRY(rks_otf2_writer_check(writer, OTF2_Archive_CloseEvtWriter(writer->archive, sink), err));
+    if (!is_spare) return RKS_OK;
+    writer->spare_sink = NULL;
+    char *from = rks_format("%s/%" PRIu64 ".evt", writer->folder, SPARE_ID);
+    char *to = rks_format("%s/%" PRIu64 ".evt", writer->folder, id);
+    rks_status status = from && to ? RKS_OK : rks_fail_memory(err);
+    if (status == RKS_OK && rename(from, to) != 0)
+        status = rks_fail_errno(err, "cannot write %s", writer->label);
+    free(from);
+    free(to);
+    return status;
+}
+
 rks_status rks_otf2_write_events(rks_otf2_writer *writer, uint64_t location, const rks_batch *batch,
                                  rks_error *err)
 {
     rks_libotf2_begin();
     location_state *state;
-    RKS_TRY(find_location(writer, rks_otf2_writer_location(writer, location), &state, err));
+    uint64_t id = rks_otf2_writer_location(writer, location);
+    RKS_TRY(find_location(writer, id, &state, err));
+    if (batch->count > 0 && !state->sink) RKS_TRY(open_sink(writer, id, state, err));
     OTF2_ErrorCode code = OTF2_SUCCESS;
     size_t attribute = 0;
     for (size_t at = 0; at < batch->count && code == OTF2_SUCCESS; at++) {
@@ -240,19 +282,32 @@ rks_status rks_otf2_write_events(rks_otf2_writer *writer, uint64_t location, con
     return rks_otf2_writer_check(writer, code, err);
 }
 
+/* libotf2 would clear a whole chunk, and search its list of locations, for these 20 bytes. */
+static rks_status write_empty_file(const rks_otf2_writer *writer, uint64_t id,
+                                   const char *extension, rks_error *err)
+{
+    static const uint8_t bytes[20] = {3, RKS_OTF2_LITTLE, 1, [18] = 2, 1};
+    char *path = rks_format("%s/%" PRIu64 ".%s", writer->folder, id, extension);
+    if (!path) return rks_fail_memory(err);
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    rks_status status = fd < 0 ? rks_fail_errno(err, "cannot write %s", writer->label)
+                               : rks_file_write_at(fd, writer->label, 0, bytes, sizeof bytes, err);
+    if (fd >= 0 && close(fd) != 0 && status == RKS_OK)
+        status = rks_fail_errno(err, "cannot write %s", writer->label);
+    free(path);
+    return status;
+}
+
 rks_status rks_otf2_end_location(rks_otf2_writer *writer, uint64_t location, rks_error *err)
 {
     rks_libotf2_begin();
     uint64_t id = rks_otf2_writer_location(writer, location);
     location_state *state;
     RKS_TRY(find_location(writer, id, &state, err));
-    OTF2_ErrorCode code = OTF2_Archive_CloseEvtWriter(writer->archive, state->sink);
-    state->sink = NULL;
-    RKS_TRY(rks_otf2_writer_check(writer, code, err));
-    OTF2_DefWriter *local = OTF2_Archive_GetDefWriter(writer->archive, id);
-    code =
-        local ? OTF2_Archive_CloseDefWriter(writer->archive, local) : OTF2_ERROR_MEM_ALLOC_FAILED;
-    return rks_otf2_writer_check(writer, code, err);
+    state->has_ended = true;
+    RKS_TRY(state->sink ? close_sink(writer, id, state->sink, err)
+                        : write_empty_file(writer, id, "evt", err));
+    return write_empty_file(writer, id, "def", err);
 }
 
 bool rks_otf2_writer_is_empty(const rks_otf2_writer *writer)
@@ -265,7 +320,6 @@ rks_status rks_otf2_writer_finish(rks_otf2_writer *writer, rks_error *err)
     if (writer->defs) RKS_TRY(rks_otf2_write_all_definitions(writer, err));
     rks_libotf2_begin();
     RKS_TRY(rks_otf2_writer_check(writer, OTF2_Archive_CloseEvtFiles(writer->archive), err));
-    RKS_TRY(rks_otf2_writer_check(writer, OTF2_Archive_CloseDefFiles(writer->archive), err));
     OTF2_ErrorCode code = OTF2_Archive_Close(writer->archive);
     writer->archive = NULL;
     return rks_otf2_writer_check(writer, code, err);

@@ -8,7 +8,8 @@
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 typedef struct location_state {
-    OTF2_EvtWriter *sink; /* NULL unless it is being written */
+    OTF2_EvtWriter *sink; /* NULL before its first event */
+    bool has_ended;
     uint64_t events;
 } location_state;
 
@@ -18,8 +19,10 @@ struct rks_otf2_writer {
      * archive would use and free again. */
     bool is_broken;
     OTF2_GlobalDefWriter *definitions;
+    OTF2_EvtWriter *spare_sink;
     OTF2_AttributeList *attributes;
     char *label;
+    char *folder; /* of the per-location files */
     const rks_defs *defs;
     rks_map location_by_id;
     RKS_ARRAY(location_state) locations;

@@ -130,12 +130,29 @@ static void refuses_any_cut_of_the_anchor_or_definitions(void **state)
     }
 }
 
+static void a_glance_counts_as_a_full_read_does(void **state)
+{
+    (void)state;
+    const char *folder = test_path("glance");
+    rks_events whole = save_and_read(folder, 150);
+    assert_int_equal(truncate(test_format("%s/traces/1.evt", folder), 300000), 0);
+    size_t left = read_damaged(folder, &whole, "cut short");
+    rks_trace *trace = open_trace(test_context(""), folder);
+    uint64_t events;
+    assert_ok(rks_otf2_glance(trace, &events, &test_err));
+    assert_int_equal(events, whole.count + left);
+    assert_contains(test_warnings(), "1.evt is cut short");
+    rks_trace_close(trace);
+    rks_events_release(&whole);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keeps_what_lies_before_any_cut),
         cmocka_unit_test(notices_a_lost_chunk_and_a_zeroed_tail),
         cmocka_unit_test(a_corrupt_time_does_not_stretch_the_trace),
+        cmocka_unit_test(a_glance_counts_as_a_full_read_does),
         cmocka_unit_test(refuses_any_cut_of_the_anchor_or_definitions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
