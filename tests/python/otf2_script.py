@@ -41,9 +41,11 @@ def dump(most, *anchors):
             print(anchor, trace.definitions.clock_properties, len(trace.events))
             for kind in KINDS:
                 for one in getattr(trace.definitions, kind):
+                    # OTF2's package forgets an I/O paradigm's properties when it reads.
+                    keys = getattr(one, "_properties", ()) if kind != "io_paradigms" else ()
                     print(kind, getattr(one, "_ref", None),
                           [(field.name, plain(getattr(one, field.name))) for field in one._fields],
-                          plain({key: one[key] for key in getattr(one, "_properties", ())}))
+                          plain({key: one[key] for key in keys}))
             for location, event in itertools.islice(trace.events, int(most)):
                 print(location._ref, type(event).__name__, plain(vars(event)))
 
