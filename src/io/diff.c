@@ -134,9 +134,7 @@ static void show_doubts(rks_report *report, const run runs[2])
     for (rks_side side = RKS_BEFORE; side <= RKS_AFTER; side++) {
         const rks_io_job *job = &runs[side].job;
         bytes[side] = rks_io_both(job->outer_sums.bytes);
-        bool partial = false;
-        for (rks_io_layer layer = 0; layer < RKS_IO_LAYERS; layer++)
-            partial |= job->modules[rks_io_layer_modules[layer]].region.incomplete;
+        bool partial = rks_io_is_partial(job);
         if (partial || job->impossible_seconds > 0)
             rks_report_finding(report,
                                &(rks_finding){partial ? "partial_data" : "impossible_time",

@@ -40,6 +40,13 @@ double rks_io_file_size(const rks_io_job *job, uint32_t file)
     return size;
 }
 
+bool rks_io_is_partial(const rks_io_job *job)
+{
+    for (rks_io_layer layer = 0; layer < RKS_IO_LAYERS; layer++)
+        if (job->modules[rks_io_layer_modules[layer]].region.incomplete) return true;
+    return false;
+}
+
 void rks_io_job_release(rks_io_job *job)
 {
     for (size_t i = 0; i < RKS_DARSHAN_MODULE_COUNT; i++) {

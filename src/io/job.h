@@ -174,6 +174,9 @@ static inline const rks_io_use *rks_io_use_of(const rks_io_job *job, uint32_t fi
 /* One more than the highest offset that was read or written; 0 if no layer knows. */
 double rks_io_file_size(const rks_io_job *job, uint32_t file);
 
+/* Whether a recorder ran out of room for counters, so that the true figures are higher. */
+bool rks_io_is_partial(const rks_io_job *job);
+
 /* Whether a log's DXT trace is to be read. */
 bool rks_io_reads_trace(const rks_io_choices *choices, const rks_io_job *job);
 

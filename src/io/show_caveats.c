@@ -33,8 +33,9 @@ static void show_partial(rks_io_page *page)
                                         : "export DARSHAN_MODMEM=256    # MiB\n"
                                           "export DARSHAN_CONFIG_PATH=FILE    # holding: "
                                           "MAX_RECORDS 100000 POSIX,MPI-IO,STDIO"},
-        "The %s data is partial: the recorder ran out of room%s. The true figures are higher.",
-        partial, trace ? ", so the trace is incomplete" : " and ignored later files");
+        "The %s data is partial: the recorder ran out of room.%s%s", partial,
+        rks_io_is_partial(job) ? " It ignored later files, so the true figures are higher." : "",
+        trace ? " The trace is incomplete." : "");
 }
 
 static void show_impossible(rks_io_page *page)
@@ -62,8 +63,7 @@ static void show_impossible(rks_io_page *page)
         rks_report_finding(page->report,
                            &(rks_finding){"negative_time", RKS_LEVEL_INFO, 0,
                                           "This is a fault of the recorder; a newer one may help."},
-                           "A time is negative or absurd in %s, among them one of %s. Such times "
-                           "count as 0.",
+                           "A time is negative or absurd in %s (%s), and counts as 0.",
                            rks_io_counted(page, (double)job->negative_times, "record"),
                            rks_io_layer_names[job->negative_layer]);
     if (isnan(job->run_time))
@@ -149,7 +149,6 @@ void rks_io_show_checks(rks_io_page *page)
     rks_node *section = rks_report_section(page->report, "checks", "What was checked");
     rks_node *table = rks_section_table(section, "", columns, 0);
     rks_node *skipped = rks_put_list(rks_report_data(page->report), "not_checked");
-    const char *ids = "";
     for (rks_io_cause cause = 0; cause < RKS_IO_CAUSES; cause++) {
         const rks_io_finding *finding = &page->diagnosis->findings[cause];
         const char *why = finding->listed ? NULL : obstacle(page, cause);
@@ -159,7 +158,11 @@ void rks_io_show_checks(rks_io_page *page)
             rks_put_text(entry, "id", rks_io_causes[cause].id);
             rks_put_text(entry, "reason", why);
             rks_cell_text(table, rks_io_text(page, "Not checked: %s", why));
-            ids = rks_io_text(page, "%s%s%s", ids, *ids ? ", " : "", rks_io_causes[cause].id);
+            /* A slow part of the system is the one thing that the user could not guess. */
+            if (cause <= RKS_IO_SLOW_HOST && !page->diagnosis->negligible &&
+                page->job->processes > 1)
+                rks_section_note(section, "%s could not be looked for: %s.",
+                                 rks_io_causes[cause].title, why);
         } else if (finding->seconds > 0) {
             rks_cell_text(table, rks_io_text(page, "%s: %s", finding->listed ? "Found" : "Minor",
                                              rks_seconds(finding->seconds).text));
@@ -168,6 +171,4 @@ void rks_io_show_checks(rks_io_page *page)
         }
         rks_cell_text(table, rks_io_causes[cause].counters);
     }
-    if (*ids)
-        rks_section_note(section, "This log cannot show: %s. The page and the JSON say why.", ids);
 }

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum { NAMED_FILES = 2, NAMED_RANKS = 5 };
 
@@ -34,15 +35,20 @@ static const char *reassure(rks_io_page *page)
 {
     const rks_io_job *job = page->job;
     bool is_short = job->io_seconds < page->choices->thresholds.negligible_seconds;
+    bool partial = rks_io_is_partial(job);
     rks_finding finding = {"io_negligible", RKS_LEVEL_OK, .leads = true};
     finding.advice = is_short ? "Nothing to fix in this run's I/O."
                               : "Look at computation and communication instead: record a trace, "
                                 "and give that to 'rankscope report'.";
+    if (is_short && page->diagnosis->lost_seconds > 0)
+        finding.advice =
+            "This run is too short for it to matter, but what follows would in a longer one.";
     const char *verdict =
         job->uses.count == 0
             ? "I/O is not your problem, as far as the log can tell: it has no file accesses."
-            : rks_io_text(page, "I/O is not your problem: it takes %s%s.", how_long(page),
-                          is_short ? "" : ", and no tuning can gain more");
+            : rks_io_text(page, "I/O is not your problem%s: it takes %s%s.",
+                          partial ? ", as far as this partial log can tell" : "", how_long(page),
+                          is_short || partial ? "" : ", and no tuning can gain more");
     rks_report_finding(page->report, &finding, "%s", verdict);
     return verdict;
 }
@@ -121,7 +127,8 @@ static const char *and_more(rks_io_page *page, size_t count, size_t named)
     return rks_io_text(page, " and %s more", rks_count((double)(count - named)).text);
 }
 
-static void name_files(rks_io_page *page, const rks_io_blame *uses, rks_node *node)
+static void name_files(rks_io_page *page, const rks_io_blame *uses, const char *summary,
+                       rks_node *node)
 {
     const rks_io_job *job = page->job;
     rks_put_integer(node, "file_count", (int64_t)uses->count);
@@ -138,6 +145,8 @@ static void name_files(rks_io_page *page, const rks_io_blame *uses, rks_node *no
             names = rks_io_text(page, "%s%s%s (%s)", names, i ? ", " : "", name,
                                 rks_seconds(uses->worst[i].seconds).text);
     }
+    const char *first = job->files.items[job->uses.items[uses->worst[0].which].file].name;
+    if (uses->count == 1 && strstr(summary, first)) return;
     rks_finding_evidence(node, "File%s: %s%s", uses->count > 1 ? "s" : "", names,
                          and_more(page, uses->count, NAMED_FILES));
 }
@@ -195,7 +204,7 @@ void rks_io_show_findings(rks_io_page *page)
             "%s", story.summary);
         for (size_t i = 0; i < RKS_COUNT(story.evidence) && story.evidence[i]; i++)
             rks_finding_evidence(node, "%s", story.evidence[i]);
-        name_files(page, &finding->uses, node);
+        name_files(page, &finding->uses, story.summary, node);
         name_ranks(page, finding, node);
         if (cause <= RKS_IO_SLOW_HOST) name_places(page, cause, node);
         rks_finding_evidence(node, "Cost (%s): %s.", info->basis, info->formula);

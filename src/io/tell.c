@@ -34,7 +34,8 @@ static const char *folder(const subject *s)
 {
     const char *name = s->file->name;
     const char *slash = strrchr(name, '/');
-    if (*name != '/' || slash == name) return "FOLDER";
+    /* Anonymised names keep only their mount. */
+    if (*name != '/' || slash <= name + strlen(s->file->mount)) return "FOLDER";
     char *word = rks_io_room(s->page, 4 * (size_t)(slash - name) + 2, 1);
     if (!word) return "";
     char *at = stpcpy(word, "'");
@@ -305,10 +306,10 @@ static rks_io_story extra_traffic(const subject *s)
     bool writes = asked->calls[RKS_IO_WRITE] > 0;
     rks_io_story story = {
         asked->calls[RKS_IO_READ] == 0 && done->calls[RKS_IO_READ] > 0
-            ? SAY("POSIX reads %s in %s although MPI-IO reads nothing, and writes %s for the %s "
-                  "asked for.",
-                  SIZE(done->bytes[0]), COUNTED(done->calls[0], "call"), SIZE(done->bytes[1]),
-                  SIZE(asked->bytes[1]))
+            ? SAY("POSIX %s although MPI-IO reads nothing, and writes %s for the %s asked for.",
+                  done->bytes[0] > 0 ? SAY("reads %s", SIZE(done->bytes[0]))
+                                     : SAY("makes %s", COUNTED(done->calls[0], "read")),
+                  SIZE(done->bytes[1]), SIZE(asked->bytes[1]))
             : SAY("POSIX moves %s although MPI-IO was asked for %s.",
                   SIZE(rks_io_both(done->bytes)), SIZE(rks_io_both(asked->bytes))),
         "Lay the data out so that the pieces of one call leave no gaps in the file. Otherwise try "
@@ -409,8 +410,8 @@ static int64_t worst_rank(const subject *s)
 static rks_io_story imbalance(const subject *s)
 {
     return (rks_io_story){
-        SAY("Rank %" PRId64 " has more data than the mean rank, so it finishes its I/O last.",
-            worst_rank(s)),
+        SAY("Rank %" PRId64 " has more data than the mean rank, and so takes %s longer.",
+            worst_rank(s), TIME(s->finding->seconds)),
         rks_io_both(s->use->sums.collective) > 0
             ? "Divide the data more evenly among the ranks."
             : "Divide the data evenly among the ranks; collective MPI-IO calls do that for you.",
@@ -420,7 +421,8 @@ static rks_io_story imbalance(const subject *s)
 static rks_io_story stragglers(const subject *s)
 {
     return (rks_io_story){
-        SAY("Rank %" PRId64 " takes longer than the mean rank, with no more data.", worst_rank(s)),
+        SAY("Rank %" PRId64 " takes %s longer than the mean rank, with no more data.",
+            worst_rank(s), TIME(s->finding->seconds)),
         "Ranks compete for storage, with each other and with other jobs. Run again: if the same "
         "ranks are slow, tell the administrators.",
         "rankscope diff FIRST.darshan SECOND.darshan"};

@@ -1,0 +1,135 @@
+#include "scene.h"
+
+#include <string.h>
+
+static void fill_calls(const act *one, rks_darshan_module module, int64_t *ints)
+{
+    int side = !one->reads;
+    int64_t calls = (int64_t)one->calls;
+    ints[0] = one->opens > 0 ? (int64_t)one->opens : 1;
+    if (module == RKS_DARSHAN_POSIX) {
+        ints[RKS_POSIX_READS + side] = calls;
+        ints[RKS_POSIX_SEQ_READS + side] = one->backward ? 0 : calls;
+        ints[RKS_POSIX_FSYNCS] = (int64_t)one->syncs;
+        ints[RKS_POSIX_FILE_NOT_ALIGNED] = (int64_t)one->misaligned;
+        ints[RKS_POSIX_FILE_ALIGNMENT] = 1 << 20;
+    } else if (module == RKS_DARSHAN_MPIIO) {
+        ints[(one->collective ? RKS_MPIIO_COLL_READS : RKS_MPIIO_INDEP_READS) + side] = calls;
+    } else if (module == RKS_DARSHAN_STDIO) {
+        ints[RKS_STDIO_READS + side] = calls;
+        ints[RKS_STDIO_FLUSHES] = (int64_t)one->syncs;
+    }
+}
+
+static void write_counters(rks_darshan_writer *writer, const act *one, rks_darshan_module module)
+{
+    static const double limits[] = {100, 1024, 10240, 102400, MIB, 4 * MIB, 10 * MIB, 100 * MIB};
+    const rks_darshan_roles *roles = rks_darshan_layouts[module].roles;
+    int64_t ints[RKS_PNETCDF_VAR_INT_COUNT] = {0};
+    double floats[RKS_POSIX_FLOAT_COUNT] = {0};
+    int side = !one->reads;
+    int bin = 0;
+    while (bin < (int)RKS_COUNT(limits) && one->size > limits[bin])
+        bin++;
+    double bytes = one->calls * one->size;
+    fill_calls(one, module, ints);
+    ints[side ? roles->bytes_written : roles->bytes_read] = (int64_t)bytes;
+    if (roles->max_byte_read >= 0)
+        ints[roles->max_byte_read + side] = (int64_t)(one->length > 0 ? one->length : bytes) - 1;
+    if (roles->size_bins >= 0) ints[roles->size_bins + 10 * side + bin] = (int64_t)one->calls;
+    ints[roles->fastest_rank + 3] = (int64_t)one->slowest_bytes;
+    floats[side ? roles->write_time : roles->read_time] = one->seconds;
+    floats[roles->meta_time] = one->meta_seconds;
+    floats[roles->fastest_time + 1] = one->slowest_seconds;
+    if (module != RKS_DARSHAN_STDIO) {
+        floats[RKS_POSIX_F_READ_START_TIMESTAMP + side] = 1;
+        floats[RKS_POSIX_F_READ_END_TIMESTAMP + side] = 9;
+    }
+    uint64_t id = rks_darshan_id_of(one->file);
+    rks_darshan_record record = {id, one->rank, ints, floats, .file_id = id};
+    assert_ok(rks_darshan_write(writer, &record, &test_err));
+}
+
+static void write_act(rks_darshan_writer *writer, const act *one, rks_darshan_module module)
+{
+    rks_darshan_record record = {rks_darshan_id_of(one->file), one->rank};
+    rks_darshan_component component = {1 << 20, one->stripes, .extent_end = -1};
+    int64_t osts[8];
+    if (module == (one->module ? one->module : RKS_DARSHAN_POSIX)) {
+        write_counters(writer, one, module);
+    } else if (module == RKS_DARSHAN_LUSTRE && one->stripes) {
+        for (int i = 0; i < one->stripes; i++)
+            osts[i] = (one->first_ost + i) % 8;
+        record.components = &component;
+        record.component_count = 1;
+        record.list = osts;
+        record.list_count = (size_t)one->stripes;
+        assert_ok(rks_darshan_write(writer, &record, &test_err));
+    } else if (module == RKS_DARSHAN_DXT_POSIX && one->host) {
+        record.host = one->host;
+        record.write_count = 1;
+        rks_darshan_segment segment = {0, (int64_t)one->size, 1, 2};
+        assert_ok(rks_darshan_write(writer, &record, &test_err));
+        assert_ok(rks_darshan_write_segments(writer, &segment, 1, &test_err));
+    }
+}
+
+const char *scene_log(const scene *what)
+{
+    static const rks_darshan_mount mounts[] = {{"/scratch2", "lustre"}, {"/", "ext4"}};
+    static int serial;
+    const char *path = test_path(test_format("scene%d.darshan", serial++));
+    int64_t start = 1700000000 + (int64_t)what->delay;
+    rks_darshan_job job = {.uid = 1000,
+                           .start_s = start,
+                           .end_s = what->run_time > 0 ? start + (int64_t)what->run_time : 0,
+                           .nprocs = what->processes,
+                           .jobid = 7,
+                           .exe = "/home/ann/solver --secret",
+                           .metadata = what->metadata ? what->metadata : "lib_ver=3.5.0",
+                           .mounts = mounts,
+                           .mount_count = RKS_COUNT(mounts)};
+    rks_darshan_writer *writer;
+    assert_ok(rks_darshan_writer_open(path, &job, &writer, &test_err));
+    for (const act *one = what->acts; one->file; one++)
+        assert_ok(
+            rks_darshan_write_name(writer, rks_darshan_id_of(one->file), one->file, &test_err));
+    for (rks_darshan_module module = 1; module <= RKS_DARSHAN_DAOS; module++) {
+        bool partial = what->partial && module == RKS_DARSHAN_POSIX;
+        assert_ok(rks_darshan_write_module(writer, module, partial, &test_err));
+        for (const act *one = what->acts; one->file; one++)
+            write_act(writer, one, module);
+    }
+    assert_ok(rks_darshan_writer_commit(writer, &test_err));
+    rks_darshan_writer_close(writer);
+    return path;
+}
+
+json_object *scene_report(const scene *what, const char *options)
+{
+    const char *path = scene_log(what);
+    rks_report *report;
+    assert_ok(rks_explain(test_context(options), &path, 1, &report, &test_err));
+    json_object *json = test_json(report);
+    rks_report_close(report);
+    return json;
+}
+
+const char *text_at(json_object *json, const char *pointer)
+{
+    return json_object_get_string(test_at(json, pointer));
+}
+
+double number_at(json_object *json, const char *pointer)
+{
+    return json_object_get_double(test_at(json, pointer));
+}
+
+json_object *finding_of(json_object *report, const char *id)
+{
+    json_object *findings = test_at(report, "/findings");
+    for (size_t i = 0; i < json_object_array_length(findings); i++)
+        if (strcmp(text_at(json_object_array_get_idx(findings, i), "/id"), id) == 0)
+            return json_object_array_get_idx(findings, i);
+    return NULL;
+}

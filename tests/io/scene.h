@@ -1,0 +1,42 @@
+/* Small logs with one known fault, and their reports. */
+#ifndef RKS_TESTS_IO_SCENE_H
+#define RKS_TESTS_IO_SCENE_H
+
+#include "darshan/log.h"
+#include "support/support.h"
+
+#define MIB 1048576.0
+
+/* One record: `calls` equal reads or writes. */
+typedef struct act {
+    rks_darshan_module module; /* POSIX if 0 */
+    const char *file;
+    int rank; /* -1: shared */
+    bool reads, collective, backward;
+    double calls, size, seconds;
+    double meta_seconds, opens, syncs, misaligned;
+    double length;                         /* of the file; calls x size if 0 */
+    double slowest_seconds, slowest_bytes; /* shared: of rank 0 */
+    int stripes, first_ost;
+    const char *host;
+} act;
+
+typedef struct scene {
+    int processes;
+    double run_time; /* 0: the end is missing */
+    double delay;    /* of the start */
+    bool partial;
+    const char *metadata;
+    act acts[40]; /* ends at one without a file */
+} scene;
+
+/* Writes the log, and returns its path. */
+const char *scene_log(const scene *what);
+json_object *scene_report(const scene *what, const char *options);
+
+const char *text_at(json_object *json, const char *pointer);
+double number_at(json_object *json, const char *pointer);
+/* NULL if the report has no such finding. */
+json_object *finding_of(json_object *report, const char *id);
+
+#endif
