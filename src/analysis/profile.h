@@ -33,9 +33,6 @@ typedef struct rks_profile {
     rks_spread *exclusive; /* per region */
 } rks_profile;
 
-/* Reads the trace once, within "begin", "end" and "ranks". Release `*profile` also on failure. */
-rks_status rks_profile_read(rks_context *ctx, rks_trace *trace, rks_profile *profile,
-                            rks_error *err);
 void rks_profile_release(rks_profile *profile);
 
 #endif

@@ -211,13 +211,11 @@ static rks_status trace_waits(rks_work *work, rks_error *err)
 
 static rks_status run(rks_work *work, rks_error *err)
 {
-    bool follows_waits = work->depth != RKS_STUDY_PROFILE;
     RKS_TRY(prepare(work, err));
-    if (follows_waits) RKS_TRY(open_scan_outputs(work, err));
+    RKS_TRY(open_scan_outputs(work, err));
     RKS_TRY(rks_scan(work, err));
     RKS_TRY(share_locations(work, err));
     RKS_TRY(merge_profiles(work, err));
-    if (!follows_waits) return RKS_OK;
     RKS_TRY(find_extent(work->study, err));
     return trace_waits(work, err);
 }
@@ -285,16 +283,4 @@ void rks_study_close(rks_study *study)
     free(study->critical);
     free(study->path_costs);
     free(study);
-}
-
-rks_status rks_profile_read(rks_context *ctx, rks_trace *trace, rks_profile *profile,
-                            rks_error *err)
-{
-    rks_study *study;
-    *profile = (rks_profile){0};
-    RKS_TRY(rks_study_run(ctx, trace, RKS_STUDY_PROFILE, &study, err));
-    *profile = study->profile;
-    study->profile = (rks_profile){0};
-    rks_study_close(study);
-    return RKS_OK;
 }

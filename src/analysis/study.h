@@ -187,7 +187,6 @@ typedef struct rks_study {
 enum { RKS_OVERLAY_CRITICAL = RKS_WAIT_KINDS, RKS_OVERLAY_NOTHING };
 
 typedef enum rks_study_depth {
-    RKS_STUDY_PROFILE,
     RKS_STUDY_FULL,
     RKS_STUDY_OVERLAY,
 } rks_study_depth;

@@ -23,8 +23,6 @@ const char *rks_setting_at(const rks_context *ctx, const char *name, size_t inde
 /* These leave `*value` alone if the option is not set, and fail with RKS_ERR_USAGE on a bad one. */
 rks_status rks_setting_integer(const rks_context *ctx, const char *name, int64_t least,
                                int64_t most, int64_t *value, rks_error *err);
-rks_status rks_setting_number(const rks_context *ctx, const char *name, double *value,
-                              rks_error *err);
 rks_status rks_setting_size(const rks_context *ctx, const char *name, uint64_t *bytes,
                             rks_error *err);
 /* "3ms", "2.5s", "1min"; a bare number is seconds. */

@@ -101,14 +101,6 @@ void rks_print_csv_text(rks_printer *out, const char *text)
         rks_put_csv_text(rks_printer_drain(out), text);
 }
 
-void rks_print_printable(rks_printer *out, const char *text)
-{
-    if (is_plain(text, ""))
-        rks_print(out, text);
-    else
-        rks_put_printable(rks_printer_drain(out), text);
-}
-
 void rks_print_number(rks_printer *out, double value, const char *otherwise)
 {
     if (isfinite(value))

@@ -48,7 +48,6 @@ void rks_printf(rks_printer *out, const char *format, ...) RKS_PRINTF(2, 3);
 /* As rks_put_json_string(), rks_put_csv_text() and rks_put_printable() of base/text.h. */
 void rks_print_json_string(rks_printer *out, const char *text);
 void rks_print_csv_text(rks_printer *out, const char *text);
-void rks_print_printable(rks_printer *out, const char *text);
 
 static inline void rks_print_i64(rks_printer *out, int64_t value)
 {

@@ -14,7 +14,6 @@ typedef struct unit {
     double factor;
 } unit;
 
-static const unit no_units[] = {{"  ", 1}, {0}};
 static const unit size_units[] = {
     {"  b ", 1},
     {" k kb kib ", 0x1p10},
@@ -79,15 +78,6 @@ rks_status rks_setting_integer(const rks_context *ctx, const char *name, int64_t
                         "--%s %s: give a whole number from %" PRId64 " to %" PRId64, name, text,
                         least, most);
     *value = number;
-    return RKS_OK;
-}
-
-rks_status rks_setting_number(const rks_context *ctx, const char *name, double *value,
-                              rks_error *err)
-{
-    const char *text = rks_setting(ctx, name);
-    if (text && !parse_quantity(text, no_units, value))
-        return rks_fail(err, RKS_ERR_USAGE, "--%s %s: give a number, such as 2.5", name, text);
     return RKS_OK;
 }
 
