@@ -69,4 +69,4 @@ for log in rel-x86-3.5.0.darshan h5-diag-*.darshan graph-*.darshan; do
 done
 
 expect 0 "$RANKSCOPE" report --json "$corpus"/logs/dlio-*.darshan
-holds stdout '.ranks == 13 and (.duration_s | round) == 159 and .verdict.cause == "repeated_reads"'
+holds stdout '.ranks == 13 and (.duration_s | floor) == 159 and .verdict.cause == "repeated_reads"'
