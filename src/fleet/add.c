@@ -171,17 +171,22 @@ static void summarise(const adding *job, const char *store, rks_report *report)
         {"known", "Known already", counts[RKS_FLEET_KNOWN]},
         {"copies", "Copies of known logs", counts[RKS_FLEET_COPY]},
         {"bad", "Bad logs", counts[RKS_FLEET_BAD]},
-        {"forbidden_logs", "Logs that you may not read", counts[RKS_FLEET_FORBIDDEN]},
-        {"forbidden_folders", "Folders that you may not read", job->walk.closed_folders},
+        {"forbidden_logs", NULL, counts[RKS_FLEET_FORBIDDEN]},
+        {"forbidden_folders", NULL, job->walk.closed_folders},
         {"other_files", "Files not named *.darshan", job->walk.other_files},
     };
     rks_report_title(report, "Fleet store %s", store);
     for (size_t i = 0; i < RKS_COUNT(rows); i++) {
         rks_put_integer(rks_report_data(report), rows[i].key, (int64_t)rows[i].count);
-        if (i == 0 || rows[i].count)
+        if (rows[i].label && (i == 0 || rows[i].count))
             rks_fact(rks_report_headline(report), rows[i].label, RKS_UNIT_COUNT,
                      (double)rows[i].count);
     }
+    uint64_t logs = counts[RKS_FLEET_FORBIDDEN], folders = job->walk.closed_folders;
+    if (logs || folders)
+        rks_fact_text(rks_report_headline(report), "You may not read", "%s log%s and %s folder%s",
+                      rks_count((double)logs).text, logs == 1 ? "" : "s",
+                      rks_count((double)folders).text, folders == 1 ? "" : "s");
 }
 
 static void release(adding *job)

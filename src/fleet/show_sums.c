@@ -20,10 +20,11 @@ static void tell(rks_fleet_showing *show, const rks_io_cause_info *cause, double
                            share >= HIGH_SHARE   ? RKS_LEVEL_HIGH
                            : share >= WARN_SHARE ? RKS_LEVEL_WARN
                                                  : RKS_LEVEL_INFO,
-                           hours * 3600, advice};
+                           0, advice};
     rks_node *told = rks_report_finding(
-        show->report, &finding, "%s: in %s of %s logs, at a cost of %s of all process-hours.",
-        cause->title, rks_count(logs).text, rks_count(all->logs).text, rks_percent(share).text);
+        show->report, &finding, "%s: %s process-hours lost, %s of all, in %s of %s logs.",
+        cause->title, hours < 1 ? "under 1" : rks_count(hours).text, rks_percent(share).text,
+        rks_count(logs).text, rks_count(all->logs).text);
     rks_finding_evidence(told, "Cost (%s): %s, times the job's processes.", cause->basis,
                          cause->formula);
 }
@@ -35,7 +36,7 @@ void rks_fleet_show_findings(rks_fleet_showing *show)
         {"id", "Id"},
         {"logs", "Logs", RKS_UNIT_COUNT},
         {"share_of_logs", "Share", RKS_UNIT_RATIO},
-        {"high", "Rated high", RKS_UNIT_COUNT},
+        {"high", NULL, RKS_UNIT_COUNT},
         {"lost_hours", RKS_FLEET_LOST, RKS_UNIT_NUMBER},
         {"owner", "Lies with"},
     };

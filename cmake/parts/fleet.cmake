@@ -1,0 +1,6 @@
+add_executable(fleet_generate EXCLUDE_FROM_ALL bench/fleet_generate.c)
+target_include_directories(fleet_generate PRIVATE src)
+target_link_libraries(fleet_generate PRIVATE rankscope_static rankscope_dependencies)
+if(TARGET test_programs)
+  add_dependencies(test_programs fleet_generate)
+endif()
