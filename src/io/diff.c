@@ -143,6 +143,9 @@ static void show_doubts(rks_report *report, const run runs[2])
                                "The log from %s %s.", side == RKS_BEFORE ? "before" : "after",
                                partial ? "is partial" : "has more I/O time than run time");
     }
+    if (runs[RKS_BEFORE].diagnosis.negligible && runs[RKS_AFTER].diagnosis.negligible)
+        rks_report_finding(report, &(rks_finding){"io_negligible", RKS_LEVEL_OK, .leads = true},
+                           "I/O is a small part of both runs, so the change matters little.");
     if (fabs(bytes[0] - bytes[1]) > 0.1 * fmax(bytes[0], bytes[1]))
         rks_report_finding(report,
                            &(rks_finding){"different_work", RKS_LEVEL_INFO, 0,

@@ -12,6 +12,39 @@ static int slowest_first(const void *left, const void *right)
     return a->first_file < b->first_file ? -1 : a->first_file > b->first_file;
 }
 
+static const char DIGITS[] = "0123456789";
+
+/* A bit for each run of digits in which two names of one pattern differ. */
+static uint64_t differing_numbers(const char *a, const char *b)
+{
+    uint64_t differing = 0;
+    for (unsigned run = 0; *a || *b; run++) {
+        a += strcspn(a, DIGITS);
+        b += strcspn(b, DIGITS);
+        size_t length = strspn(a, DIGITS);
+        if (length != strspn(b, DIGITS) || memcmp(a, b, length) != 0)
+            differing |= UINT64_C(1) << RKS_MIN(run, 63);
+        a += length;
+        b += strspn(b, DIGITS);
+    }
+    return differing;
+}
+
+static const char *fold_numbers(rks_arena *arena, const char *name, uint64_t differing)
+{
+    char *folded = rks_arena_alloc(arena, strlen(name) + 1, 1);
+    char *at = folded;
+    for (unsigned run = 0; folded && *name; run++) {
+        size_t text = strcspn(name, DIGITS);
+        size_t digits = strspn(name + text, DIGITS);
+        bool folds = digits && differing >> RKS_MIN(run, 63) & 1;
+        at = mempcpy(at, name, folds ? text : text + digits);
+        if (folds) *at++ = '#';
+        name += text + digits;
+    }
+    return folded;
+}
+
 static void add_file(const rks_io_job *job, uint32_t file, rks_io_group *group)
 {
     double bytes[2] = {0};
@@ -76,11 +109,15 @@ rks_io_group *rks_io_group_files(const rks_io_job *job, rks_io_grouping grouping
             group_of[f] = rks_names_find(names, file->mount, strlen(file->mount));
         rks_io_group *group = &groups[group_of[f]];
         add_file(job, f, group);
-        group->name = grouping == RKS_IO_BY_MOUNT || group->files > 1
-                          ? names->texts.items[group_of[f]]
-                          : file->name;
+        if (group->files == 1) group->name = grouping == RKS_IO_BY_MOUNT ? file->mount : file->name;
+        if (grouping == RKS_IO_BY_PATTERN)
+            group->differing |= differing_numbers(group->name, file->name);
     }
     if (!add_times(job, group_of, groups, room, arena)) return NULL;
+    for (size_t i = 0; i < room; i++)
+        if (groups[i].differing &&
+            !(groups[i].name = fold_numbers(arena, groups[i].name, groups[i].differing)))
+            return NULL;
     for (size_t i = 0; i < room; i++)
         if (groups[i].files > 0) groups[(*count)++] = groups[i];
     qsort(groups, *count, sizeof *groups, slowest_first);

@@ -12,7 +12,8 @@ typedef enum rks_io_grouping {
 
 /* All from the outermost layers. */
 typedef struct rks_io_group {
-    const char *name; /* for a pattern with one file, that file's */
+    const char *name;   /* a pattern's has # for each number in which its files differ */
+    uint64_t differing; /* a bit for each of those */
     uint32_t first_file;
     double files, files_moved[2];
     double seconds; /* on the slowest rank */

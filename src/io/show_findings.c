@@ -100,8 +100,9 @@ void rks_io_show_verdict(rks_io_page *page)
         praise(page);
     }
     rks_fact(headline, "Run time", RKS_UNIT_SECONDS, job->run_time);
+    rks_fact(headline, "I/O time", RKS_UNIT_SECONDS, job->io_seconds);
     const char *layers = time_by_layer(page);
-    rks_fact_text(headline, "I/O time", "%s", *layers ? layers : "0 s");
+    if (strchr(layers, ',')) rks_fact_text(headline, "By layer", "%s", layers);
     if (diagnosis->lost_seconds > 0)
         rks_fact(headline, "Could be saved, at most", RKS_UNIT_SECONDS, diagnosis->lost_seconds);
     rks_fact(headline, "Processes", RKS_UNIT_COUNT, (double)job->processes);

@@ -121,6 +121,32 @@ static void spread_counters(heat *map)
     }
 }
 
+/* The maps' margins: a series for each layer, by column or by row. */
+static void show_totals(const heat *map, rks_node *section, bool by_time)
+{
+    size_t count = by_time ? map->columns : map->rows;
+    double step = by_time ? map->span / (double)map->columns : (double)map->ranks_per_row;
+    rks_node *chart =
+        by_time ? rks_section_chart(section, "Rate of all ranks together", RKS_CHART_LINES,
+                                    (rks_column){"Time", RKS_UNIT_SECONDS},
+                                    (rks_column){"Rate", RKS_UNIT_BYTES_PER_SECOND})
+                : rks_section_chart(section, "Mean data of each row's ranks", RKS_CHART_POINTS,
+                                    (rks_column){"Rank", RKS_UNIT_ID},
+                                    (rks_column){"Data", RKS_UNIT_BYTES});
+    for (rks_io_layer layer = 0; layer < RKS_IO_LAYERS; layer++) {
+        if (!map->cells[layer]) continue;
+        double places[MOST_COLUMNS];
+        double totals[MOST_COLUMNS] = {0};
+        for (size_t cell = 0; cell < map->rows * map->columns; cell++)
+            totals[by_time ? cell % map->columns : cell / map->columns] += map->cells[layer][cell];
+        for (size_t i = 0; i < count; i++) {
+            places[i] = (double)i * step;
+            totals[i] /= by_time ? step : fmin(step, (double)map->page->job->processes - places[i]);
+        }
+        rks_chart_series(chart, rks_io_layer_names[layer], places, totals, count);
+    }
+}
+
 static void show_maps(const heat *map)
 {
     static const char *const origins[] = {
@@ -143,6 +169,8 @@ static void show_maps(const heat *map)
                                (double)map->rows * (double)map->ranks_per_row},
             (rks_column){"Read and written", RKS_UNIT_BYTES}, map->cells[layer]);
     }
+    if (section) show_totals(map, section, true);
+    if (section && map->rows > 1) show_totals(map, section, false);
 }
 
 rks_status rks_io_show_heat(rks_io_page *page, rks_error *err)

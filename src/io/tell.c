@@ -205,10 +205,12 @@ static void advise_on_small(const subject *s, int side, rks_io_story *story)
                         "tar archives or HDF5 files.";
     } else if (s->hdf5 && s->use->layer == RKS_IO_MPIIO && independent) {
         story->advice = "Calls this small are mostly HDF5's own metadata, which each rank handles "
-                        "alone. Have it done collectively, and the data too.";
-        story->example = "H5Pset_all_coll_metadata_ops(fapl, true);\n"
-                         "H5Pset_coll_metadata_write(fapl, true);\n"
-                         "H5Pset_dxpl_mpio(dxpl, H5FD_MPIO_COLLECTIVE);";
+                        "alone. Have it done collectively.";
+        story->example = SAY(
+            "H5Pset_all_coll_metadata_ops(fapl, true);\nH5Pset_coll_metadata_write(fapl, true);%s",
+            sums->collective[side] > 0
+                ? ""
+                : "\nH5Pset_dxpl_mpio(dxpl, H5FD_MPIO_COLLECTIVE);  /* the data too */");
     } else if (s->use->layer == RKS_IO_MPIIO && !independent) {
         story->advice = "The calls are collective already, so each makes all ranks meet. Make "
                         "fewer of them: join small pieces, and flush less often.";
@@ -243,14 +245,17 @@ static rks_io_story small_requests(const subject *s)
     const char *layer = rks_io_layer_names[in_posix ? RKS_IO_POSIX : s->use->layer];
     double ranks = s->finding->uses.count == 1 ? s->use->movers : (double)s->finding->ranks.count;
     ranks = fmax(fmax(ranks, s->use->movers), 1);
-    rks_io_story story = {SAY("%s%s issue%s tiny %s%ss: %s, and take %s of the %s %s time.",
+    const char *where = rks_io_both(outer->seconds) > 0.99 * rks_io_both(s->job->outer_sums.seconds)
+                            ? ""
+                            : SAY(" on %s", files(s));
+    rks_io_story story = {SAY("%s%s issue%s tiny %s%ss: %s, and take %s of the %s %s time%s.",
                               ranks > 1 && ranks == (double)s->job->processes ? "All " : "",
                               COUNTED(ranks, "rank"), ranks > 1 ? "" : "s",
                               sums->collective[side] == sums->calls[side] ? "collective " : "",
                               call_nouns[side], small_calls(s, sums, side),
                               PERCENT(sums->small_seconds[side],
                                       in_posix ? rks_io_both(sums->seconds) : sums->seconds[side]),
-                              layer, in_posix ? "read and write" : call_nouns[side])};
+                              layer, in_posix ? "read and write" : call_nouns[side], where)};
     size_t told = 0;
     for (int other = 0; other < 2; other++) {
         bool in_summary = other == side && (!in_posix || s->use->layer == RKS_IO_POSIX);

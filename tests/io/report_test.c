@@ -31,7 +31,7 @@ static void folds_numbered_files(void **state)
 {
     (void)state;
     json_object *report = scene_report(&parts, "");
-    assert_string_equal(text_at(report, "/patterns/0/name"), "/scratch2/run#/out.#.h5");
+    assert_string_equal(text_at(report, "/patterns/0/name"), "/scratch2/run7/out.#.h5");
     assert_near(number_at(report, "/patterns/0/seconds"), 15, 1e-9);
     assert_string_equal(text_at(report, "/patterns/1/name"), "/home/ann/input");
     assert_string_equal(text_at(report, "/files/0/name"), "/scratch2/run7/out.003.h5");
