@@ -131,6 +131,9 @@ export function summarise(
     title: file.name,
     onClick: () => chooseFile(file.name),
   }));
+  const advice = survey.totals[0].some((total) => total.requests > 0)
+    ? "That is normal for the aggregators of collective MPI-IO."
+    : "Spread the data more evenly.";
   const overloaded = survey.overloaded.map((lane) => rankOf(info, lane));
   return [
     h(
@@ -148,7 +151,7 @@ export function summarise(
         h(
           "p",
           "",
-          `Far above the mean in requests, bytes and time: ${overloaded.length > 1 ? "ranks" : "rank"} ${listOf(overloaded, LISTED_RANKS)}. Spread the data more evenly.`,
+          `Far above the mean in requests, bytes and time: ${overloaded.length > 1 ? "ranks" : "rank"} ${listOf(overloaded, LISTED_RANKS)}. ${advice}`,
         ),
     ),
     h(
