@@ -24,7 +24,7 @@ await show(page, {
 await page.screenshot({ path: join(SOURCE, "docs/images/demo.png") });
 await show(page, {
   tab: "space",
-  cursor: "0.0165",
+  cursor: "0.0152",
   rows: `${rank}-${rank}`,
   "space.mode": "activity",
   "space.mode2": "late-calls",

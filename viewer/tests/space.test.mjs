@@ -334,7 +334,7 @@ test("in a headset, grips move and scale the model, sticks turn it, and the cons
   await page.getByRole("button", { name: "Enter VR" }).click();
   await page.waitForFunction(() => window.headset.appCanvas);
   /** Changes the emulator, and lets the view draw. */
-  const act = (change, frames = 3) =>
+  const act = (change, frames = 2) =>
     page.evaluate(
       async ([change, frames]) => {
         const { left, right } = window.headset.controllers;

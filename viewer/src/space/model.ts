@@ -1,77 +1,64 @@
-/** A layout as one instanced mesh. It is centred on the origin and has radius 1. */
+/** A layout as one mesh. It is centred on the origin and has radius 1. */
 import {
   Box3,
-  BoxGeometry,
-  BufferAttribute,
   BufferGeometry,
+  DataTexture,
   DoubleSide,
-  DynamicDrawUsage,
+  FloatType,
   FrontSide,
-  InstancedBufferAttribute,
-  InstancedBufferGeometry,
   MathUtils,
   Matrix4,
   Mesh,
-  PlaneGeometry,
   type Ray,
+  RedFormat,
+  RGBAFormat,
   ShaderMaterial,
   Vector3,
 } from "three";
 import { rgb } from "../core/palette";
 import type { Layout } from "./layouts/layout";
 import type { Picture } from "./modes";
-import { FRAGMENT, SMALLEST, THINNEST, VERTEX } from "./shaders";
+import { FRAGMENT, SMALLEST, TEXTURE_WIDTH, THINNEST, VERTEX } from "./shaders";
+import { CUBE, PRISM, SQUARE } from "./shapes";
 import { isShown, type Shot } from "./shot";
 
 /** With more cells along an axis, gaps between them would only shimmer. */
 const MOST_WITH_GAPS = 100;
+/** The shader rounds a triangle's centre in its own way. */
+const SLACK = 1e-3;
 
-/** Each vertex has its distances from four edges of its face. */
-function boxWithEdges(box: BufferGeometry): BufferGeometry {
-  const uv = box.getAttribute("uv");
-  const edges = Array.from({ length: uv.count }, (_, i) => [
-    uv.getX(i),
-    1 - uv.getX(i),
-    uv.getY(i),
-    1 - uv.getY(i),
-  ]);
-  return box.setAttribute("edges", new BufferAttribute(Float32Array.from(edges.flat()), 4));
+/** Room for `count` texels of `size` values each. */
+function texels<Values>(Kind: new (length: number) => Values, count: number, size: number): Values {
+  return new Kind(size * TEXTURE_WIDTH * Math.ceil(count / TEXTURE_WIDTH));
 }
 
-/** Vertices 0 to 2 are the corners of a triangle, as weights; 3 to 5 lie under them. */
-function prism(): BufferGeometry {
-  const vertices = [
-    0,
-    1,
-    2,
-    ...[0, 1, 2].flatMap((i) => [i, i + 3, (i + 1) % 3, (i + 1) % 3, i + 3, ((i + 1) % 3) + 3]),
-  ];
-  const weights = (vertex: number): number[] =>
-    [0, 1, 2].map((corner) => Number(corner === vertex % 3));
-  const attribute = (size: number, of: (vertex: number, i: number) => number[]): BufferAttribute =>
-    new BufferAttribute(Float32Array.from(vertices.flatMap(of)), size);
-  return new BufferGeometry()
-    .setAttribute("position", attribute(3, weights))
-    .setAttribute(
-      "outer",
-      attribute(1, (vertex) => [Number(vertex < 3)]),
-    )
-    .setAttribute(
-      "edges",
-      attribute(4, (vertex, i) =>
-        i < 3 ? [...weights(vertex).map((weight) => 1.3 * weight), 1] : [1, 1, 1, 1],
-      ),
-    );
+function textureOf(values: Float32Array | Uint8Array, size: 1 | 4): DataTexture {
+  const texture = new DataTexture(
+    values,
+    TEXTURE_WIDTH,
+    values.length / size / TEXTURE_WIDTH,
+    size === 1 ? RedFormat : RGBAFormat,
+  );
+  if (values instanceof Float32Array) texture.type = FloatType;
+  texture.needsUpdate = true;
+  return texture;
+}
+
+function pointTexture(points: Float32Array): DataTexture {
+  const values = texels(Float32Array, points.length / 3, 4);
+  points.forEach((value, i) => (values[i + Math.floor(i / 3)] = value));
+  return textureOf(values, 4);
 }
 
 export class Model {
-  readonly mesh: Mesh<InstancedBufferGeometry, ShaderMaterial>;
+  readonly mesh: Mesh<BufferGeometry, ShaderMaterial>;
   /** The room that the cells may take, in the layout's units. */
   readonly bounds = new Box3();
   private readonly fill: number;
   private readonly rise: number;
-  private readonly colours: InstancedBufferAttribute;
-  private readonly marks: InstancedBufferAttribute;
+  private readonly colours: Uint8Array;
+  private readonly marks: Uint8Array;
+  private readonly textures: Record<"points" | "colours" | "markings", DataTexture>;
   private picture: Picture | null = null;
 
   constructor(
@@ -92,32 +79,26 @@ export class Model {
     } else this.bounds.expandByScalar(this.fill / 2);
     if (shape === "flat") [min.z, max.z] = [relief ? -THINNEST - this.rise : 0, 0];
 
-    const cell = corners
-      ? prism()
-      : boxWithEdges(shape === "flat" && !relief ? new PlaneGeometry() : new BoxGeometry());
-    const geometry = new InstancedBufferGeometry();
-    geometry.index = cell.index;
-    geometry.attributes = cell.attributes;
-    geometry.instanceCount = count;
-    this.colours = new InstancedBufferAttribute(new Uint8Array(4 * count), 4, true).setUsage(
-      DynamicDrawUsage,
-    );
-    this.marks = new InstancedBufferAttribute(new Float32Array(count), 1).setUsage(
-      DynamicDrawUsage,
-    );
-    geometry.setAttribute("centre", new InstancedBufferAttribute(centres, 3));
-    geometry.setAttribute("colour", this.colours).setAttribute("marks", this.marks);
-    for (const [corner, name] of corners ? ["cornerA", "cornerB", "cornerC"].entries() : []) {
-      const values = centres.map(
-        (_, i) => corners?.[9 * Math.floor(i / 3) + 3 * corner + (i % 3)] ?? 0,
-      );
-      geometry.setAttribute(name, new InstancedBufferAttribute(values, 3));
-    }
+    const square = shape === "flat" && !relief;
+    const { vertices, edges } = corners ? PRISM : square ? SQUARE : CUBE;
+    const geometry = new BufferGeometry();
+    geometry.setDrawRange(0, (count * vertices.length) / 4);
+    this.colours = texels(Uint8Array, count, 4);
+    this.marks = texels(Uint8Array, count, 1);
+    this.textures = {
+      points: pointTexture(corners ?? centres),
+      colours: textureOf(this.colours, 4),
+      markings: textureOf(this.marks, 1),
+    };
+    const constants = { ...this.textures, vertices, edges, fill: this.fill, rise: this.rise };
     const material = new ShaderMaterial({
       vertexShader: VERTEX,
       fragmentShader: FRAGMENT,
-      defines: { [shape.toUpperCase()]: "" },
-      side: shape === "flat" && !relief ? DoubleSide : FrontSide,
+      defines: { [shape.toUpperCase()]: "", VERTICES: vertices.length / 4 },
+      uniforms: Object.fromEntries(
+        Object.entries(constants).map(([name, value]) => [name, { value }]),
+      ),
+      side: square ? DoubleSide : FrontSide,
     });
     this.mesh = new Mesh(geometry, material);
     this.mesh.frustumCulled = false;
@@ -134,15 +115,14 @@ export class Model {
     const picture = frame.pictures[pane];
     if (picture !== this.picture) {
       this.picture = picture;
-      this.colours.set(picture.colours).needsUpdate = true;
-      this.marks.set(frame.marks).needsUpdate = true;
+      this.colours.set(picture.colours);
+      this.marks.set(frame.marks);
+      this.textures.colours.needsUpdate = this.textures.markings.needsUpdate = true;
     }
     const [right, up] = look.light.map(MathUtils.degToRad);
     const cut = (end: number): number[] =>
-      look.cuts.map((range, axis) => this.layout.planes[axis][range[end]]);
+      look.cuts.map((range, axis) => this.layout.planes[axis][range[end]] + (end ? SLACK : -SLACK));
     const values = {
-      fill: this.fill,
-      rise: this.rise,
       cutFrom: cut(0),
       cutTo: cut(1),
       chosen: [...selected, hovered],
@@ -181,10 +161,11 @@ export class Model {
     this.mesh.removeFromParent();
     this.mesh.geometry.dispose();
     this.mesh.material.dispose();
+    for (const texture of Object.values(this.textures)) texture.dispose();
   }
 
   private weightOf(cell: number): number {
-    return this.colours.getW(cell);
+    return this.colours[4 * cell + 3] / 255;
   }
 
   private heightOf(cell: number): number {
@@ -203,7 +184,7 @@ export class Model {
       );
       return ray.intersectTriangle(a, b, c, true, new Vector3());
     }
-    const weight = this.relief && this.marks.getX(cell) === 0 ? this.weightOf(cell) : 1;
+    const weight = this.relief && this.marks[cell] === 0 ? this.weightOf(cell) : 1;
     const size = shape === "flat" ? 1 : this.fill * MathUtils.lerp(SMALLEST, 1, weight);
     const box = new Box3().setFromCenterAndSize(centre, new Vector3().setScalar(size));
     if (shape === "flat") [box.min.z, box.max.z] = [-this.heightOf(cell), 1e-3];

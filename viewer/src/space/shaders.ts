@@ -1,19 +1,18 @@
-/** Draws one cell for each instance. One of FLAT, SOLID and SPHERE is defined. */
+/**
+ * Draws all cells in one call, VERTICES vertices each, from textures: instancing is many times
+ * slower where WebGL runs in software. One of FLAT, SOLID and SPHERE is defined.
+ */
 import { Mark } from "./modes";
 
 /** The height of a flat cell that does not stand out, and the part of its edge left to such a cube. */
 export const THINNEST = 0.16;
 export const SMALLEST = 0.34;
 
+export const TEXTURE_WIDTH = 2048;
+
 export const VERTEX = `
-attribute vec4 edges;
-attribute vec3 centre;
-attribute vec4 colour;
-attribute float marks;
-#ifdef SPHERE
-attribute vec3 cornerA, cornerB, cornerC;
-attribute float outer;
-#endif
+uniform highp sampler2D points, colours, markings;
+uniform vec4 vertices[VERTICES], edges[VERTICES];
 uniform vec3 cutFrom, cutTo;
 uniform float fill, rise;
 uniform ivec3 chosen;
@@ -23,22 +22,34 @@ varying float side;
 flat varying vec3 paint;
 flat varying int flags;
 
+vec4 texel(highp sampler2D table, int i) {
+  return texelFetch(table, ivec2(i % ${TEXTURE_WIDTH}, i / ${TEXTURE_WIDTH}), 0);
+}
+
 void main() {
-  bool selected = gl_InstanceID >= chosen.x && gl_InstanceID < chosen.y;
-  flags = int(marks) + (selected ? 4 : 0) + (gl_InstanceID == chosen.z ? 8 : 0);
+  int cell = gl_VertexID / VERTICES;
+  vec4 vertex = vertices[gl_VertexID % VERTICES];
+  vec4 colour = texel(colours, cell);
+  int marks = int(round(255.0 * texel(markings, cell).r));
+  bool selected = cell >= chosen.x && cell < chosen.y;
+  flags = marks + (selected ? 4 : 0) + (cell == chosen.z ? 8 : 0);
   paint = colour.rgb;
-  toEdges = edges;
+  toEdges = edges[gl_VertexID % VERTICES];
   side = 1.0;
 #if defined(FLAT)
+  vec3 centre = texel(points, cell).xyz;
   float height = rise > 0.0 ? ${THINNEST} + rise * colour.a : 0.0;
-  vec3 point = centre + vec3(position.xy * fill, (position.z - 0.5) * height);
-  side = 1.0 - abs(normal.z);
+  vec3 point = centre + vec3(vertex.xy * fill, (vertex.z - 0.5) * height);
+  side = 1.0 - vertex.w;
 #elif defined(SOLID)
-  float weight = rise > 0.0 && marks == 0.0 && !selected ? colour.a : 1.0;
-  vec3 point = centre + position * fill * mix(${SMALLEST}, 1.0, weight);
+  vec3 centre = texel(points, cell).xyz;
+  float weight = rise > 0.0 && marks == 0 && !selected ? colour.a : 1.0;
+  vec3 point = centre + vertex.xyz * fill * mix(${SMALLEST}, 1.0, weight);
 #else
-  vec3 point = position.x * cornerA + position.y * cornerB + position.z * cornerC;
-  point = mix(centre, point, fill) * mix(0.9, 1.0 + rise * colour.a / length(cornerA), outer);
+  mat3 corners = mat3(texel(points, 3 * cell).xyz, texel(points, 3 * cell + 1).xyz, texel(points, 3 * cell + 2).xyz);
+  vec3 centre = corners * vec3(1.0 / 3.0);
+  vec3 point = mix(centre, corners * vertex.xyz, mix(1.0, fill, vertex.w));
+  point *= 1.0 + mix(-${THINNEST}, rise * colour.a, vertex.w) / length(corners[0]);
 #endif
   seen = (modelViewMatrix * vec4(point, 1.0)).xyz;
   bool cut = any(lessThan(centre, cutFrom)) || any(greaterThan(centre, cutTo));

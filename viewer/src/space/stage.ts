@@ -35,6 +35,7 @@ export class Stage {
   width = 1;
   height = 1;
   private sized = "";
+  private drawn: unknown[] = [];
 
   constructor(readonly canvas: HTMLCanvasElement) {
     try {
@@ -46,6 +47,7 @@ export class Stage {
     }
     this.renderer.outputColorSpace = LinearSRGBColorSpace;
     this.scene.add(this.holder);
+    canvas.addEventListener("webglcontextrestored", () => (this.drawn = []));
   }
 
   /** Brings the models up to date without drawing them. */
@@ -61,10 +63,14 @@ export class Stage {
     this.renderer.setClearColor(new Color(look.background));
   }
 
-  /** `density` is the canvas's pixels for each CSS pixel. */
+  /** `density` is the canvas's pixels for each CSS pixel. The same shot again costs nothing. */
   draw(shot: Shot, width: number, height: number, density: number): void {
     const { renderer } = this;
     const size = [width, height, density].join();
+    const { frame, layout, colours, pose, look, selected, hovered } = shot;
+    const inputs = [size, frame, layout, colours, JSON.stringify([pose, look, selected, hovered])];
+    if (inputs.every((input, i) => input === this.drawn[i])) return;
+    this.drawn = inputs;
     if (size !== this.sized) renderer.setDrawingBufferSize(width, height, density);
     this.sized = size;
     this.load(shot);
