@@ -1,7 +1,7 @@
 /** The mode "counter": rates over each cell's current MPI call or gap, and ratios of them. */
 import { startsOf } from "../../data/calls";
-import { type Counter, EVERYTHING } from "../../data/model";
-import { tilesIn } from "../../data/tiles";
+import { metricsWith } from "../../data/metrics";
+import type { Counter } from "../../data/model";
 import { type Colouring, FORMULAS } from "../modes";
 import { Episodes } from "./episodes";
 import type { Measure, Moment } from "./moment";
@@ -38,28 +38,12 @@ class Readings {
   }
 }
 
-async function metricsWith({ slices }: Moment, counter: number): Promise<boolean[]> {
-  const has: boolean[] = [];
-  for (const { table, firstRow, endRow } of await tilesIn(
-    slices.source,
-    "metrics",
-    EVERYTHING,
-    slices.signal,
-  )) {
-    const starts = startsOf(table.numbers("count", endRow - firstRow), endRow - firstRow);
-    const members = table.numbers("counter", starts[endRow - firstRow]);
-    for (let i = 0; i < endRow - firstRow; i++)
-      has[firstRow + i] = members.subarray(starts[i], starts[i + 1]).includes(counter);
-  }
-  return has;
-}
-
 /** Visits in order of time the samples of `counter` on the rows that speak for their cells. */
 function walkSamples(
   moment: Moment,
   slice: SampleSlice,
   counter: number,
-  metrics: readonly boolean[],
+  metrics: ReadonlySet<number>,
   visit: (cell: number, time: number, value: number) => void,
 ): void {
   for (const { table, firstRow, endRow } of slice.tiles) {
@@ -75,7 +59,7 @@ function walkSamples(
         i++
       ) {
         time += times[i];
-        if (!metrics[metric[i]]) continue;
+        if (!metrics.has(metric[i])) continue;
         if (moment.rows[cell] === row) visit(cell, time, values[index]);
         index++;
       }
@@ -87,7 +71,10 @@ function walkSamples(
 async function rates(moment: Moment, phases: Episodes, counter: number): Promise<Float32Array> {
   const { slices } = moment;
   const { accumulated, scale } = moment.info.counters[counter];
-  const [metrics, slice] = await Promise.all([metricsWith(moment, counter), slices.samples(0)]);
+  const [metrics, slice] = await Promise.all([
+    metricsWith(slices.source, counter, slices.signal),
+    slices.samples(0),
+  ]);
   const values = moment.blank();
   if (!slice) return values;
   if (!accumulated) {

@@ -3,8 +3,9 @@ import type { Span } from "../../core/time";
 import { startsOf } from "../../data/calls";
 import { ticksAcross } from "../../data/coverage";
 import type { QueryContext } from "../../data/host";
-import { type Box, EVERYTHING, type Source, type TileRef } from "../../data/model";
-import { boxOf, findTiles, readTiles, tilesIn } from "../../data/tiles";
+import { metricsWith } from "../../data/metrics";
+import { type Box, type Source, type TileRef } from "../../data/model";
+import { boxOf, findTiles, readTiles } from "../../data/tiles";
 
 const BUDGET = 4e5;
 const LAST_RESORT = 1.2e6;
@@ -20,21 +21,6 @@ interface Sample {
   readonly time: number;
   readonly value: number;
   readonly peak: number;
-}
-
-async function metricsWith(
-  source: Source,
-  counter: number,
-  signal: AbortSignal,
-): Promise<Set<number>> {
-  const metrics = new Set<number>();
-  for (const { table, firstRow, endRow } of await tilesIn(source, "metrics", EVERYTHING, signal)) {
-    const starts = startsOf(table.numbers("count", endRow - firstRow), endRow - firstRow);
-    const members = table.numbers("counter", starts[endRow - firstRow]);
-    for (let i = 0; i < endRow - firstRow; i++)
-      if (members.subarray(starts[i], starts[i + 1]).includes(counter)) metrics.add(firstRow + i);
-  }
-  return metrics;
 }
 
 async function fromSamples(
