@@ -132,14 +132,21 @@ static void settle(ledger *book, rks_io_finding *finding)
     finding->seconds = fmax(0, before - rks_io_clock_read(&book->clock, NULL));
 
     double worst = 0;
-    for (size_t i = 0; i < job->uses.count; i++)
-        worst = RKS_MAX(worst, book->use_cut[i]);
+    double sum = 0;
+    double count = 0;
     for (size_t i = 0; i < job->uses.count; i++) {
-        if (book->use_cut[i] > BLAMED_SHARE * worst) blame_use(job, i, book->use_cut[i], finding);
+        worst = RKS_MAX(worst, book->use_cut[i]);
+        sum += book->use_cut[i];
+        count += book->use_cut[i] > 0;
+    }
+    /* Very many files can each lose little beside the worst, and most of the time together. */
+    double least = fmin(BLAMED_SHARE * worst, 10 * BLAMED_SHARE * sum / count);
+    for (size_t i = 0; i < job->uses.count; i++) {
+        if (book->use_cut[i] > least) blame_use(job, i, book->use_cut[i], finding);
         book->use_cut[i] = 0;
     }
     for (size_t r = 0; r < job->ranks.count; r++)
-        if (book->cut.own[r] > BLAMED_SHARE * worst)
+        if (book->cut.own[r] > least)
             rks_io_blame_add(&finding->ranks, job->ranks.items[r].number, book->cut.own[r]);
     rks_io_clock_reset(&book->cut);
 }

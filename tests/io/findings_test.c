@@ -122,6 +122,15 @@ static void prices_the_habits_of_one_process(void **state)
     }
 }
 
+static void blames_the_many_files_beside_the_worst(void **state)
+{
+    (void)state;
+    scene what = {1, 100};
+    for (int i = 0; i < 39; i++)
+        what.acts[i] = (act){.file = test_format("/f%d", i), .meta_seconds = i ? 0.25 : 50};
+    assert_int_equal(number_at(expect_first(&what, "metadata", 59.5), "/file_count"), 39);
+}
+
 static scene two_layers(double size, double posix_seconds)
 {
     scene what = {2, 100};
@@ -242,6 +251,7 @@ int main(void)
         cmocka_unit_test(one_stripe_explains_one_writer_and_the_waiting),
         cmocka_unit_test(finds_repetition_and_not_gaps),
         cmocka_unit_test(prices_the_habits_of_one_process),
+        cmocka_unit_test(blames_the_many_files_beside_the_worst),
         cmocka_unit_test(compares_the_layers),
         cmocka_unit_test(never_advises_what_the_job_does),
         cmocka_unit_test(says_first_that_io_is_negligible),
