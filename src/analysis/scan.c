@@ -267,7 +267,7 @@ static rks_status take_event(struct scanner *s, uint8_t kind, uint64_t time, con
         else
             rks_profiler_resume(s->profiler, time);
         break;
-    default: return s->work->matcher ? take_dependency(s, kind, time, fields, err) : RKS_OK;
+    default: return take_dependency(s, kind, time, fields, err);
     }
     return RKS_OK;
 }
@@ -309,8 +309,7 @@ static rks_status take_batch(struct scanner *s, const rks_batch *batch, rks_erro
             if (profiler->depth < s->mpi_depth) leave_mpi(s, frame, time);
             if (s->teams.count) RKS_TRY(leave_in_team(s, current_team(s), frame, time, err));
         } else if (rks_matcher_wants(kind)) {
-            if (s->work->matcher)
-                RKS_TRY(take_message_event(s, kind, time, batch->fields + arg, err));
+            RKS_TRY(take_message_event(s, kind, time, batch->fields + arg, err));
         } else {
             RKS_TRY(take_event(s, kind, time, batch->fields + arg, err));
         }
@@ -328,7 +327,6 @@ static void start_location(struct scanner *s, uint64_t first)
     s->paused_elsewhere = s->idle_since = 0;
     s->in_collective = s->forked = false;
     rks_map_release(&s->collective_counts);
-    if (!s->work->matcher) return;
     rks_matcher_begin(s->work->matcher, s->worker, s->location);
     rks_timeline_begin(&s->timeline, s->work->timelines, s->location);
     s->profiler->timeline = &s->timeline;
@@ -346,7 +344,6 @@ static rks_status finish_location(struct scanner *s, rks_error *err)
     rks_spreader_end_location(&profiler->exclusive, s->location);
     s->work->study->locations[s->location] = s->sums;
     RKS_TRY(rks_error_pass(&profiler->failure, err));
-    if (!s->work->matcher) return RKS_OK;
     rks_matcher_end(s->work->matcher, s->worker);
     return rks_timeline_end(&s->timeline, s->sums.first, err);
 }
@@ -357,8 +354,6 @@ static rks_status scan_location(void *job, size_t task, unsigned worker, rks_err
     rks_work *work = s->work;
     s->location = work->first_location + (uint32_t)task;
     work->scanned_by[s->location] = worker;
-    if (!work->matcher && !rks_scope_has(&work->study->scope, work->defs, s->location))
-        return RKS_OK;
     if (!s->calls) RKS_TRY(rks_calls_open(work->trace, &s->calls, err));
     RKS_TRY(rks_calls_start(s->calls, s->location, err));
 
