@@ -14,7 +14,7 @@ cd "$work"
 
 git -C "$source" archive --prefix="$name/" HEAD | tar x
 (cd "$name/viewer" && npm ci --no-audit --no-fund --loglevel=error && node build.mjs dist &&
-    rm -rf node_modules dist/site)
+    mv dist/site/licenses.txt dist && rm -rf node_modules dist/site)
 mkdir "$name/vendor"
 cp /usr/include/stb/stb_truetype.h /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf "$name/vendor"
 cp /usr/share/doc/fonts-dejavu-core/copyright "$name/vendor/DejaVuSans.txt"
@@ -38,7 +38,8 @@ cmake --install portable --strip --prefix "$portable"
 # The compiler writes its own folder into each file's search path.
 "$toolchain/conda/bin/patchelf" --remove-rpath "$portable"/{bin/rankscope,lib/*.so.*.*,lib/rankscope/*.so}
 cp -r "$toolchain/prefix/licenses" "$portable/share/doc/rankscope"
-cp "$name/vendor/DejaVuSans.txt" "$portable/share/doc/rankscope/licenses"
+cp "$name/vendor/DejaVuSans.txt" "$name/viewer/dist/licenses.txt" \
+    "$portable/share/doc/rankscope/licenses"
 tar czf "$out/$portable.tar.gz" --owner=0 --group=0 "$portable"
 
 (cd "$name" && RANKSCOPE_PREFIX=$work/$portable /usr/bin/python3 -m pip wheel -q --no-deps \

@@ -29,6 +29,14 @@ await build({ ...options, entryPoints: { space: "src/space/view.ts" }, format: "
 copyFileSync(join(here, "index.html"), join(site, "index.html"));
 copyFileSync(join(here, "src/icon.svg"), join(site, "icon.svg"));
 
+const { dependencies } = JSON.parse(readFileSync(join(here, "package.json")));
+const licences = Object.entries(dependencies)
+  .filter(([name]) => name !== "esbuild")
+  .map(([name, version]) => {
+    return `${name} ${version}\n\n${readFileSync(join(here, "node_modules", name, "LICENSE"))}`;
+  });
+writeFileSync(join(site, "licenses.txt"), licences.join("\n\n"));
+
 function literal(bytes) {
   const octal = (character) => `\\${character.charCodeAt(0).toString(8).padStart(3, "0")}`;
   const lines = bytes.toString("latin1").match(/[^]{1,2000}/g) ?? [""];
