@@ -6,4 +6,13 @@ if(RANKSCOPE_TESTS AND NOT RANKSCOPE_SANITIZE)
     set_target_properties(viewer_${kind} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
     add_dependencies(test_programs viewer_${kind})
   endforeach()
+
+  # Each file of viewer/tests is a test. They are among the longest, so they start first.
+  file(GLOB viewer_tests CONFIGURE_DEPENDS viewer/tests/*.test.mjs)
+  foreach(file IN LISTS viewer_tests)
+    get_filename_component(name ${file} NAME_WE)
+    add_test(NAME viewer_${name}_test COMMAND node ${file})
+    set_tests_properties(viewer_${name}_test PROPERTIES COST 100 TIMEOUT 600
+                         ENVIRONMENT RANKSCOPE=$<TARGET_FILE:rankscope>)
+  endforeach()
 endif()
