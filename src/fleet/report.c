@@ -18,6 +18,17 @@ static rks_figure day_of(double seconds)
     return day;
 }
 
+static void show_title(rks_fleet_showing *show, const char *store)
+{
+    const rks_fleet_tally *tally = &show->tally;
+    char span[80] = "";
+    if (tally->period_count)
+        snprintf(span, sizeof span, ", %s to %s", day_of(tally->first_start).text,
+                 day_of(tally->last_start).text);
+    rks_report_title(show->report, "I/O of the jobs in %s%s%s%s", store, span,
+                     show->chosen.filtered ? "; " : "", show->chosen.description);
+}
+
 static void show_totals(rks_fleet_showing *show)
 {
     const rks_fleet_tally *tally = &show->tally;
@@ -49,9 +60,6 @@ static void show_totals(rks_fleet_showing *show)
         if (rows[i].label && (i == 0 || all->logs > 0))
             rks_fact(headline, rows[i].label, rows[i].unit, rows[i].value);
     }
-    if (tally->period_count)
-        rks_fact_text(headline, "Started", "%s to %s", day_of(tally->first_start).text,
-                      day_of(tally->last_start).text);
 }
 
 static void show_nothing(rks_fleet_showing *show)
@@ -86,8 +94,7 @@ static rks_status fill(rks_fleet_showing *show, rks_context *ctx, const char *st
     RKS_TRY(rks_fleet_count(chosen, &show->tally, err));
     RKS_TRY(rks_report_open(&show->report, err));
     show->terminal_rows = rks_setting(ctx, "limit") ? (size_t)chosen->limit : USUAL_TERMINAL_ROWS;
-    rks_report_title(show->report, "I/O of the jobs in %s%s%s", store, chosen->filtered ? ": " : "",
-                     chosen->description);
+    show_title(show, store);
     show_totals(show);
     (show->tally.all.logs > 0 ? show_parts : show_nothing)(show);
     rks_fleet_show_problems(show);

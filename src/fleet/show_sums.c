@@ -21,10 +21,12 @@ static void tell(rks_fleet_showing *show, const rks_io_cause_info *cause, double
                            : share >= WARN_SHARE ? RKS_LEVEL_WARN
                                                  : RKS_LEVEL_INFO,
                            0, advice};
+    if (rks_setting(show->chosen.store.ctx, "finding"))
+        finding.advice = "'rankscope report LOG' says what to change in each of the jobs below.";
     rks_node *told = rks_report_finding(
-        show->report, &finding, "%s: %s process-hours lost, %s of all, in %s of %s logs.",
-        cause->title, hours < 1 ? "under 1" : rks_count(hours).text, rks_percent(share).text,
-        rks_count(logs).text, rks_count(all->logs).text);
+        show->report, &finding, "%s: %s process-hour%s lost, %s of all, in %s of %s logs.",
+        cause->title, hours < 1 ? "under 1" : rks_count(hours).text, hours < 1.5 ? "" : "s",
+        rks_percent(share).text, rks_count(logs).text, rks_count(all->logs).text);
     rks_finding_evidence(told, "Cost (%s): %s, times the job's processes.", cause->basis,
                          cause->formula);
 }
@@ -76,10 +78,10 @@ void rks_fleet_show_findings(rks_fleet_showing *show)
 
 #define SUM_FIELDS                                                                                 \
     {"logs", "Logs", RKS_UNIT_COUNT}, {"run_hours", "Hours", RKS_UNIT_NUMBER},                     \
-        {"io_hours", NULL, RKS_UNIT_NUMBER}, {"lost_hours", RKS_FLEET_LOST, RKS_UNIT_NUMBER},      \
+        {"io_hours", "In I/O", RKS_UNIT_NUMBER}, {"lost_hours", RKS_FLEET_LOST, RKS_UNIT_NUMBER},  \
         {"lost_share", "Lost", RKS_UNIT_RATIO},                                                    \
     {                                                                                              \
-        "bytes", "Data", RKS_UNIT_BYTES                                                            \
+        "bytes", NULL, RKS_UNIT_BYTES                                                              \
     }
 
 static void put_sums(rks_fleet_sheet *sheet, const rks_fleet_sums *sums)

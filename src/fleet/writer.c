@@ -23,8 +23,7 @@ static const char *const statements[RKS_FLEET_STATEMENTS] = {
     [FIND_PATH] = "SELECT size, modified_ns FROM logs WHERE path = ?",
     [FIND_ORIGINAL] = "SELECT 1 FROM logs WHERE fingerprint = ? AND state IN ('ok', 'damaged')",
     [FORGET_LOG] = "DELETE FROM logs WHERE path = ?",
-    [ADD_LOG] = "INSERT INTO logs (path, size, modified_ns, fingerprint, state, problem, command) "
-                "VALUES (?, ?, ?, nullif(?, 0), ?, ?, ?)",
+    [ADD_LOG] = "INSERT INTO logs VALUES (NULL, ?, ?, ?, nullif(?, 0), ?, ?, ?)",
     [ADD_USER] = "INSERT OR IGNORE INTO users (uid, name) VALUES (?, ?)",
     [ADD_JOB] = "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [ADD_FINDING] = "INSERT INTO findings VALUES (?, ?, ?, ?, ?)",
@@ -32,11 +31,11 @@ static const char *const statements[RKS_FLEET_STATEMENTS] = {
     /* In a damaged log two records can have one name. */
     [ADD_FILE] = "INSERT OR IGNORE INTO job_files VALUES (?8, ?1, ?2, ?3, ?4, ?5, ?6, ?7)",
     [ADD_TO_TOTAL] =
-        "INSERT INTO file_totals VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 1) "
-        "ON CONFLICT (module, file) DO UPDATE SET time_by_slowest = time_by_slowest + ?3, "
-        "bytes_read = bytes_read + excluded.bytes_read, "
-        "bytes_written = bytes_written + excluded.bytes_written, reads = reads + excluded.reads, "
-        "writes = writes + excluded.writes, total_jobs = total_jobs + 1",
+        ("INSERT INTO file_totals VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 1) "
+         "ON CONFLICT (module, file) DO UPDATE SET time_by_slowest = time_by_slowest + ?3, "
+         "bytes_read = bytes_read + excluded.bytes_read, "
+         "bytes_written = bytes_written + excluded.bytes_written, reads = reads + excluded.reads, "
+         "writes = writes + excluded.writes, total_jobs = total_jobs + 1"),
 };
 
 #define RUN(which, ...) rks_fleet_run(&writer->store, writer->statements[which], __VA_ARGS__)
