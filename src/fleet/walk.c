@@ -135,13 +135,16 @@ static rks_status take_root(rks_fleet_walk *walk, const char *root, bool *is_log
 
 static rks_status take_line(rks_fleet_walk *walk, bool *is_log, rks_error *err)
 {
-    char line[PATH_MAX + 8];
-    if (!fgets(line, sizeof line, walk->list))
-        return ferror(walk->list) ? rks_fail_errno(err, "%s: cannot read", walk->list_name)
-                                  : RKS_OK;
-    if (!strchr(line, '\n') && !feof(walk->list))
-        return rks_fail(err, RKS_ERR_FORMAT, "%s: is not UTF-8 text with one path on each line",
-                        walk->list_name);
+    char line[PATH_MAX];
+    size_t length = 0;
+    for (int c; (c = getc(walk->list)) != EOF && c != '\n' && c != '\r';) {
+        if (c == '\0' || length + 1 == sizeof line)
+            return rks_fail(err, RKS_ERR_FORMAT, "%s: is not UTF-8 text with one path on each line",
+                            walk->list_name);
+        line[length++] = (char)c;
+    }
+    if (ferror(walk->list)) return rks_fail_errno(err, "%s: cannot read", walk->list_name);
+    line[length] = '\0';
     char *rest = line;
     size_t number = 0;
     const char *root = rks_text_line(&rest, &number);

@@ -48,7 +48,7 @@ equal "$(ask a.db 'SELECT min(log) FROM (SELECT log FROM jobs UNION SELECT log F
 printf '\xef\xbb\xbf%s\r\n\r\nnew' "$first" >list.txt
 add 0 listed.db --paths-from list.txt
 holds stdout '.added == 2'
-add 0 piped.db --paths-from - <list.txt
+tr -d '\n' <list.txt | add 0 piped.db --paths-from -
 same_stores listed.db piped.db
 
 add 0 few.db "$first" --most-files 1
