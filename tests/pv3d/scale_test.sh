@@ -7,16 +7,21 @@ source "$(dirname "$0")/../support/lib.sh"
 expect 0 "$RANKSCOPE" demo run
 expect 0 "$RANKSCOPE" convert run -o alone --plain --workers 1 --loss-level 0+1+2
 
-expect 1 "$RANKSCOPE" convert run -o small --plain --memory 16M
-least=$(sed -nE 's/.*at least --memory ([0-9]+)M.*/\1/p' stderr)
-(
+# within MIB INPUT
+within() (
     ulimit -n 32
-    expect 0 /usr/bin/time -f %M -o peak "$RANKSCOPE" convert run -o small --plain --workers 8 \
-        --loss-level 0+1+2 --memory "${least}M" --tmp . --json
+    expect 0 /usr/bin/time -f %M -o peak "$RANKSCOPE" convert "$2" -o small --plain --workers 8 \
+        --loss-level 0+1+2 --memory "$1M" --tmp . --json
+    [ "$(cat peak)" -le $(($1 * 1024)) ] || fail "$(cat peak) KiB resident with --memory $1M"
 )
+within 20 run
 holds stdout '.spilled_bytes > 0'
-[ "$(cat peak)" -le $((least * 1024)) ] || fail "$(cat peak) KiB resident with --memory ${least}M"
 cmp alone.pv3dbin small.pv3dbin
+
+# Too small a budget is refused with one that is enough.
+"$BUILD/darshan_generate" wide.darshan 10000 4
+expect 1 "$RANKSCOPE" convert wide.darshan -o small --plain --memory 16M
+within "$(sed -nE 's/.*at least --memory ([0-9]+)M.*/\1/p' stderr)" wide.darshan
 
 [ -x "$BUILD/rankscope-mpi" ] || skip "rankscope-mpi was not built"
 for processes in 1 2 3 8; do
