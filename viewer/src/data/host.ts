@@ -4,7 +4,7 @@ import { Cache } from "./cache";
 import type { FileInfo, Source } from "./model";
 import type { Reply, Request } from "./protocol";
 
-const CACHE_BYTES = 96 * 2 ** 20;
+const CACHE_BYTES = 64 * 2 ** 20;
 
 export interface WorkerFile {
   readonly source: Source;
