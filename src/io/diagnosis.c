@@ -166,12 +166,13 @@ static void grade(const rks_io_job *job, const rks_io_thresholds *thresholds, bo
 {
     double seconds = finding->seconds;
     /* A habit of very many calls is worth knowing of even in a short test run. */
+    double share = seconds / job->run_time;
+    double very_many = (share >= thresholds->high_share ? 10 : 100) * thresholds->many_calls;
     bool matters = job->io_seconds >= thresholds->negligible_seconds ||
-                   rks_io_both(finding->outer.calls) > 100 * thresholds->many_calls;
+                   rks_io_both(finding->outer.calls) > very_many;
     finding->listed = matters && seconds > 0 && finding->uses.count > 0 &&
                       seconds >= LISTED_PART * thresholds->negligible_seconds &&
                       seconds >= thresholds->listed_share * job->io_seconds;
-    double share = seconds / job->run_time;
     finding->level = RKS_LEVEL_INFO;
     if (negligible) return;
     if (isnan(share) || share >= thresholds->warn_share) finding->level = RKS_LEVEL_WARN;

@@ -35,6 +35,7 @@ static const char *reassure(rks_io_page *page)
 {
     const rks_io_job *job = page->job;
     bool is_short = job->io_seconds < page->choices->thresholds.negligible_seconds;
+    bool only_short = page->diagnosis->io_share >= page->choices->thresholds.negligible_share;
     bool partial = rks_io_is_partial(job);
     rks_finding finding = {"io_negligible", RKS_LEVEL_OK, .leads = true};
     finding.advice = is_short ? "Nothing to fix in this run's I/O."
@@ -46,7 +47,8 @@ static const char *reassure(rks_io_page *page)
     const char *verdict =
         job->uses.count == 0
             ? "I/O is not your problem, as far as the log can tell: it has no file accesses."
-            : rks_io_text(page, "I/O is not your problem%s: it takes %s%s.",
+            : rks_io_text(page, "I/O is not your problem%s%s: it takes %s%s.",
+                          only_short ? " in a run this short" : "",
                           partial ? ", as far as this partial log can tell" : "", how_long(page),
                           is_short || partial ? "" : ", and no tuning can gain more");
     rks_report_finding(page->report, &finding, "%s", verdict);

@@ -187,6 +187,11 @@ static void says_first_that_io_is_negligible(void **state)
     assert_string_equal(text_at(report, "/findings/1/level"), "info");
     report = scene_report(&what, "threshold=Negligible-Share=1%");
     assert_string_equal(text_at(report, "/findings/0/level"), "warn");
+
+    scene trial = {1, 1, .acts = {{.file = OUT, .calls = 90000, .size = 16, .seconds = 0.8}}};
+    report = scene_report(&trial, "");
+    assert_contains(text_at(report, "/findings/0/summary"), "in a run this short");
+    assert_string_equal(text_at(report, "/findings/1/id"), "small_requests");
 }
 
 static void doubts_impossible_and_partial_data(void **state)
