@@ -7,6 +7,7 @@ enum {
     PARTS = 256,
     LEAST_PARTS_PER_PROCESS = 32,
     LEAST_BUFFER = 16 << 10,
+    FIRST_FILL = 128 << 10,
     MOST_BUFFER = 2 << 20,
     COPY_STEP = 32,
 };
@@ -21,6 +22,7 @@ struct rks_shuffle_writer {
     uint8_t *grouped; /* the same, by part */
     struct tally *tallies;
     size_t used;
+    size_t fill; /* when to flush; it grows, so that a small job touches little memory */
     rks_error failure;
 };
 
@@ -175,7 +177,9 @@ static bool make_room(rks_shuffle *shuffle, struct rks_shuffle_writer *writer)
     rks_status st = RKS_OK;
     if (writer->records) {
         st = flush(shuffle, writer, &writer->failure);
+        writer->fill = RKS_MIN(writer->fill + writer->fill / 8, shuffle->buffer_size);
     } else {
+        writer->fill = RKS_MIN((size_t)FIRST_FILL, shuffle->buffer_size);
         size_t size = shuffle->buffer_size + RKS_PACKED_BYTES + COPY_STEP;
         writer->records = calloc(size, 1);
         writer->grouped = calloc(size + shuffle->part_count * COPY_STEP, 1);
@@ -191,8 +195,7 @@ void rks_shuffle_put(rks_shuffle *shuffle, unsigned worker, uint32_t bucket, con
                      size_t count)
 {
     struct rks_shuffle_writer *writer = &shuffle->writers[worker];
-    if ((writer->used >= shuffle->buffer_size || !writer->records) && !make_room(shuffle, writer))
-        return;
+    if (writer->used >= writer->fill && !make_room(shuffle, writer)) return;
     size_t size = rks_pack(writer->records + writer->used, bucket, words, count);
     struct tally *tally = &writer->tallies[shuffle->part_of_bucket[bucket]];
     writer->used += size;
