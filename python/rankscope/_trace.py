@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 Table = Dict[str, Any]
 
+_native.library()  # As with rankscope.otf2, a missing library fails the import.
+
 
 def _columns(table: dict[str, Any]) -> Table:
     """Indices become signed, so that "none" reads -1."""

@@ -212,6 +212,7 @@ static rks_status collect(job *all, rks_error *err)
                         rks_trace_name(all->trace));
     RKS_TRY(rks_scope_read(ctx, all->defs, &all->scope, err));
     RKS_TRY(rks_matcher_open(ctx, all->defs, rks_memory(ctx) / 2, &all->matcher, err));
+    rks_matcher_omit_calls(all->matcher);
     RKS_TRY(rks_parallel(ctx, all->threads, all->defs->location_count, read_location, all, err));
     rks_match_totals totals;
     RKS_TRY(rks_matcher_run(all->matcher, add_message, all, &totals, err));
