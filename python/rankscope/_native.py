@@ -78,12 +78,21 @@ def function(name: str, result: Any, *arguments: Any) -> Any:
     return ctypes.CFUNCTYPE(result, *arguments)((name, library()))
 
 
+def prepare(name: str, *arguments: Any) -> Callable[[], None]:
+    """What call() does, ready to be done many times."""
+    failure = _Failure()
+    target, arguments = getattr(library(), name), (*arguments, ctypes.byref(failure))
+
+    def prepared() -> None:
+        if status := target(*arguments):
+            raise _EXCEPTIONS.get(status, Error)(failure.message.decode(errors="replace"))
+
+    return prepared
+
+
 def call(name: str, *arguments: Any) -> None:
     """Calls a function that returns rks_status and takes an rks_error last, which is added."""
-    failure = _Failure()
-    status = getattr(library(), name)(*arguments, ctypes.byref(failure))
-    if status:
-        raise _EXCEPTIONS.get(status, Error)(failure.message.decode(errors="replace"))
+    prepare(name, *arguments)()
 
 
 def path(value: Path) -> bytes:
@@ -148,7 +157,7 @@ class Context:
             if not self._raised:
                 raise
         finally:
-            self._warn()
+            self.warn()
         if self._raised:
             raise self._raised.pop()
 
@@ -168,9 +177,10 @@ class Context:
 
         return ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p, *arguments)(guarded)
 
-    def _warn(self) -> None:
+    def warn(self) -> None:
+        """Issues the library's warnings so far. Another thread may be adding more."""
         messages = self._messages[:]
-        self._messages.clear()
+        del self._messages[:len(messages)]
         for message in messages:
             warnings.warn(message.decode(errors="replace"),
                           DamageWarning if self.damaged else InputWarning, _levels_to_user())

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MERGED_EVENTS = 16384, WITH_ATTRIBUTES = 0 };
+enum { MERGED_EVENTS = 32768, WITH_ATTRIBUTES = 0 };
 
 typedef struct lane {
     uint64_t id;

@@ -5,6 +5,7 @@ import re
 import resource
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -120,6 +121,32 @@ def test_a_damaged_trace_gives_the_rest_with_a_warning(tmp_path):
     assert counts[0] == 2000 > counts[1] > 700 and counts[2] == 0
     assert sorted(re.search(r"\d.evt is \w+", str(warning.message))[0] for warning in warnings) == [
         "1.evt is cut", "2.evt is missing"]
+
+
+def times_of(pairs):
+    return [(location._ref, event.time) for location, event in pairs]
+
+
+def test_reading_ahead_survives_a_fork_and_a_lack_of_threads(tmp_path, monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    write_calls(tmp_path, 2, 20000)
+    with otf2.reader.open(tmp_path) as trace:
+        with monkeypatch.context() as patch:
+            patch.setattr(threading.Thread, "start", refuse)
+            alone = times_of(trace.events)
+        assert len(alone) == 80000
+        pairs = iter(trace.events)
+        next(pairs)
+        child = os.fork()
+        same = False
+        try:
+            same = times_of(pairs) == alone[1:]
+        finally:
+            if child == 0:
+                os._exit(not same)
+        assert os.waitpid(child, 0)[1] == 0 and same
 
 
 def test_more_locations_than_open_files(tmp_path):

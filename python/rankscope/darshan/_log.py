@@ -108,7 +108,7 @@ class Log:
     def raws(self, module: str, allow_damage: bool = False) -> list[Raw]:
         """All records of any other module."""
         with Reader(self, module, allow_damage) as reader:
-            return list(iter(reader.raw, None))
+            return reader.raws()
 
     def close(self) -> None:
         with self._lock:
@@ -201,6 +201,23 @@ class Reader:
                 return self._copy(_abi.Record.from_address(address.value))
             self._check_end()
         return None
+
+    def raws(self) -> list[Raw]:
+        """The remaining records, with less overhead for each than raw()."""
+        address, found = c_void_p(), []
+        advance = _native.prepare("rks_darshan_next", self._handle, byref(address))
+        record_at = _abi.Record.from_address
+        with self._log._lock:
+            self._log.check_open()
+            try:
+                advance()
+                while address.value:
+                    found.append(self._copy(record_at(address.value)))
+                    advance()
+            finally:
+                self._log._context.warn()
+            self._check_end()
+        return found
 
     def close(self) -> None:
         with self._log._lock:

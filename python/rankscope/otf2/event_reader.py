@@ -9,11 +9,21 @@ from typing import TYPE_CHECKING, Any, Iterable, Iterator
 
 from .. import _native
 from .._handles import Handle
+from ._ahead import Ahead
 from ._rows import Pair
 from .definitions import Location
 
 if TYPE_CHECKING:
     from .reader import Reader
+
+
+_ALL_BYTES = bytes(range(256))
+_EVENTS_WORTH_A_THREAD = 8192
+
+
+def _distinct(values: bytes) -> bytes:
+    """Many times quicker than a set."""
+    return _ALL_BYTES.translate(None, _ALL_BYTES.translate(None, values))
 
 
 class BufferedEventReader:
@@ -51,13 +61,22 @@ class BufferedEventReader:
                                    ctypes.c_uint8, ctypes.c_void_p)
         start, size = ctypes.c_void_p(), ctypes.c_size_t()
         pairs: list[Any] = [None] * 256
+        read = _native.prepare("rks_merge_next", merge, ctypes.byref(start), ctypes.byref(size))
+        reading = Ahead(read)
         while True:
             self.reader._open_trace()
-            trace.context.call("rks_merge_next", merge, ctypes.byref(start), ctypes.byref(size))
+            try:
+                reading.finish()
+            finally:
+                trace.context.warn()
             if not size.value:
                 return
             groups = ctypes.string_at(start, size.value)
-            for group in set(groups):
+            for group in _distinct(groups):
                 rows = ctypes.string_at(rows_of(merge, group, ctypes.byref(size)), 8 * size.value)
                 pairs[group] = self.reader._converters[group](iter(array("Q", rows)))
+            # All is copied, so the library may overwrite it.
+            reading = Ahead(read)
+            if len(groups) >= _EVENTS_WORTH_A_THREAD:
+                reading.begin()
             yield map(next, map(pairs.__getitem__, groups))
