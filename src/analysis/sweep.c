@@ -20,7 +20,7 @@ struct track {
     uint32_t dependants; /* waits in hand that it caused and that are not swept yet */
 };
 
-struct wait {
+struct swept_wait {
     uint64_t words[RKS_WAIT_WORDS];
 };
 
@@ -31,7 +31,7 @@ struct sweeper {
     rks_map ending; /* by location and number of a wait: the claims that end with it */
     RKS_ARRAY(struct claims) slots;
     RKS_ARRAY(uint32_t) free_slots;
-    RKS_ARRAY(struct wait) tied; /* the waits that end at one moment */
+    RKS_ARRAY(struct swept_wait) tied; /* the waits that end at one moment */
     uint32_t path_location;
     uint64_t path_time;
 };
@@ -162,7 +162,7 @@ static rks_status sweep_part(struct sweeper *s, size_t part, rks_error *err)
     while (record->bucket != RKS_SHUFFLE_END) {
         uint64_t age = record->words[RKS_WAIT_AGE];
         if (!rks_array_reserve(&s->tied, 1)) return rks_fail_memory(err);
-        memcpy(&s->tied.items[s->tied.count++], record->words, sizeof(struct wait));
+        memcpy(&s->tied.items[s->tied.count++], record->words, sizeof(struct swept_wait));
         rks_shuffle_next(record);
         if ((record->bucket == RKS_SHUFFLE_END || record->words[RKS_WAIT_AGE] != age) &&
             !sweep_tied(s))
