@@ -17,7 +17,7 @@ const rks_term rks_wait_kinds[RKS_WAIT_KINDS] = {
     {"finalize", "Wait at Finalize", "other ranks were still working; not in the total"},
 };
 
-struct wait {
+struct found_wait {
     uint64_t begin;
     uint64_t end;
     uint64_t sent;
@@ -66,7 +66,7 @@ static void add_to_map(struct settler *s, uint64_t begin, uint64_t end)
     }
 }
 
-static void book(struct settler *s, const struct wait *wait, uint64_t charged)
+static void book(struct settler *s, const struct found_wait *wait, uint64_t charged)
 {
     rks_study *study = s->work->study;
     uint32_t path = rks_final_paths(s->work, s->location)[wait->path];
@@ -79,7 +79,7 @@ static void book(struct settler *s, const struct wait *wait, uint64_t charged)
     add_to_map(s, wait->begin, wait->end);
 }
 
-static void book_idle_thread(struct settler *s, const struct wait *wait)
+static void book_idle_thread(struct settler *s, const struct found_wait *wait)
 {
     const rks_study *study = s->work->study;
     uint64_t begin = RKS_MAX(wait->begin, study->locations[wait->causer].work_begin);
@@ -87,7 +87,7 @@ static void book_idle_thread(struct settler *s, const struct wait *wait)
         s->totals->idle_threads += rks_scope_overlap(&study->scope, begin, wait->end);
 }
 
-static void remember_late_sender(struct settler *s, const struct wait *wait, uint64_t charged)
+static void remember_late_sender(struct settler *s, const struct found_wait *wait, uint64_t charged)
 {
     uint32_t path = rks_final_paths(s->work, s->location)[wait->path];
     bool avoidable = !(s->work->study->profile.path_traits[path] & RKS_TRAIT_WAITS_FOR_ALL);
@@ -114,7 +114,7 @@ static void find_wrong_order(struct settler *s, uint64_t sent)
     }
 }
 
-static void settle(struct settler *s, struct wait *wait)
+static void settle(struct settler *s, struct found_wait *wait)
 {
     /* Tasks inside a barrier can wait too, and no moment counts twice. */
     wait->begin = RKS_MAX(wait->begin, s->settled_until);
@@ -138,8 +138,8 @@ static void settle(struct settler *s, struct wait *wait)
 static void settle_call(struct settler *s, rks_shuffled *candidate)
 {
     const uint64_t *words = candidate->words;
-    struct wait best = {.begin = words[RKS_CANDIDATE_BEGIN],
-                        .kind = (rks_wait_kind)words[RKS_CANDIDATE_KIND]};
+    struct found_wait best = {.begin = words[RKS_CANDIDATE_BEGIN],
+                              .kind = (rks_wait_kind)words[RKS_CANDIDATE_KIND]};
     for (; candidate->bucket == s->location && words[RKS_CANDIDATE_BEGIN] == best.begin;
          rks_shuffle_next(candidate)) {
         uint64_t end = best.begin + words[RKS_CANDIDATE_LENGTH];

@@ -7,7 +7,7 @@ static bool resize(void *address, size_t count, size_t item_size)
 {
     void *items;
     memcpy(&items, address, sizeof items);
-    items = reallocarray(items, count, item_size);
+    items = count <= SIZE_MAX / item_size ? realloc(items, count * item_size) : NULL;
     if (items) memcpy(address, &items, sizeof items);
     return items != NULL;
 }
