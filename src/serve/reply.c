@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { PIECE = 1 << 15 };
+enum { PIECE = 1 << 14 };
 
 /* The token is in the URL, so no referrer may leave and nothing may be kept. */
 static const char guard_headers[] =

@@ -5,6 +5,7 @@
 #include "serve/scene.h"
 #include <ctype.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <rankscope/view.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -59,28 +60,53 @@ static const char *after_token(const rks_server *server, const char *path)
     return NULL;
 }
 
-static int reply_failure(struct mg_connection *link, const rks_error *err)
+typedef struct order {
+    rks_scene *scene;
+    size_t input;
+    rks_scene_part part;
+    const rks_selection *selection; /* or NULL for the whole */
+    int fd;
+    char *json;
+    rks_status status;
+    rks_error err;
+} order;
+
+static void *fulfil(void *argument)
 {
-    int code = err->status == RKS_ERR_USAGE ? 400 : err->status == RKS_ERR_CANCELLED ? 409 : 500;
-    return rks_reply_error(link, code, err->message);
+    order *job = argument;
+    job->status =
+        job->selection
+            ? rks_scene_select(job->scene, job->input, job->selection, &job->json, &job->err)
+            : rks_scene_file(job->scene, job->input, job->part, &job->fd, &job->err);
+    return NULL;
 }
 
-static int reply_selection(struct mg_connection *link, rks_scene *scene, size_t input,
-                           const char *query)
+/* The library's threads have stacks of 100 KB, which is too little for an analysis. */
+static int reply_part(struct mg_connection *link, const char *name, order *job)
 {
-    rks_selection selection;
-    size_t length = strlen(query);
-    if (mg_get_var(query, length, "begin", selection.begin, sizeof selection.begin) < -1 ||
-        mg_get_var(query, length, "end", selection.end, sizeof selection.end) < -1 ||
-        mg_get_var(query, length, "ranks", selection.ranks, sizeof selection.ranks) < -1)
-        return rks_reply_error(link, 400, "The selection is too long.");
-    char *json;
-    rks_error err;
-    if (rks_scene_select(scene, input, &selection, &json, &err) != RKS_OK)
-        return reply_failure(link, &err);
-    int code = rks_reply_bytes(link, "report.json", json, strlen(json));
-    free(json);
+    pthread_t thread;
+    if (job->part == RKS_SCENE_TIMELINE)
+        fulfil(job);
+    else if (pthread_create(&thread, NULL, fulfil, job) == 0)
+        pthread_join(thread, NULL);
+    else
+        return rks_reply_error(link, 503, "No thread can be started; see 'ulimit -u'.");
+
+    if (job->status == RKS_ERR_USAGE) return rks_reply_error(link, 400, job->err.message);
+    if (job->status == RKS_ERR_CANCELLED) return rks_reply_error(link, 409, job->err.message);
+    if (job->status != RKS_OK) return rks_reply_error(link, 500, job->err.message);
+    if (!job->selection) return rks_reply_file(link, name, job->fd);
+    int code = rks_reply_bytes(link, name, job->json, strlen(job->json));
+    free(job->json);
     return code;
+}
+
+static bool read_selection(const char *query, rks_selection *selection)
+{
+    size_t length = strlen(query);
+    return mg_get_var(query, length, "begin", selection->begin, sizeof selection->begin) >= -1 &&
+           mg_get_var(query, length, "end", selection->end, sizeof selection->end) >= -1 &&
+           mg_get_var(query, length, "ranks", selection->ranks, sizeof selection->ranks) >= -1;
 }
 
 /* "data/0.pv3dbin", "report/0.json" or "overlay/0.pv3dbin". */
@@ -107,17 +133,17 @@ static int route(struct mg_connection *link, rks_scene *scene, const char *name)
     if (strcmp(name, "manifest.json") == 0)
         return rks_reply_bytes(link, name, manifest, strlen(manifest));
 
-    size_t input;
-    rks_scene_part part;
-    if (!read_part(name, &input, &part) || !rks_scene_has(scene, input, part))
+    order job = {scene};
+    if (!read_part(name, &job.input, &job.part) || !rks_scene_has(scene, job.input, job.part))
         return rks_reply_error(link, 404, "There is nothing of that name.");
     const char *query = mg_get_request_info(link)->query_string;
-    if (part == RKS_SCENE_REPORT && query && *query)
-        return reply_selection(link, scene, input, query);
-    int fd;
-    rks_error err;
-    if (rks_scene_file(scene, input, part, &fd, &err) != RKS_OK) return reply_failure(link, &err);
-    return rks_reply_file(link, name, fd);
+    rks_selection selection;
+    if (job.part == RKS_SCENE_REPORT && query && *query) {
+        if (!read_selection(query, &selection))
+            return rks_reply_error(link, 400, "The selection is too long.");
+        job.selection = &selection;
+    }
+    return reply_part(link, name, &job);
 }
 
 static int answer(struct mg_connection *link)
