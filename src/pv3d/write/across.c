@@ -14,6 +14,7 @@ enum {
     PIECE = 256, /* and lines */
     TASK_CELLS = 8192,
     CACHED_CELLS = 1 << 19,
+    PAGE_CELLS = 80000, /* fit the one huge page that the rounds take at least */
 };
 
 struct worker {
@@ -356,7 +357,9 @@ static rks_status size_rounds(struct round *round, rks_error *err)
     uint64_t cells = job->budget.work / (round->size > 1 ? 64 : 32);
     bool has_spilled = rks_store_spilled(job->store) > job->stored_bytes / 16;
     uint64_t lines = has_spilled ? RKS_V3_CHUNK_ROWS : 32;
-    cells = RKS_MIN(cells, RKS_MAX(RKS_MIN(job->calls / 8, CACHED_CELLS), total * lines));
+    cells = RKS_MIN(cells, RKS_MAX(RKS_MIN(RKS_MAX(job->calls / 8, RKS_MIN(job->calls, PAGE_CELLS)),
+                                           CACHED_CELLS),
+                                   total * lines));
     uint64_t inverted = ~cells;
     RKS_TRY(rks_team_max(job->ctx, &inverted, 1, err));
     round->most_cells = ~inverted;

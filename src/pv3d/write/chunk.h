@@ -38,6 +38,7 @@ typedef struct rks_v3_chunk {
     uint16_t count;
     uint8_t kind;
     uint8_t long_levels; /* bit l: it has rows of level l's long table */
+    uint16_t long_end;   /* 1 more than the last call that is such a row at any level */
     /* Per level, 1 more than the last block that its calls touch; 0 for none. */
     uint32_t reach[RKS_PV3D_LEVELS];
 } rks_v3_chunk;

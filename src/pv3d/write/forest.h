@@ -42,6 +42,7 @@ struct sprout {
 struct leftover {
     uint64_t value;
     uint32_t bucket;
+    uint32_t index; /* in its part of `reached` */
 };
 
 typedef RKS_ARRAY(struct leftover) leftovers;
@@ -63,6 +64,10 @@ struct forest {
     RKS_ARRAY(struct sprout) sprouts; /* of the last nodes */
     RKS_ARRAY(uint32_t) children;     /* per bucket, its node or 0 */
     uint64_t **counts;                /* per part and bucket: values, and later the next position */
+    /* If memory allows, the bucket that each value has reached, so that no pass starts again at the
+     * roots: per part, each chunk's durations and then its gaps. Otherwise NULL. */
+    uint32_t **reached;
+    size_t reached_size; /* of all parts, in bytes */
     size_t first_new_bucket;
     unsigned depth; /* of the newest nodes */
     bool is_last_pass;
@@ -83,7 +88,8 @@ struct descent {
     const uint64_t *pools; /* per value; NULL for gaps */
     size_t count;
     uint64_t values[RKS_V3_MOST_ROWS];
-    uint32_t buckets[RKS_V3_MOST_ROWS];
+    uint32_t *buckets; /* per value: in `reached`, or else `own_buckets` */
+    uint32_t own_buckets[RKS_V3_MOST_ROWS];
     uint16_t listed[RKS_V3_MOST_ROWS];
     uint32_t nodes[RKS_V3_MOST_ROWS]; /* per listed value */
 };

@@ -47,7 +47,12 @@ static void count_rows(const struct probe *probe, size_t cell, size_t rows)
 {
     const rks_v3_level *level = probe->level;
     size_t band = level->band_of[probe->chunk->rank];
-    atomic_fetch_add_explicit(&level->band_rows[band * level->cell_count + cell], (uint32_t)rows,
+    _Atomic uint32_t *count = &level->band_rows[band * level->cell_count + cell];
+    if (probe->job->budget.threads > 1)
+        atomic_fetch_add_explicit(count, (uint32_t)rows, memory_order_relaxed);
+    else
+        atomic_store_explicit(count,
+                              atomic_load_explicit(count, memory_order_relaxed) + (uint32_t)rows,
                               memory_order_relaxed);
 }
 
@@ -58,8 +63,10 @@ static void count_calls(const struct probe *probe, uint64_t block, size_t rows)
     *reach = RKS_MAX(*reach, (uint32_t)block + 1);
 }
 
-static void measure_crossing(const struct probe *probe, uint64_t start, uint64_t end, int64_t depth)
+static void measure_crossing(const struct probe *probe, uint16_t call, int64_t depth)
 {
+    uint64_t start = probe->scratch->starts[call];
+    uint64_t end = probe->scratch->ends[call];
     uint64_t length = probe->level->format.block_length;
     uint64_t first = start / length;
     uint64_t last = end / length;
@@ -68,6 +75,7 @@ static void measure_crossing(const struct probe *probe, uint64_t start, uint64_t
     if (last - first > probe->job->settings.span_limit) {
         count_rows(probe, probe->level->cell_count - 1, 1);
         probe->chunk->long_levels |= (uint8_t)(1U << probe->level_index);
+        probe->chunk->long_end = (uint16_t)RKS_MAX(probe->chunk->long_end, call + 1);
         rks_v3_widen(&ranges[RKS_V3_LONG_DEPTHS], depth);
         return;
     }
@@ -98,8 +106,7 @@ static void measure_blocks(const struct probe *probe)
             depth_bits |= depths[k];
         }
         if (k == first) {
-            measure_crossing(probe, scratch->starts[kept[k]], scratch->ends[kept[k]],
-                             (int64_t)depths[k]);
+            measure_crossing(probe, kept[k], (int64_t)depths[k]);
             k++;
             continue;
         }
@@ -154,6 +161,19 @@ static void measure_calls(const struct probe *probe)
     measure_counters(probe, rank);
 }
 
+/* Of points whose times rks_v3_split_sparse() has split. */
+static void count_sparse(const struct probe *probe, uint32_t section, rks_v3_range *times)
+{
+    const uint64_t *blocks = probe->scratch->starts;
+    const uint16_t *lasts = probe->scratch->kept;
+    size_t runs = probe->scratch->kept_count;
+    for (size_t run = 0, first = 0; run < runs; first = lasts[run++] + (size_t)1) {
+        count_rows(probe, blocks[first] * probe->job->section_count + section,
+                   lasts[run] + 1 - first);
+        rks_v3_widen(times, (int64_t)probe->scratch->ends[lasts[run]]);
+    }
+}
+
 static void measure_points(const struct probe *probe)
 {
     const rks_v3_job *job = probe->job;
@@ -163,7 +183,9 @@ static void measure_points(const struct probe *probe)
     rks_v3_range *ranges = probe->ranges + rks_v3_point_range(section, 0);
     rks_narrow times = rks_v3_quanta(job, probe->level, bytes, 0);
     uint64_t length = probe->level->format.block_length;
-    for (size_t i = 0; i < chunk->count;) {
+    bool is_sparse = rks_v3_split_sparse(probe->level, &times, 0, chunk->count, probe->scratch);
+    if (is_sparse) count_sparse(probe, section, &ranges[0]);
+    for (size_t i = 0; !is_sparse && i < chunk->count;) {
         uint64_t block = rks_narrow_at(&times, i) / length;
         size_t end = rks_narrow_search(&times, i, chunk->count, (block + 1) * length);
         count_rows(probe, block * job->section_count + section, end - i);

@@ -1,4 +1,5 @@
 /* Grows the trees of forest.h from their counts, pass by pass. */
+#include "base/pages.h"
 #include "base/team_scan.h"
 #include "pv3d/write/forest.h"
 #include <stdlib.h>
@@ -8,6 +9,7 @@ enum {
     SMALL_FANOUT = 256, /* what a node may have however few its values are */
     MOST_FANOUT = 1 << 16,
     USUAL_PASSES = 3,
+    REACHED_BYTES = 2 * sizeof(uint32_t), /* per call */
 };
 
 /* The least value with this key, and log2 of how many values have it. */
@@ -164,21 +166,36 @@ static rks_status plant(struct forest *forest, size_t *next, rks_error *err)
     return RKS_OK;
 }
 
+static rks_status allocate_reached(struct forest *forest, rks_error *err)
+{
+    forest->reached = calloc(forest->parts, sizeof *forest->reached);
+    if (!forest->reached) return rks_fail_memory(err);
+    forest->reached[0] = rks_pages_alloc(forest->reached_size);
+    return forest->reached[0] ? RKS_OK : rks_fail_memory(err);
+}
+
 static rks_status rank_pools(struct forest *forest, rks_error *err)
 {
     rks_v3_job *job = forest->job;
     uint64_t calls = 0;
     for (uint32_t r = 0; r < job->rank_count; r++)
         calls += job->ranks[r].calls;
+    uint64_t work = job->budget.work;
+    forest->reached_size = rks_align(calls * REACHED_BYTES, 2 << 20); /* whole huge pages */
+    if (calls && forest->reached_size <= RKS_MIN(work / 2, UINT32_MAX)) {
+        RKS_TRY(allocate_reached(forest, err));
+        work -= forest->reached_size;
+    }
     uint64_t done = 0;
     for (size_t c = 0, part = 1; part <= forest->parts; part++) {
+        if (forest->reached) forest->reached[part - 1] = forest->reached[0] + 2 * done;
         for (; c < job->chunk_count && done < rks_team_share(calls, (unsigned)part, forest->parts);
              c++)
             done += job->chunks[c].kind == RKS_V3_CALLS ? job->chunks[c].count : 0;
         forest->part_starts[part] = c;
     }
     /* All processes must grow the same trees. */
-    uint64_t inverted = ~(job->budget.work / (40 + 12 * (uint64_t)forest->parts) + 1);
+    uint64_t inverted = ~(work / (40 + 12 * (uint64_t)forest->parts) + 1);
     RKS_TRY(rks_team_max(job->ctx, &inverted, 1, err));
     forest->capacity = RKS_MIN(~inverted, UINT64_C(1) << 24);
 
@@ -217,6 +234,8 @@ rks_status rks_v3_rank_pools(rks_v3_job *job, rks_error *err)
     for (unsigned part = 0; forest.counts && part < parts; part++)
         free(forest.counts[part]);
     free(forest.counts);
+    if (forest.reached) rks_pages_release(forest.reached[0], forest.reached_size);
+    free(forest.reached);
     free(forest.scratches);
     free(forest.descents);
     free(forest.part_starts);

@@ -9,12 +9,13 @@ enum { FEW_BITS = 7, FEW = 1 << FEW_BITS, LANES = 8 };
 
 rks_v3_ranker *rks_v3_ranker_open(size_t most)
 {
-    rks_v3_ranker *ranker = malloc(sizeof *ranker + most * (2 * sizeof(uint32_t) + 1));
+    rks_v3_ranker *ranker = malloc(sizeof *ranker + most * (3 * sizeof(uint32_t) + 1));
     if (!ranker) return NULL;
     ranker->table_size = 0;
     ranker->order[0] = (uint32_t *)(ranker + 1);
     ranker->order[1] = ranker->order[0] + most;
-    ranker->table = (uint8_t *)(ranker->order[1] + most);
+    ranker->digits = ranker->order[1] + most;
+    ranker->table = (uint8_t *)(ranker->digits + most);
     return ranker;
 }
 
@@ -71,13 +72,24 @@ static void rank_few_wide(const uint64_t *keys, size_t count, const uint8_t *tab
     }
 }
 
-/* Leaves in `counts` the first position of each value of a digit. */
-RKS_CLONED static void place_digits(uint32_t *restrict counts, const uint64_t *restrict keys,
-                                    size_t count, unsigned shift, uint64_t mask)
+/* Replaces each digit by its position in a stable order of all. The loops that store at a loaded
+ * index load four at a time: with the Spectre mitigations of many machines, a load waits until the
+ * addresses of all earlier stores are known. */
+RKS_CLONED static void place_digits(uint32_t *restrict counts, uint32_t *restrict digits,
+                                    uint32_t *restrict equals, size_t count, uint64_t mask)
 {
     memset(counts, 0, (mask + 1) * sizeof *counts);
-    for (size_t i = 0; i < count; i++)
-        counts[keys[i] >> shift & mask]++;
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+        uint32_t own[4];
+        memcpy(own, digits + i, sizeof own);
+        equals[i] = counts[own[0]]++;
+        equals[i + 1] = counts[own[1]]++;
+        equals[i + 2] = counts[own[2]]++;
+        equals[i + 3] = counts[own[3]]++;
+    }
+    for (; i < count; i++)
+        equals[i] = counts[digits[i]]++;
     typedef uint32_t four __attribute__((vector_size(4 * sizeof(uint32_t)), aligned(4)));
     four position = {0};
     for (four *own = (four *)counts; own < (four *)(counts + mask + 1); own++) {
@@ -86,6 +98,23 @@ RKS_CLONED static void place_digits(uint32_t *restrict counts, const uint64_t *r
         *own = position + sums - *own;
         position += sums[3];
     }
+    for (i = 0; i < count; i++)
+        digits[i] = counts[digits[i]] + equals[i];
+}
+
+static void move_order(uint32_t *to, const uint32_t *from, const uint32_t *positions, size_t count)
+{
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+        uint32_t own[4];
+        memcpy(own, positions + i, sizeof own);
+        to[own[0]] = from[i];
+        to[own[1]] = from[i + 1];
+        to[own[2]] = from[i + 2];
+        to[own[3]] = from[i + 3];
+    }
+    for (; i < count; i++)
+        to[positions[i]] = from[i];
 }
 
 /* A pass costs about as much per key as per 8 values of its digit. */
@@ -110,28 +139,27 @@ RKS_CLONED static void rank_many(rks_v3_ranker *ranker, const uint64_t *restrict
     unsigned passes = count_passes(count, bits);
     unsigned digit_bits = RKS_MAX((bits + passes - 1) / passes, 2);
     uint64_t mask = (UINT64_C(1) << digit_bits) - 1;
-    uint32_t *restrict counts = ranker->counts;
-    const uint8_t *restrict table = ranker->table;
-    const uint32_t *from = NULL;
-    for (unsigned pass = 0; pass < passes; pass++) {
-        unsigned shift = pass * digit_bits;
-        uint32_t *restrict to = ranker->order[pass % 2];
-        place_digits(counts, keys, count, shift, mask);
-        if (passes == 1) {
-            for (size_t i = 0; i < count; i++)
-                percentiles[i] = table[counts[keys[i]]++];
-        } else if (pass == 0) {
-            for (size_t i = 0; i < count; i++)
-                to[counts[keys[i] & mask]++] = (uint32_t)i;
-        } else if (pass < passes - 1) {
-            for (size_t i = 0; i < count; i++)
-                to[counts[keys[from[i]] >> shift & mask]++] = from[i];
-        } else {
-            for (size_t i = 0; i < count; i++)
-                percentiles[from[i]] = table[counts[keys[from[i]] >> shift]++];
-        }
-        from = to;
+    uint32_t *restrict digits = ranker->digits;
+    uint32_t *from = ranker->order[0];
+    uint32_t *spare = ranker->order[1];
+    for (size_t i = 0; i < count; i++) {
+        from[i] = (uint32_t)i;
+        digits[i] = (uint32_t)(keys[i] & mask);
     }
+    for (unsigned pass = 1; pass < passes; pass++) {
+        place_digits(ranker->counts, digits, spare, count, mask);
+        uint32_t *to = spare;
+        move_order(to, from, digits, count);
+        spare = from;
+        from = to;
+        for (size_t i = 0; i < count; i++)
+            digits[i] = (uint32_t)(keys[from[i]] >> pass * digit_bits & mask);
+    }
+    place_digits(ranker->counts, digits, spare, count, mask);
+    move_order(spare, digits, from, count);
+    const uint8_t *restrict table = ranker->table;
+    for (size_t i = 0; i < count; i++)
+        percentiles[i] = table[spare[i]];
 }
 
 void rks_v3_rank_keys(rks_v3_ranker *ranker, uint64_t *keys, size_t count, uint8_t *percentiles)

@@ -19,6 +19,7 @@ typedef struct rks_v3_ranker {
     size_t table_size;
     uint8_t *table; /* the percentile of each position, for lists of that size */
     uint32_t *order[2];
+    uint32_t *digits;
     uint32_t counts[1 << RKS_V3_MOST_DIGIT_BITS];
 } rks_v3_ranker;
 

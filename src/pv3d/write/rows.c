@@ -223,6 +223,15 @@ static rks_status hold_crossing(rks_v3_rows *rows, size_t call, rks_error *err)
     return RKS_OK;
 }
 
+/* How many of a chunk's rows start before the tile's end. At least `least` do. */
+static size_t rows_within(const rks_v3_rows *rows, const rks_narrow *times, size_t least,
+                          size_t count)
+{
+    uint64_t end = rows->end_block * level_of(rows)->format.block_length;
+    return rks_narrow_at(times, count - 1) < end ? count
+                                                 : rks_narrow_search(times, least, count, end);
+}
+
 static rks_status place_calls(rks_v3_rows *rows, const rks_v3_chunk *chunk, rks_error *err)
 {
     const rks_v3_level *level = level_of(rows);
@@ -234,8 +243,7 @@ static rks_status place_calls(rks_v3_rows *rows, const rks_v3_chunk *chunk, rks_
     uint64_t begin = rows->first_block * length;
     RKS_TRY(rks_v3_load(rows->job, chunk, chunk->size, scratch, err));
     rks_narrow times = rks_v3_quanta(rows->job, level, scratch->chunk, RKS_PV3D_STARTS);
-    rks_v3_quantise(rows->job, level, 0,
-                    rks_narrow_search(&times, 0, chunk->count, rows->end_block * length), scratch);
+    rks_v3_quantise(rows->job, level, 0, rows_within(rows, &times, 0, chunk->count), scratch);
     size_t count = scratch->kept_count;
     size_t k = 0;
     while (k < count && ends[kept[k]] < begin)
@@ -265,6 +273,22 @@ static rks_status place_calls(rks_v3_rows *rows, const rks_v3_chunk *chunk, rks_
     return RKS_OK;
 }
 
+/* Hands out the staged points whose times rks_v3_split_sparse() has split. */
+static rks_status scatter_points(rks_v3_rows *rows, uint32_t section, size_t count, rks_error *err)
+{
+    const rks_v3_scratch *scratch = rows->scratch;
+    rks_narrow times = wide(scratch->ends);
+    rks_narrow_copy(rows->staged.items, level_of(rows)->format.sections[section].columns->width,
+                    &times, 0, count);
+    for (size_t run = 0, first = 0; run < scratch->kept_count; run++) {
+        size_t end = scratch->kept[run] + (size_t)1;
+        RKS_TRY(rks_v3_sink_add(sink_of(rows, scratch->starts[first], section), rows->pen,
+                                rows->columns, first, end - first, err));
+        first = end;
+    }
+    return RKS_OK;
+}
+
 static rks_status place_points(rks_v3_rows *rows, const rks_v3_chunk *chunk, rks_error *err)
 {
     const rks_v3_job *job = rows->job;
@@ -279,10 +303,12 @@ static rks_status place_points(rks_v3_rows *rows, const rks_v3_chunk *chunk, rks
     rks_narrow times = rks_v3_quanta(job, level, rows->scratch->chunk, 0);
     uint32_t section = job->section_of[chunk->kind];
     size_t first = rks_narrow_search(&times, 0, chunk->count, rows->first_block * length);
-    size_t last = rks_narrow_search(&times, first, chunk->count, rows->end_block * length);
+    size_t last = rows_within(rows, &times, first, chunk->count);
     struct selection all = {NULL, first, last - first};
     rows->feeds[0] = times;
     RKS_TRY(stage(rows, &level->format.sections[section], 1, all, err));
+    if (rks_v3_split_sparse(level, &times, first, last, rows->scratch))
+        return scatter_points(rows, section, all.count, err);
     for (size_t i = first; i < last;) {
         uint64_t block = rks_narrow_at(&times, i) / length;
         size_t end = rks_narrow_search(&times, i, last, (block + 1) * length);
@@ -309,30 +335,34 @@ static const rks_v3_chunk *first_chunk(const rks_v3_rows *rows, const rks_v3_chu
     return chunk;
 }
 
-rks_status rks_v3_block_rows(rks_v3_rows *rows, uint32_t index, rks_error *err)
+const rks_v3_chunk *rks_v3_first_chunk(const rks_v3_rows *rows, uint32_t index, unsigned kind)
+{
+    const rks_v3_job *job = rows->job;
+    const rks_v3_rank *rank = &job->ranks[index];
+    const rks_v3_chunk *chunks = job->chunks + rank->first_chunk;
+    uint64_t back = kind == RKS_V3_CALLS ? job->settings.span_limit : 0;
+    const rks_v3_chunk *chunk = first_chunk(rows, chunks, chunks + rank->chunk_count, kind,
+                                            rows->first_block - RKS_MIN(back, rows->first_block));
+    return chunk < chunks + rank->chunk_count && chunk->kind == kind ? chunk : NULL;
+}
+
+rks_status rks_v3_block_rows(rks_v3_rows *rows, const rks_v3_chunk *chunk, rks_error *err)
 {
     const rks_v3_job *job = rows->job;
     const rks_v3_level *level = level_of(rows);
-    const rks_v3_rank *rank = &job->ranks[index];
-    const rks_v3_chunk *chunk = job->chunks + rank->first_chunk;
-    const rks_v3_chunk *end = chunk + rank->chunk_count;
+    const rks_v3_rank *rank = &job->ranks[chunk->rank];
+    const rks_v3_chunk *end = job->chunks + rank->first_chunk + rank->chunk_count;
     uint64_t end_time = rows->end_block * level->format.block_length << level->shift;
+    unsigned kind = chunk->kind;
     rows->block = rows->first_block;
     rows->crossing.count = rows->placed = 0;
     note_counters(rows, rank, true);
-    while (chunk < end) {
-        unsigned kind = chunk->kind;
-        uint64_t back = kind == RKS_V3_CALLS ? job->settings.span_limit : 0;
-        chunk = first_chunk(rows, chunk, end, kind,
-                            rows->first_block - RKS_MIN(back, rows->first_block));
-        for (; chunk < end && chunk->kind == kind && chunk->first_time - job->origin < end_time;
-             chunk++) {
-            if (kind != RKS_V3_CALLS)
-                RKS_TRY(place_points(rows, chunk, err));
-            else if (chunk->reach[rows->level_index] > rows->first_block)
-                RKS_TRY(place_calls(rows, chunk, err));
-        }
-        chunk = first_chunk(rows, chunk, end, kind + 1, 0);
+    for (; chunk < end && chunk->kind == kind && chunk->first_time - job->origin < end_time;
+         chunk++) {
+        if (kind != RKS_V3_CALLS)
+            RKS_TRY(place_points(rows, chunk, err));
+        else if (chunk->reach[rows->level_index] > rows->first_block)
+            RKS_TRY(place_calls(rows, chunk, err));
     }
     note_counters(rows, rank, false);
     return advance(rows, rows->end_block, err);
@@ -348,7 +378,7 @@ rks_status rks_v3_long_rows(rks_v3_rows *rows, uint32_t index, rks_error *err)
         const rks_v3_chunk *chunk = &rows->job->chunks[rank->first_chunk + c];
         if (!(chunk->long_levels >> rows->level_index & 1)) continue;
         RKS_TRY(rks_v3_load(rows->job, chunk, chunk->size, scratch, err));
-        rks_v3_quantise(rows->job, level_of(rows), 0, chunk->count, scratch);
+        rks_v3_quantise(rows->job, level_of(rows), 0, chunk->long_end, scratch);
         size_t count = 0;
         uint64_t block_end = 0; /* spares most calls a division */
         for (size_t k = 0; k < scratch->kept_count; k++) {

@@ -26,8 +26,11 @@ typedef struct rks_v3_rows {
     uint8_t flags[RKS_V3_MOST_ROWS];
 } rks_v3_rows;
 
-/* `index` numbers the ranks of this process. */
-rks_status rks_v3_block_rows(rks_v3_rows *rows, uint32_t index, rks_error *err);
+/* A rank's first chunk of that kind that may have rows in the blocks, or NULL. `index` numbers the
+ * ranks of this process. */
+const rks_v3_chunk *rks_v3_first_chunk(const rks_v3_rows *rows, uint32_t index, unsigned kind);
+/* Places the rows of such a chunk, and of its rank's later ones of its kind. */
+rks_status rks_v3_block_rows(rks_v3_rows *rows, const rks_v3_chunk *chunk, rks_error *err);
 rks_status rks_v3_long_rows(rks_v3_rows *rows, uint32_t index, rks_error *err);
 
 #endif

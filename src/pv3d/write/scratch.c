@@ -31,12 +31,51 @@ rks_status rks_v3_load_times(const rks_v3_job *job, const rks_v3_chunk *chunk,
     if (next < end && next->kind != RKS_V3_CALLS)
         next =
             job->chunks + job->ranks[next->rank].first_chunk + job->ranks[next->rank].chunk_count;
-    const char *ahead = next < end ? rks_store_address(job->store, next->place) : NULL;
-    for (size_t at = 0; ahead && at < next->head_size; at += 64)
-        __builtin_prefetch(ahead + at, 0, 2);
+    if (next < end) rks_v3_prefetch(job, next->place, next->head_size);
     unpack(scratch, 0, chunk->count, 0);
     *gaps = chunk->count - !rks_v3_next_start(job, chunk, &scratch->starts[chunk->count]);
     return RKS_OK;
+}
+
+RKS_CLONED static void split_times(uint64_t *restrict blocks, uint64_t *restrict times,
+                                   size_t count, unsigned shift)
+{
+    for (size_t i = 0; i < count; i++) {
+        blocks[i] = times[i] >> shift;
+        times[i] &= (UINT64_C(1) << shift) - 1;
+    }
+}
+
+/* Without a branch per value, which would often be guessed wrong. */
+RKS_CLONED static size_t list_runs(const uint64_t *restrict values, size_t count,
+                                   uint16_t *restrict lasts)
+{
+    size_t runs = 0;
+    for (size_t first = 0; first + 1 < count; first += 64) {
+        size_t pairs = RKS_MIN(count - 1 - first, (size_t)64);
+        uint64_t changes = 0;
+        for (uint64_t i = 0; i < pairs; i++)
+            changes |= (uint64_t)(values[first + i] != values[first + i + 1]) << i;
+        for (; changes; changes &= changes - 1)
+            lasts[runs++] = (uint16_t)(first + (size_t)__builtin_ctzll(changes));
+    }
+    lasts[runs] = (uint16_t)(count - 1);
+    return runs + 1;
+}
+
+bool rks_v3_split_sparse(const rks_v3_level *level, const rks_narrow *times, size_t first,
+                         size_t end, rks_v3_scratch *scratch)
+{
+    enum { FEW_PER_BLOCK = 16 };
+    uint64_t length = level->format.block_length;
+    if (first == end || (length & (length - 1))) return false;
+    unsigned shift = (unsigned)__builtin_ctzll(length);
+    uint64_t blocks = ((rks_narrow_at(times, end - 1) - rks_narrow_at(times, first)) >> shift) + 1;
+    if ((end - first) / FEW_PER_BLOCK >= blocks) return false;
+    rks_narrow_copy(scratch->ends, sizeof(uint64_t), times, first, end - first);
+    split_times(scratch->starts, scratch->ends, end - first, shift);
+    scratch->kept_count = list_runs(scratch->starts, end - first, scratch->kept);
+    return true;
 }
 
 /* Returns how many calls are shorter than the threshold, and lists all. Times are below 2^62. */

@@ -25,6 +25,14 @@ static inline rks_status rks_v3_load(const rks_v3_job *job, const rks_v3_chunk *
     return rks_store_view(job->store, chunk->place, size, scratch->buffer, &scratch->chunk, err);
 }
 
+/* Asks for bytes of the store that will be read soon. */
+static inline void rks_v3_prefetch(const rks_v3_job *job, rks_place place, size_t size)
+{
+    const char *bytes = rks_store_address(job->store, place);
+    for (size_t at = 0; bytes && at < size; at += 64)
+        __builtin_prefetch(bytes + at, 0, 2);
+}
+
 /* Loads the head of a chunk of calls and unpacks `starts` and `ends`, in ticks. The start after
  * the last is that of the next chunk. `*gaps` says how many calls have one after them. */
 rks_status rks_v3_load_times(const rks_v3_job *job, const rks_v3_chunk *chunk,
@@ -39,6 +47,13 @@ static inline rks_narrow rks_v3_quanta(const rks_v3_job *job, const rks_v3_level
     times.shift = (uint8_t)level->shift;
     return times;
 }
+
+/* Cuts the points from `first` to `end - 1` into runs of one block each, if these are so short that
+ * this beats a search per block; otherwise it returns false. Counting from `first`, it fills
+ * `starts` with their blocks and `ends` with their quanta in those, and lists each run's last point
+ * in `kept`. `times` is from rks_v3_quanta(). */
+bool rks_v3_split_sparse(const rks_v3_level *level, const rks_narrow *times, size_t first,
+                         size_t end, rks_v3_scratch *scratch);
 
 /* For the loaded calls `first` to `end - 1`, fills `starts` and `ends` in quanta, and lists in
  * `kept` those that the level does not drop. */

@@ -8,7 +8,7 @@
 enum {
     MIB = 1 << 20,
     THREAD_BYTES = 5 * MIB, /* two readers, drafts and a stack */
-    LINE_BYTES = 56,        /* per location, to rank one call of each */
+    LINE_BYTES = 60,        /* per location, to rank one call of each */
     LEAST_WORK = 2 * MIB,
     WORK_PER_THREAD = 12 * MIB,
     WORK_PER_RANK = 8192, /* enough to read a few hundred of its calls at a time */
@@ -24,8 +24,11 @@ static rks_status take_ranks(rks_v3_job *job, rks_error *err)
     uint32_t count = job->defs->location_count;
     uint64_t *events = calloc(count + (size_t)1, sizeof *events);
     if (!events) return rks_fail_memory(err);
-    for (uint64_t r = rks_team_share(count, me, size); r < rks_team_share(count, me + 1, size); r++)
-        events[r] = RKS_MIN(rks_trace_estimate(job->trace, (uint32_t)r), UINT64_C(1) << 36);
+    for (uint64_t r = rks_team_share(count, me, size); r < rks_team_share(count, me + 1, size);
+         r++) {
+        uint64_t estimate = rks_trace_estimate(job->trace, (uint32_t)r);
+        events[r] = RKS_MIN(estimate, UINT64_C(1) << 36);
+    }
     rks_status st = rks_team_sum(job->ctx, events, count, err);
     uint64_t total = 0;
     for (uint32_t r = 0; r < count; r++)

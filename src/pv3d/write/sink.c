@@ -72,8 +72,10 @@ rks_status rks_v3_sink_add(rks_v3_sink *sink, rks_v3_pen *pen, const uint8_t *co
         size_t filled = sink->filled;
         size_t rows = RKS_MIN(count, capacity - filled);
         uint8_t *to = sink->buffer;
+        size_t next_width = section.columns[0].width;
         for (uint32_t c = 0; c < section.column_count; c++) {
-            size_t width = section.columns[c].width;
+            size_t width = next_width;
+            next_width = section.columns[RKS_MIN(c + 1, section.column_count - 1)].width;
             copy_with_slack(to + width * filled, columns[c] + width * first, width * rows);
             /* There are more columns in a tile than the processor can follow. */
             __builtin_prefetch(to + width * (filled + rows) + 64, 1);

@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-enum { MOST_TILE_SINKS = 4096, LEAST_SINK_ROWS = 16 };
+enum { MOST_TILE_SINKS = 4096, LEAST_SINK_ROWS = 16, PREFETCHED_BYTES = 2048 };
 
 /* Without blocks it is the band's part of the long table. */
 struct tile {
@@ -206,6 +206,33 @@ static rks_status hire(struct tiling *tiling, unsigned worker, rks_error *err)
                                                                       : rks_fail_memory(err);
 }
 
+/* One section at a time, so that the columns being filled stay in the cache. */
+static rks_status fill_section(const rks_v3_job *job, const struct tile *tile, struct worker *self,
+                               size_t sinks, uint32_t section, rks_error *err)
+{
+    const rks_v3_level *level = &job->levels[tile->level];
+    rks_v3_sink *present[MOST_TILE_SINKS];
+    size_t present_count = 0;
+    for (size_t s = section; s < sinks; s += job->section_count)
+        if (self->sinks[s].section) present[present_count++] = &self->sinks[s];
+    size_t ranks = ranks_in(level, tile->band);
+    if (present_count == 0 || ranks == 0) return RKS_OK;
+    uint32_t first = level->band_starts[tile->band];
+    unsigned kind = job->section_kinds[section];
+    const rks_v3_chunk *next = rks_v3_first_chunk(&self->rows, first, kind);
+    for (uint32_t r = 0; r < ranks; r++) {
+        const rks_v3_chunk *chunk = next;
+        next = r + 1 < ranks ? rks_v3_first_chunk(&self->rows, first + r + 1, kind) : NULL;
+        if (next)
+            rks_v3_prefetch(job, next->place, RKS_MIN(next->size, (uint32_t)PREFETCHED_BYTES));
+        for (size_t s = 0; s < present_count; s++)
+            present[s]->rank_offsets[r] = present[s]->first + present[s]->filled;
+        RKS_TRY(rks_check_cancel(job->ctx, err));
+        if (chunk) RKS_TRY(rks_v3_block_rows(&self->rows, chunk, err));
+    }
+    return RKS_OK;
+}
+
 static rks_status write_tile(void *state, size_t task, unsigned worker, rks_error *err)
 {
     struct tiling *tiling = state;
@@ -220,16 +247,11 @@ static rks_status write_tile(void *state, size_t task, unsigned worker, rks_erro
     size_t ranks = ranks_in(level, tile->band);
     size_t sinks = make_sinks(job, tile, self->sinks);
     RKS_TRY(give_buffers(job, self, sinks, ranks, err));
-    rks_v3_sink *present[MOST_TILE_SINKS];
-    size_t present_count = 0;
-    for (size_t s = 0; s < sinks; s++)
-        if (self->sinks[s].section) present[present_count++] = &self->sinks[s];
-    for (uint32_t r = 0; r < ranks; r++) {
-        uint32_t rank = level->band_starts[tile->band] + r;
-        for (size_t s = 0; s < present_count; s++)
-            present[s]->rank_offsets[r] = present[s]->first + present[s]->filled;
+    for (uint32_t s = 0; tile->end_block && s < job->section_count; s++)
+        RKS_TRY(fill_section(job, tile, self, sinks, s, err));
+    for (uint32_t r = 0; !tile->end_block && r < ranks; r++) {
         RKS_TRY(rks_check_cancel(job->ctx, err));
-        RKS_TRY((tile->end_block ? rks_v3_block_rows : rks_v3_long_rows)(&self->rows, rank, err));
+        RKS_TRY(rks_v3_long_rows(&self->rows, level->band_starts[tile->band] + r, err));
     }
     RKS_TRY(tile->end_block ? finish_blocks(job, tile, self, sinks, err)
                             : rks_v3_sink_flush(self->sinks, &self->pen, err));
