@@ -86,7 +86,16 @@ static rks_status add_buckets(struct forest *forest, rks_error *err)
     return RKS_OK;
 }
 
-/* `totals` and `before` are by new bucket. New sprouts are added behind the old. */
+static uint64_t own_count(const struct forest *forest, size_t bucket)
+{
+    uint64_t count = 0;
+    for (unsigned part = 0; part < forest->parts; part++)
+        count += forest->counts[part][bucket];
+    return count;
+}
+
+/* `totals` and `before` are by new bucket, or NULL for a process that works alone. New sprouts are
+ * added behind the old. */
 static rks_status settle_node(struct forest *forest, struct node node, struct sprout sprout,
                               const uint64_t *totals, const uint64_t *before, rks_error *err)
 {
@@ -94,9 +103,10 @@ static rks_status settle_node(struct forest *forest, struct node node, struct sp
     double last = forest->trees[sprout.pool].last;
     for (size_t k = 0; k < sprout.buckets; k++) {
         size_t bucket = node.first_bucket + k;
-        uint64_t count = totals[bucket - forest->first_new_bucket];
+        size_t added = bucket - forest->first_new_bucket;
+        uint64_t count = totals ? totals[added] : own_count(forest, bucket);
         if (count == 0) continue;
-        uint64_t next = position + before[bucket - forest->first_new_bucket];
+        uint64_t next = position + (before ? before[added] : 0);
         for (unsigned part = 0; part < forest->parts; part++) {
             uint64_t own = forest->counts[part][bucket];
             forest->counts[part][bucket] = next;
@@ -121,17 +131,21 @@ static rks_status settle_node(struct forest *forest, struct node node, struct sp
 static rks_status settle(struct forest *forest, rks_error *err)
 {
     size_t added = forest->children.count - forest->first_new_bucket;
-    uint64_t *totals = calloc(2 * added, sizeof *totals);
-    if (!totals) return rks_fail_memory(err);
-    for (unsigned part = 0; part < forest->parts; part++)
+    uint64_t *totals = NULL;
+    uint64_t *before = NULL;
+    rks_status st = RKS_OK;
+    if (rks_team_size(forest->job->ctx) > 1) {
+        if (!(totals = calloc(2 * added, sizeof *totals))) return rks_fail_memory(err);
+        before = totals + added;
         for (size_t k = 0; k < added; k++)
-            totals[k] += forest->counts[part][forest->first_new_bucket + k];
-    rks_status st = rks_team_scan(forest->job->ctx, totals, totals + added, added, err);
+            totals[k] = own_count(forest, forest->first_new_bucket + k);
+        st = rks_team_scan(forest->job->ctx, totals, before, added, err);
+    }
     size_t old = forest->sprouts.count;
     size_t first_node = forest->nodes.count - old;
     for (size_t s = 0; st == RKS_OK && s < old; s++) {
         st = settle_node(forest, forest->nodes.items[first_node + s], forest->sprouts.items[s],
-                         totals, totals + added, err);
+                         totals, before, err);
     }
     free(totals);
     forest->sprouts.count -= old;
