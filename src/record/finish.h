@@ -7,7 +7,8 @@
 #include "record/session.h"
 #include <rankscope/record.h>
 
-#define RKS_PART_PATTERN "*.part"
+/* A part that is still being written has a hidden name. */
+#define RKS_PART_PATTERN "[!.]*.part"
 
 typedef struct rks_finishing {
     rks_context *ctx;

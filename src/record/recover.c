@@ -119,8 +119,7 @@ static rks_status search(recovery *state, const char *folder, rks_error *err)
     for (size_t i = first, end = state->found.paths.count; i < end; i++) {
         const char *parts = state->found.paths.items[i];
         size_t before = state->found.paths.count;
-        if (is_ours(parts))
-            RKS_TRY(rks_listing_add(&state->found, parts, "[0-9]*-[0-9]*.part", err));
+        if (is_ours(parts)) RKS_TRY(rks_listing_add(&state->found, parts, RKS_PART_PATTERN, err));
         if (state->found.paths.count > before) RKS_TRY(add_leftover(state, parts, NULL, err));
     }
     return RKS_OK;

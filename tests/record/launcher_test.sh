@@ -117,6 +117,17 @@ contains parsed "# nprocs: 3"
 lacks parsed incomplete
 nothing_left
 
+# A part that another rank is still writing has a hidden name, and does not count yet.
+rm log.darshan
+for rank in 0 1 2; do
+    [ ! -e log.darshan ] || fail "a log was written before rank $rank had ended"
+    SLURM_PROCID=$rank expect 0 "$RANKSCOPE" record -o log.darshan -- "$KNOWN" requests 1
+    [ "$rank" != 1 ] || mkdir "$(echo log.darshan.*.parts)/.rankscope-1-2.part"
+done
+parse log.darshan
+RANK=-1 counters data POSIX WRITES=3
+nothing_left
+
 # One launcher, whose second rank is on a node that does not see the session's folder.
 record -- sh -c "export SLURM_STEP_NUM_TASKS=2; SLURM_PROCID=0 $KNOWN requests 1
     SLURM_PROCID=1 RANKSCOPE_RECORD_SESSION=1:0:/absent $KNOWN files 1"

@@ -40,6 +40,7 @@ for family in openmpi mpich; do
     expect 0 env LD_PRELOAD="$LIBRARY:${LIBRARY%.so}-$family.so" DARSHAN_LOGFILE=site.darshan "$run" -n 2 ./app
     parse site.darshan
     check_c 2
+    rm site.darshan
 
     # Loaded privately and late, as Python's extensions do.
     "mpicc.$family" -shared -fPIC -o app.so "$SOURCE/tests/record/programs/mpi_io.c"
