@@ -11,3 +11,10 @@ foreach(function malloc calloc realloc aligned_alloc strdup strndup vasprintf mm
   target_link_options(fault_driver PRIVATE LINKER:--wrap=${function})
 endforeach()
 add_dependencies(test_programs fault_driver)
+
+if(TARGET rankscope-mpi)
+  add_library(straggler MODULE EXCLUDE_FROM_ALL tests/cli/programs/straggler.c)
+  target_link_libraries(straggler PRIVATE MPI::MPI_C)
+  set_target_properties(straggler PROPERTIES LIBRARY_OUTPUT_DIRECTORY tests)
+  add_dependencies(test_programs straggler)
+endif()

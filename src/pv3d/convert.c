@@ -74,6 +74,8 @@ static rks_status write_text(rks_v3_job *job, const char *path, uint64_t *size, 
     if (st == RKS_OK) st = rks_output_begin_shared(job->ctx, binary, &job->output, err);
     if (st == RKS_OK) st = rks_v3_write(job, err);
     if (st == RKS_OK) st = rks_output_share_writes(job->output, err);
+    /* The first process removes the binary form, which a slower one may have yet to open again. */
+    if (st == RKS_OK) st = rks_team_barrier(job->ctx, err);
     if (st == RKS_OK && is_first) {
         st = rks_printer_open(&out, rks_output_stream(text), path, err);
         if (st == RKS_OK) st = print_levels(job, binary, &out, err);

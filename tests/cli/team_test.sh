@@ -29,6 +29,15 @@ failed_cleanly 'cannot write'
 expect 2 mpirun -n 2 "$mpi" view run
 failed_cleanly 'runs in one process'
 
+# No process relies on another's being quick.
+"$RANKSCOPE" export whole --to otf2 --ranks 0-1 --end 1ms -o pair
+for format in bin txt; do
+    "$RANKSCOPE" convert -q pair --format $format -o alone
+    late=("$mpi" convert -q pair --format "$format" -o late)
+    expect 0 mpirun -n 1 "${late[@]}" : -n 1 env LD_PRELOAD="$BUILD/tests/libstraggler.so" "${late[@]}"
+    cmp alone.pv3d$format late.pv3d$format
+done
+
 # Damage that only the last process meets marks the result.
 truncate -s 300 run/traces/15.evt
 expect 3 mpirun -n 3 "$mpi" report run --json
