@@ -5,6 +5,7 @@ source "$(dirname "$0")/lib.sh"
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
 export OMPI_MCA_mpi_yield_when_idle=1 RANKSCOPE_MPI_COSTS=1
+export OMPI_MCA_orte_tmpdir_base=$SCRATCH # another mpirun could remove a common session folder
 trace=$(generated_trace "${1:-g20m}")
 
 echo "| Job | Processes | CPU s, all | CPU s, busiest | MiB, largest | MB sent, most |"

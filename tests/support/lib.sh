@@ -12,6 +12,9 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_
 # Open MPI stays on this machine, and does not spin while more processes than cores take turns.
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
 export OMPI_MCA_mpi_yield_when_idle=1
+# Two mpiruns race to make and remove a common session folder, so each test has its own. A busy
+# mpirun can also see a process end before it sees its MPI_Finalize.
+export OMPI_MCA_orte_tmpdir_base=$SCRATCH/.mpi OMPI_MCA_orte_allowed_exit_without_sync=1
 # A sanitizer's usual exit code is 1, which a test could take for a clean error.
 export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 trap 'jobs -p | xargs -r kill 2>/dev/null || true; rm -rf "$SCRATCH"' EXIT
