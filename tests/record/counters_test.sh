@@ -66,10 +66,12 @@ equal "$(segments)" $((ticks + writes))
 # Times are those of the calls.
 record -- sh -c 'printf a >early; sleep 0.35; printf bb >late'
 awk -F '\t' '$4 == "POSIX_F_WRITE_START_TIMESTAMP" && $6 ~ /(early|late)$/ { at[$6 ~ /late$/] = $5 }
-    $4 ~ /^HEATMAP_WRITE_BIN/ && $5 >= 2 { bin = substr($4, 19) }
+    $4 == "POSIX_F_WRITE_END_TIMESTAMP" && $6 ~ /late$/ { ended = $5 }
+    $4 == "HEATMAP_F_BIN_WIDTH_SECONDS" { width = $5 }
+    $4 ~ /^HEATMAP_WRITE_BIN/ && $5 > 0 { bin = substr($4, 19) }
     /^# run time/ { split($0, words, " "); total = words[4] }
     END { exit !(at[0] > 0 && at[1] - at[0] >= 0.35 && at[1] <= total + 0.001 &&
-                 (bin / 10 - at[1]) ^ 2 < 0.02) }' parsed || fail "the times are wrong"
+                 bin * width <= ended + 0.001 && (bin + 1) * width >= at[1] - 0.001) }' parsed || fail "the times are wrong"
 
 # Lustre.
 LD_PRELOAD=$PROGRAMS/liblustre_mock.so record -- sh -c 'echo a >plain; echo b | dd of=progressive bs=9; echo c | tee progressive2'

@@ -68,11 +68,21 @@ equal "$(segments)" 1000
 
 # start_waiting ARGUMENT...: records a command that waits. Sets launcher and program.
 start_waiting() {
-    rm -f waiting-* log.darshan
+    rm -f waiting log.darshan
     "$RANKSCOPE" record -q --dxt -o log.darshan "$@" -- "$KNOWN" waits 100 2>/dev/null &
     launcher=$!
-    await_files 1 'waiting-*'
-    program=$(cat waiting-*)
+    until [ -e waiting ]; do
+        kill -0 "$launcher"
+        sleep 0.01
+    done
+    program=$(cat waiting)
+}
+
+# kill_both FOLDER: a process holds the lock on its counters until the very end.
+kill_both() {
+    kill -KILL "$launcher" "$program"
+    expect 137 wait "$launcher"
+    flock "$1"/rankscope-record-*/*.counters true
 }
 
 start_waiting
@@ -85,9 +95,7 @@ counters data POSIX WRITES=100
 
 for folder in node . 'node/rankscope-record-*'; do
     start_waiting
-    kill -KILL "$launcher" "$program"
-    expect 137 wait "$launcher"
-    while [ -e "/proc/$program/fd/0" ]; do sleep 0.01; done
+    kill_both node
     # shellcheck disable=SC2086
     expect 0 "$RANKSCOPE" record --recover $folder
     parse log.darshan
@@ -102,8 +110,7 @@ contains stderr "holds no killed recording"
 export SLURM_JOB_ID=99 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=3
 mkdir node1
 SLURM_PROCID=1 start_waiting --tmp node1
-kill -KILL "$launcher" "$program"
-expect 137 wait "$launcher"
+kill_both node1
 for rank in 2 0; do
     SLURM_PROCID=$rank expect 0 "$RANKSCOPE" record -o log.darshan -- "$KNOWN" requests $((rank + 1))
 done

@@ -54,16 +54,6 @@ agrees_with_strace() {
     done
 }
 
-# await_files COUNT PATTERN: waits until that many files match and are not empty.
-await_files() {
-    local tries
-    for ((tries = 0; tries < 600; tries++)); do
-        [ "$(find . -maxdepth 1 -name "$2" -size +0 | wc -l)" -lt "$1" ] || return 0
-        sleep 0.05
-    done
-    fail "$2 did not appear"
-}
-
 nothing_left() {
     equal "$(ls -A node)$(find . -name '*.parts')" ""
 }

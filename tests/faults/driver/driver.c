@@ -16,7 +16,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { SAMPLE = 12, SIZE_LIMITS = 12, MOST_ARGUMENTS = 32 };
+enum { SAMPLE = 12, SIZE_LIMITS = 12, LEAK_ROUNDS = 4, MOST_ARGUMENTS = 32 };
 
 static struct {
     const char *output;
@@ -92,7 +92,6 @@ static struct {
     int code;
     uint64_t before, after, printed;
     int descriptors;
-    size_t heap;
 } sound;
 
 static void judge(const char *fault_name, long number, int code)
@@ -105,8 +104,6 @@ static void judge(const char *fault_name, long number, int code)
     fflush(stdout);
     if (count_descriptors() != sound.descriptors)
         wrong = "a descriptor leaked";
-    else if (sound.heap && heap_in_use() > sound.heap)
-        wrong = "memory leaked";
     else if (code == sound.code)
         wrong = left == sound.after && digest("printed", true) == sound.printed
                     ? NULL
@@ -124,6 +121,7 @@ static void judge(const char *fault_name, long number, int code)
 
 static void run_killed(long call)
 {
+    reset();
     pid_t child = fork();
     if (child == 0) {
         inject(FAULT_KILL, call);
@@ -136,35 +134,43 @@ static void run_killed(long call)
     exit(1);
 }
 
+/* Blocks that libc keeps can come back a little larger, so only growth that goes on is a leak. */
+static void run_faulty(fault kind, const char *name, long call)
+{
+    for (int round = 0; round < LEAK_ROUNDS; round++) {
+        size_t heap = heap_in_use();
+        reset();
+        inject(kind, call);
+        int code = run();
+        inject_stop();
+        judge(name, call, code);
+        if (heap_in_use() <= heap) return;
+    }
+    fprintf(command.log, "%s %ld: memory leaked\n", name, call);
+    exit(1);
+}
+
 static long try_each(fault kind, const char *name, long most_tries)
 {
     reset();
     inject(kind, LONG_MAX);
     int code = run();
     long calls = inject_stop();
-    sound.heap = 0;
     judge(name, 0, code);
-    sound.heap = heap_in_use();
     for (long call = 1; call <= calls; call += 1 + calls / most_tries) {
-        reset();
-        if (kind == FAULT_KILL) {
+        if (kind == FAULT_KILL)
             run_killed(call);
-            continue;
-        }
-        inject(kind, call);
-        code = run();
-        inject_stop();
-        judge(name, call, code);
+        else
+            run_faulty(kind, name, call);
     }
     return calls;
 }
 
-/* This also reaches what stdio and other libraries write. */
+/* This also reaches what stdio and other libraries write. Leaks are not sought: libotf2 keeps some
+ * memory after it failed to write. */
 static void try_size_limits(void)
 {
     struct rlimit limit;
-    /* libotf2 keeps some memory after it failed to write. */
-    sound.heap = 0;
     getrlimit(RLIMIT_FSIZE, &limit);
     for (uint64_t step = 0; step <= SIZE_LIMITS && survey.largest > 0; step++) {
         rlim_t size = (survey.largest - 1) * step / SIZE_LIMITS;

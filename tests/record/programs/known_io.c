@@ -183,15 +183,23 @@ static void family(void)
     CHECK(write(fd, bytes, 10) == 10 && write(other, bytes, 5) == 5);
 }
 
+enum { TICKS = 2000 };
 static int ticked;
 static volatile sig_atomic_t ticks;
+
+/* One at a time: where the handler outlasts the period, a repeating timer would starve the rest. */
+static void order_tick(void)
+{
+    CHECK(setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 100}, NULL) == 0);
+}
 
 static void tick(int number)
 {
     (void)number;
     int saved = errno;
-    ticks += pwrite(ticked, bytes, 1, 0) == 1 &&
-             close(open("from-handler", O_WRONLY | O_CREAT, 0644)) == 0;
+    CHECK(pwrite(ticked, bytes, 1, 0) == 1 &&
+          close(open("from-handler", O_WRONLY | O_CREAT, 0644)) == 0);
+    if (++ticks < TICKS) order_tick();
     errno = saved;
 }
 
@@ -202,10 +210,8 @@ static void handlers(void)
     ticked = create("ticked");
     CHECK(sigaction(SIGALRM, &(struct sigaction){.sa_handler = tick, .sa_flags = SA_RESTART},
                     NULL) == 0);
-    CHECK(setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL) == 0);
-    for (; ticks < 2000; writes++)
+    for (order_tick(); ticks < TICKS; writes++)
         CHECK(pwrite(ticked, bytes, 1, 0) == 1);
-    CHECK(setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL) == 0);
     printf("%d %ld\n", ticks, writes);
 }
 
@@ -233,14 +239,12 @@ static void killed(void)
     raise(SIGKILL);
 }
 
-/* Says when it is ready to be signalled. */
+/* The file "waiting" appears with its process id once all its writes have been counted. */
 static void waits(void)
 {
     requests();
-    char name[] = "waiting-XXXXXX";
-    int fd = mkstemp(name);
-    CHECK(dprintf(fd, "%d\n", getpid()) > 0);
-    alarm(60);
+    CHECK(dprintf(create("nearly"), "%d\n", getpid()) > 0 && rename("nearly", "waiting") == 0);
+    alarm(600);
     pause();
 }
 
