@@ -88,21 +88,20 @@ void rks_compare_table(rks_report *report, rks_node *section, const rks_change_t
     if (count == 0) return;
     const rks_column columns[] = {{table->what, RKS_UNIT_TEXT}, {"Before", table->unit},
                                   {"After", table->unit},       {"Change", table->unit},
-                                  {"Relative", RKS_UNIT_TEXT},  {0}};
+                                  {"Relative", RKS_UNIT_RATIO}, {0}};
     rks_node *cells = rks_section_table(section, table->title, columns, table->terminal_rows);
     for (const rks_change *change = changes; change < changes + count; change++) {
         double ratio = change_ratio(change);
-        char relative[40] = "new";
-        if (isnan(change->value[RKS_AFTER]))
-            snprintf(relative, sizeof relative, "gone");
-        else if (!isnan(ratio))
-            snprintf(relative, sizeof relative, "%s%s", ratio > 0 ? "+" : "",
-                     rks_percent(ratio).text);
         rks_cell_text(cells, change->name);
         rks_cell(cells, value_or_zero(change, RKS_BEFORE));
         rks_cell(cells, value_or_zero(change, RKS_AFTER));
         rks_cell(cells, rks_change_amount(change));
-        rks_cell_text(cells, relative);
+        if (isnan(change->value[RKS_AFTER]))
+            rks_cell_text(cells, "gone");
+        else if (isnan(ratio))
+            rks_cell_text(cells, "new");
+        else
+            rks_cell(cells, ratio);
     }
 }
 

@@ -8,7 +8,7 @@
 #include <utf8proc.h>
 
 enum { LINE = 100, LEAST_TEXT_COLUMN = 24, MOST_COLUMNS = 32, FINDING_INDENT = 8 };
-enum { DETAILED_FINDINGS = 5 };
+enum { DETAILED_FINDINGS = 5, SECTIONS_ON_A_SCREEN = 3 };
 
 static const char bold[] = "1";
 static const char dim[] = "2";
@@ -287,6 +287,15 @@ static void put_finding(const terminal *out, json_object *finding, bool detailed
     }
 }
 
+/* The end of a long report is what stays on the screen. */
+static void put_reminder(const terminal *out, json_object *findings)
+{
+    if (length_of(findings) == 0) return;
+    fputc('\n', out->stream);
+    put_styled(out, bold, "Start here (the findings are at the top)", 0);
+    put_finding(out, json_object_array_get_idx(findings, 0), false);
+}
+
 void rks_report_print_text(const rks_report *report, bool colour, FILE *stream)
 {
     const terminal out = {stream, colour};
@@ -304,4 +313,6 @@ void rks_report_print_text(const rks_report *report, bool colour, FILE *stream)
     }
     for (size_t i = 0; i < length_of(report->sections->json); i++)
         put_section(&out, json_object_array_get_idx(report->sections->json, i));
+    if (colour && length_of(report->sections->json) > SECTIONS_ON_A_SCREEN)
+        put_reminder(&out, report->findings->json);
 }

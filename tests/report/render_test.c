@@ -70,6 +70,21 @@ static void text_is_aligned_and_harmless(void **state)
     assert_contains(rendered(*state, RKS_REPORT_COLOUR), "\033[1;31m  HIGH");
 }
 
+static void a_long_report_on_a_terminal_ends_with_its_first_finding(void **state)
+{
+    (void)state;
+    rks_report *report;
+    assert_ok(rks_report_open(&report, &test_err));
+    rks_report_finding(report, &(rks_finding){.id = "a", .advice = "Act."}, "Late.");
+    for (int i = 0; i < 4; i++)
+        rks_section_note(rks_report_section(report, "id", "Section"), "A note.");
+    assert_ok(rks_report_finish(report, "trace", true, &test_err));
+    assert_contains(strstr(rendered(report, RKS_REPORT_COLOUR), "Start here"),
+                    "Late.\n        Do: Act.\n");
+    assert_null(strstr(rendered(report, RKS_REPORT_TEXT), "Start here"));
+    rks_report_close(report);
+}
+
 static void no_name_ends_the_pages_script(void **state)
 {
     const char *page = rendered(*state, RKS_REPORT_HTML);
@@ -82,6 +97,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(json_has_the_worst_finding_first),
         cmocka_unit_test(text_is_aligned_and_harmless),
+        cmocka_unit_test(a_long_report_on_a_terminal_ends_with_its_first_finding),
         cmocka_unit_test(no_name_ends_the_pages_script),
     };
     return cmocka_run_group_tests(tests, build, release);
