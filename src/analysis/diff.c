@@ -4,6 +4,7 @@
 #include "report/compare.h"
 #include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 
 enum { NAMED_CHANGES = 3 };
 /* A change gets a finding if it is this part of the longer run. */
@@ -25,12 +26,14 @@ struct diff {
     size_t count;
     rks_changes regions; /* exclusive time per rank */
     rks_changes phases;
+    bool threaded;
 };
 
 static rks_status add_regions(struct diff *diff, rks_side side, const rks_study *study,
                               rks_error *err)
 {
     const rks_profile *profile = &study->profile;
+    diff->threaded |= study->scope.location_count > study->scope.rank_count;
     for (uint32_t region = 0; region < profile->region_count; region++) {
         if (!profile->regions[region].calls && !profile->regions[region].inclusive) continue;
         bool apart = rks_region_traits(study->defs, region) & (RKS_TRAIT_INIT | RKS_TRAIT_FINALIZE);
@@ -75,6 +78,16 @@ static int biggest_first(const void *a, const void *b)
     return strcmp(((const rks_change *)a)->name, ((const rks_change *)b)->name);
 }
 
+static const char *advice_on(const rks_change *change)
+{
+    if (rks_change_amount(change) < 0) return "Nothing to do.";
+    if (strncasecmp(change->name, "MPI_", strlen("MPI_")) == 0)
+        return "This is often waiting: 'rankscope report' on the later run names the delay behind "
+               "it.";
+    return "Look at what changed in its code or its input. 'rankscope report' on each run gives "
+           "its calls, and whether a few ranks or all are slower.";
+}
+
 static void tell_changes(const struct diff *diff, double longer_run)
 {
     const rks_change *changes = diff->regions.rows.items;
@@ -87,11 +100,9 @@ static void tell_changes(const struct diff *diff, double longer_run)
             &(rks_finding){.id = slower ? "region_slower" : "region_faster",
                            .level = slower ? RKS_LEVEL_WARN : RKS_LEVEL_OK,
                            .seconds = slower ? amount : 0,
-                           .advice = slower ? "If this is an MPI call, 'rankscope report' on the "
-                                              "later run names the delay behind it."
-                                            : "Nothing to do."},
-            "`%s` takes %s %s per rank.", changes[i].name, rks_seconds(fabs(amount)).text,
-            slower ? "more" : "less");
+                           .advice = advice_on(&changes[i])},
+            "`%s` takes %s %s per rank%s.", changes[i].name, rks_seconds(fabs(amount)).text,
+            slower ? "more" : "less", diff->threaded ? ", summed over its threads" : "");
         rks_put_text(finding, "region", changes[i].name);
         const double *value = changes[i].value;
         rks_finding_evidence(finding, "Its exclusive time went from %s to %s.",
@@ -103,7 +114,8 @@ static void tell_changes(const struct diff *diff, double longer_run)
 static void show_regions(struct diff *diff)
 {
     rks_node *section = rks_report_section(diff->report, "regions", "Regions");
-    rks_section_note(section, "Times are means per rank, so that runs of any size compare.");
+    rks_section_note(section, "Times are means per rank, so that runs of any size compare.%s",
+                     diff->threaded ? " A rank's threads are summed." : "");
     rks_compare_table(
         diff->report, section,
         &(rks_change_table){"regions", "Exclusive time", "Region", RKS_UNIT_SECONDS, 10},
@@ -215,8 +227,11 @@ static rks_status show_diff(rks_context *ctx, struct diff *diff, rks_error *err)
     if ((before.work == before.duration && after.work == after.duration) || before.work == 0)
         verdict = (rks_change){"Run time", {before.duration, after.duration}};
     RKS_TRY(rks_compare_verdict(ctx, diff->report, &verdict, err));
-    rks_fact_text(rks_report_headline(diff->report), "Ranks", "%s, then %s",
-                  rks_count(before.ranks).text, rks_count(after.ranks).text);
+    if (before.ranks == after.ranks)
+        rks_fact(rks_report_headline(diff->report), "Ranks", RKS_UNIT_COUNT, after.ranks);
+    else
+        rks_fact_text(rks_report_headline(diff->report), "Ranks", "%s, then %s",
+                      rks_count(before.ranks).text, rks_count(after.ranks).text);
     rks_node *list = rks_put_list(rks_report_data(diff->report), "runs");
     for (const struct run *run = diff->runs; run < diff->runs + diff->count; run++) {
         rks_node *node = rks_put_object(list, NULL);

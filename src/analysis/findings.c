@@ -81,6 +81,9 @@ static const char *delay_advice(const teller *t, const rks_delay *delay)
     if (traits_of(t, delay->path) & RKS_TRAIT_MPI)
         return "The time was lost inside MPI, not in waiting for another rank. Look for a large "
                "transfer, a first connection, a congested link, or a rank that lost its core.";
+    if (t->show->defs->rank_count == 1)
+        return "Find out what this thread did that the others did not: a larger share of the work, "
+               "I/O, page faults, or another process on its core.";
     return "Find out what this call did that the others did not: I/O, a rare branch, page faults, "
            "or another process on its core. Overlapping communication with work lets the "
            "neighbours absorb such a delay.";
@@ -103,9 +106,13 @@ static void tell_delay(teller *t, const rks_delay *delay)
         rks_path_region(show, delay->path)->name, rks_moment_phrase(show, delay->begin).text,
         travels ? "started an idle wave and " : "", summed(t, delay->cost).text, reach);
     tell_place(t, finding, delay->path);
-    rks_finding_evidence(finding, "It explains %s of all waiting; %s of that was passed on.",
-                         rks_percent(rks_share(delay->cost, (double)t->study->waiting)).text,
-                         rks_percent(1 - rks_share(delay->direct_cost, delay->cost)).text);
+    rks_figure explained = rks_percent(rks_share(delay->cost, (double)t->study->waiting));
+    double passed_on = 1 - rks_share(delay->direct_cost, delay->cost);
+    if (passed_on >= INFO_SHARE)
+        rks_finding_evidence(finding, "It explains %s of all waiting; %s of that was passed on.",
+                             explained.text, rks_percent(passed_on).text);
+    else
+        rks_finding_evidence(finding, "It explains %s of all waiting.", explained.text);
     if (travels)
         rks_finding_evidence(
             finding, "The wave moved one neighbour every %s (%s ranks/s) for %s hops%s.",
@@ -145,11 +152,14 @@ static double named_cost(const teller *t, uint32_t path, uint32_t location)
     return cost;
 }
 
-static void tell_worst_case(const teller *t, rks_node *finding, uint32_t path)
+/* On one location, or on any. */
+static void tell_worst_case(const teller *t, rks_node *finding, uint32_t path, uint32_t location)
 {
     for (size_t i = 0; i < t->study->delay_count; i++) {
         const rks_delay *delay = &t->study->delays[i];
-        if (delay->path != path || (i < t->named_delays && is_named(t, delay))) continue;
+        if (delay->path != path || (i < t->named_delays && is_named(t, delay)) ||
+            (location != RKS_NONE && delay->location != location))
+            continue;
         rks_finding_evidence(finding, "Worst case: %s was %s late at %s.",
                              rks_location_phrase(t->show, delay->location).text,
                              rks_duration(t->show, delay->lateness).text,
@@ -168,6 +178,7 @@ static rks_node *tell_path(teller *t, uint32_t path, double cost)
         (double)spread->most / t->study->cost_scale - named_cost(t, path, spread->most_location);
     rks_finding kind;
     rks_node *finding;
+    uint32_t culprit = RKS_NONE;
     if (traits_of(t, path) & RKS_TRAIT_MPI) {
         kind = loss(t, "uneven_mpi", cost,
                     "Some ranks spend longer in this call than their partners, without waiting. "
@@ -176,13 +187,14 @@ static rks_node *tell_path(teller *t, uint32_t path, double cost)
             rks_report_finding(show->report, &kind, "Uneven time inside `%s` made others wait %s.",
                                name, summed(t, cost).text);
     } else if (most > cost / 2 && show->calling_locations >= FEW_LOCATIONS) {
+        culprit = spread->most_location;
         kind = loss(t, "slow_rank", cost,
                     "Give it less of this work. If it has no more than the others, check its node "
                     "and its pinning.");
         finding = rks_report_finding(
             show->report, &kind, "%s is slow in `%s`: it causes %s of the %s lost to that region.",
-            rks_location_phrase(show, spread->most_location).text, name,
-            rks_percent(most / cost).text, summed(t, cost).text);
+            rks_location_phrase(show, culprit).text, name, rks_percent(most / cost).text,
+            summed(t, cost).text);
     } else {
         kind = loss(t, "load_imbalance", cost,
                     "Spread this work more evenly. If the late ranks keep changing it is noise: "
@@ -198,7 +210,7 @@ static rks_node *tell_path(teller *t, uint32_t path, double cost)
         rks_count((double)spread->locations).text, rks_count(show->defs->location_count).text);
     if (named_cost(t, path, RKS_NONE) > 0)
         rks_finding_evidence(finding, "Delays with a finding of their own are not counted here.");
-    tell_worst_case(t, finding, path);
+    tell_worst_case(t, finding, path, culprit);
     return finding;
 }
 
@@ -242,16 +254,24 @@ static void tell_tracer(teller *t)
             rks_path_cost(t->study, path) > rks_path_cost(t->study, worst))
             worst = path;
     }
-    if (own > 0 || matters(t, cost)) {
+    if (own > 0) {
         rks_finding kind = loss(t, "tracer", own + cost,
                                 "This is not the application's fault. Give the tracer more memory "
                                 "(SCOREP_TOTAL_MEMORY) or filter small functions, so that it need "
-                                "not flush, and switch measurement on all ranks together.");
+                                "not flush.");
         rks_node *finding = rks_report_finding(
             show->report, &kind,
             "The tracer disturbed the run: its buffer flushes took %s, and it made others wait %s.",
             summed(t, own).text, summed(t, cost).text);
-        tell_worst_case(t, finding, worst);
+        tell_worst_case(t, finding, worst, RKS_NONE);
+    } else if (matters(t, cost)) {
+        rks_finding kind = loss(t, "tracer", cost,
+                                "The trace cannot say what the late ranks did. Switch measurement "
+                                "on and off on all ranks together, next to a barrier.");
+        rks_node *finding = rks_report_finding(
+            show->report, &kind, "Ranks waited %s for others whose measurement was off.",
+            summed(t, cost).text);
+        tell_worst_case(t, finding, worst, RKS_NONE);
     }
     if (off > 0)
         rks_report_finding(
@@ -374,28 +394,61 @@ static void tell_apart(const teller *t)
                              rks_location_phrase(show, t->study->last_to_finalize).text);
 }
 
+static bool is_own_code(const teller *t, uint32_t path)
+{
+    return !rks_path_is_apart(t->show, path) && !(traits_of(t, path) & RKS_TRAIT_TRACER);
+}
+
+static bool is_kernel(const teller *t, uint32_t path)
+{
+    const rks_region *region = rks_path_region(t->show, path);
+    return rks_region_is_for_gpu(region) && region->group == RKS_GROUP_COMPUTE;
+}
+
+/* The root if no such path has any time. */
+static uint32_t hottest_path(const teller *t, bool (*counts)(const teller *, uint32_t))
+{
+    uint32_t hottest = RKS_ROOT_PATH;
+    uint64_t most = 0;
+    for (uint32_t path = 1; path < t->show->path_count; path++) {
+        if (t->study->team_exclusive[path] <= most || !counts(t, path)) continue;
+        hottest = path;
+        most = t->study->team_exclusive[path];
+    }
+    return hottest;
+}
+
+static rks_figure share_in(const teller *t, uint32_t path)
+{
+    return rks_percent(rks_share((double)t->study->team_exclusive[path], t->show->worked));
+}
+
 static void tell_all_well(const teller *t)
 {
     rks_show *show = t->show;
-    const uint64_t *exclusive = t->study->team_exclusive;
-    uint32_t hottest = RKS_ROOT_PATH;
-    for (uint32_t path = 1; path < show->path_count; path++)
-        if (!rks_path_is_apart(show, path) && !(traits_of(t, path) & RKS_TRAIT_TRACER) &&
-            (hottest == RKS_ROOT_PATH || exclusive[path] > exclusive[hottest]))
-            hottest = path;
+    uint32_t hottest = hottest_path(t, is_own_code);
+    if (hottest == RKS_ROOT_PATH) return;
+    const rks_region *region = rks_path_region(show, hottest);
+    bool in_runtime = rks_region_is_for_gpu(region) && !is_kernel(t, hottest);
     bool parallel = t->study->efficiency.ranks > 1 &&
                     t->study->efficiency.factors[RKS_FACTOR_PARALLEL] >= 1 - HIGH_SHARE;
-    if (hottest == RKS_ROOT_PATH || !exclusive[hottest]) return;
     rks_node *finding = rks_report_finding(
         show->report,
         &(rks_finding){.id = "hot_spot",
                        .level = RKS_LEVEL_OK,
-                       .advice = "To make the run faster, start with this region's own code."},
+                       .advice = in_runtime ? "The host is in the GPU's runtime here. Make the "
+                                              "kernels and copies that it waits for faster, or "
+                                              "give it other work meanwhile."
+                                            : "To make the run faster, start with this region's "
+                                              "own code."},
         "%sMost time, %s, is in `%s`.",
         parallel ? "No large loss to waiting or communication was found. " : "",
-        rks_percent(rks_share((double)exclusive[hottest], show->worked)).text,
-        rks_path_region(show, hottest)->name);
+        share_in(t, hottest).text, region->name);
     tell_place(t, finding, hottest);
+    uint32_t kernel = in_runtime ? hottest_path(t, is_kernel) : RKS_ROOT_PATH;
+    if (kernel != RKS_ROOT_PATH)
+        rks_finding_evidence(finding, "The kernel with most time, %s, is `%s`.",
+                             share_in(t, kernel).text, rks_path_region(show, kernel)->name);
 }
 
 void rks_show_findings(rks_show *show)

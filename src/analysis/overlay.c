@@ -1,5 +1,6 @@
 /* The waits and the critical path as a trace of their own, for the viewer to lay over the run. */
 #include "analysis/analysis.h"
+#include "analysis/show.h"
 #include "analysis/steps.h"
 #include "trace/define.h"
 #include "trace/source.h"
@@ -161,8 +162,8 @@ static rks_status define_overlay(const rks_defs *run, rks_defs *defs, rks_error 
     return rks_defs_finish(defs, err);
 }
 
-rks_status rks_analysis_overlay(rks_context *ctx, rks_trace *trace, rks_trace **overlay,
-                                rks_error *err)
+rks_status rks_analysis_overlay(rks_context *ctx, rks_trace *trace, rks_report *report,
+                                rks_trace **overlay, rks_error *err)
 {
     static const rks_source source = {.open_cursor = open_cursor,
                                       .start = start,
@@ -174,7 +175,8 @@ rks_status rks_analysis_overlay(rks_context *ctx, rks_trace *trace, rks_trace **
     rks_defs *defs = NULL;
     *overlay = NULL;
     RKS_TRY(rks_study_run(ctx, trace, RKS_STUDY_OVERLAY, &study, err));
-    rks_status st = rks_defs_open(&defs, err);
+    rks_status st = rks_show_study(ctx, study, report, err);
+    if (st == RKS_OK) st = rks_defs_open(&defs, err);
     if (st == RKS_OK) st = define_overlay(study->defs, defs, err);
     if (st == RKS_OK) {
         st = rks_trace_create(ctx, study->name, defs, &source, study->overlay, overlay, err);

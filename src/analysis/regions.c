@@ -29,6 +29,12 @@ bool rks_region_is_mpi_call(const rks_region *region, const char *const *functio
     return false;
 }
 
+bool rks_region_is_for_gpu(const rks_region *region)
+{
+    return region->paradigm == OTF2_PARADIGM_CUDA || region->paradigm == OTF2_PARADIGM_HIP ||
+           region->paradigm == OTF2_PARADIGM_OPENCL || region->paradigm == OTF2_PARADIGM_OPENACC;
+}
+
 static uint8_t mpi_traits(const rks_region *region)
 {
     if (rks_region_is_mpi_call(region, FUNCTIONS("Init", "Init_thread"))) return RKS_TRAIT_INIT;

@@ -28,11 +28,11 @@ static void show_headline(rks_show *show)
         rks_fact(facts, "Locations", RKS_UNIT_COUNT, study->scope.location_count);
     rks_fact(facts, "Events", RKS_UNIT_COUNT, (double)study->totals.events);
     if (rks_waits_are_partial(study) && study->waiting)
-        rks_fact_text(facts, "Waiting", "%s, and more unknown",
+        rks_fact_text(facts, "Waiting", "at least %s",
                       rks_duration(show, (double)study->waiting).text);
     else if (rks_waits_are_partial(study))
         rks_fact_text(facts, "Waiting", "unknown");
-    else
+    else if (rks_has_waiting_to_show(study))
         rks_fact_text(facts, "Waiting", "%s (%s)", rks_duration(show, (double)study->waiting).text,
                       rks_percent(rks_share((double)study->waiting, show->worked)).text);
     if (show->defs->rank_count > 1)
@@ -40,8 +40,8 @@ static void show_headline(rks_show *show)
                  study->efficiency.factors[RKS_FACTOR_PARALLEL]);
 }
 
-static rks_status show_study(rks_context *ctx, const rks_study *study, rks_report *report,
-                             rks_error *err)
+rks_status rks_show_study(rks_context *ctx, const rks_study *study, rks_report *report,
+                          rks_error *err)
 {
     static void (*const parts[])(rks_show *) = {
         show_headline,          rks_show_caveats,       rks_show_findings,   rks_show_causes,
@@ -61,7 +61,7 @@ rks_status rks_analysis_report(rks_context *ctx, rks_trace *trace, rks_report *r
 {
     rks_study *study;
     RKS_TRY(rks_study_run(ctx, trace, RKS_STUDY_FULL, &study, err));
-    rks_status st = rks_team_rank(ctx) == 0 ? show_study(ctx, study, report, err) : RKS_OK;
+    rks_status st = rks_team_rank(ctx) == 0 ? rks_show_study(ctx, study, report, err) : RKS_OK;
     rks_study_close(study);
     return st;
 }

@@ -203,3 +203,8 @@ bool rks_waits_are_partial(const rks_study *study)
         if (study->unknown[kind]) return true;
     return false;
 }
+
+bool rks_has_waiting_to_show(const rks_study *study)
+{
+    return study->defs->rank_count > 1 || study->waiting || rks_waits_are_partial(study);
+}

@@ -46,6 +46,10 @@ rks_status rks_show_open(rks_show *show, rks_context *ctx, const rks_study *stud
                          rks_report *report, rks_error *err);
 void rks_show_release(rks_show *show);
 
+/* The whole report. */
+rks_status rks_show_study(rks_context *ctx, const rks_study *study, rks_report *report,
+                          rks_error *err);
+
 /* The sections, in order. Each also adds its keys to the data. */
 void rks_show_causes(rks_show *show);
 void rks_show_waits(rks_show *show);
@@ -114,5 +118,7 @@ void rks_put_source(rks_node *node, const rks_region *region);
 /* NaN for a kind that the trace cannot tell. */
 double rks_wait_seconds(const rks_study *study, rks_wait_kind kind);
 bool rks_waits_are_partial(const rks_study *study);
+/* False for one process whose trace shows no thread waiting for another. */
+bool rks_has_waiting_to_show(const rks_study *study);
 
 #endif

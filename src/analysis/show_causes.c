@@ -181,7 +181,7 @@ void rks_show_critical_path(rks_show *show)
                                          {0}};
     const rks_study *study = show->study;
     put_critical_regions(show);
-    if (show->defs->location_count < 2) return;
+    if (!rks_has_waiting_to_show(study)) return;
 
     double apart = 0;
     show->ranked = 0;

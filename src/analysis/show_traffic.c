@@ -77,7 +77,7 @@ static void show_sizes(rks_show *show, rks_node *section)
         end--;
     if (first == end) return;
     rks_node *chart = rks_section_chart(section, "Message sizes", RKS_CHART_COLUMNS,
-                                        (rks_column){"From", RKS_UNIT_TEXT},
+                                        (rks_column){"Size, from", RKS_UNIT_TEXT},
                                         (rks_column){"Messages", RKS_UNIT_COUNT});
     for (int digits = first; digits < end; digits++) {
         double least = digits ? (double)((uint64_t)1 << (digits - 1)) : 0;
@@ -107,7 +107,7 @@ static void show_collectives(rks_show *show, rks_node *section)
         {"Collective", RKS_UNIT_TEXT}, {"Operations", RKS_UNIT_COUNT}, {"Calls", RKS_UNIT_COUNT},
         {"Sent", RKS_UNIT_BYTES},      {"Time", RKS_UNIT_SECONDS},     {0}};
     rks_node *list = rks_put_list(show->data, "collectives");
-    rks_node *table = show->ranked ? rks_section_table(section, "Collectives", columns, 5) : NULL;
+    rks_node *table = NULL;
     RKS_EACH_RANKED (entry, show) {
         const struct rks_collective_sums *sums = &show->study->totals.collectives[entry->index];
         rks_node *node = rks_put_object(list, NULL);
@@ -116,6 +116,11 @@ static void show_collectives(rks_show *show, rks_node *section)
         rks_put_integer(node, "calls", (int64_t)sums->calls);
         rks_put_integer(node, "bytes_sent", (int64_t)sums->bytes_sent);
         rks_put_number(node, "time_s", rks_in_seconds(show, entry->value));
+        /* Score-P files MPI_Init and MPI_Finalize under these, where they would drown the rest. */
+        if (entry->index == OTF2_COLLECTIVE_OP_CREATE_HANDLE ||
+            entry->index == OTF2_COLLECTIVE_OP_DESTROY_HANDLE)
+            continue;
+        if (!table) table = rks_section_table(section, "Collectives", columns, 5);
         rks_cell_text(table, collective_names[entry->index]);
         rks_cell(table, (double)sums->operations);
         rks_cell(table, (double)sums->calls);

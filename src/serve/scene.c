@@ -48,7 +48,7 @@ static rks_status open_timeline(rks_scene *scene, size_t input, rks_error *err)
     int fd = -1;
     RKS_TRY(rks_identity_of(scene->ctx, shown->kind, shown->input, &scene->identities[input], err));
     if (rks_shown_is_ready(scene->ctx, shown)) {
-        RKS_TRY(rks_shown_convert(scene->ctx, shown, NULL, err));
+        RKS_TRY(rks_shown_convert(scene->ctx, shown, NULL, NULL, err));
         RKS_TRY(rks_file_open(shown->input, &fd, NULL, err));
     } else {
         RKS_TRY(rks_timeline_from_cache(scene->ctx, &scene->cache, &scene->identities[input], shown,
@@ -136,8 +136,9 @@ static rks_status make_file(rks_scene *scene, size_t input, rks_scene_part part,
     rks_cache_path path = rks_cache_entry(&scene->cache, identity, ending);
     RKS_TRY(rks_cache_prepare(&scene->cache, err));
     RKS_TRY(context_for(scene, input, &job, err));
-    rks_status status = (part == RKS_SCENE_REPORT ? rks_shown_save_report : rks_shown_save_overlay)(
-        job, &scene->shown[input], path.text, err);
+    rks_status status = rks_shown_save_analysis(
+        job, &scene->shown[input], rks_cache_entry(&scene->cache, identity, "report").text,
+        rks_cache_entry(&scene->cache, identity, "overlay").text, err);
     rks_context_close(job);
     if (status == RKS_OK) status = rks_file_open(path.text, fd, NULL, err);
     rks_cache_trim(&scene->cache, identity);

@@ -24,13 +24,14 @@ typedef struct rks_shown {
 bool rks_shown_is_ready(const rks_context *ctx, const rks_shown *shown);
 
 /* Fills in `shown` from its input and kind, and writes the timeline to `path` unless that is NULL.
- * A log without intervals is no failure. */
-rks_status rks_shown_convert(rks_context *ctx, rks_shown *shown, const char *path, rks_error *err);
+ * A log without intervals is no failure: its report goes to `report_path` instead. */
+rks_status rks_shown_convert(rks_context *ctx, rks_shown *shown, const char *path,
+                             const char *report_path, rks_error *err);
 
 bool rks_shown_has_overlay(const rks_shown *shown);
-rks_status rks_shown_save_overlay(rks_context *ctx, const rks_shown *shown, const char *path,
-                                  rks_error *err);
-rks_status rks_shown_save_report(rks_context *ctx, const rks_shown *shown, const char *path,
-                                 rks_error *err);
+/* Writes the report and, if the input has one, the overlay: one analysis gives both. */
+rks_status rks_shown_save_analysis(rks_context *ctx, const rks_shown *shown,
+                                   const char *report_path, const char *overlay_path,
+                                   rks_error *err);
 
 #endif

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+static const char report_name[] = "report/0.json";
+
 typedef struct site_path {
     char text[PATH_MAX];
 } site_path;
@@ -30,17 +32,14 @@ static rks_status save(const char *folder, const char *name, const char *bytes, 
     return status;
 }
 
-/* Under a context of their own, so that the warnings of the first reading do not come thrice. */
+/* Under a context of their own, so that the warnings of the first reading do not come twice. */
 static rks_status save_analysis(const rks_context *ctx, const rks_shown *shown, const char *folder,
                                 rks_error *err)
 {
     rks_context *silent;
     RKS_TRY(rks_context_copy(ctx, &silent, err));
-    rks_status status =
-        rks_shown_save_report(silent, shown, within(folder, "report/0.json").text, err);
-    if (status == RKS_OK && rks_shown_has_overlay(shown))
-        status =
-            rks_shown_save_overlay(silent, shown, within(folder, "overlay/0.pv3dbin").text, err);
+    rks_status status = rks_shown_save_analysis(silent, shown, within(folder, report_name).text,
+                                                within(folder, "overlay/0.pv3dbin").text, err);
     rks_context_close(silent);
     return status;
 }
@@ -55,9 +54,9 @@ static rks_status fill(rks_context *ctx, rks_shown *shown, const char *folder, r
 
     site_path timeline = within(folder, "data/0.pv3dbin");
     struct stat file;
-    RKS_TRY(rks_shown_convert(ctx, shown, timeline.text, err));
+    RKS_TRY(rks_shown_convert(ctx, shown, timeline.text, within(folder, report_name).text, err));
     if (stat(timeline.text, &file) == 0) shown->timeline_size = (uint64_t)file.st_size;
-    if (!shown->lossy) RKS_TRY(save_analysis(ctx, shown, folder, err));
+    if (shown->has_timeline && !shown->lossy) RKS_TRY(save_analysis(ctx, shown, folder, err));
 
     char *manifest;
     RKS_TRY(rks_manifest(shown, 1, false, &manifest, err));

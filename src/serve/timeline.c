@@ -79,7 +79,8 @@ static rks_status convert(rks_context *ctx, const rks_cache *cache, const rks_id
     rks_progress_share(ctx, job);
 
     rks_cache_path path = rks_cache_entry(cache, identity, "pv3dbin");
-    status = rks_shown_convert(job, shown, path.text, err);
+    status = rks_shown_convert(job, shown, path.text,
+                               rks_cache_entry(cache, identity, "report").text, err);
     if (status != RKS_OK || !shown->has_timeline) goto done;
     if ((status = rks_file_open(path.text, fd, NULL, err)) != RKS_OK) goto done;
     status = save_notes(notes, shown, *fd, !rks_context_damaged(job),

@@ -1,6 +1,7 @@
 /* Root causes, the critical path and the overlay, on traces worked out on paper. */
 #include "analysis/analysis.h"
 #include "explain.h"
+#include "report/tree.h"
 
 /* One rank computes for 5 and the others for 2; its message is forwarded once, instantly. */
 static paper *relay(uint32_t first, uint32_t last)
@@ -116,9 +117,31 @@ static void the_tracer_is_blamed_for_its_own_delays(void **state)
         assert_ticks(json, "/delays/0/cost_s", 50);
         assert_null(item_with(json, "/delays", "region", "compute"));
         assert_string_equal(text_at(json, "/findings/0/id"), "tracer");
+        assert_contains(text_at(json, "/findings/0/summary"),
+                        off ? "waited 0.0500 rank-seconds for others whose measurement was off"
+                            : "flushes took 0.0500 rank-seconds");
         assert_ticks(item_with(json, "/regions", "name", "compute"), "/exclusive_s", 20);
         assert_number(json, "/efficiency/parallel", 1);
     }
+}
+
+/* Rank 1 is a little late eleven times, and rank 2 once by more. */
+static void a_slow_ranks_worst_case_is_its_own(void **state)
+{
+    (void)state;
+    paper *p = paper_open(3);
+    for (uint64_t step = 0; step < 12; step++) {
+        uint64_t begin = 10000 * step;
+        for (uint32_t rank = 0; rank < 3; rank++) {
+            uint64_t late = step == 0 ? 15 * (rank == 2) : 10 * (rank == 1);
+            paper_call(p, rank, "compute", begin, begin + 9000 + late);
+            paper_collective(p, rank, "MPI_Barrier", OTF2_COLLECTIVE_OP_BARRIER,
+                             begin + 9000 + late, begin + 10000, RKS_NONE, 0, 0);
+        }
+    }
+    json_object *finding = item_with(explain(p, ""), "/findings", "id", "slow_rank");
+    assert_contains(text_at(finding, "/evidence"), "Worst case: rank 1 was 10.0 ms late");
+    assert_number(finding, "/moment/rank", 1);
 }
 
 /* Every worker's stretch reaches back over all the others, to a different moment. */
@@ -171,8 +194,12 @@ static void the_overlay_has_waits_and_the_path_as_calls(void **state)
     rks_context *ctx = test_context("");
     rks_trace *trace = paper_trace(p, ctx);
     rks_trace *overlay;
-    assert_ok(rks_analysis_overlay(ctx, trace, &overlay, &test_err));
+    rks_report *report;
+    assert_ok(rks_report_open(&report, &test_err));
+    assert_ok(rks_analysis_overlay(ctx, trace, report, &overlay, &test_err));
     rks_trace_close(trace);
+    assert_ticks(test_json(report), "/waits_s/late_sender", 6);
+    rks_report_close(report);
     assert_string_equal(calls_of(overlay, 0), "Critical path* 0-5;");
     assert_string_equal(calls_of(overlay, 1), "Late Sender 2-5;Wait at Finalize 6-9;");
     assert_string_equal(calls_of(overlay, 2), "Late Sender 2-5;Critical path* 5-10;");
@@ -189,6 +216,7 @@ int main(void)
         cmocka_unit_test(what_no_delay_explains_is_shown),
         cmocka_unit_test(waits_that_cause_each_other_still_add_up),
         cmocka_unit_test(the_tracer_is_blamed_for_its_own_delays),
+        cmocka_unit_test(a_slow_ranks_worst_case_is_its_own),
         cmocka_unit_test(a_master_is_blamed_for_its_one_slow_call),
         cmocka_unit_test(the_overlay_has_waits_and_the_path_as_calls),
     };

@@ -19,6 +19,8 @@ contains stderr "the trace runs from"
 expect 4 "$RANKSCOPE" diff --json --fail-over 10 start run
 holds stdout '.gate.tripped and .regions[0].name == "jacobi_sweep" and .waits[0].name == "Late Sender"'
 holds stdout '.efficiency[0].change < 0 and has("scaling") == false'
+holds stdout '[.findings[] | select(.id == "region_slower") | [.region, (.advice | test("waiting"))]]
+    | .[:2] == [["jacobi_sweep", false], ["MPI_Waitall", true]]'
 expect 0 "$RANKSCOPE" diff --fail-over 10 run start
 
 "$RANKSCOPE" export run --to otf2 -o few --ranks 0-3

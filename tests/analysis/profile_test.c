@@ -137,6 +137,27 @@ static void one_sided_transfers_feed_the_matrix_and_the_rest_is_listed(void **st
     assert_number(json, "/not_analysed/RmaWaitChange", 1);
 }
 
+static void a_host_that_waits_for_its_gpu_is_pointed_to_the_kernel(void **state)
+{
+    (void)state;
+    paper *p = paper_open(1);
+    uint32_t stream = paper_thread(p, 0, OTF2_LOCATION_TYPE_ACCELERATOR_STREAM);
+    uint32_t sync = rks_define_region(paper_defs(p), "cudaDeviceSynchronize", OTF2_PARADIGM_CUDA,
+                                      OTF2_REGION_ROLE_WRAPPER, NULL, 0);
+    uint32_t kernel = rks_define_region(paper_defs(p), "saxpy", OTF2_PARADIGM_CUDA,
+                                        OTF2_REGION_ROLE_FUNCTION, NULL, 0);
+    PAPER_EVENT(p, 0, 0, ENTER, sync);
+    PAPER_EVENT(p, 0, 60, LEAVE, sync);
+    PAPER_EVENT(p, stream, 10, ENTER, kernel);
+    PAPER_EVENT(p, stream, 50, LEAVE, kernel);
+    json_object *json = explain(p, "");
+    assert_contains(text_at(json, "/findings/0/advice"), "GPU's runtime");
+    assert_contains(text_at(json, "/findings/0/evidence"), "most time, 40.0%, is `saxpy`");
+    /* The trace cannot tell such waits, so it must not claim that there were none. */
+    assert_null(item_with(json, "/headline", "title", "Waiting"));
+    assert_null(item_with(json, "/sections", "id", "critical_path"));
+}
+
 static void a_trace_without_events_has_an_empty_report(void **state)
 {
     (void)state;
@@ -155,6 +176,7 @@ int main(void)
         cmocka_unit_test(samples_feed_the_profile),
         cmocka_unit_test(a_task_that_is_resumed_is_one_call),
         cmocka_unit_test(one_sided_transfers_feed_the_matrix_and_the_rest_is_listed),
+        cmocka_unit_test(a_host_that_waits_for_its_gpu_is_pointed_to_the_kernel),
         cmocka_unit_test(a_trace_without_events_has_an_empty_report),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
