@@ -1,30 +1,39 @@
 #include "io/clock.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* Older logs give the run time in whole seconds. */
 static const double CLOCK_SLACK = 1;
 /* A library's own time is told apart from noise above this share of the time under it. */
 static const double LIBRARY_SHARE = 0.1;
 
+bool rks_io_clock_open(const rks_io_job *job, rks_arena *arena, rks_io_clock *clock)
+{
+    *clock = (rks_io_clock){job, rks_arena_alloc(arena, job->ranks.count + 1, sizeof(double)),
+                            .slowest = rks_arena_alloc(arena, job->step_count, sizeof(uint32_t))};
+    return clock->own && clock->slowest;
+}
+
 void rks_io_clock_reset(rks_io_clock *clock)
 {
     clock->shared = 0;
-    for (size_t i = 0; i < clock->ranks; i++)
+    for (size_t i = 0; i < clock->job->ranks.count; i++)
         clock->own[i] = 0;
 }
 
-double rks_io_clock_read(const rks_io_clock *clock, uint32_t *slowest)
+double rks_io_clock_read(rks_io_clock *clock)
 {
-    double most = 0;
-    if (slowest) *slowest = RKS_NONE;
-    for (size_t i = 0; i < clock->ranks; i++) {
-        if (clock->own[i] <= most) continue;
-        most = clock->own[i];
-        if (slowest) *slowest = (uint32_t)i;
+    const rks_io_job *job = clock->job;
+    for (uint32_t step = 0; step < job->step_count; step++)
+        clock->slowest[step] = RKS_NONE;
+    for (uint32_t r = 0; r < job->ranks.count; r++) {
+        uint32_t *slowest = &clock->slowest[job->ranks.items[r].step];
+        if (clock->own[r] > (*slowest == RKS_NONE ? 0 : clock->own[*slowest])) *slowest = r;
     }
-    return most + clock->shared;
+    double seconds = clock->shared;
+    for (uint32_t step = 0; step < job->step_count; step++)
+        if (clock->slowest[step] != RKS_NONE) seconds += clock->own[clock->slowest[step]];
+    return seconds;
 }
 
 /* Streams bypass the POSIX calls that Darshan sees. Of the layers that may lie on each other, the
@@ -69,7 +78,7 @@ static double time_of(const rks_io_job *job, rks_io_clock *clock, selection chos
                          chosen == OUTERMOST_META ? share->seconds[RKS_IO_META]
                                                   : rks_io_all(share->seconds));
     }
-    return rks_io_clock_read(clock, NULL);
+    return rks_io_clock_read(clock);
 }
 
 /* Threads that wait side by side, as on pipes, can add up to more than the run. */
@@ -98,17 +107,20 @@ static void fit_into_run(rks_io_job *job, rks_io_clock *clock)
 
 static void clock_outermost(rks_io_job *job, rks_io_clock *clock)
 {
-    uint32_t slowest;
     job->io_seconds = time_of(job, clock, OUTERMOST, 0);
-    rks_io_clock_read(clock, &slowest);
-    double longest = slowest == RKS_NONE ? 0 : clock->own[slowest];
-    job->slowest_rank = slowest == RKS_NONE ? 0 : job->ranks.items[slowest].number;
+    double longest = 0;
+    for (uint32_t r = 0; r < job->ranks.count; r++) {
+        if (clock->own[r] <= longest) continue;
+        longest = clock->own[r];
+        job->slowest_rank = job->ranks.items[r].number;
+    }
     for (size_t i = 0; i < job->shares.count; i++) {
         const rks_io_share *share = &job->shares.items[i];
         const rks_io_use *use = &job->uses.items[share->use];
         if (!use->outermost) continue;
         double seconds = rks_io_all(share->seconds);
-        if (share->rank == RKS_NONE || share->rank == slowest)
+        if (share->rank == RKS_NONE ||
+            share->rank == clock->slowest[job->ranks.items[share->rank].step])
             job->outer_seconds[use->layer] += seconds;
         if (share->rank != RKS_NONE) {
             job->ranks.items[share->rank].seconds += seconds;
@@ -122,8 +134,8 @@ static void clock_outermost(rks_io_job *job, rks_io_clock *clock)
 
 rks_status rks_io_clock_job(rks_io_job *job, rks_error *err)
 {
-    rks_io_clock clock = {calloc(job->ranks.count + 1, sizeof(double)), job->ranks.count};
-    if (!clock.own) return rks_fail_memory(err);
+    rks_io_clock clock;
+    if (!rks_io_clock_open(job, &job->arena, &clock)) return rks_fail_memory(err);
     mark_outermost(job);
     for (size_t i = 0; i < job->uses.count; i++) {
         rks_io_use *use = &job->uses.items[i];
@@ -144,6 +156,5 @@ rks_status rks_io_clock_job(rks_io_job *job, rks_error *err)
         job->outer_seconds[layer] = own;
         job->io_seconds += own;
     }
-    free(clock.own);
     return RKS_OK;
 }

@@ -7,12 +7,17 @@
 /* Marks the outermost uses and fills the job's times and sums, once its records are read. */
 rks_status rks_io_clock_job(rks_io_job *job, rks_error *err);
 
-/* Adds up Darshan's "time by slowest": all shared records, and the slowest rank's own. */
+/* Adds up Darshan's "time by slowest": all shared records, and in each step the slowest rank's
+ * own. */
 typedef struct rks_io_clock {
+    const rks_io_job *job;
     double *own; /* by rank */
-    size_t ranks;
     double shared;
+    uint32_t *slowest; /* by step, at the last reading; RKS_NONE if no rank has time of its own */
 } rks_io_clock;
+
+/* False if memory is short. */
+bool rks_io_clock_open(const rks_io_job *job, rks_arena *arena, rks_io_clock *clock);
 
 static inline void rks_io_clock_add(rks_io_clock *clock, const rks_io_share *share, double seconds)
 {
@@ -20,7 +25,6 @@ static inline void rks_io_clock_add(rks_io_clock *clock, const rks_io_share *sha
 }
 
 void rks_io_clock_reset(rks_io_clock *clock);
-/* `*slowest`, unless NULL, gets that rank's index, or RKS_NONE if none has time of its own. */
-double rks_io_clock_read(const rks_io_clock *clock, uint32_t *slowest);
+double rks_io_clock_read(rks_io_clock *clock);
 
 #endif

@@ -16,7 +16,8 @@ typedef struct ledger {
     const rks_io_thresholds *thresholds;
     double (*left)[RKS_IO_KINDS]; /* by share */
     double *ost_excess, *host_excess;
-    rks_io_clock clock; /* of what is left */
+    rks_io_clock clock;  /* of what is left */
+    rks_io_means *means; /* by step */
     /* What the current cause takes. */
     double *use_cut; /* the most from one rank */
     rks_io_clock cut;
@@ -43,26 +44,32 @@ static const rks_io_use *posix_under(const rks_io_job *job, const rks_io_use *us
     return lacking ? NULL : posix;
 }
 
-static void find_means(const ledger *book, rks_io_cause cause, rks_io_case *c)
+static void find_means(ledger *book, rks_io_cause cause)
 {
     const rks_io_job *job = book->job;
-    double active = 0;
+    memset(book->means, 0, job->step_count * sizeof *book->means);
     for (size_t r = 0; r < job->ranks.count; r++) {
-        c->mean_left += book->clock.own[r];
-        c->mean_bytes += job->ranks.items[r].bytes;
-        active += job->ranks.items[r].bytes > 0;
+        const rks_io_rank *rank = &job->ranks.items[r];
+        rks_io_means *means = &book->means[rank->step];
+        means->left += book->clock.own[r];
+        means->bytes += rank->bytes;
+        means->active += rank->bytes > 0;
     }
-    /* Idle ranks could take a part of the data, but say nothing of how fast it should move. */
-    c->mean_left /= cause == RKS_IO_STRAGGLERS ? fmax(active, 1) : (double)job->processes;
-    c->mean_bytes /= (double)job->processes;
+    for (uint32_t step = 0; step < job->step_count; step++) {
+        rks_io_means *means = &book->means[step];
+        double processes = (double)job->steps[step].processes;
+        /* Idle ranks could take a part of the data, but say nothing of how fast it should move. */
+        means->left /= cause == RKS_IO_STRAGGLERS ? fmax(means->active, 1) : processes;
+        means->bytes /= processes;
+    }
 }
 
 /* Returns whether the cause took anything. */
 static bool apply(ledger *book, rks_io_cause cause, rks_io_finding *finding)
 {
     const rks_io_job *job = book->job;
-    rks_io_case c = {job, book->thresholds};
-    if (cause >= RKS_IO_IMBALANCE) find_means(book, cause, &c);
+    rks_io_case c = {job, book->thresholds, .means = book->means};
+    if (cause >= RKS_IO_IMBALANCE) find_means(book, cause);
     double worst_shared = 0;
     int64_t worst_rank = 0;
     bool any = false;
@@ -99,7 +106,7 @@ static bool apply(ledger *book, rks_io_cause cause, rks_io_finding *finding)
         uint32_t known = rks_map_get(&job->rank_index, (uint64_t)worst_rank);
         if (known != RKS_NONE)
             book->cut.own[known] += worst_shared;
-        else if (worst_shared >= BLAMED_SHARE * rks_io_clock_read(&book->cut, NULL))
+        else if (worst_shared >= BLAMED_SHARE * rks_io_clock_read(&book->cut))
             rks_io_blame_add(&finding->ranks, worst_rank, worst_shared);
     }
     return any;
@@ -125,11 +132,11 @@ static void blame_use(const rks_io_job *job, size_t index, double seconds, rks_i
 static void settle(ledger *book, rks_io_finding *finding)
 {
     const rks_io_job *job = book->job;
-    double before = rks_io_clock_read(&book->clock, NULL);
+    double before = rks_io_clock_read(&book->clock);
     rks_io_clock_reset(&book->clock);
     for (size_t i = 0; i < job->shares.count; i++)
         rks_io_clock_add(&book->clock, &job->shares.items[i], rks_io_all(book->left[i]));
-    finding->seconds = fmax(0, before - rks_io_clock_read(&book->clock, NULL));
+    finding->seconds = fmax(0, before - rks_io_clock_read(&book->clock));
 
     double worst = 0;
     double sum = 0;
@@ -185,14 +192,14 @@ static rks_status open_ledger(ledger *book, rks_arena *arena, rks_io_diagnosis *
 {
     const rks_io_job *job = book->job;
     size_t ranks = job->ranks.count;
-    double *room = rks_arena_alloc(arena,
-                                   RKS_IO_KINDS * job->shares.count + job->files.count +
-                                       job->uses.count + 3 * ranks + 1,
-                                   sizeof *room);
-    if (!room) return rks_fail_memory(err);
-    book->clock = (rks_io_clock){room, ranks};
-    book->cut = (rks_io_clock){room + ranks, ranks};
-    book->host_excess = room + 2 * ranks;
+    double *room = rks_arena_alloc(
+        arena, RKS_IO_KINDS * job->shares.count + job->files.count + job->uses.count + ranks + 1,
+        sizeof *room);
+    book->means = rks_arena_alloc(arena, job->step_count, sizeof *book->means);
+    if (!room || !book->means || !rks_io_clock_open(job, arena, &book->clock) ||
+        !rks_io_clock_open(job, arena, &book->cut))
+        return rks_fail_memory(err);
+    book->host_excess = room;
     book->ost_excess = book->host_excess + ranks;
     book->use_cut = book->ost_excess + job->files.count;
     book->left = (double(*)[RKS_IO_KINDS])(book->use_cut + job->uses.count);

@@ -2,6 +2,7 @@
 #include "io/commands.h"
 
 #include "io/groups.h"
+#include "io/locate.h"
 #include "io/show.h"
 #include "report/compare.h"
 #include <math.h>
@@ -10,6 +11,7 @@
 enum { LISTED_FILES = 100, TERMINAL_ROWS = 10 };
 
 typedef struct run {
+    rks_io_found logs;
     rks_io_job job;
     rks_io_diagnosis diagnosis;
     rks_io_page page;
@@ -161,7 +163,9 @@ static rks_status compare(rks_context *ctx, const rks_io_choices *choices, const
     for (rks_side side = RKS_BEFORE; side <= RKS_AFTER; side++) {
         run *one = &runs[side];
         one->page = (rks_io_page){ctx, choices, &one->job, &one->diagnosis, report};
-        RKS_TRY(rks_io_job_load(ctx, choices, &paths[side], 1, &one->job, err));
+        RKS_TRY(rks_io_locate(ctx, &paths[side], 1, &one->logs, err));
+        RKS_TRY(rks_io_job_load(ctx, choices, one->logs.paths.items, one->logs.paths.count,
+                                &one->job, err));
         RKS_TRY(rks_io_diagnose(&one->job, &choices->thresholds, &one->diagnosis, err));
         seconds.value[side] = one->job.io_seconds;
     }
@@ -181,9 +185,9 @@ rks_status rks_io_diff(rks_context *ctx, const char *const *paths, size_t count,
                        rks_error *err)
 {
     if (count != 2)
-        return rks_fail(err, RKS_ERR_USAGE,
-                        "diff takes two Darshan logs; join those of one run with 'rankscope "
-                        "darshan merge' first");
+        return rks_fail(
+            err, RKS_ERR_USAGE,
+            "diff takes two Darshan logs, or two folders with the logs of one run each");
     double allowance;
     RKS_TRY(rks_compare_allowance(ctx, &allowance, err));
     RKS_TRY(rks_io_refuse_scope(ctx, err));
@@ -194,6 +198,7 @@ rks_status rks_io_diff(rks_context *ctx, const char *const *paths, size_t count,
     for (size_t i = 0; i < RKS_COUNT(runs); i++) {
         rks_arena_release(&runs[i].page.texts);
         rks_io_job_release(&runs[i].job);
+        rks_io_found_release(&runs[i].logs);
     }
     rks_io_choices_release(&choices);
     return status;

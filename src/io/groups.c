@@ -63,16 +63,32 @@ static void add_file(const rks_io_job *job, uint32_t file, rks_io_group *group)
     if (group->files++ == 0) group->first_file = file;
 }
 
-/* A group's time is that of its shared records and of the rank with the most of its own. */
-static bool add_times(const rks_io_job *job, const uint32_t *group_of, rks_io_group *groups,
-                      size_t count, rks_arena *arena)
+/* Running figures for pairs of a group and a rank or step. */
+typedef struct tally {
+    rks_map index;
+    RKS_ARRAY(double) seconds;
+} tally;
+
+/* NULL if memory is short. */
+static double *figure_of(tally *figures, uint32_t group, uint32_t other)
 {
-    double *sums = rks_arena_alloc(arena, job->shares.count + count + 1, sizeof *sums);
-    if (!sums) return false;
-    double *slowest = sums + job->shares.count;
-    rks_map pairs = {0};
+    uint64_t pair = (uint64_t)group << 32 | other;
+    uint32_t at = rks_map_get(&figures->index, pair);
+    if (at != RKS_NONE) return &figures->seconds.items[at];
+    at = (uint32_t)figures->seconds.count;
+    return rks_array_push(&figures->seconds, 0.0) && rks_map_put(&figures->index, pair, at)
+               ? &figures->seconds.items[at]
+               : NULL;
+}
+
+/* A group's time is that of its shared records, and in each step of the rank with the most of its
+ * own. */
+static bool add_times(const rks_io_job *job, const uint32_t *group_of, rks_io_group *groups)
+{
+    tally sums = {0};
+    tally slowest = {0};
     bool sound = true;
-    for (uint32_t i = 0; i < job->shares.count && sound; i++) {
+    for (size_t i = 0; i < job->shares.count && sound; i++) {
         const rks_io_share *share = &job->shares.items[i];
         const rks_io_use *use = &job->uses.items[share->use];
         uint32_t group = group_of[use->file];
@@ -81,15 +97,17 @@ static bool add_times(const rks_io_job *job, const uint32_t *group_of, rks_io_gr
             groups[group].seconds += rks_io_all(share->seconds);
             continue;
         }
-        uint64_t pair = (uint64_t)group << 32 | share->rank;
-        uint32_t sum = rks_map_get(&pairs, pair);
-        if (sum == RKS_NONE) sound = rks_map_put(&pairs, pair, sum = i);
-        sums[sum] += rks_io_all(share->seconds);
-        slowest[group] = fmax(slowest[group], sums[sum]);
+        double *sum = figure_of(&sums, group, share->rank);
+        double *most = figure_of(&slowest, group, job->ranks.items[share->rank].step);
+        sound = sum && most;
+        if (!sound || (*sum += rks_io_all(share->seconds)) <= *most) continue;
+        groups[group].seconds = groups[group].seconds - *most + *sum;
+        *most = *sum;
     }
-    rks_map_release(&pairs);
-    for (size_t i = 0; i < count; i++)
-        groups[i].seconds += slowest[i];
+    rks_map_release(&sums.index);
+    rks_map_release(&slowest.index);
+    free(sums.seconds.items);
+    free(slowest.seconds.items);
     return sound;
 }
 
@@ -113,7 +131,7 @@ rks_io_group *rks_io_group_files(const rks_io_job *job, rks_io_grouping grouping
         if (grouping == RKS_IO_BY_PATTERN)
             group->differing |= differing_numbers(group->name, file->name);
     }
-    if (!add_times(job, group_of, groups, room, arena)) return NULL;
+    if (!add_times(job, group_of, groups)) return NULL;
     for (size_t i = 0; i < room; i++)
         if (groups[i].differing &&
             !(groups[i].name = fold_numbers(arena, groups[i].name, groups[i].differing)))

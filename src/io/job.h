@@ -96,6 +96,7 @@ typedef struct rks_io_share {
 typedef struct rks_io_rank {
     int64_t number;
     uint32_t host; /* in the job's `hosts`, or RKS_NONE */
+    uint32_t step;
     double seconds, bytes;
 } rks_io_rank;
 
@@ -118,17 +119,28 @@ typedef struct rks_io_module {
 typedef struct rks_io_log {
     const char *path;
     int64_t first_rank, ranks;
-    double delay; /* of its start after the job's */
+    double delay;     /* of its start after the job's */
+    double run_time;  /* NaN if unknown */
+    double sure_time; /* from its start to its end as stored */
+    uint32_t step;
 } rks_io_log;
+
+/* Logs that overlap in time. A job's steps follow each other, so their I/O times add up. */
+typedef struct rks_io_step {
+    size_t logs;
+    int64_t processes;
+} rks_io_step;
 
 /* Starts as {0}. */
 typedef struct rks_io_job {
     rks_io_log *logs;
     size_t log_count;
+    rks_io_step *steps;
+    uint32_t step_count;
     int64_t id, uid, processes;
     bool ids_differ, damaged;
-    double start;    /* Unix time */
-    double run_time; /* NaN if unknown */
+    double start, end; /* Unix time */
+    double run_time;   /* NaN if unknown */
     const char *command, *program;
     const char *format, *recorder;
     const char *unrecorded; /* layers that the recorder says it cannot see, or "" */
@@ -149,7 +161,7 @@ typedef struct rks_io_job {
     double impossible_seconds; /* one rank's I/O time if that exceeds the run time, or 0 */
     double void_meta_seconds;  /* likewise its metadata time, which then counts for nothing */
 
-    /* All on the slowest rank. */
+    /* All on the slowest rank of each step. */
     double io_seconds;
     int64_t slowest_rank;
     double layer_seconds[RKS_IO_LAYERS];

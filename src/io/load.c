@@ -6,6 +6,7 @@
 #include "io/clock.h"
 #include "io/pattern.h"
 #include "io/record.h"
+#include "io/steps.h"
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -72,12 +73,13 @@ static int64_t rank_in_job(const loader *in, int64_t rank)
 }
 
 /* RKS_NONE if memory is short. */
-static uint32_t find_rank(rks_io_job *job, int64_t number)
+static uint32_t find_rank(const loader *in, int64_t number)
 {
+    rks_io_job *job = in->job;
     uint32_t index = rks_map_get(&job->rank_index, (uint64_t)number);
     if (index != RKS_NONE) return index;
     index = (uint32_t)job->ranks.count;
-    return rks_array_push(&job->ranks, (rks_io_rank){.number = number, .host = RKS_NONE}) &&
+    return rks_array_push(&job->ranks, (rks_io_rank){number, RKS_NONE, in->part->step}) &&
                    rks_map_put(&job->rank_index, (uint64_t)number, index)
                ? index
                : RKS_NONE;
@@ -180,7 +182,7 @@ static rks_status take_counters(void *user, const rks_darshan_record *record,
     else if (rks_array_push(&job->uses, use))
         *known = (uint32_t)job->uses.count - 1;
     share.use = *known;
-    share.rank = shared ? RKS_NONE : find_rank(job, share.number);
+    share.rank = shared ? RKS_NONE : find_rank(in, share.number);
     if (share.use == RKS_NONE || (!shared && share.rank == RKS_NONE) ||
         !rks_array_push(&job->shares, share))
         return rks_fail_memory(err);
@@ -224,7 +226,7 @@ static rks_status take_host(void *user, const rks_darshan_record *record,
     if (in->module == RKS_DARSHAN_APMPI)
         job->mpi_seconds = fmax(job->mpi_seconds, record->floats[RKS_APMPI_TOTAL_TIME]);
     if (!record->host || !*record->host) return RKS_OK;
-    uint32_t rank = find_rank(job, rank_in_job(in, record->rank));
+    uint32_t rank = find_rank(in, rank_in_job(in, record->rank));
     uint32_t host = rks_names_add(&job->hosts, record->host, strlen(record->host));
     if (rank == RKS_NONE || host == RKS_NONE) return rks_fail_memory(err);
     job->ranks.items[rank].host = host;
@@ -279,9 +281,7 @@ static const char *metadata_value(rks_io_job *job, const char *metadata, const c
 
 static rks_status describe(rks_io_job *job, const rks_darshan_job *head, bool hide, rks_error *err)
 {
-    job->id = head->jobid;
     job->uid = head->uid;
-    job->start = (double)head->start_s + (double)head->start_ns * 1e-9;
     const char *command = head->exe + strspn(head->exe, " ");
     const char *end = command + strcspn(command, " ");
     const char *name = end;
@@ -297,45 +297,32 @@ static rks_status describe(rks_io_job *job, const rks_darshan_job *head, bool hi
                : rks_fail_memory(err);
 }
 
-/* Until all logs are read, times count from the start of the first one given. */
-static rks_status read_log(loader *in, rks_io_log *part, double *end, rks_error *err)
+/* Where a log's records belong in time depends on all the other logs. */
+static rks_status place_logs(rks_context *ctx, rks_io_job *job, rks_error *err)
+{
+    for (size_t i = 0; i < job->log_count; i++) {
+        rks_darshan *log;
+        RKS_TRY(rks_check_cancel(ctx, err));
+        RKS_TRY(rks_darshan_reopen(ctx, job->logs[i].path, &log, err));
+        rks_io_place_log(job, &job->logs[i], rks_darshan_job_of(log));
+        rks_darshan_close(log);
+    }
+    return rks_io_find_steps(job, err);
+}
+
+static rks_status read_log(loader *in, rks_io_log *part, rks_error *err)
 {
     rks_io_job *job = in->job;
     const rks_darshan_job *head = rks_darshan_job_of(in->log);
     if (part == job->logs) RKS_TRY(describe(job, head, in->choices->hide_paths, err));
-    job->ids_differ |= head->jobid != job->id;
-    part->ranks = RKS_MAX(1, RKS_MIN(head->nprocs, INT32_MAX));
-    /* Each rank of a killed MPI job leaves a log, under its own number. */
-    bool numbered = head->compression == RKS_DARSHAN_UNCOMPRESSED && part->ranks > 1;
-    part->first_rank = numbered ? 0 : job->processes;
-    job->processes = RKS_MAX(job->processes, part->first_rank + part->ranks);
-    if (head->start_s > 0)
-        part->delay = (double)head->start_s + (double)head->start_ns * 1e-9 - job->start;
-    *end = head->run_time > 0 && !isnan(*end) ? fmax(*end, part->delay + head->run_time) : NAN;
+    if (job->log_count == 1) {
+        rks_io_place_log(job, part, head);
+        RKS_TRY(rks_io_find_steps(job, err));
+    }
     in->part = part;
     RKS_TRY(read_records(in, err));
     job->damaged |= rks_darshan_is_damaged(in->log);
     return RKS_OK;
-}
-
-static void start_at_earliest(rks_io_job *job, double end)
-{
-    double earliest = 0;
-    for (size_t i = 0; i < job->log_count; i++)
-        earliest = fmin(earliest, job->logs[i].delay);
-    job->start += earliest;
-    job->run_time = end - earliest;
-    for (size_t i = 0; i < job->log_count; i++)
-        job->logs[i].delay -= earliest;
-    for (rks_io_use *use = job->uses.items; use && use < job->uses.items + job->uses.count; use++) {
-        if (isinf(use->begin)) continue;
-        use->begin -= earliest;
-        use->end -= earliest;
-    }
-    for (size_t i = 0; i < job->shares.count; i++) {
-        job->shares.items[i].begin -= earliest;
-        job->shares.items[i].end -= earliest;
-    }
 }
 
 rks_status rks_io_job_load(rks_context *ctx, const rks_io_choices *choices,
@@ -345,12 +332,12 @@ rks_status rks_io_job_load(rks_context *ctx, const rks_io_choices *choices,
     if (!(job->logs = rks_arena_alloc(&job->arena, count, sizeof *job->logs)))
         return rks_fail_memory(err);
     job->log_count = count;
-    double end = 0;
-    rks_status status = RKS_OK;
-    for (size_t i = 0; i < count && status == RKS_OK; i++) {
+    for (size_t i = 0; i < count; i++)
         job->logs[i].path = paths[i];
+    rks_status status = count > 1 ? place_logs(ctx, job, err) : RKS_OK;
+    for (size_t i = 0; i < count && status == RKS_OK; i++) {
         status = rks_darshan_open(ctx, paths[i], &in.log, err);
-        if (status == RKS_OK) status = read_log(&in, &job->logs[i], &end, err);
+        if (status == RKS_OK) status = read_log(&in, &job->logs[i], err);
         rks_darshan_close(in.log);
     }
     for (size_t module = 0; module < RKS_DARSHAN_MODULE_COUNT; module++) {
@@ -361,6 +348,5 @@ rks_status rks_io_job_load(rks_context *ctx, const rks_io_choices *choices,
         rks_darshan_accumulator_close(in.accumulators[module]);
     }
     RKS_TRY(status);
-    start_at_earliest(job, end);
     return rks_io_clock_job(job, err);
 }

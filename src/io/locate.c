@@ -143,11 +143,48 @@ static rks_status find_last(rks_context *ctx, const char *root, rks_io_found *fo
     return find_job(ctx, root, id, found, err);
 }
 
-static rks_status keep_distinct(rks_context *ctx, const char *const *paths, size_t count,
-                                rks_io_found *found, rks_error *err)
+/* NULL after the last. Hidden names, such as the "._" files of macOS, are no logs. */
+static const char *next_log(DIR *folder)
 {
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (*entry->d_name != '.' && is_log(entry->d_name)) return entry->d_name;
+    return NULL;
+}
+
+bool rks_io_holds_logs(const char *folder)
+{
+    DIR *listing = opendir(folder);
+    bool holds = listing && next_log(listing);
+    if (listing) closedir(listing);
+    return holds;
+}
+
+static rks_status add_input(const char *path, rks_io_found *found, rks_error *err)
+{
+    DIR *folder = opendir(path);
+    if (!folder) return rks_array_push(&found->paths, path) ? RKS_OK : rks_fail_memory(err);
+    size_t first = found->paths.count;
+    const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
+    bool sound = true;
+    for (const char *name; sound && (name = next_log(folder));) {
+        const char *log = rks_arena_printf(&found->arena, "%s%s%s", path, slash, name);
+        sound = log && rks_array_push(&found->paths, log);
+    }
+    closedir(folder);
+    if (!sound) return rks_fail_memory(err);
+    if (found->paths.count == first)
+        return rks_fail(err, RKS_ERR_IO, "%s: has no Darshan log", path);
+    qsort(found->paths.items + first, found->paths.count - first, sizeof(char *), in_natural_order);
+    return RKS_OK;
+}
+
+static rks_status keep_distinct(rks_context *ctx, rks_io_found *found, rks_error *err)
+{
+    const char **paths = found->paths.items;
+    size_t count = found->paths.count;
     rks_names seen = {0};
-    bool sound = rks_array_reserve(&found->paths, count);
+    bool sound = true;
+    found->paths.count = 0;
     for (size_t i = 0; i < count && sound; i++) {
         struct stat status;
         char identity[48];
@@ -177,7 +214,9 @@ rks_status rks_io_locate(rks_context *ctx, const char *const *paths, size_t coun
         return rks_fail(err, RKS_ERR_USAGE, "give logs, --job or --last, but only one of them");
     if (root && !id && !last)
         return rks_fail(err, RKS_ERR_USAGE, "--log-root needs --job ID or --last");
-    if (count) return keep_distinct(ctx, paths, count, found, err);
+    for (size_t i = 0; i < count; i++)
+        RKS_TRY(add_input(paths[i], found, err));
+    if (count) return keep_distinct(ctx, found, err);
     if (!id && !last) {
         RKS_TRY(walk(&(search){ctx, found}, ".", DEEPEST, err));
         if (found->paths.count) return RKS_OK;

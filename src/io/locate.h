@@ -12,8 +12,11 @@ typedef struct rks_io_found {
     rks_arena arena;
 } rks_io_found;
 
-/* The given paths, each file once; without any, those that "job", "last" and "log-root" choose.
- * Release `*found` also after a failure. */
+/* Whether a folder has a file named *.darshan. */
+bool rks_io_holds_logs(const char *folder);
+
+/* The given logs and those in the given folders, each file once; without any paths, those that
+ * "job", "last" and "log-root" choose. Release `*found` also after a failure. */
 rks_status rks_io_locate(rks_context *ctx, const char *const *paths, size_t count,
                          rks_io_found *found, rks_error *err);
 void rks_io_found_release(rks_io_found *found);

@@ -232,14 +232,17 @@ static void slow_streams(const rks_io_case *c, double cut[RKS_IO_KINDS])
 static void level_out(const rks_io_case *c, bool for_more_data, double cut[RKS_IO_KINDS])
 {
     const rks_io_share *share = c->share;
-    bool shared = share->rank == RKS_NONE;
-    double bytes = shared ? share->bytes : c->job->ranks.items[share->rank].bytes;
-    if ((bytes > MORE_DATA * (shared ? share->mean_bytes : c->mean_bytes)) != for_more_data) return;
-    /* Processes with a log each need not wait for each other. */
-    if (c->job->log_count == (size_t)c->job->processes) return;
-    double excess = shared ? 1 - rks_io_ratio(share->mean_seconds, rks_io_all(share->seconds))
-                           : 1 - rks_io_ratio(c->mean_left, c->rank_left);
-    if (excess > c->thresholds->imbalance_share) cut_all(cut, excess);
+    bool has_more = share->bytes > MORE_DATA * share->mean_bytes;
+    double excess = 1 - rks_io_ratio(share->mean_seconds, rks_io_all(share->seconds));
+    if (share->rank != RKS_NONE) {
+        const rks_io_rank *rank = &c->job->ranks.items[share->rank];
+        const rks_io_step *step = &c->job->steps[rank->step];
+        /* Processes with a log each need not wait for each other. */
+        if (step->logs == (size_t)step->processes) return;
+        has_more = rank->bytes > MORE_DATA * c->means[rank->step].bytes;
+        excess = 1 - rks_io_ratio(c->means[rank->step].left, c->rank_left);
+    }
+    if (has_more == for_more_data && excess > c->thresholds->imbalance_share) cut_all(cut, excess);
 }
 
 static void imbalance(const rks_io_case *c, double cut[RKS_IO_KINDS])

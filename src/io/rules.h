@@ -4,6 +4,12 @@
 
 #include "io/diagnosis.h"
 
+/* Over the ranks of a step, without shared records. */
+typedef struct rks_io_means {
+    double left, bytes;
+    double active; /* how many moved data */
+} rks_io_means;
+
 typedef struct rks_io_case {
     const rks_io_job *job;
     const rks_io_thresholds *thresholds;
@@ -14,8 +20,8 @@ typedef struct rks_io_case {
     const double *left; /* of the share's seconds */
     /* What a slow OST or host adds to the time, as a share of it. */
     double ost_excess, host_excess;
-    /* For a rank's own record: the time that is left of this rank, and the means over ranks. */
-    double rank_left, mean_left, mean_bytes;
+    double rank_left;          /* for a rank's own record: the time that is left of this rank */
+    const rks_io_means *means; /* by step */
 } rks_io_case;
 
 /* Sets `cut`, which starts as 0, to the shares of `left` that would go with the cause. */

@@ -76,6 +76,21 @@ static void show_impossible(rks_io_page *page)
                            "probably killed.");
 }
 
+/* Without a scheduler, each process of one serial job has its own id. */
+static void show_several_ids(rks_io_page *page)
+{
+    const rks_io_job *job = page->job;
+    bool separate = job->step_count > 1 || job->processes > (int64_t)job->log_count;
+    rks_report_finding(
+        page->report,
+        &(rks_finding){"several_job_ids", separate ? RKS_LEVEL_WARN : RKS_LEVEL_INFO, 0,
+                       "For separate runs, report one at a time, or use 'rankscope "
+                       "diff' or 'rankscope fleet'.",
+                       .leads = separate},
+        "The %zu logs have different job ids, and are reported as one job.%s", job->log_count,
+        job->step_count > 1 ? " The time between them is left out." : "");
+}
+
 void rks_io_show_caveats(rks_io_page *page)
 {
     const rks_io_job *job = page->job;
@@ -94,13 +109,7 @@ void rks_io_show_caveats(rks_io_page *page)
                            "The reads and writes that libraries make still show under POSIX. "
                            "Record with Darshan itself to see inside them."},
             "The recorder did not watch these layers: %s.", job->unrecorded);
-    if (job->ids_differ)
-        rks_report_finding(page->report,
-                           &(rks_finding){"several_job_ids", RKS_LEVEL_INFO, 0,
-                                          "For separate runs, use 'rankscope diff' or 'rankscope "
-                                          "fleet'."},
-                           "The %zu logs have different job ids, and are reported as one job.",
-                           job->log_count);
+    if (job->ids_differ) show_several_ids(page);
 }
 
 /* Why a cause could not be looked for, or NULL. */

@@ -82,8 +82,9 @@ static void show_times(rks_io_page *page, rks_node *section)
         rks_cell(table, files[layer][1]);
         rks_cell(table, sums->bytes[RKS_IO_READ]);
         rks_cell(table, sums->bytes[RKS_IO_WRITE]);
-        rks_cell(table, module->totals.time > 0 ? module->totals.mib_per_s * 1048576
-                                                : rks_io_ratio(rks_io_both(sums->bytes), seconds));
+        rks_cell(table, module->totals.time > 0 && job->step_count == 1
+                            ? module->totals.mib_per_s * 1048576
+                            : rks_io_ratio(rks_io_both(sums->bytes), seconds));
     }
 }
 
@@ -198,8 +199,7 @@ void rks_io_show_job(rks_io_page *page)
     rks_fact_text(facts, "Command", "%s", *job->command ? job->command : "not recorded");
     rks_fact_text(facts, "Job and user", "%" PRId64 ", user id %" PRId64, job->id, job->uid);
     rks_fact_text(facts, "Started", "%s", date(page, job->start, "%Y-%m-%d %H:%M:%S %Z"));
-    rks_fact_text(facts, "Ended", "%s",
-                  date(page, job->start + job->run_time, "%Y-%m-%d %H:%M:%S %Z"));
+    rks_fact_text(facts, "Ended", "%s", date(page, job->end, "%Y-%m-%d %H:%M:%S %Z"));
     if (job->hosts.texts.count)
         rks_fact(facts, "Nodes seen", RKS_UNIT_COUNT, (double)job->hosts.texts.count);
     if (job->mpi_seconds > 0)
@@ -207,6 +207,8 @@ void rks_io_show_job(rks_io_page *page)
     for (size_t i = 0; i < job->log_count && i < NAMED_LOGS && !page->choices->hide_paths; i++)
         rks_fact_text(facts, "Log", "%s", job->logs[i].path);
     if (job->log_count > 1) rks_fact(facts, "Logs in all", RKS_UNIT_COUNT, (double)job->log_count);
+    if (job->step_count > 1)
+        rks_fact(facts, "Steps, one after another", RKS_UNIT_COUNT, job->step_count);
     rks_fact_text(facts, "Recorder", "%s, log format %s",
                   *job->recorder ? job->recorder : "unknown", job->format);
     if (page->choices->filter_count)

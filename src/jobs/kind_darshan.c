@@ -4,10 +4,12 @@
 #include "darshan/log.h"
 #include "io/commands.h"
 #include "io/dxt_trace.h"
+#include "io/locate.h"
 
 static bool matches(const rks_probe *probe)
 {
-    return !probe->is_folder && rks_darshan_matches(probe->head, probe->head_size);
+    return probe->is_folder ? rks_io_holds_logs(probe->path)
+                            : rks_darshan_matches(probe->head, probe->head_size);
 }
 
 const rks_kind rks_darshan_kind = {

@@ -16,6 +16,15 @@ expect 0 "$RANKSCOPE" report --json --read-trace job.log ./job.log
 holds stdout '.ranks == 8 and any(.sections[].blocks[]; .title == "POSIX bytes, from the trace")'
 contains stderr "given twice"
 
+mkdir "twö logs" one
+cp old.darshan "néw run.darshan" "twö logs"
+cp old.darshan one
+touch one/._old.darshan one/notes.txt
+expect 0 "$RANKSCOPE" report --json "twö logs"
+holds stdout '.ranks == 10 and .job.logs == 2'
+expect 0 "$RANKSCOPE" diff --json one/ "twö logs"
+holds stdout '.counts[0] | .before == 2 and .after == 10'
+
 me=$(id -un)
 mkdir -p site/2025/{9/30,10/1,10/2}
 cp old.darshan "site/2025/9/30/${me}_a_id11-5_9-30-1-1_1.darshan"

@@ -95,6 +95,46 @@ static void joins_the_logs_of_one_job(void **state)
     assert_near(number_at(finding_of(report, "repeated_reads"), "/moment/end_s"), 29, 1e-9);
 }
 
+static scene step_of(double delay, double seconds)
+{
+    scene step = {2, 100, delay};
+    for (int rank = 0; rank < 2; rank++)
+        step.acts[rank] = (act){.file = test_format("/out.%g.%d", delay, rank),
+                                .rank = rank,
+                                .calls = seconds,
+                                .size = 8 * MIB,
+                                .seconds = seconds};
+    return step;
+}
+
+static void steps_that_follow_each_other_add_up(void **state)
+{
+    (void)state;
+    scene first = step_of(0, 40);
+    scene second = step_of(150, 4);
+    json_object *report = run("", false, &second, &first);
+    assert_near(number_at(report, "/duration_s"), 250, 1e-9);
+    assert_near(number_at(report, "/verdict/io_s"), 44, 1e-9);
+    assert_near(number_at(report, "/layers_s/POSIX"), 44, 1e-9);
+    assert_near(number_at(report, "/patterns/0/seconds"), 44, 1e-9);
+    assert_null(finding_of(report, "imbalance"));
+    assert_null(finding_of(report, "stragglers"));
+}
+
+static void the_days_between_separate_runs_are_no_run_time(void **state)
+{
+    (void)state;
+    scene first = step_of(0, 40);
+    scene second = step_of(1e6, 30);
+    second.other_id = 1;
+    json_object *report = run("", false, &second, &first);
+    assert_near(number_at(report, "/duration_s"), 200, 1e-9);
+    assert_near(number_at(report, "/verdict/io_share"), 0.35, 1e-9);
+    assert_near(number_at(report, "/job/start"), 1700000000, 1e-9);
+    assert_string_equal(text_at(report, "/findings/0/id"), "several_job_ids");
+    assert_string_equal(text_at(report, "/findings/0/level"), "warn");
+}
+
 static void diff_tells_what_came_and_went(void **state)
 {
     (void)state;
@@ -142,6 +182,8 @@ int main(void)
         cmocka_unit_test(filters_by_name),
         cmocka_unit_test(hides_paths),
         cmocka_unit_test(joins_the_logs_of_one_job),
+        cmocka_unit_test(steps_that_follow_each_other_add_up),
+        cmocka_unit_test(the_days_between_separate_runs_are_no_run_time),
         cmocka_unit_test(diff_tells_what_came_and_went),
         cmocka_unit_test(refuses_what_it_cannot_honour),
     };

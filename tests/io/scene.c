@@ -84,7 +84,7 @@ const char *scene_log(const scene *what)
                            .start_s = start,
                            .end_s = what->run_time > 0 ? start + (int64_t)what->run_time : 0,
                            .nprocs = what->processes,
-                           .jobid = 7,
+                           .jobid = 7 + what->other_id,
                            .exe = "/home/ann/solver --secret",
                            .metadata = what->metadata ? what->metadata : "lib_ver=3.5.0",
                            .mounts = mounts,

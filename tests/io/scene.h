@@ -25,6 +25,7 @@ typedef struct scene {
     int processes;
     double run_time; /* 0: the end is missing */
     double delay;    /* of the start */
+    int other_id;    /* added to the job id */
     bool partial;
     const char *metadata;
     act acts[40]; /* ends at one without a file */
