@@ -7,6 +7,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -190,7 +191,14 @@ static rks_status load(rks_darshan *log, bool first_time, rks_error *err)
 {
     header head;
     const char *damage = NULL;
-    RKS_TRY(rks_file_open(log->path, &log->fd, &log->size, err));
+    struct stat entry;
+    rks_status status = rks_file_open(log->path, &log->fd, &log->size, err);
+    if (status != RKS_OK && stat(log->path, &entry) == 0 && S_ISDIR(entry.st_mode))
+        return rks_fail(err, RKS_ERR_FORMAT,
+                        "%s: is a folder; name one log, or join the logs of a job with 'rankscope "
+                        "darshan merge --renumber --align-times'",
+                        log->path);
+    RKS_TRY(status);
     RKS_TRY(read_header(log, &head, err));
     RKS_TRY(rks_darshan_read_job(log, &damage, err));
     if (first_time) {

@@ -40,6 +40,7 @@ typedef struct rks_io_choices {
     bool hide_paths;
     bool whole_trace;   /* read a DXT trace of any size */
     bool counters_only; /* read no trace and no host names: the quickest */
+    uint64_t memory;    /* the most that one job may take; 0: any */
 } rks_io_choices;
 
 /* Release `*choices` also after a failure. Several threads may then share them. */

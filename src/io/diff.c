@@ -149,11 +149,15 @@ static void show_doubts(rks_report *report, const run runs[2])
         rks_report_finding(report, &(rks_finding){"io_negligible", RKS_LEVEL_OK, .leads = true},
                            "I/O is a small part of both runs, so the change matters little.");
     if (fabs(bytes[0] - bytes[1]) > 0.1 * fmax(bytes[0], bytes[1]))
-        rks_report_finding(report,
-                           &(rks_finding){"different_work", RKS_LEVEL_INFO, 0,
-                                          "Unless that was the change, compare the rates."},
-                           "The runs moved different amounts of data: %s before, %s after.",
-                           rks_bytes(bytes[0]).text, rks_bytes(bytes[1]).text);
+        rks_report_finding(
+            report,
+            &(rks_finding){"different_work", RKS_LEVEL_INFO, 0,
+                           "Unless that was the change, compare the rates.", .leads = true},
+            "The runs moved different amounts of data: %s at %s/s before, %s at %s/s after.",
+            rks_bytes(bytes[0]).text,
+            rks_bytes(rks_io_ratio(bytes[0], runs[0].job.io_seconds)).text,
+            rks_bytes(bytes[1]).text,
+            rks_bytes(rks_io_ratio(bytes[1], runs[1].job.io_seconds)).text);
 }
 
 static rks_status compare(rks_context *ctx, const rks_io_choices *choices, const char *const *paths,
@@ -191,7 +195,7 @@ rks_status rks_io_diff(rks_context *ctx, const char *const *paths, size_t count,
     double allowance;
     RKS_TRY(rks_compare_allowance(ctx, &allowance, err));
     RKS_TRY(rks_io_refuse_scope(ctx, err));
-    rks_io_choices choices = {0};
+    rks_io_choices choices = {.memory = rks_memory(ctx) / 2};
     run runs[2] = {0};
     rks_status status = rks_io_choices_read(ctx, &choices, err);
     if (status == RKS_OK) status = compare(ctx, &choices, paths, runs, report, err);

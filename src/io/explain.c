@@ -54,7 +54,7 @@ static rks_status show(rks_io_page *page, rks_error *err)
 rks_status rks_io_explain(rks_context *ctx, const char *const *paths, size_t count,
                           rks_report *report, rks_error *err)
 {
-    rks_io_choices choices = {0};
+    rks_io_choices choices = {.memory = rks_memory(ctx)};
     rks_io_found found = {0};
     rks_io_job job = {0};
     rks_io_diagnosis diagnosis;

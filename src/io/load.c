@@ -24,7 +24,23 @@ typedef struct loader {
     rks_darshan *log;
     const rks_io_log *part;
     rks_darshan_module module;
+    size_t name_bytes;
 } loader;
+
+/* Each item comes with its entries in the indices, the diagnosis and the report's tables. */
+static rks_status check_room(const loader *in, rks_error *err)
+{
+    const rks_io_job *job = in->job;
+    uint64_t needed = job->files.count * (sizeof(rks_io_file) + 320) + 2 * in->name_bytes +
+                      job->uses.count * (sizeof(rks_io_use) + 16) +
+                      job->shares.count * (sizeof(rks_io_share) + 112) +
+                      job->ranks.count * (sizeof(rks_io_rank) + 96);
+    if (in->choices->memory == 0 || needed <= in->choices->memory) return RKS_OK;
+    return rks_fail(err, RKS_ERR_LIMIT,
+                    "%s: the first %s records already fill what --memory allows; raise it, or "
+                    "leave files out with --exclude-names",
+                    in->part->path, rks_count((double)job->shares.count).text);
+}
 
 static rks_status add_file(loader *in, uint64_t id, const char *name, uint32_t *index,
                            rks_error *err)
@@ -35,6 +51,7 @@ static rks_status add_file(loader *in, uint64_t id, const char *name, uint32_t *
         rks_io_file file = {0};
         memset(file.uses, 0xFF, sizeof file.uses);
         *index = (uint32_t)job->files.count;
+        in->name_bytes += strlen(name);
         if (!rks_io_name_file(job, in->log, name, in->choices->hide_paths, &file) ||
             !rks_array_push(&job->files, file))
             return rks_fail_memory(err);
@@ -186,7 +203,7 @@ static rks_status take_counters(void *user, const rks_darshan_record *record,
     if (share.use == RKS_NONE || (!shared && share.rank == RKS_NONE) ||
         !rks_array_push(&job->shares, share))
         return rks_fail_memory(err);
-    return RKS_OK;
+    return check_room(in, err);
 }
 
 static rks_status take_layout(void *user, const rks_darshan_record *record,

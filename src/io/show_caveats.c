@@ -3,22 +3,36 @@
 
 #include <math.h>
 
-static const char *modules_that(rks_io_page *page, bool unreadable)
+static const char *modules_that(rks_io_page *page, bool unreadable, const char *comma)
 {
     const char *names = "";
     for (rks_darshan_module module = 1; module <= RKS_DARSHAN_DAOS; module++) {
         const rks_darshan_region *region = &page->job->modules[module].region;
         if (unreadable ? region->stored_bytes && !region->readable : region->incomplete)
-            names = rks_io_text(page, "%s%s%s", names, *names ? ", " : "",
+            names = rks_io_text(page, "%s%s%s", names, *names ? comma : "",
                                 rks_darshan_module_name(module));
     }
     return names;
 }
 
+/* Darshan has a limit for each module, for all together and for the names. */
+static const char *more_room(rks_io_page *page, bool trace)
+{
+    if (*page->job->unrecorded)
+        return rks_io_text(page, "rankscope record%s%s -- COMMAND",
+                           rks_io_is_partial(page->job) ? " --exclude '*.pyc' --max-files N" : "",
+                           trace ? " --dxt --dxt-memory SIZE" : "");
+    return rks_io_text(page,
+                       "echo 'MAX_RECORDS 100000 %s' >darshan.conf\n"
+                       "export DARSHAN_CONFIG_PATH=$PWD/darshan.conf\n"
+                       "export DARSHAN_MODMEM=256 DARSHAN_NAMEMEM=16    # MiB",
+                       modules_that(page, false, ","));
+}
+
 static void show_partial(rks_io_page *page)
 {
     const rks_io_job *job = page->job;
-    const char *partial = modules_that(page, false);
+    const char *partial = modules_that(page, false, ", ");
     rks_put_bool(rks_report_data(page->report), "partial", *partial);
     if (!*partial) return;
     bool trace = job->modules[RKS_DARSHAN_DXT_POSIX].region.incomplete ||
@@ -29,13 +43,22 @@ static void show_partial(rks_io_page *page)
         &(rks_finding){"partial_data", RKS_LEVEL_WARN, 0,
                        "Give the recorder more room in the next run, or leave out files that do "
                        "not matter.",
-                       *job->unrecorded ? "rankscope record --exclude '*.pyc' -- COMMAND"
-                                        : "export DARSHAN_MODMEM=256    # MiB\n"
-                                          "export DARSHAN_CONFIG_PATH=FILE    # holding: "
-                                          "MAX_RECORDS 100000 POSIX,MPI-IO,STDIO"},
+                       more_room(page, trace)},
         "The %s data is partial: the recorder ran out of room.%s%s", partial,
         rks_io_is_partial(job) ? " It ignored later files, so the true figures are higher." : "",
         trace ? " The trace is incomplete." : "");
+}
+
+static void name_longest_wait(const rks_io_job *job, rks_node *finding)
+{
+    rks_io_blame uses = {0};
+    for (size_t i = 0; i < job->uses.count; i++) {
+        const rks_io_use *use = &job->uses.items[i];
+        rks_io_blame_add(&uses, use->file, use->sums.seconds[RKS_IO_META] / use->ranks);
+    }
+    rks_finding_evidence(finding, "The file with the most: %s (%s)",
+                         job->files.items[uses.worst[0].which].name,
+                         rks_seconds(uses.worst[0].seconds).text);
 }
 
 static void show_impossible(rks_io_page *page)
@@ -45,11 +68,12 @@ static void show_impossible(rks_io_page *page)
     if (job->void_meta_seconds > 0) {
         finding.advice = "This comes from threads that wait side by side, as in opening a pipe. "
                          "Leave such files out with --exclude-names to judge the others.";
-        rks_report_finding(page->report, &finding,
-                           "The metadata time, %s, exceeds the run time of %s, so it cannot be "
-                           "taken as time lost. Only reads and writes are counted here.",
-                           rks_seconds(job->void_meta_seconds).text,
-                           rks_seconds(job->run_time).text);
+        rks_node *node = rks_report_finding(
+            page->report, &finding,
+            "The metadata time, %s, exceeds the run time of %s, so it cannot be "
+            "taken as time lost. Only reads and writes are counted here.",
+            rks_seconds(job->void_meta_seconds).text, rks_seconds(job->run_time).text);
+        name_longest_wait(job, node);
     } else if (job->impossible_seconds > 0) {
         finding.leads = false;
         finding.advice = "Take the seconds as upper bounds.";
@@ -96,7 +120,7 @@ void rks_io_show_caveats(rks_io_page *page)
     const rks_io_job *job = page->job;
     show_impossible(page);
     show_partial(page);
-    const char *unreadable = modules_that(page, true);
+    const char *unreadable = modules_that(page, true, ", ");
     if (*unreadable)
         rks_report_finding(page->report,
                            &(rks_finding){"unread_modules", RKS_LEVEL_WARN, 0,

@@ -31,6 +31,11 @@ static const char *how_long(rks_io_page *page)
                        rks_percent(page->diagnosis->io_share).text, who);
 }
 
+static const char *subject(const rks_io_page *page)
+{
+    return page->choices->filter_count ? "I/O on the chosen files" : "I/O";
+}
+
 static const char *reassure(rks_io_page *page)
 {
     const rks_io_job *job = page->job;
@@ -44,10 +49,13 @@ static const char *reassure(rks_io_page *page)
     if (is_short && page->diagnosis->lost_seconds > 0)
         finding.advice =
             "This run is too short for it to matter, but what follows would in a longer one.";
+    if (page->choices->filter_count)
+        finding.advice =
+            "The name filter hides the other files. Report without it to judge the job.";
     const char *verdict =
         job->uses.count == 0
             ? "I/O is not your problem, as far as the log can tell: it has no file accesses."
-            : rks_io_text(page, "I/O is not your problem%s%s: it takes %s%s.",
+            : rks_io_text(page, "%s is not your problem%s%s: it takes %s%s.", subject(page),
                           only_short ? " in a run this short" : "",
                           partial ? ", as far as this partial log can tell" : "", how_long(page),
                           is_short || partial ? "" : ", and no tuning can gain more");
@@ -61,7 +69,8 @@ static void praise(rks_io_page *page)
     const rks_io_sums *mpiio = &job->layer_sums[RKS_IO_MPIIO];
     double rest = job->io_seconds - page->diagnosis->lost_seconds;
     if (rest < 0.5 * job->io_seconds) return;
-    bool could_overlap = rks_io_both(mpiio->calls) > 0 && rks_io_both(mpiio->nonblocking) == 0 &&
+    bool could_overlap = job->outer_seconds[RKS_IO_MPIIO] > 0.5 * job->io_seconds &&
+                         rks_io_both(mpiio->nonblocking) == 0 &&
                          job->run_time - job->io_seconds > 0.5 * rest;
     rks_finding finding = {"plain_transfer", RKS_LEVEL_INFO};
     finding.advice = "Move less data: output less often, in lower precision or compressed.";
@@ -89,15 +98,19 @@ void rks_io_show_verdict(rks_io_page *page)
     rks_io_cause cause = rks_io_main_cause(diagnosis);
     rks_node *headline = rks_report_headline(page->report);
     const char *verdict;
-    if (job->damaged && diagnosis->negligible) {
+    bool all_filtered = job->files.count == 0 && job->file_index.count > 0;
+    if (all_filtered) {
+        verdict = "None: the name filter leaves no file.";
+        rks_fact_text(headline, "Verdict", "%s", verdict);
+    } else if (job->damaged && diagnosis->negligible) {
         verdict = rks_io_text(page, "None: the log is damaged. What is left of it shows %s.",
                               how_long(page));
         rks_fact_text(headline, "Verdict", "%s", verdict);
     } else if (diagnosis->negligible) {
         verdict = reassure(page);
-        rks_fact_text(headline, "Verdict", "I/O is not your problem");
+        rks_fact_text(headline, "Verdict", "%s is not your problem", subject(page));
     } else {
-        verdict = rks_io_text(page, "I/O takes %s.", how_long(page));
+        verdict = rks_io_text(page, "%s takes %s.", subject(page), how_long(page));
         rks_fact_text(headline, "Verdict", "%s", verdict);
         praise(page);
     }
@@ -116,7 +129,7 @@ void rks_io_show_verdict(rks_io_page *page)
     rks_put_number(data, "duration_s", job->run_time);
     rks_node *node = rks_put_object(data, "verdict");
     rks_put_text(node, "summary", verdict);
-    rks_put_bool(node, "negligible", diagnosis->negligible && !job->damaged);
+    rks_put_bool(node, "negligible", diagnosis->negligible && !job->damaged && !all_filtered);
     rks_put_number(node, "io_s", job->io_seconds);
     rks_put_number(node, "io_share", diagnosis->io_share);
     rks_put_number(node, "lost_s", diagnosis->lost_seconds);

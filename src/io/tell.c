@@ -29,20 +29,32 @@ static const char *files(const subject *s)
     return s->finding->uses.count == 1 ? s->file->name : COUNTED(s->finding->uses.count, "file");
 }
 
-/* The file's folder as one word for a shell. */
+/* One word for a shell. */
+static const char *quoted(const subject *s, const char *text, const char *end)
+{
+    char *word = rks_io_room(s->page, 4 * (size_t)(end - text) + 3, 1);
+    if (!word) return "";
+    char *at = stpcpy(word, "'");
+    for (; text < end; text++)
+        at = *text == '\'' ? stpcpy(at, "'\\''") : mempcpy(at, *text == '\n' ? "?" : text, 1);
+    *at = '\'';
+    return word;
+}
+
 static const char *folder(const subject *s)
 {
     const char *name = s->file->name;
     const char *slash = strrchr(name, '/');
     /* Anonymised names keep only their mount. */
     if (*name != '/' || slash <= name + strlen(s->file->mount)) return "FOLDER";
-    char *word = rks_io_room(s->page, 4 * (size_t)(slash - name) + 2, 1);
-    if (!word) return "";
-    char *at = stpcpy(word, "'");
-    for (; name < slash; name++)
-        at = *name == '\'' ? stpcpy(at, "'\\''") : mempcpy(at, *name == '\n' ? "?" : name, 1);
-    *at = '\'';
-    return word;
+    return quoted(s, name, slash);
+}
+
+static const char *copy_to_node(const subject *s)
+{
+    const char *name = s->file->name;
+    if (s->finding->uses.count > 1) return SAY("cp -r %s \"$TMPDIR\"", folder(s));
+    return SAY("cp %s \"$TMPDIR\"", *name == '/' ? quoted(s, name, name + strlen(name)) : "FILE");
 }
 
 static const char *hint(const subject *s, const char *name, const char *value)
@@ -167,7 +179,7 @@ static rks_io_story repeated_reads(const subject *s)
     return (rks_io_story){repetition(s, RKS_IO_READ),
                           "Read it once and keep it in memory. If it does not fit, copy it to the "
                           "node's own disk when the job starts.",
-                          SAY("cp -r %s \"$TMPDIR\"", folder(s))};
+                          copy_to_node(s)};
 }
 
 static rks_io_story repeated_writes(const subject *s)
@@ -236,8 +248,9 @@ static const char *small_calls(const subject *s, const rks_io_sums *sums, int si
 
 static rks_io_story small_requests(const subject *s)
 {
-    const rks_io_sums *outer = &s->finding->outer;
     const rks_io_sums *posix = &s->finding->posix;
+    /* The figures that are told as those of the worst file's layer. */
+    const rks_io_sums *outer = s->use->layer == RKS_IO_POSIX ? posix : &s->finding->outer;
     /* What reaches the file system says more than what a library was asked for. */
     bool in_posix = rks_io_both(posix->small_seconds) > 0.5 * rks_io_both(posix->seconds);
     const rks_io_sums *sums = in_posix ? posix : outer;
@@ -245,9 +258,10 @@ static rks_io_story small_requests(const subject *s)
     const char *layer = rks_io_layer_names[in_posix ? RKS_IO_POSIX : s->use->layer];
     double ranks = s->finding->uses.count == 1 ? s->use->movers : (double)s->finding->ranks.count;
     ranks = fmax(fmax(ranks, s->use->movers), 1);
-    const char *where = rks_io_both(outer->seconds) > 0.99 * rks_io_both(s->job->outer_sums.seconds)
-                            ? ""
-                            : SAY(" on %s", files(s));
+    const char *where =
+        rks_io_both(s->finding->outer.seconds) > 0.99 * rks_io_both(s->job->outer_sums.seconds)
+            ? ""
+            : SAY(" on %s", files(s));
     rks_io_story story = {SAY("%s%s issue%s tiny %s%ss: %s, and take %s of the %s %s time%s.",
                               ranks > 1 && ranks == (double)s->job->processes ? "All " : "",
                               COUNTED(ranks, "rank"), ranks > 1 ? "" : "s",

@@ -24,6 +24,13 @@ expect 0 "$RANKSCOPE" report --json "twö logs"
 holds stdout '.ranks == 10 and .job.logs == 2'
 expect 0 "$RANKSCOPE" diff --json one/ "twö logs"
 holds stdout '.counts[0] | .before == 2 and .after == 10'
+expect 1 "$RANKSCOPE" darshan parse one
+contains stderr "name one log"
+
+"$BUILD/darshan_generate" wide.log 20000 4 --no-dxt
+expect 1 "$RANKSCOPE" report --memory 16M wide.log
+contains stderr "what --memory allows"
+expect 0 "$RANKSCOPE" report --memory 16M --exclude-names input wide.log
 
 me=$(id -un)
 mkdir -p site/2025/{9/30,10/1,10/2}

@@ -178,6 +178,40 @@ static void never_advises_what_the_job_does(void **state)
     assert_contains(text_at(expect_first(&what, "small_requests", 40), "/example"), "write_at_all");
 }
 
+static void advises_on_what_took_the_time(void **state)
+{
+    (void)state;
+    scene what = {1, 100,
+                  .acts = {{.file = OUT, .calls = 9000, .size = MIB, .seconds = 20},
+                           {MPIIO, "/log", .calls = 1, .size = MIB, .seconds = 0.01}}};
+    assert_false(
+        test_contains(text_at(expect_first(&what, "plain_transfer", 0), "/advice"), "MPI"));
+    what.acts[0].module = MPIIO;
+    assert_contains(text_at(expect_first(&what, "plain_transfer", 0), "/advice"), "non-blocking");
+
+    what.acts[0] = (act){.file = "/home/ann/it's",
+                         .reads = true,
+                         .calls = 10,
+                         .size = MIB,
+                         .seconds = 20,
+                         .length = MIB};
+    assert_string_equal(text_at(expect_first(&what, "repeated_reads", 18), "/example"),
+                        "cp '/home/ann/it'\\''s' \"$TMPDIR\"");
+    what.partial = true;
+    assert_contains(text_at(finding_of(scene_report(&what, ""), "partial_data"), "/example"),
+                    "MAX_RECORDS 100000 POSIX'");
+}
+
+static void shares_of_one_layer_add_up(void **state)
+{
+    (void)state;
+    scene what = {1, 100,
+                  .acts = {{.file = OUT, .reads = true, .calls = 9000, .size = 80, .seconds = 20},
+                           {MPIIO, "/log", .calls = 9000, .size = 80, .seconds = 5}}};
+    json_object *finding = expect_first(&what, "small_requests", 25);
+    assert_false(test_contains(json_object_to_json_string(finding), "POSIX writes"));
+}
+
 static void says_first_that_io_is_negligible(void **state)
 {
     (void)state;
@@ -205,6 +239,7 @@ static void doubts_impossible_and_partial_data(void **state)
     assert_string_equal(text_at(report, "/findings/0/id"), "impossible_time");
     assert_near(number_at(report, "/verdict/io_s"), 20, 1e-9);
     assert_null(finding_of(report, "metadata"));
+    assert_contains(text_at(report, "/findings/0/evidence/0"), OUT " (700 s)");
     assert_non_null(finding_of(report, "negative_time"));
     assert_non_null(finding_of(report, "partial_data"));
     assert_contains(text_at(finding_of(report, "unrecorded_layers"), "/summary"), "HDF5,mmap.");
@@ -259,6 +294,8 @@ int main(void)
         cmocka_unit_test(blames_the_many_files_beside_the_worst),
         cmocka_unit_test(compares_the_layers),
         cmocka_unit_test(never_advises_what_the_job_does),
+        cmocka_unit_test(advises_on_what_took_the_time),
+        cmocka_unit_test(shares_of_one_layer_add_up),
         cmocka_unit_test(says_first_that_io_is_negligible),
         cmocka_unit_test(doubts_impossible_and_partial_data),
         cmocka_unit_test(costs_never_exceed_the_io_time),

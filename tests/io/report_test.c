@@ -63,6 +63,11 @@ static void filters_by_name(void **state)
     for (size_t i = 0; i < RKS_COUNT(cases); i++)
         assert_int_equal(number_at(scene_report(&parts, cases[i].options), "/modules/POSIX/files"),
                          cases[i].files);
+    assert_contains(text_at(scene_report(&parts, "include-names=input"), "/verdict/summary"),
+                    "I/O on the chosen files is not");
+    json_object *none = scene_report(&parts, "include-names=typo");
+    assert_contains(text_at(none, "/verdict/summary"), "leaves no file");
+    assert_string_equal(text_at(none, "/verdict/negligible"), "false");
 }
 
 static void hides_paths(void **state)
@@ -155,6 +160,15 @@ static void diff_tells_what_came_and_went(void **state)
                         "true");
 }
 
+static void diff_says_early_that_the_work_differs(void **state)
+{
+    (void)state;
+    scene before = {1, 100, .acts = {{.file = "/a", .calls = 80, .size = 8 * MIB, .seconds = 40}}};
+    scene after = {1, 100, .acts = {{.file = "/a", .calls = 2048, .size = 1024, .seconds = 20}}};
+    assert_contains(text_at(run("", true, &before, &after), "/findings/0/summary"),
+                    "640 MiB at 16.0 MiB/s before, 2.00 MiB at 102 KiB/s after");
+}
+
 static void refuses_what_it_cannot_honour(void **state)
 {
     (void)state;
@@ -185,6 +199,7 @@ int main(void)
         cmocka_unit_test(steps_that_follow_each_other_add_up),
         cmocka_unit_test(the_days_between_separate_runs_are_no_run_time),
         cmocka_unit_test(diff_tells_what_came_and_went),
+        cmocka_unit_test(diff_says_early_that_the_work_differs),
         cmocka_unit_test(refuses_what_it_cannot_honour),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
