@@ -4,15 +4,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-static struct rks_map_slot *slot_for(const rks_map *map, uint64_t key)
-{
-    size_t at = rks_map_home(map, key);
-    while (map->slots[at].index != RKS_NONE && map->slots[at].key != key)
-        at = (at + 1) & map->mask;
-    return &map->slots[at];
-}
-
-static bool grow(rks_map *map)
+bool rks_map_grow(rks_map *map)
 {
     size_t old_size = map->slots ? map->mask + 1 : 0;
     size_t size = RKS_MAX(old_size * 2, 16);
@@ -20,7 +12,8 @@ static bool grow(rks_map *map)
     if (!grown.slots) return false;
     memset(grown.slots, 0xFF, size * sizeof *map->slots);
     for (size_t i = 0; i < old_size; i++)
-        if (map->slots[i].index != RKS_NONE) *slot_for(&grown, map->slots[i].key) = map->slots[i];
+        if (map->slots[i].index != RKS_NONE)
+            *rks_map_slot_for(&grown, map->slots[i].key) = map->slots[i];
     free(map->slots);
     *map = grown;
     return true;
@@ -28,19 +21,12 @@ static bool grow(rks_map *map)
 
 bool rks_map_put(rks_map *map, uint64_t key, uint32_t index)
 {
-    if ((!map->slots || map->count > map->mask / 2) && !grow(map)) return false;
-    struct rks_map_slot *slot = slot_for(map, key);
-    map->count += slot->index == RKS_NONE;
-    *slot = (struct rks_map_slot){key, index};
-    return true;
+    return rks_map_swap(map, key, &index);
 }
 
-void rks_map_remove(rks_map *map, uint64_t key)
+/* Later members of the run move up, so that no look-up stops at the hole. */
+void rks_map_close_hole(rks_map *map, size_t hole)
 {
-    if (!map->slots) return;
-    size_t hole = (size_t)(slot_for(map, key) - map->slots);
-    if (map->slots[hole].index == RKS_NONE) return;
-    /* Later members of the run move up, so that no look-up stops at the hole. */
     for (size_t at = (hole + 1) & map->mask; map->slots[at].index != RKS_NONE;
          at = (at + 1) & map->mask) {
         size_t home = rks_map_home(map, map->slots[at].key);
@@ -50,7 +36,6 @@ void rks_map_remove(rks_map *map, uint64_t key)
         }
     }
     map->slots[hole].index = RKS_NONE;
-    map->count--;
 }
 
 void rks_map_release(rks_map *map)

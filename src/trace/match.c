@@ -3,6 +3,7 @@
 #include "base/team.h"
 #include "trace/events.h"
 #include "trace/match_ends.h"
+#include "trace/match_join.h"
 #include <stdlib.h>
 
 enum { CACHE_LINE = 64 };
@@ -66,9 +67,13 @@ rks_status rks_matcher_open(rks_context *ctx, const rks_defs *defs, uint64_t mem
         rks_matcher_close(matcher);
         return st;
     }
-    for (unsigned worker = 0; worker < matcher->workers; worker++)
-        matcher->feeders[worker].ends = (rks_ends){
-            .defs = defs, .sends = matcher->sends, .receives = matcher->receives, .worker = worker};
+    for (unsigned worker = 0; worker < matcher->workers; worker++) {
+        rks_run_writer *runs = &matcher->feeders[worker].ends.runs;
+        runs->defs = defs;
+        runs->sends = matcher->sends;
+        runs->receives = matcher->receives;
+        runs->worker = worker;
+    }
     *out = matcher;
     return RKS_OK;
 }
@@ -94,7 +99,7 @@ void rks_matcher_count_within(rks_matcher *matcher, const rks_scope *scope)
 void rks_matcher_omit_calls(rks_matcher *matcher)
 {
     for (unsigned worker = 0; worker < matcher->workers; worker++)
-        matcher->feeders[worker].ends.omits_calls = true;
+        matcher->feeders[worker].ends.runs.omits_calls = true;
 }
 
 void rks_matcher_begin(rks_matcher *matcher, unsigned worker, uint32_t location)
@@ -121,9 +126,9 @@ static void put_raw(rks_matcher *matcher, unsigned worker, const rks_message_eve
         [RAW_TIME] = event->time,
         [RAW_THREAD] = location->thread,
         [RAW_KIND] = event->kind,
-        [RAW_ENTER] = rks_fold_difference(event->call->enter, event->time),
-        [RAW_LEAVE] = rks_fold_difference(event->call->leave, event->time),
-        [RAW_LABEL] = event->call->label,
+        [RAW_ENTER] = rks_fold_difference(event->call.enter, event->time),
+        [RAW_LEAVE] = rks_fold_difference(event->call.leave, event->time),
+        [RAW_LABEL] = event->call.label,
         [RAW_EARLIER_LEAVE] = rks_fold_difference(event->earlier_leave, event->time),
         [RAW_REQUEST] = event->request,
     };
@@ -147,9 +152,8 @@ static rks_status replay_raw(void *job, size_t part, unsigned worker, rks_error 
             .time = time,
             .message = raw->count == RAW_WORDS ? (const void *)(words + RAW_MESSAGE) : NULL,
             .request = words[RAW_REQUEST],
-            .call = &(rks_message_call){rks_unfold_difference(words[RAW_ENTER], time),
-                                        rks_unfold_difference(words[RAW_LEAVE], time),
-                                        (uint32_t)words[RAW_LABEL]},
+            .call = {rks_unfold_difference(words[RAW_ENTER], time),
+                     rks_unfold_difference(words[RAW_LEAVE], time), (uint32_t)words[RAW_LABEL]},
             .earlier_leave = rks_unfold_difference(words[RAW_EARLIER_LEAVE], time),
         };
         rks_ends_add(ends, &event);
@@ -164,16 +168,7 @@ void rks_matcher_event(rks_matcher *matcher, unsigned worker, uint8_t kind, uint
 {
     if (!rks_matcher_wants(kind)) return;
     struct feeder *feeder = &matcher->feeders[worker];
-    rks_message_event event = {
-        .kind = kind, .location = feeder->location, .time = time, .call = call};
-    bool blocking = kind == RKS_EVENT_MPI_SEND || kind == RKS_EVENT_MPI_RECV;
-    if (blocking || kind == RKS_EVENT_MPI_ISEND || kind == RKS_EVENT_MPI_IRECV) {
-        event.message = (const struct rks_MpiIsend *)fields;
-        if (!blocking) event.request = event.message->requestID;
-    } else {
-        event.request = fields[0];
-    }
-    event.earlier_leave = time;
+    rks_message_event event = rks_message_event_of(kind, feeder->location, time, fields, *call);
     if (kind == RKS_EVENT_MPI_RECV || kind == RKS_EVENT_MPI_IRECV) {
         if (call->enter != feeder->receiving.enter || call->leave != feeder->receiving.leave) {
             feeder->earlier_leave = feeder->receiving.leave;
@@ -189,6 +184,11 @@ void rks_matcher_event(rks_matcher *matcher, unsigned worker, uint8_t kind, uint
 
 void rks_matcher_feed(rks_matcher *matcher, unsigned worker, const rks_batch *batch)
 {
+    struct feeder *feeder = &matcher->feeders[worker];
+    if (!feeder->threaded && feeder->ends.runs.omits_calls) {
+        rks_ends_add_batch(&feeder->ends, feeder->location, batch);
+        return;
+    }
     for (size_t i = 0; i < batch->count; i++) {
         if (!rks_matcher_wants(batch->kinds[i])) continue;
         uint64_t time = batch->times[i];
@@ -197,103 +197,12 @@ void rks_matcher_feed(rks_matcher *matcher, unsigned worker, const rks_batch *ba
     }
 }
 
-static void read_end(const rks_defs *defs, const rks_shuffled *record, rks_message_end *end)
-{
-    const uint64_t *words = record->words;
-    const uint64_t mask = (1U << RKS_THREAD_BITS) - 1;
-    const uint32_t *threads = defs->ranks[end->rank].locations;
-    uint64_t time = rks_unfold_difference(words[RKS_END_TIME], defs->origin);
-    end->location = threads[words[RKS_END_THREADS] & mask];
-    end->time = time;
-    end->start_location = threads[words[RKS_END_THREADS] >> RKS_THREAD_BITS & mask];
-    if (record->count == RKS_END_START_ENTER) return;
-    end->start_enter = rks_unfold_difference(words[RKS_END_START_ENTER], time);
-    if (!words[RKS_END_FINISH_LABEL]) return;
-    end->finish_location = threads[words[RKS_END_THREADS] >> 2 * RKS_THREAD_BITS];
-    end->finish.enter = rks_unfold_difference(words[RKS_END_FINISH_ENTER], time);
-    end->finish.leave = rks_unfold_difference(words[RKS_END_FINISH_LEAVE], time);
-    end->finish.label = (uint32_t)(words[RKS_END_FINISH_LABEL] - 1);
-}
-
-/* One of the two may be NULL. */
-static void read_message(const rks_defs *defs, const rks_shuffled *send,
-                         const rks_shuffled *receive, rks_message *message)
-{
-    const rks_shuffled *either = send ? send : receive;
-    uint64_t channel = either->words[RKS_END_CHANNEL] - RKS_CHANNEL_FIRST;
-    const rks_message_end missing = {
-        .location = RKS_NONE, .start_location = RKS_NONE, .finish_location = RKS_NONE};
-    message->send = message->receive = missing;
-    message->send.rank = (uint32_t)channel;
-    message->receive.rank = either->bucket;
-    message->communicator = (uint32_t)(channel >> 32);
-    message->tag = (uint32_t)either->words[RKS_END_TAG];
-    message->bytes = either->words[RKS_END_BYTES];
-    if (either->words[RKS_END_CHANNEL] == RKS_CHANNEL_NOWHERE) {
-        message->communicator = RKS_NONE;
-        message->send.rank = send ? send->bucket : RKS_NONE;
-        message->receive.rank = send ? RKS_NONE : either->bucket;
-    }
-    if (send) read_end(defs, send, &message->send);
-    if (receive) read_end(defs, receive, &message->receive);
-    message->overtaken =
-        send && receive && receive->count == RKS_END_WORDS &&
-        message->send.time <
-            rks_unfold_difference(receive->words[RKS_END_EARLIER_LEAVE], message->receive.time);
-}
-
-/* Negative if the send's key comes first, 0 if the two belong together. */
-static int compare_keys(const rks_shuffled *send, const rks_shuffled *receive)
-{
-    if (send->bucket != receive->bucket) return send->bucket < receive->bucket ? -1 : 1;
-    for (int word = RKS_END_CHANNEL; word <= RKS_END_TAG; word++)
-        if (send->words[word] != receive->words[word])
-            return send->words[word] < receive->words[word] ? -1 : 1;
-    return send->words[RKS_END_CHANNEL] == RKS_CHANNEL_NOWHERE;
-}
-
-static bool changes_thread(const rks_message *before, const rks_message *message)
-{
-    return (before->send.start_location != message->send.start_location ||
-            before->receive.start_location != message->receive.start_location) &&
-           before->send.rank == message->send.rank &&
-           before->receive.rank == message->receive.rank && before->tag == message->tag &&
-           before->communicator == message->communicator;
-}
-
 static rks_status join_part(void *job, size_t part, unsigned worker, rks_error *err)
 {
     rks_matcher *matcher = job;
-    rks_match_totals *totals = &matcher->feeders[worker].ends.totals;
-    rks_shuffled *send = rks_shuffle_read(matcher->sends, worker, part);
-    rks_shuffled *receive = rks_shuffle_read(matcher->receives, worker, part);
-    uint32_t blind_rank = RKS_NONE;
-    rks_message messages[2] = {{.send.rank = RKS_NONE}, {.send.rank = RKS_NONE}};
-    unsigned turn = 0;
-
-    while (send->bucket != RKS_SHUFFLE_END || receive->bucket != RKS_SHUFFLE_END) {
-        int order = compare_keys(send, receive);
-        if (order > 0 && receive->words[RKS_END_CHANNEL] == RKS_CHANNEL_BLIND) {
-            blind_rank = receive->bucket;
-            rks_shuffle_next(receive);
-            continue;
-        }
-        if (order == 0 && receive->bucket == blind_rank) order = -1;
-        rks_message *message = &messages[turn];
-        read_message(matcher->defs, order <= 0 ? send : NULL, order >= 0 ? receive : NULL, message);
-        totals->unmatched_sends += order < 0;
-        totals->unmatched_receives += order > 0;
-        if (order == 0) {
-            turn ^= 1;
-            totals->matched++;
-            totals->ordered_by_time += changes_thread(&messages[turn], message);
-        }
-        RKS_TRY(matcher->take(matcher->user, worker, part, message, err));
-        if (order <= 0) rks_shuffle_next(send);
-        if (order >= 0) rks_shuffle_next(receive);
-    }
-    RKS_TRY(rks_shuffle_check(send, err));
-    return rks_shuffle_check(receive, err);
+    rks_ends *ends = &matcher->feeders[worker].ends;
+    rks_join join = {&ends->runs, matcher->take, matcher->user, part, &ends->totals};
+    return rks_join_part(&join, err);
 }
 
 rks_status rks_matcher_run(rks_matcher *matcher, rks_message_fn *take, void *user,

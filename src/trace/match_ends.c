@@ -1,182 +1,215 @@
 #include "trace/match_ends.h"
-#include "trace/events.h"
 #include <stdlib.h>
 
+#define HOT static inline __attribute__((always_inline))
+
 enum {
+    RING = 128,
     /* More open requests than any MPI library holds: their completions were not recorded. */
     MOST_OPEN_REQUESTS = 1 << 20,
     /* A few receives may really stay open, as those waiting for a stop signal do. */
     MOST_FORGOTTEN_POSTS = 8,
 };
 
-enum state { FREE, SENDING, POSTED };
+enum state { GONE, OPEN, ENDED };
 
 struct rks_request {
     uint8_t state;
-    uint32_t location;
     uint32_t next_free;
-    uint64_t order;
-    uint64_t time;
-    uint64_t enter;
-    struct rks_MpiSend message;
+    uint64_t id;
+    rks_end end;
 };
 
-static uint64_t threads_of(const rks_defs *defs, uint32_t record, uint32_t start, uint32_t finish)
+typedef struct rks_request request;
+
+HOT void pass_on(rks_ends *ends)
 {
-    return defs->locations[record].thread |
-           (uint64_t)defs->locations[start].thread << RKS_THREAD_BITS |
-           (uint64_t)defs->locations[finish].thread << 2 * RKS_THREAD_BITS;
+    for (; ends->oldest < ends->order; ends->oldest++) {
+        const request *oldest = &ends->requests.items[ends->oldest % RING];
+        if (oldest->state == OPEN) return;
+        if (oldest->state == ENDED) rks_runs_add(&ends->runs, &oldest->end);
+    }
 }
 
-/* `finish` is NULL for a send that never completes. */
-static void write_end(rks_ends *ends, const struct rks_request *start,
-                      const struct rks_MpiSend *message, const rks_message_event *finish)
+static void move_oldest_out(rks_ends *ends)
 {
-    const rks_defs *defs = ends->defs;
-    bool sending = start->state == SENDING;
-    uint32_t location = sending ? start->location : finish->location;
-    uint64_t time = sending ? start->time : finish->time;
-
-    uint64_t words[RKS_END_WORDS] = {
-        [RKS_END_CHANNEL] = RKS_CHANNEL_NOWHERE,
-        [RKS_END_TAG] = message->msgTag,
-        [RKS_END_ORDER] = start->order,
-        [RKS_END_TIME] = rks_fold_difference(time, defs->origin),
-        [RKS_END_THREADS] =
-            threads_of(defs, location, start->location, finish ? finish->location : location),
-        [RKS_END_BYTES] = message->msgLength,
-        [RKS_END_START_ENTER] = rks_fold_difference(start->enter, time),
-    };
-    if (finish) {
-        words[RKS_END_FINISH_LABEL] = (uint64_t)finish->call->label + 1;
-        words[RKS_END_FINISH_ENTER] = rks_fold_difference(finish->call->enter, time);
-        words[RKS_END_FINISH_LEAVE] = rks_fold_difference(finish->call->leave, time);
-        words[RKS_END_EARLIER_LEAVE] = rks_fold_difference(finish->earlier_leave, time);
-    }
-
-    uint32_t own = defs->locations[location].rank;
-    uint32_t receiver = own;
-    uint32_t peer = rks_comm_peer(defs, message->communicator, location, message->receiver);
-    if (peer != RKS_NONE) {
-        uint32_t other = defs->locations[peer].rank;
-        if (sending) receiver = other;
-        words[RKS_END_CHANNEL] =
-            RKS_CHANNEL_FIRST + (message->communicator << 32 | (sending ? own : other));
-    }
-    size_t count = sending ? RKS_END_EARLIER_LEAVE : RKS_END_WORDS;
-    rks_shuffle_put(sending ? ends->sends : ends->receives, ends->worker, receiver, words,
-                    ends->omits_calls ? RKS_END_START_ENTER : count);
+    uint32_t slot = ends->first_free;
+    if (slot)
+        ends->first_free = ends->requests.items[slot].next_free;
+    else if (rks_array_reserve(&ends->requests, 1))
+        slot = (uint32_t)ends->requests.count++;
+    request *oldest = &ends->requests.items[ends->oldest % RING];
+    if (slot) ends->requests.items[slot] = *oldest;
+    ends->out_of_memory |= !slot || !rks_map_put(&ends->by_id, oldest->id, slot);
+    oldest->state = GONE;
+    rks_runs_skip(&ends->runs, ends->oldest);
+    pass_on(ends);
 }
 
-static bool counts(const rks_ends *ends, const struct rks_request *request)
+HOT void settle(rks_ends *ends, request *closed, enum state state)
+{
+    size_t slot = (size_t)(closed - ends->requests.items);
+    if (slot < RING) {
+        closed->state = (uint8_t)state;
+        pass_on(ends);
+        return;
+    }
+    if (state == ENDED) rks_runs_add_late(&ends->runs, &closed->end);
+    closed->state = GONE;
+    closed->next_free = ends->first_free;
+    ends->first_free = (uint32_t)slot;
+}
+
+static bool counts(const rks_ends *ends, const request *open)
 {
     const rks_scope *scope = ends->scope;
-    return (!scope || (request->time >= scope->begin && request->time <= scope->end &&
-                       rks_scope_has(scope, ends->defs, request->location)));
+    const rks_message_end *start = &open->end.seen;
+    return !scope || (start->time >= scope->begin && start->time <= scope->end &&
+                      rks_scope_has(scope, ends->runs.defs, start->location));
 }
 
-static void abandon(rks_ends *ends, const struct rks_request *request)
+/* A send that never completes was still sent. */
+static void abandon(rks_ends *ends, request *open)
 {
-    if (request->state == SENDING) write_end(ends, request, &request->message, NULL);
-    if (request->state != POSTED) return;
-    ends->posts_abandoned++;
-    ends->totals.never_completed += counts(ends, request);
+    if (!open->end.is_send) {
+        ends->posts_abandoned++;
+        ends->totals.never_completed += counts(ends, open);
+    }
+    settle(ends, open, open->end.is_send ? ENDED : GONE);
 }
 
 static void abandon_all(rks_ends *ends)
 {
-    for (size_t i = 0; i < ends->requests.count; i++)
-        abandon(ends, &ends->requests.items[i]);
+    while (ends->oldest < ends->order)
+        abandon(ends, &ends->requests.items[ends->oldest % RING]);
+    for (size_t slot = RING; slot < ends->requests.count; slot++)
+        if (ends->requests.items[slot].state == OPEN) abandon(ends, &ends->requests.items[slot]);
     if (ends->by_id.count) rks_map_release(&ends->by_id);
-    ends->requests.count = 0;
+    ends->requests.count = RKS_MIN(ends->requests.count, (size_t)RING);
     ends->first_free = 0;
 }
 
-static inline void begin(rks_ends *ends, struct rks_request *request,
-                         const rks_message_event *event, enum state state)
+HOT request *begin(rks_ends *ends, const rks_message_event *event, bool is_send)
 {
-    request->state = (uint8_t)state;
-    request->location = event->location;
-    request->order = ends->order++;
-    request->time = event->time;
-    request->enter = event->call->enter;
+    if (ends->order - ends->oldest == RING) move_oldest_out(ends);
+    request *added = &ends->requests.items[ends->order % RING];
+    rks_message_end *seen = &added->end.seen;
+    added->state = OPEN;
+    added->id = event->request;
+    added->end.order = ends->order++;
+    added->end.is_send = is_send;
+    seen->location = seen->start_location = event->location;
+    seen->time = event->time;
+    seen->start_enter = event->call.enter;
+    seen->finish_location = RKS_NONE;
+    if (is_send) added->end.message = *event->message;
+    return added;
 }
 
-static void open_request(rks_ends *ends, const rks_message_event *event, enum state state)
+HOT void complete(rks_ends *ends, request *open, const rks_message_event *event, bool is_send)
+{
+    rks_end *end = &open->end;
+    end->seen.finish_location = event->location;
+    end->seen.finish = event->call;
+    if (!is_send) {
+        end->seen.location = event->location;
+        end->seen.time = event->time;
+        end->message = *event->message;
+        end->earlier_leave = event->earlier_leave;
+    }
+    settle(ends, open, ENDED);
+}
+
+HOT void open_request(rks_ends *ends, const rks_message_event *event, bool is_send)
 {
     if (ends->by_id.count == MOST_OPEN_REQUESTS) abandon_all(ends);
-    uint32_t slot = rks_map_get(&ends->by_id, event->request);
-    if (slot != RKS_NONE) {
-        ends->posts_overwritten |= ends->requests.items[slot].state == POSTED;
-        abandon(ends, &ends->requests.items[slot]);
-    } else {
-        slot = ends->first_free ? ends->first_free - 1 : (uint32_t)ends->requests.count;
-        if (!rks_array_reserve(&ends->requests, 1) ||
-            !rks_map_put(&ends->by_id, event->request, slot)) {
-            ends->out_of_memory = true;
-            return;
-        }
-        if (ends->first_free)
-            ends->first_free = ends->requests.items[slot].next_free;
-        else
-            ends->requests.count++;
+    uint32_t slot = ends->order % RING;
+    begin(ends, event, is_send);
+    ends->out_of_memory |= !rks_map_swap(&ends->by_id, event->request, &slot);
+    if (slot == RKS_NONE || ends->out_of_memory) return;
+    ends->posts_overwritten |= !ends->requests.items[slot].end.is_send;
+    abandon(ends, &ends->requests.items[slot]);
+}
+
+HOT request *take_request(rks_ends *ends, const rks_message_event *event)
+{
+    uint32_t slot = rks_map_remove(&ends->by_id, event->request);
+    return slot == RKS_NONE ? NULL : &ends->requests.items[slot];
+}
+
+HOT void close_request(rks_ends *ends, const rks_message_event *event, bool is_send)
+{
+    request *open = take_request(ends, event);
+    ends->posts_completed |= !is_send;
+    if (open && open->end.is_send == is_send) {
+        complete(ends, open, event, is_send);
+        return;
     }
-    struct rks_request *request = &ends->requests.items[slot];
-    begin(ends, request, event, state);
-    if (state == SENDING) memcpy(&request->message, event->message, sizeof request->message);
+    if (open) abandon(ends, open);
+    /* Such a receive was posted while measurement was off. */
+    if (!is_send) complete(ends, begin(ends, event, false), event, false);
 }
 
-/* A receive without a request was blocking, or posted while measurement was off. */
-static void write_whole(rks_ends *ends, const rks_message_event *event, enum state state)
+static void cancel(rks_ends *ends, const rks_message_event *event)
 {
-    struct rks_request request;
-    begin(ends, &request, event, state);
-    write_end(ends, &request, (const struct rks_MpiSend *)event->message, event);
+    request *open = take_request(ends, event);
+    if (!open) return;
+    ends->totals.cancelled += counts(ends, open);
+    settle(ends, open, GONE);
 }
 
-static void close_request(rks_ends *ends, const rks_message_event *event)
+HOT void add(rks_ends *ends, const rks_message_event *event)
 {
-    bool receives = event->kind == RKS_EVENT_MPI_IRECV;
-    uint32_t slot = rks_map_get(&ends->by_id, event->request);
-    struct rks_request *request = slot == RKS_NONE ? NULL : &ends->requests.items[slot];
-    ends->posts_completed |= receives;
-    if (receives && (!request || request->state != POSTED)) write_whole(ends, event, POSTED);
-    if (!request) return;
+    switch (event->kind) {
+    case RKS_EVENT_MPI_SEND: complete(ends, begin(ends, event, true), event, true); break;
+    case RKS_EVENT_MPI_RECV: complete(ends, begin(ends, event, false), event, false); break;
+    case RKS_EVENT_MPI_ISEND: open_request(ends, event, true); break;
+    case RKS_EVENT_MPI_IRECV_REQUEST: open_request(ends, event, false); break;
+    case RKS_EVENT_MPI_ISEND_COMPLETE: close_request(ends, event, true); break;
+    case RKS_EVENT_MPI_IRECV: close_request(ends, event, false); break;
+    default: cancel(ends, event);
+    }
+}
 
-    if (event->kind == RKS_EVENT_MPI_REQUEST_CANCELLED)
-        ends->totals.cancelled += counts(ends, request);
-    else if (request->state != (receives ? POSTED : SENDING))
-        abandon(ends, request);
-    else
-        write_end(ends, request,
-                  receives ? (const struct rks_MpiSend *)event->message : &request->message, event);
-    rks_map_remove(&ends->by_id, event->request);
-    request->state = FREE;
-    request->next_free = ends->first_free;
-    ends->first_free = slot + 1;
+static bool make_ring(rks_ends *ends)
+{
+    ends->out_of_memory |= !rks_array_reserve(&ends->requests, RING);
+    if (!ends->out_of_memory) ends->requests.count = RING;
+    return !ends->out_of_memory;
+}
+
+HOT bool is_ready(rks_ends *ends)
+{
+    return !ends->out_of_memory && (ends->requests.count || make_ring(ends));
 }
 
 void rks_ends_add(rks_ends *ends, const rks_message_event *event)
 {
-    switch (event->kind) {
-    case RKS_EVENT_MPI_SEND: write_whole(ends, event, SENDING); break;
-    case RKS_EVENT_MPI_RECV: write_whole(ends, event, POSTED); break;
-    case RKS_EVENT_MPI_ISEND: open_request(ends, event, SENDING); break;
-    case RKS_EVENT_MPI_IRECV_REQUEST: open_request(ends, event, POSTED); break;
-    default: close_request(ends, event);
+    if (is_ready(ends)) add(ends, event);
+}
+
+void rks_ends_add_batch(rks_ends *ends, uint32_t location, const rks_batch *batch)
+{
+    const uint8_t *kinds = batch->kinds;
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        if (!rks_matcher_wants(kinds[i])) continue;
+        if (!is_ready(ends)) return;
+        uint64_t time = batch->times[i];
+        rks_message_event event =
+            rks_message_event_of(kinds[i], location, time, batch->fields + batch->args[i],
+                                 (rks_message_call){time, time, 0});
+        add(ends, &event);
     }
 }
 
 void rks_ends_finish_rank(rks_ends *ends, uint32_t rank)
 {
     abandon_all(ends);
-    if (!ends->posts_completed &&
-        (ends->posts_overwritten || ends->posts_abandoned > MOST_FORGOTTEN_POSTS)) {
-        const uint64_t mark[RKS_SHUFFLE_KEY] = {RKS_CHANNEL_BLIND};
-        rks_shuffle_put(ends->receives, ends->worker, rank, mark, RKS_SHUFFLE_KEY);
-        ends->totals.blind_ranks++;
-    }
-    ends->order = ends->posts_abandoned = 0;
+    bool is_blind = !ends->posts_completed &&
+                    (ends->posts_overwritten || ends->posts_abandoned > MOST_FORGOTTEN_POSTS);
+    rks_runs_finish_rank(&ends->runs, rank, is_blind);
+    ends->totals.blind_ranks += is_blind;
+    ends->oldest = ends->order = ends->posts_abandoned = 0;
     ends->posts_overwritten = ends->posts_completed = false;
 }
 

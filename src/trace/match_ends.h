@@ -1,56 +1,44 @@
-/* The matcher's first half: follows a rank's requests and writes down each send and receive. */
+/* The matcher's first half: follows a rank's requests, and passes on its sends and receives in the
+ * order in which they were started or posted. */
 #ifndef RKS_TRACE_MATCH_ENDS_H
 #define RKS_TRACE_MATCH_ENDS_H
 
-#include "base/shuffle.h"
-#include "trace/match.h"
-
-/* The words of one end of a message. Its bucket is the receiving rank. */
-enum {
-    RKS_END_CHANNEL, /* RKS_CHANNEL_FIRST + (communicator << 32 | sending rank), or as below */
-    RKS_END_TAG,
-    RKS_END_ORDER, /* of starting or posting, within the rank */
-    RKS_END_TIME,  /* from the origin; the other times are differences from this one */
-    RKS_END_THREADS,
-    RKS_END_BYTES,
-    RKS_END_START_ENTER,
-    RKS_END_FINISH_LABEL, /* plus 1; 0 if no call completes it */
-    RKS_END_FINISH_ENTER,
-    RKS_END_FINISH_LEAVE,
-    RKS_END_EARLIER_LEAVE, /* receives: when the receiving call before this one ended */
-    RKS_END_WORDS,
-};
-
-enum {
-    RKS_CHANNEL_BLIND,   /* among the receives: nothing sent to this rank can be paired */
-    RKS_CHANNEL_NOWHERE, /* the peer is not defined; the bucket is the end's own rank */
-    RKS_CHANNEL_FIRST,
-    RKS_THREAD_BITS = 21, /* RKS_END_THREADS has the record's, the start's and the finish's */
-};
+#include "trace/match_runs.h"
 
 /* A message event with what is known around it. */
 typedef struct rks_message_event {
     uint8_t kind;
     uint32_t location;
     uint64_t time;
-    const struct rks_MpiIsend *message; /* NULL if the event only names a request */
+    const struct rks_MpiSend *message; /* NULL if the event only names a request */
     uint64_t request;
-    const rks_message_call *call;
+    rks_message_call call;
     uint64_t earlier_leave;
 } rks_message_event;
 
-/* One worker's view of one rank at a time. Starts with the first four members set. */
-typedef struct rks_ends {
-    const rks_defs *defs;
-    rks_shuffle *sends;
-    rks_shuffle *receives;
-    unsigned worker;
-    const rks_scope *scope; /* or NULL */
-    bool omits_calls;       /* an end then stops before RKS_END_START_ENTER */
+/* `earlier_leave` is left at the event's time. */
+static inline rks_message_event rks_message_event_of(uint8_t kind, uint32_t location, uint64_t time,
+                                                     const uint64_t *fields, rks_message_call call)
+{
+    rks_message_event event = {kind, location, time, NULL, fields[0], call, time};
+    bool is_immediate = kind == RKS_EVENT_MPI_ISEND || kind == RKS_EVENT_MPI_IRECV;
+    if (is_immediate || kind == RKS_EVENT_MPI_SEND || kind == RKS_EVENT_MPI_RECV) {
+        event.message = (const struct rks_MpiSend *)fields;
+        event.request = is_immediate ? ((const struct rks_MpiIsend *)fields)->requestID : 0;
+    }
+    return event;
+}
 
-    uint64_t order;
+/* One worker's view of one rank at a time. Starts as {0}, with `runs` set up. */
+typedef struct rks_ends {
+    const rks_scope *scope; /* or NULL */
+
+    /* The latest requests lie in a ring at the start of `requests`. One that is still open when its
+     * place is needed moves behind the ring. */
     RKS_ARRAY(struct rks_request) requests;
-    uint32_t first_free; /* plus 1 */
+    uint64_t oldest;     /* the order of the first in the ring */
+    uint64_t order;      /* of the next */
+    uint32_t first_free; /* behind the ring, or 0 */
     rks_map by_id;
     uint64_t posts_abandoned;
     bool posts_overwritten;
@@ -58,10 +46,13 @@ typedef struct rks_ends {
 
     rks_match_totals totals;
     bool out_of_memory;
+    rks_run_writer runs;
 } rks_ends;
 
 /* A rank's events must come in order of time. */
 void rks_ends_add(rks_ends *ends, const rks_message_event *event);
+/* Adds the message events of a batch, each as a call of its own. */
+void rks_ends_add_batch(rks_ends *ends, uint32_t location, const rks_batch *batch);
 void rks_ends_finish_rank(rks_ends *ends, uint32_t rank);
 void rks_ends_release(rks_ends *ends);
 

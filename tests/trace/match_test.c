@@ -16,14 +16,15 @@ static rks_status keep(void *user, unsigned worker, size_t part, const rks_messa
     return RKS_OK;
 }
 
-static struct result match(paper *p)
+static rks_match_totals run_matcher(paper *p, bool omits_calls, rks_message_fn *take, void *user)
 {
     rks_context *ctx = test_context("workers=1");
     rks_trace *trace = paper_trace(p, ctx);
-    struct result result = {0};
+    rks_match_totals totals;
     rks_matcher *matcher;
     rks_reader *reader;
     assert_ok(rks_matcher_open(ctx, rks_trace_defs(trace), 1 << 20, &matcher, &test_err));
+    if (omits_calls) rks_matcher_omit_calls(matcher);
     assert_ok(rks_reader_open(trace, &reader, &test_err));
     for (uint32_t location = rks_trace_defs(trace)->location_count; location-- > 0;) {
         rks_batch batch;
@@ -35,10 +36,17 @@ static struct result match(paper *p)
         } while (batch.count);
         rks_matcher_end(matcher, 0);
     }
-    assert_ok(rks_matcher_run(matcher, keep, &result, &result.totals, &test_err));
+    assert_ok(rks_matcher_run(matcher, take, user, &totals, &test_err));
     rks_reader_close(reader);
     rks_matcher_close(matcher);
     rks_trace_close(trace);
+    return totals;
+}
+
+static struct result match(paper *p)
+{
+    struct result result = {0};
+    result.totals = run_matcher(p, false, keep, &result);
     return result;
 }
 
@@ -139,6 +147,83 @@ static void nothing_is_paired_where_completions_are_not_recorded(void **state)
     assert_int_equal(r.totals.unmatched_receives, 1);
 }
 
+enum { PLANNED = 3000 };
+
+/* Message n has n bytes, and is the n-th that rank 0 starts and that rank 1 posts. */
+struct planned {
+    uint32_t tag;
+    uint64_t started[2];
+    uint64_t finished[2];
+    unsigned seen;
+};
+
+/* Most requests complete soon, in any order; one in `lingering` stays open for long. */
+static void play(paper *p, uint32_t rank, struct planned *plan, uint64_t lingering, uint64_t *seed)
+{
+    uint64_t due[PLANNED];
+    uint64_t time = 1;
+    for (uint64_t step = 0; step < 2 * (uint64_t)PLANNED; step++) {
+        if (step < PLANNED) {
+            uint64_t longest = test_random(seed) % lingering ? 6 : PLANNED;
+            due[step] = step + test_random(seed) % longest;
+            plan[step].started[rank] = ++time;
+            if (rank == 0)
+                PAPER_EVENT(p, 0, time, MPI_ISEND, 1, PAPER_WORLD, plan[step].tag, step, step);
+            else
+                PAPER_EVENT(p, 1, time, MPI_IRECV_REQUEST, step);
+        }
+        for (uint64_t n = RKS_MIN(step + 1, (uint64_t)PLANNED); n-- > 0;) {
+            if (due[n] != step) continue;
+            plan[n].finished[rank] = ++time;
+            if (rank == 0)
+                PAPER_EVENT(p, 0, time, MPI_ISEND_COMPLETE, n);
+            else
+                PAPER_EVENT(p, 1, time, MPI_IRECV, 0, PAPER_WORLD, plan[n].tag, n, n);
+        }
+    }
+}
+
+static rks_status check_times(void *user, unsigned worker, size_t part, const rks_message *message,
+                              rks_error *err)
+{
+    (void)worker, (void)part, (void)err;
+    struct planned *planned = (struct planned *)user + message->bytes;
+    assert_int_equal(message->tag, planned->tag);
+    assert_int_equal(message->send.time, planned->started[0]);
+    assert_int_equal(message->receive.time, planned->finished[1]);
+    assert_int_equal(planned->seen++, 0);
+    return RKS_OK;
+}
+
+static rks_status check_calls(void *user, unsigned worker, size_t part, const rks_message *message,
+                              rks_error *err)
+{
+    const struct planned *planned = (struct planned *)user + message->bytes;
+    assert_int_equal(message->send.finish.leave, planned->finished[0]);
+    assert_int_equal(message->receive.start_enter, planned->started[1]);
+    return check_times(user, worker, part, message, err);
+}
+
+static void any_order_of_completion_gives_the_same_pairs(void **state)
+{
+    (void)state;
+    static const uint64_t tag_counts[] = {1, 4, 1000};
+    static const uint64_t lingerings[] = {1, 50, UINT64_MAX};
+    static struct planned plan[PLANNED];
+    uint64_t seed = 7;
+    for (size_t round = 0; round < 18; round++) {
+        paper *p = paper_open(2);
+        for (size_t n = 0; n < PLANNED; n++)
+            plan[n] = (struct planned){(uint32_t)(test_random(&seed) % tag_counts[round % 3])};
+        for (uint32_t rank = 0; rank < 2; rank++)
+            play(p, rank, plan, lingerings[round / 3 % 3], &seed);
+        bool omits_calls = round >= 9;
+        rks_match_totals totals =
+            run_matcher(p, omits_calls, omits_calls ? check_times : check_calls, plan);
+        assert_int_equal(totals.matched, PLANNED);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -147,6 +232,7 @@ int main(void)
         cmocka_unit_test(peers_are_ranks_of_their_communicator),
         cmocka_unit_test(threads_share_their_requests),
         cmocka_unit_test(nothing_is_paired_where_completions_are_not_recorded),
+        cmocka_unit_test(any_order_of_completion_gives_the_same_pairs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

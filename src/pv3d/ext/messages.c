@@ -11,13 +11,27 @@ enum {
     MESSAGE_WORDS = sizeof(rks_ext_message) / sizeof(uint64_t),
 };
 
-/* A message as it is sorted. The first words are the order within a bucket. */
-enum { ROWS, SENT, FLIGHT, BYTES, CHANNEL, RECORD_WORDS };
+/* Messages are sorted in runs that differ only in time and size. A run's first words are its order
+ * within a bucket. Each message follows, with its send time as a step from the one before. */
+enum { ROWS, FIRST_SENT, CHANNEL, RUN_HEAD };
+enum { SENT_STEP, FLIGHT, BYTES, PER_MESSAGE };
+enum { RUN_MESSAGES = (RKS_SHUFFLE_WORDS - RUN_HEAD) / PER_MESSAGE };
+
+typedef struct message_run {
+    uint32_t bucket;
+    uint32_t count; /* of words */
+    uint64_t last_sent;
+    uint64_t words[RKS_SHUFFLE_WORDS];
+} message_run;
 
 typedef struct message_worker {
     _Alignas(64) rks_ext_message *messages;
     rks_ext_table table;
-    uint32_t period; /* of the last message, which the next is likely to share */
+    /* The period of the last message, which the next is likely to share. */
+    uint32_t period;
+    uint64_t period_start;
+    uint64_t period_length;
+    message_run run;
 } message_worker;
 
 /* A bucket holds what a stripe of rows receives of the messages sent in a period. */
@@ -37,6 +51,12 @@ static uint64_t period_start(const rks_ext_plan *plan, const sorter *work, uint3
     return plan->slice_starts[RKS_MIN((uint64_t)period * work->period_slices, plan->slices)];
 }
 
+static void send_run(sorter *work, unsigned worker)
+{
+    const message_run *run = &work->workers[worker].run;
+    if (run->count) rks_shuffle_put(work->shuffle, worker, run->bucket, run->words, run->count);
+}
+
 static rks_status take_message(void *job, unsigned worker, size_t part, const rks_message *message,
                                rks_error *err)
 {
@@ -44,34 +64,56 @@ static rks_status take_message(void *job, unsigned worker, size_t part, const rk
     (void)err;
     sorter *work = job;
     const rks_ext_plan *plan = work->plan;
+    message_worker *own = &work->workers[worker];
     if (message->send.location == RKS_NONE || message->receive.location == RKS_NONE) return RKS_OK;
     uint32_t receiver = plan->row_of_location[message->receive.location];
     uint64_t sent = message->send.time - plan->origin;
-    const uint64_t record[RECORD_WORDS] = {
-        [ROWS] = (uint64_t)(receiver % RKS_EXT_STRIPE_ROWS) << work->row_bits |
-                 plan->row_of_location[message->send.location],
-        [SENT] = sent,
-        [FLIGHT] = rks_zigzag(message->receive.time - message->send.time),
-        [BYTES] = message->bytes,
-        [CHANNEL] = (uint64_t)message->communicator << 32 | message->tag};
-    uint32_t *period = &work->workers[worker].period;
-    if (sent < period_start(plan, work, *period) || sent >= period_start(plan, work, *period + 1))
-        *period = rks_ext_slice_at(plan, sent) / work->period_slices;
-    uint32_t bucket = *period * work->stripes + receiver / RKS_EXT_STRIPE_ROWS;
-    rks_shuffle_put(work->shuffle, worker, bucket, record, RECORD_WORDS);
+    if (sent - own->period_start >= own->period_length) {
+        own->period = rks_ext_slice_at(plan, sent) / work->period_slices;
+        own->period_start = period_start(plan, work, own->period);
+        own->period_length = period_start(plan, work, own->period + 1) - own->period_start;
+    }
+    uint32_t bucket = own->period * work->stripes + receiver / RKS_EXT_STRIPE_ROWS;
+    uint64_t rows = (uint64_t)(receiver % RKS_EXT_STRIPE_ROWS) << work->row_bits |
+                    plan->row_of_location[message->send.location];
+    uint64_t channel = (uint64_t)message->communicator << 32 | message->tag;
+    message_run *run = &own->run;
+    if (!run->count || run->count + PER_MESSAGE > RKS_SHUFFLE_WORDS || run->bucket != bucket ||
+        run->words[ROWS] != rows || run->words[CHANNEL] != channel) {
+        send_run(work, worker);
+        run->bucket = bucket;
+        run->count = RUN_HEAD;
+        run->words[ROWS] = rows;
+        run->words[FIRST_SENT] = run->last_sent = sent;
+        run->words[CHANNEL] = channel;
+    }
+    uint64_t *words = run->words + run->count;
+    words[SENT_STEP] = rks_fold_difference(sent, run->last_sent);
+    words[FLIGHT] = rks_fold_difference(message->receive.time, message->send.time);
+    words[BYTES] = message->bytes;
+    run->count += PER_MESSAGE;
+    run->last_sent = sent;
     return RKS_OK;
 }
 
-static rks_ext_message unpack(const sorter *work, uint64_t stripe, const uint64_t *record)
+/* Returns the number of messages. */
+static size_t unpack(const sorter *work, uint64_t stripe, const rks_shuffled *run,
+                     rks_ext_message *messages)
 {
-    return (rks_ext_message){.receiver =
-                                 stripe * RKS_EXT_STRIPE_ROWS + (record[ROWS] >> work->row_bits),
-                             .sender = record[ROWS] & ((UINT64_C(1) << work->row_bits) - 1),
-                             .sent = record[SENT],
-                             .flight = rks_unzigzag(record[FLIGHT]),
-                             .bytes = record[BYTES],
-                             .tag = (uint32_t)record[CHANNEL],
-                             .communicator = record[CHANNEL] >> 32};
+    uint64_t rows = run->words[ROWS];
+    rks_ext_message next = {.receiver = stripe * RKS_EXT_STRIPE_ROWS + (rows >> work->row_bits),
+                            .sender = rows & ((UINT64_C(1) << work->row_bits) - 1),
+                            .sent = run->words[FIRST_SENT],
+                            .tag = (uint32_t)run->words[CHANNEL],
+                            .communicator = run->words[CHANNEL] >> 32};
+    size_t count = 0;
+    for (size_t at = RUN_HEAD; at < run->count; at += PER_MESSAGE) {
+        next.sent = rks_unfold_difference(run->words[at + SENT_STEP], next.sent);
+        next.flight = rks_unzigzag(run->words[at + FLIGHT]);
+        next.bytes = run->words[at + BYTES];
+        messages[count++] = next;
+    }
+    return count;
 }
 
 static rks_status write_tile(sorter *work, unsigned worker, size_t count, uint64_t order,
@@ -105,8 +147,9 @@ static rks_status write_part(void *job, size_t part, unsigned worker, rks_error 
         uint32_t bucket = record->bucket;
         uint32_t stripe = bucket % work->stripes;
         size_t count = 0;
-        for (; record->bucket == bucket && count < TILE_MESSAGES; rks_shuffle_next(record))
-            own->messages[count++] = unpack(work, stripe, record->words);
+        for (; record->bucket == bucket && count + RUN_MESSAGES <= TILE_MESSAGES;
+             rks_shuffle_next(record))
+            count += unpack(work, stripe, record, own->messages + count);
         RKS_TRY(write_tile(work, worker, count, (uint64_t)bucket << 32 | piece, err));
         piece = record->bucket == bucket ? piece + 1 : 0;
     }
@@ -123,7 +166,10 @@ static rks_status sort_matches(sorter *work, rks_matcher *matcher, rks_match_tot
     work->period_slices = (uint32_t)((plan->slices - 1) / periods + 1);
     uint32_t buckets = ((plan->slices - 1) / work->period_slices + 1) * work->stripes;
     RKS_TRY(rks_shuffle_open(plan->ctx, buckets, rks_memory(plan->ctx) / 4, &work->shuffle, err));
-    return rks_matcher_run(matcher, take_message, work, totals, err);
+    RKS_TRY(rks_matcher_run(matcher, take_message, work, totals, err));
+    for (unsigned worker = 0; worker < rks_workers(plan->ctx); worker++)
+        send_run(work, worker);
+    return RKS_OK;
 }
 
 static rks_status write_tiles(sorter *work, uint64_t messages, rks_error *err)
