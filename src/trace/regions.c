@@ -94,6 +94,9 @@ static rks_region_group group_of_openmp(OTF2_RegionRole role)
     }
 }
 
+/* A GPU kernel. OTF2 3.1 added this role, and 3.0's header lacks it. */
+enum { ROLE_KERNEL = 40 };
+
 static rks_region_group group_of(const rks_region *region)
 {
     if (region->role == OTF2_REGION_ROLE_FILE_IO ||
@@ -104,6 +107,7 @@ static rks_region_group group_of(const rks_region *region)
     if (region->paradigm == OTF2_PARADIGM_MEASUREMENT_SYSTEM ||
         strcmp(region->name, "EZTrace finalize") == 0)
         return RKS_GROUP_OTHER;
+    if ((int)region->role == ROLE_KERNEL) return RKS_GROUP_COMPUTE;
     switch (region->role) {
     case OTF2_REGION_ROLE_UNKNOWN:
     case OTF2_REGION_ROLE_FUNCTION:

@@ -31,7 +31,9 @@ static void sorts_regions_into_groups(void **state)
     paper *p = paper_open(1);
     for (size_t at = 0; at < RKS_COUNT(cases); at++)
         paper_region(p, cases[at].name);
+    uint32_t kernel = rks_define_region(paper_defs(p), "saxpy", OTF2_PARADIGM_CUDA, 40, "", 0);
     rks_trace *trace = paper_trace(p, test_context(""));
+    assert_int_equal(rks_trace_defs(trace)->regions[kernel].group, RKS_GROUP_COMPUTE);
     for (size_t at = 0; at < RKS_COUNT(cases); at++)
         if (rks_trace_defs(trace)->regions[at].group != cases[at].group)
             fail_msg("%s", cases[at].name);
