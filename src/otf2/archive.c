@@ -46,6 +46,11 @@ static off_t file_size(const rks_otf2_archive *archive, uint32_t location, const
     return fstatat(archive->folder_fd, name.text, &about, 0) == 0 ? about.st_size : -1;
 }
 
+const char *rks_otf2_anchor(const void *state)
+{
+    return ((const rks_otf2_archive *)state)->anchor;
+}
+
 uint64_t rks_otf2_estimate(void *state, uint32_t location)
 {
     const rks_otf2_archive *archive = state;
@@ -69,17 +74,31 @@ static bool expects_local_files(rks_otf2_archive *archive)
     return atomic_load(&archive->has_local_files) > 0;
 }
 
+typedef struct location_label {
+    char text[48];
+} location_label;
+
+static location_label label_of(const rks_defs *defs, uint32_t location)
+{
+    const rks_location *own = &defs->locations[location];
+    location_label label;
+    if (defs->ranks[own->rank].location_count > 1)
+        snprintf(label.text, sizeof label.text, "thread %u of rank %u", own->thread, own->rank);
+    else
+        snprintf(label.text, sizeof label.text, "rank %u", own->rank);
+    return label;
+}
+
 void rks_otf2_warn_events(rks_trace *trace, uint32_t location, const char *problem, bool missing,
                           uint64_t events_read)
 {
     const rks_otf2_archive *archive = rks_otf2_archive_of(trace);
     if (missing && archive->defs->locations[location].declared_events == 0) return;
     if (!rks_trace_notice(trace, location, RKS_NOTICE_EVENTS)) return;
-    rks_warn_damage(rks_trace_context(trace),
-                    "%s/%s %s; %s events of rank %u could be read from it", archive->folder,
-                    rks_otf2_name_file(archive, location, "evt").text, problem,
+    rks_warn_damage(rks_trace_context(trace), "%s/%s %s; %s events of %s could be read from it",
+                    archive->folder, rks_otf2_name_file(archive, location, "evt").text, problem,
                     events_read ? rks_count((double)events_read).text : "no",
-                    archive->defs->locations[location].rank);
+                    label_of(archive->defs, location).text);
 }
 
 void rks_otf2_warn_local(rks_trace *trace, uint32_t location, const char *problem, bool missing)
@@ -90,9 +109,9 @@ void rks_otf2_warn_local(rks_trace *trace, uint32_t location, const char *proble
         return;
     if (!rks_trace_notice(trace, location, RKS_NOTICE_DEFINITIONS)) return;
     rks_warn_damage(rks_trace_context(trace),
-                    "%s/%s %s, so the regions, communicators and times of rank %u may be wrong",
+                    "%s/%s %s, so the regions, communicators and times of %s may be wrong",
                     archive->folder, rks_otf2_name_file(archive, location, "def").text, problem,
-                    archive->defs->locations[location].rank);
+                    label_of(archive->defs, location).text);
 }
 
 void rks_otf2_warn_undefined(rks_trace *trace, uint32_t location)

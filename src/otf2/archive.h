@@ -45,6 +45,7 @@ rks_status rks_otf2_read_definitions(OTF2_Reader *reader, const char *path, rks_
                                      rks_error *err);
 rks_status rks_otf2_check_definitions(const char *path, uint64_t chunk_size, rks_error *err);
 uint64_t rks_otf2_estimate(void *state, uint32_t location);
+const char *rks_otf2_anchor(const void *state);
 void rks_otf2_close_archive(void *state);
 
 typedef struct rks_otf2_file_name {

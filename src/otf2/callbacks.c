@@ -235,4 +235,5 @@ const rks_source rks_otf2_callbacks = {.open_cursor = open_cursor,
                                        .next = next,
                                        .close_cursor = close_cursor,
                                        .estimate = rks_otf2_estimate,
+                                       .main_file = rks_otf2_anchor,
                                        .close = rks_otf2_close_archive};

@@ -45,6 +45,8 @@ typedef struct rks_source {
     void (*close_cursor)(void *cursor);
     /* Optional. Without it the declared count is used. */
     uint64_t (*estimate)(void *state, uint32_t location);
+    /* Optional: the file that stands for the input, if its name may be a folder's. */
+    const char *(*main_file)(const void *state);
     void (*close)(void *state);
 } rks_source;
 

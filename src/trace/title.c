@@ -4,7 +4,7 @@
 
 const char *rks_trace_title(const rks_trace *trace, size_t *length)
 {
-    const char *path = rks_trace_name(trace);
+    const char *path = rks_trace_file(trace);
     const char *end = path + strlen(path);
     const char *slash = strrchr(path, '/');
     const char *suffix = strrchr(path, '.');

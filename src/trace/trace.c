@@ -68,6 +68,11 @@ const char *rks_trace_name(const rks_trace *trace)
     return trace->name;
 }
 
+const char *rks_trace_file(const rks_trace *trace)
+{
+    return trace->source->main_file ? trace->source->main_file(trace->state) : trace->name;
+}
+
 rks_context *rks_trace_context(const rks_trace *trace)
 {
     return trace->ctx;

@@ -62,6 +62,8 @@ void rks_reader_close(rks_reader *reader);
 const rks_defs *rks_trace_defs(const rks_trace *trace);
 /* The input's path, for messages. */
 const char *rks_trace_name(const rks_trace *trace);
+/* The file that stands for the input: of an OTF2 archive, its anchor. */
+const char *rks_trace_file(const rks_trace *trace);
 /* Whether the source lacks events or precision, so that it must not be analysed. */
 bool rks_trace_is_lossy(const rks_trace *trace);
 /* Whether reading has met damage in this location so far. */

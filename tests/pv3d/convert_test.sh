@@ -18,6 +18,15 @@ holds stdout '.calls == 6 and .events == 20 and (.output | endswith("/run.pv3dbi
 expect 0 "$RANKSCOPE" convert run/traces.otf2 -o "other é" --quiet
 equal "$(cat stdout stderr)" ""
 cmp run.pv3dbin "other é.pv3dbin"
+touch run/._traces.otf2 run/._a.otf2
+for name in run run/traces; do
+    expect 0 "$RANKSCOPE" convert "$name" -o again
+    cmp run.pv3dbin again.pv3dbin
+done
+mkdir links
+ln -s ../run links/latest
+expect 0 "$RANKSCOPE" convert links/latest
+[ -f links/latest.pv3dbin ] || fail "the output is not beside the link"
 expect 2 "$RANKSCOPE" convert run.pv3dbin -o run
 contains stderr "is the input"
 expect 2 "$RANKSCOPE" convert run -o -

@@ -2,11 +2,13 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char ANCHOR_ENDING[] = ".otf2";
 
@@ -16,28 +18,34 @@ static bool is_anchor(const char *name)
     return dot && strcmp(dot, ANCHOR_ENDING) == 0;
 }
 
-rks_status rks_v3_find_input(const char *name, rks_arena *arena, rks_v3_input *input,
+/* An absolute path that keeps its last name, even if that is a link: outputs go beside what the
+ * user named. NULL if memory is short. */
+static const char *absolute(rks_arena *arena, const char *path)
+{
+    char *parent = rks_arena_printf(arena, "%s", path);
+    char *last = rks_arena_printf(arena, "%s", path);
+    if (!parent || !last) return NULL;
+    const char *name = basename(last);
+    bool has_name = strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && strcmp(name, "/") != 0;
+    char real[PATH_MAX];
+    if (!realpath(has_name ? dirname(parent) : path, real)) return path;
+    if (!has_name) return rks_arena_printf(arena, "%s", real);
+    return rks_arena_printf(arena, "%s/%s", real[1] ? real : "", name);
+}
+
+rks_status rks_v3_find_input(const char *file, rks_arena *arena, rks_v3_input *input,
                              rks_error *err)
 {
-    char path[PATH_MAX];
     /* A trace made in memory has a name that is no file. */
-    if (!realpath(name, path)) snprintf(path, sizeof path, "%s", name);
-    DIR *folder = opendir(path);
-    if (folder) {
-        char anchor[NAME_MAX + 1] = "";
-        for (const struct dirent *entry; (entry = readdir(folder));)
-            if (is_anchor(entry->d_name) && strcmp(anchor, "traces.otf2") != 0)
-                snprintf(anchor, sizeof anchor, "%s", entry->d_name);
-        closedir(folder);
-        input->file = rks_arena_printf(arena, "%s/%s", path, anchor);
-    } else {
-        input->file = rks_arena_printf(arena, "%s", path);
-    }
-    if (!input->file) return rks_fail_memory(err);
-    const char *slash = strrchr(input->file, '/');
-    input->folder = rks_arena_text(arena, input->file, slash ? (size_t)(slash - input->file) : 0);
-    input->is_archive = is_anchor(input->file);
-    return input->folder ? RKS_OK : rks_fail_memory(err);
+    *input = (rks_v3_input){file, "", false};
+    if (access(file, F_OK) != 0) return RKS_OK;
+    char *folder = rks_arena_printf(arena, "%s", file);
+    char *name = rks_arena_printf(arena, "%s", file);
+    input->folder = folder && name ? absolute(arena, dirname(folder)) : NULL;
+    if (!input->folder) return rks_fail_memory(err);
+    input->file = rks_arena_printf(arena, "%s/%s", input->folder, basename(name));
+    input->is_archive = is_anchor(file);
+    return input->file ? RKS_OK : rks_fail_memory(err);
 }
 
 static uint64_t file_size(int folder, const char *name)

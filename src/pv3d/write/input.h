@@ -10,8 +10,8 @@ typedef struct rks_v3_input {
     bool is_archive;
 } rks_v3_input;
 
-/* `name` is a file, or the folder of an OTF2 archive. The texts live in `arena`. */
-rks_status rks_v3_find_input(const char *name, rks_arena *arena, rks_v3_input *input,
+/* `file` is from rks_trace_file(). The texts live in `arena`. */
+rks_status rks_v3_find_input(const char *file, rks_arena *arena, rks_v3_input *input,
                              rks_error *err);
 /* The size of the input's own files. */
 uint64_t rks_v3_input_size(const rks_v3_input *input);
