@@ -74,6 +74,12 @@ rks_status rks_file_load(const char *path, uint64_t limit, char **bytes, size_t 
     return RKS_OK;
 }
 
+bool rks_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 rks_status rks_folder_create(const char *path, unsigned mode, rks_error *err)
 {
     char partial[PATH_MAX];

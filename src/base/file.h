@@ -17,6 +17,7 @@ rks_status rks_file_write_at(int fd, const char *name, uint64_t offset, const vo
 rks_status rks_file_load(const char *path, uint64_t limit, char **bytes, size_t *size,
                          rks_error *err);
 
+bool rks_is_folder(const char *path);
 /* Creates a folder and its missing parents. */
 rks_status rks_folder_create(const char *path, unsigned mode, rks_error *err);
 /* Removes a folder that we made, and all in it. Links are not followed. */

@@ -3,7 +3,6 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "trace/align.h"
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* PerfMon comes last, because its text files have the weakest signatures. */
@@ -12,8 +11,7 @@ const rks_kind *const rks_kinds[] = {&rks_otf2_kind, &rks_pv3d_kind, &rks_darsha
 
 static rks_status read_head(rks_probe *probe, rks_error *err)
 {
-    struct stat entry;
-    probe->is_folder = stat(probe->path, &entry) == 0 && S_ISDIR(entry.st_mode);
+    probe->is_folder = rks_is_folder(probe->path);
     if (probe->is_folder)
         return access(probe->path, R_OK | X_OK) == 0
                    ? RKS_OK

@@ -1,11 +1,11 @@
 #include "jobs/options.h"
 
 #include "base/array.h"
+#include "base/file.h"
 #include "fleet/options.h"
 #include "pv3d/convert.h"
 #include "record/options.h"
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -88,8 +88,7 @@ rks_status rks_options_check(const rks_context *ctx, const rks_kind *const *kind
         }
     }
     const char *tmp = rks_setting(ctx, "tmp");
-    struct stat folder;
-    if (tmp && (stat(tmp, &folder) != 0 || !S_ISDIR(folder.st_mode) || access(tmp, W_OK) != 0))
+    if (tmp && (!rks_is_folder(tmp) || access(tmp, W_OK) != 0))
         return rks_fail(err, RKS_ERR_IO, "--tmp %s: give a folder that you may write to", tmp);
     return RKS_OK;
 }

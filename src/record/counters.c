@@ -1,6 +1,7 @@
 #include "record/counters.h"
 
 #include "base/file.h"
+#include "record/listing.h"
 #include "record/session.h"
 #include <errno.h>
 #include <stdlib.h>
@@ -30,12 +31,31 @@ static rks_status bring_in(int fd, const char *path, uint64_t size, rks_counters
     return rks_file_read_at(fd, path, 0, bytes, size, err);
 }
 
+static bool is_running(int fd)
+{
+    return flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+void rks_counters_await(const char *folder, unsigned milliseconds)
+{
+    rks_listing files = {0};
+    bool listed = rks_listing_add(&files, folder, "*" RKS_MAPPED_SUFFIX, NULL) == RKS_OK;
+    for (size_t i = 0; listed && i < files.paths.count; i++) {
+        int fd;
+        if (rks_file_open(files.paths.items[i], &fd, NULL, NULL) != RKS_OK) continue;
+        for (; milliseconds > 0 && is_running(fd); milliseconds--)
+            usleep(1000);
+        close(fd);
+    }
+    rks_listing_release(&files);
+}
+
 static rks_status read_open_file(int fd, const char *path, uint64_t size, rks_counters *out,
                                  rks_error *err)
 {
     static const char unwritten[sizeof out->header.magic] = {0};
     rks_mapped_header *header = &out->header;
-    out->running = flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    out->running = is_running(fd);
     RKS_TRY(rks_file_read_at(fd, path, 0, header, RKS_MIN(size, sizeof *header), err));
     /* A process killed as it made its file had counted nothing yet. */
     if (memcmp(header->magic, unwritten, sizeof unwritten) == 0 && !header->newest_file)

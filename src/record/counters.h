@@ -22,6 +22,8 @@ typedef struct rks_counters {
 /* `out->bytes` stays NULL if there is nothing to use, and `out->damaged` says if that is a loss. */
 rks_status rks_counters_load(rks_context *ctx, const char *path, rks_counters *out, rks_error *err);
 void rks_counters_release(rks_counters *counters);
+/* Waits, for at most so long, until the processes that count in a session's folder have ended. */
+void rks_counters_await(const char *folder, unsigned milliseconds);
 
 /* NULL if there is no such block. */
 static inline const void *rks_counters_block(const rks_counters *counters, rks_ref ref,

@@ -1,5 +1,4 @@
-/* From sessions to logs. Ranks that each have a session of their own meet in a folder of parts
- * beside the log, where a part is a copy of a session's folder. */
+/* From sessions to logs. */
 #ifndef RKS_RECORD_FINISH_H
 #define RKS_RECORD_FINISH_H
 
@@ -7,24 +6,17 @@
 #include "record/session.h"
 #include <rankscope/record.h>
 
-/* A part that is still being written has a hidden name. */
-#define RKS_PART_PATTERN "[!.]*.part"
-
 typedef struct rks_finishing {
     rks_context *ctx;
     const char *output; /* in place of the session's own target; or NULL */
     rks_record_log_fn *on_log;
     void *user;
-    int64_t end_ns; /* 0 when recovering */
-    bool skip_if_idle;
+    int64_t end_ns;  /* 0 when recovering */
+    bool unattended; /* there is no launcher, and stderr is the program's */
 } rks_finishing;
 
 /* Writes the log or hands in a part, as the session's role says, and removes the folder. */
 rks_status rks_finish_session(const rks_finishing *how, const char *folder, rks_error *err);
-
-/* Copies a session into the folder of parts, and removes it. */
-rks_status rks_hand_in(const rks_finishing *how, const char *folder, rks_session *session,
-                       rks_error *err);
 
 /* Writes one log from a session's folder, if not NULL, and the parts. They are removed, unless a
  * later recovery could get more from them. */
@@ -34,7 +26,5 @@ rks_status rks_finish_log(const rks_finishing *how, const char *folder, const ch
 /* Where a log goes: the caller frees it. Folders for the date are made. */
 rks_status rks_log_path(const rks_session *session, const char *output, char **path,
                         rks_error *err);
-
-bool rks_is_folder(const char *path);
 
 #endif

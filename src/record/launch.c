@@ -4,6 +4,8 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "base/output.h"
+#include "darshan/log.h"
+#include "record/counters.h"
 #include "record/finish.h"
 #include "record/options.h"
 #include <errno.h>
@@ -25,6 +27,9 @@ const rks_option rks_record_options[] = {
      RKS_JOB_RECORD},
     {0},
 };
+
+/* Helpers, such as those of Python's multiprocessing, end just after the command. */
+enum { GRACE_MS = 1000 };
 
 typedef struct launch {
     rks_context *ctx;
@@ -105,6 +110,20 @@ static rks_status pass_options(launch *run, rks_error *err)
     return set_variable(run, "DARSHAN_DISABLE", NULL, err);
 }
 
+/* As in `record -o ./app input`, where the log's name was left out. */
+static bool is_other_file(const char *path)
+{
+    int fd;
+    uint64_t size;
+    uint8_t head[64];
+    if (rks_file_open(path, &fd, &size, NULL) != RKS_OK) return false;
+    size = RKS_MIN(size, sizeof head);
+    bool other = size > 0 && rks_file_read_at(fd, path, 0, head, size, NULL) == RKS_OK &&
+                 !rks_darshan_matches(head, size);
+    close(fd);
+    return other;
+}
+
 /* A log that cannot be written is better found out before the job than after it. */
 static rks_status check_target(const rks_session *session, rks_error *err)
 {
@@ -112,6 +131,7 @@ static rks_status check_target(const rks_session *session, rks_error *err)
     rks_output *probe = NULL;
     RKS_TRY(rks_log_path(session, NULL, &path, err));
     rks_status st = rks_output_begin(path, &probe, err);
+    if (st == RKS_ERR_IO) rks_error_prefix(err, "choose another place for the log with -o");
     rks_output_close(probe);
     free(path);
     return st;
@@ -124,6 +144,9 @@ static rks_status start_session(launch *run, char *const *command, const char *o
     if (!output) output = ".";
     if (!*output || strcmp(output, "-") == 0)
         return rks_fail(err, RKS_ERR_USAGE, "-o needs the name of a file or folder");
+    if (is_other_file(output))
+        return rks_fail(err, RKS_ERR_USAGE,
+                        "%s: exists and is no Darshan log; give the log another name", output);
     if (!rks_session_describe(&run->session, command, output,
                               rks_is_folder(output) ? RKS_TARGET_FOLDER : RKS_TARGET_FILE))
         return rks_fail_errno(err, "%s: cannot write a log there", output);
@@ -164,7 +187,11 @@ rks_status rks_record(rks_context *ctx, char *const *command, const char *output
     const char *program = rks_find_program(command[0], &run.arena);
     if (!program) {
         if (errno != ENOMEM) *wait_status = W_EXITCODE(127, 0);
-        st = rks_fail_errno(err, "%s: cannot run", command[0]);
+        st = errno == ENOENT && strpbrk(command[0], " |<>;=")
+                 ? rks_fail(err, RKS_ERR_IO,
+                            "%s: is no program; a shell's command line goes in: sh -c '...'",
+                            command[0])
+                 : rks_fail_errno(err, "%s: cannot run", command[0]);
         goto done;
     }
     if ((st = start_session(&run, command, output, err)) != RKS_OK) goto done;
@@ -173,11 +200,13 @@ rks_status rks_record(rks_context *ctx, char *const *command, const char *output
     st = pass_session(&run, err);
     if (st == RKS_OK)
         st = rks_run_program(program, command, run.environment.items, &signals, wait_status, err);
-    if (st == RKS_OK)
-        st = rks_finish_session(&(rks_finishing){ctx, NULL, on_log, user, rks_unix_ns()},
-                                run.session.folder, err);
-    else
+    if (st == RKS_OK) {
+        const rks_finishing how = {ctx, NULL, on_log, user, rks_unix_ns()};
+        rks_counters_await(run.session.folder, GRACE_MS);
+        st = rks_finish_session(&how, run.session.folder, err);
+    } else {
         rks_folder_remove(run.session.folder);
+    }
     if (st == RKS_OK && *wait_status != 0 && rks_is_folder(run.session.parts))
         rks_warn(ctx,
                  "rank %d failed; if the others are killed before they write the log, run: "

@@ -4,12 +4,19 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
+
+/* Unlike alphasort(), the same in every locale. */
+static int by_bytes(const struct dirent **left, const struct dirent **right)
+{
+    return strcmp((*left)->d_name, (*right)->d_name);
+}
 
 rks_status rks_listing_add(rks_listing *listing, const char *folder, const char *pattern,
                            rks_error *err)
 {
     struct dirent **entries;
-    int count = scandir(folder, &entries, NULL, alphasort);
+    int count = scandir(folder, &entries, NULL, by_bytes);
     if (count < 0) return errno == ENOENT ? RKS_OK : rks_fail_errno(err, "%s: cannot list", folder);
     bool fine = true;
     for (int i = 0; i < count; i++) {

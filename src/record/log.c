@@ -61,7 +61,8 @@ static bool missed_mpiio(const rks_recorded_job *job)
     uint32_t flags = 0;
     for (size_t i = 0; i < job->processes.count; i++)
         flags |= job->processes.items[i].header.mpiio;
-    return flags != RKS_MPIIO_LOADED && !has_layer(job, RKS_LAYER_MPIIO);
+    return job->processes.count > 0 && flags != RKS_MPIIO_LOADED &&
+           !has_layer(job, RKS_LAYER_MPIIO);
 }
 
 static rks_status open_log(const rks_recorded_job *job, const char *path,
@@ -159,11 +160,6 @@ static void warn_of_gaps(const rks_recorded_job *job, const char *path)
                         "nodes, put 'rankscope record' after mpirun or srun, and if they were "
                         "killed, use --recover on their nodes",
                         path, job->missing_ranks, job->ranks);
-    if (job->running)
-        rks_warn(ctx,
-                 "some processes of the command are still running; what they do from now on is not "
-                 "in %s",
-                 path);
 }
 
 rks_status rks_recorded_job_write(const rks_recorded_job *job, const char *path, rks_error *err)

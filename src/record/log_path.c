@@ -13,12 +13,6 @@
 
 enum { WORD_ROOM = 64 };
 
-bool rks_is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 /* The last part of the path in a text's first word, in characters that need no quoting. */
 static void plain_word(char out[WORD_ROOM], const char *text)
 {

@@ -1,9 +1,11 @@
 /* Finds what killed recordings left behind, and writes their logs. */
 #include "record/finish.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "record/job.h"
 #include "record/listing.h"
+#include "record/parts.h"
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -87,7 +89,7 @@ static rks_status take_session(recovery *state, const char *folder, const char *
         return RKS_OK;
     }
     bool whole = session.role == RKS_ROLE_WHOLE;
-    if (!whole) RKS_TRY(rks_hand_in(&state->how, folder, &session, err));
+    if (!whole) RKS_TRY(rks_parts_hand_in(state->how.ctx, folder, &session, err));
     return add_leftover(state, session.parts, whole ? folder : NULL, err);
 }
 

@@ -17,7 +17,8 @@ survives - diff run run.pv3dbin --json --workers 1
 for format in png perfetto callgrind csv; do
     survives out/a export run --to $format --workers 1 -o out/a
 done
-survives - export run --to otf2 --workers 1 -o out/a
+# The run above defines 256 locations, and each is two files to write.
+survives - export "$SOURCE/tests/data/pv3d/version-3-extensions-1.pv3dbin" --to otf2 --workers 1 -o out/a
 # The site repeats the jobs above.
 FAULT_TRIES=${FAULT_TRIES:-40} survives - export run --to site --workers 1 -o out/a
 conclude

@@ -16,9 +16,24 @@ expect 2 "$RANKSCOPE" record
 expect 2 "$RANKSCOPE" record --max-files 0 -- true
 expect 1 "$RANKSCOPE" record -o absent/log.darshan -- touch ran
 expect 1 "$RANKSCOPE" record --tmp absent -- touch ran
+echo 'print(1)' >train.py
+expect 2 "$RANKSCOPE" record -o train.py touch ran
+equal "$(cat train.py)" 'print(1)'
+expect 127 "$RANKSCOPE" record 'ls | wc'
+contains stderr "sh -c"
 [ ! -e ran ] || fail "the command ran although its log had nowhere to go"
 record -- "$KNOWN"_static pattern
 contains stderr "is statically linked"
+nothing_left
+
+record -- true
+lacks parsed "unrecorded = MPI-IO"
+
+# A process that outlives the command is not waited for.
+record -- sh -c "$KNOWN waits 3 & until [ -e waiting ]; do sleep 0.01; done"
+kill "$(cat waiting)"
+contains stderr "still running"
+counters data POSIX WRITES=3
 nothing_left
 
 # The default name, and a relocated prefix with a space in its path.
@@ -135,6 +150,14 @@ parse log.darshan
 RANK=-1 counters data POSIX WRITES=3
 nothing_left
 
+# Each rank records three commands in a row, and some are ahead of the others.
+mkdir rounds
+for turn in 0:1 0:2 1:1 0:3 2:1 2:2 2:3 1:2 1:3; do
+    SLURM_PROCID=${turn%:*} expect 0 "$RANKSCOPE" record -o rounds -- "$KNOWN" requests "${turn#*:}"
+done
+equal "$(for log in rounds/*; do parse "$log" && counter data POSIX_WRITES -1; done | sort | xargs)" "3 6 9"
+nothing_left
+
 # One launcher, whose second rank is on a node that does not see the session's folder.
 record -- sh -c "export SLURM_STEP_NUM_TASKS=2; SLURM_PROCID=0 $KNOWN requests 1
     SLURM_PROCID=1 RANKSCOPE_RECORD_SESSION=1:0:/absent $KNOWN files 1"
@@ -156,10 +179,12 @@ expect 0 site DARSHAN_LOGPATH="$PWD/batch" RANKSCOPE_RECORD_SESSION=1:1:/absent 
 parse batch/*/*/*/*.darshan
 counters data POSIX WRITES=2
 expect 0 site DARSHAN_LOGFILE=exact.darshan "$KNOWN" family
+equal "$(cat stdout stderr)" ""
 parse exact.darshan
 counters inherited POSIX WRITES=5
 expect 0 site DARSHAN_LOGFILE=off.darshan DARSHAN_DISABLE=1 "$KNOWN" pattern
 expect 0 site DARSHAN_LOGPATH="$PWD/idle" true
+expect 0 site DARSHAN_LOGPATH="$PWD/idle" "$RANKSCOPE" report exact.darshan
 expect 0 site "$KNOWN" pattern
 equal "$(find . -name off.darshan -o -name idle)" ""
 nothing_left

@@ -3,9 +3,13 @@
 
 #include "base/file.h"
 #include "darshan/log.h"
+#include "record/counters.h"
 #include "record/finish.h"
-#include "record/mapped.h"
+#include <fcntl.h>
+#include <limits.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define START_NS INT64_C(1700000000000000000)
@@ -159,12 +163,29 @@ static void any_bytes_after_the_version_give_a_log(void **state)
     }
 }
 
+static void a_process_that_is_about_to_end_is_waited_for(void **state)
+{
+    (void)state;
+    const process one = writer(-1, 0, 0);
+    const char *folder = session_with(&one, 1, sizeof one);
+    int fd = open(test_format("%s/0" RKS_MAPPED_SUFFIX, folder), O_RDONLY);
+    assert_int_equal(flock(fd, LOCK_SH), 0);
+    pid_t child = fork();
+    if (child == 0) _exit(usleep(50000));
+    close(fd);
+    rks_counters_await(folder, UINT_MAX);
+    rks_darshan_close(recover(test_context(""), folder));
+    assert_string_equal(test_warnings(), "");
+    assert_int_equal(waitpid(child, NULL, 0), child);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ranks_that_began_apart_share_one_clock),
         cmocka_unit_test(damage_is_named_and_marks_the_log),
         cmocka_unit_test(any_bytes_after_the_version_give_a_log),
+        cmocka_unit_test(a_process_that_is_about_to_end_is_waited_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -95,9 +95,17 @@ static bool read_session_variable(void)
     return true;
 }
 
+/* A log of `rankscope report --last` would be the next one's latest job. */
+static bool is_worth_a_log(const char *program)
+{
+    return strcmp(basename(program), "rankscope") != 0;
+}
+
 static bool join_session(char *const *command)
 {
-    if (!read_session_variable()) return rks_site_start(command, false) && read_session_variable();
+    if (!read_session_variable())
+        return is_worth_a_log(command[0]) && rks_site_start(command, false) &&
+               read_session_variable();
     if (access(rks_self.folder, W_OK) == 0) return true;
     /* The session is on another node, or over. A rank still belongs to its log. Anything else, such
      * as a batch job submitted from it, gets a log of its own, but must not replace that one. */

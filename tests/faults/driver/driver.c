@@ -4,6 +4,7 @@
  * error and no change in out/, and leak nothing. $FAULT_TRIES caps the tries of each kind. */
 #include "../../../cli/cli.h"
 #include "base/file.h"
+#include "darshan/log.h"
 #include "inject.h"
 #include <fcntl.h>
 #include <ftw.h>
@@ -32,10 +33,30 @@ static struct {
     bool with_hidden;
 } survey;
 
+/* The times in a recorded log differ from run to run, but its counts do not. */
+static bool add_counts(const char *path)
+{
+    rks_context *ctx;
+    rks_darshan *log = NULL;
+    rks_darshan_reader *reader = NULL;
+    const rks_darshan_record *record;
+    if (rks_context_open(&ctx, NULL) != RKS_OK) abort();
+    bool is_log = rks_darshan_open(ctx, path, &log, NULL) == RKS_OK &&
+                  rks_darshan_reader_open(log, RKS_DARSHAN_POSIX, &reader, NULL) == RKS_OK;
+    while (is_log && rks_darshan_next(reader, &record, NULL) == RKS_OK && record)
+        survey.sum += record->id * (uint64_t)(1 + record->ints[RKS_POSIX_BYTES_WRITTEN]);
+    survey.sum += rks_context_damaged(ctx);
+    rks_darshan_reader_close(reader);
+    rks_darshan_close(log);
+    rks_context_close(ctx);
+    return is_log;
+}
+
 static int add_entry(const char *path, const struct stat *file, int type, struct FTW *place)
 {
     (void)place;
     if (!survey.with_hidden && strstr(path, "/.")) return 0;
+    if (strstr(path, ".recorded") && add_counts(path)) return 0;
     char *bytes = NULL;
     size_t size = 0;
     /* An OTF2 anchor holds a random id. */
