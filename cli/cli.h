@@ -21,8 +21,14 @@ typedef struct cli_session {
     size_t arg_count;
     const char *command; /* for the hint at --help: "convert", "darshan parse" */
     bool quiet;
+    bool under_mpi;
     bool follower; /* an MPI process other than the first, which prints no results */
 } cli_session;
+
+static inline const char *cli_program(const cli_session *session)
+{
+    return session->under_mpi ? "rankscope-mpi" : "rankscope";
+}
 
 typedef struct cli_command {
     const char *name;
@@ -36,9 +42,9 @@ typedef struct cli_command {
 
 typedef struct cli_flag {
     const char *name;
-    char letter;       /* or 0 */
-    const char *value; /* a placeholder, or NULL for a switch */
-    const char *help;
+    char letter;         /* or 0 */
+    const char *value;   /* a placeholder, or NULL for a switch */
+    const char *help;    /* NULL hides it */
     const char **target; /* gets the value, or "" for a switch; NULL passes it to the context */
 } cli_flag;
 

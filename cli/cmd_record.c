@@ -38,7 +38,7 @@ static int run(cli_session *session, int argc, char **argv)
     const cli_flag flags[] = {
         {"output", 'o', "LOG", "where to write; a new name in this folder by default", &output},
         {"recover", 0, "DIR", "write the logs of killed recordings that belong in DIR", &recover},
-        {"finish", 0, "DIR", "end a recording; the preloaded library runs this itself", &finish},
+        {"finish", 0, "DIR", NULL, &finish}, /* for the preloaded library */
         {0},
     };
     const cli_syntax syntax = {

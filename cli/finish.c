@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/stat.h>
 
 int cli_misuse(cli_session *session, const char *format, ...)
 {
@@ -15,7 +14,7 @@ int cli_misuse(cli_session *session, const char *format, ...)
     vsnprintf(message, sizeof message, format, values);
     va_end(values);
     cli_say("error", message);
-    fprintf(stderr, "See 'rankscope %s%s--help'.\n", session->command,
+    fprintf(stderr, "See '%s %s%s--help'.\n", cli_program(session), session->command,
             *session->command ? " " : "");
     return CLI_USAGE;
 }
@@ -35,19 +34,6 @@ int cli_finish(cli_session *session, rks_status status)
     return rks_context_damaged(session->ctx) ? CLI_DAMAGED : CLI_DONE;
 }
 
-static bool is_an_argument(const cli_session *session, const char *path)
-{
-    struct stat output;
-    if (stat(path, &output) != 0) return false;
-    for (size_t i = 0; i < session->arg_count; i++) {
-        struct stat input;
-        if (stat(session->args[i], &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            return true;
-    }
-    return false;
-}
-
 static rks_status show(cli_session *session, const rks_report *report, const cli_forms *forms)
 {
     cli_clear_progress();
@@ -64,10 +50,6 @@ static rks_status show(cli_session *session, const rks_report *report, const cli
 int cli_finish_report(cli_session *session, rks_status status, rks_report *report,
                       const cli_forms *forms)
 {
-    if (status == RKS_OK && forms->html && is_an_argument(session, forms->html)) {
-        rks_report_close(report);
-        return cli_misuse(session, "%s: is the input; name another output", forms->html);
-    }
     if (status == RKS_OK && !session->follower) status = show(session, report, forms);
     bool tripped = status == RKS_OK && rks_report_gate_tripped(report);
     rks_report_close(report);

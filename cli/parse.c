@@ -1,6 +1,7 @@
 /* Flags and --help, from a command's own table and its job's options. */
 #include "cli.h"
 
+#include "suggest.h"
 #include <getopt.h>
 #include <string.h>
 
@@ -37,12 +38,13 @@ static void print_wrapped(const char *text, int indent)
     putchar('\n');
 }
 
-static void print_help(const cli_syntax *syntax, const flag_list *flags)
+static void print_help(const char *program, const cli_syntax *syntax, const flag_list *flags)
 {
-    printf("Usage: rankscope %s [OPTION]... %s\n\n", syntax->command, syntax->arguments);
+    printf("Usage: %s %s [OPTION]... %s\n\n", program, syntax->command, syntax->arguments);
     print_wrapped(syntax->about, 0);
     puts("\nOptions:");
     for (const cli_flag *flag = flags->items; flag < flags->items + flags->count; flag++) {
+        if (!flag->help) continue;
         int width = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
         width += printf("--%s", flag->name);
         if (flag->value) width += printf(" %s", flag->value);
@@ -67,8 +69,17 @@ static int refuse_flag(cli_session *session, const flag_list *flags, const char 
     const cli_flag *flag = flag_of(flags, optopt);
     if (flag && flag->value) return cli_misuse(session, "--%s needs %s", flag->name, flag->value);
     if (flag) return cli_misuse(session, "--%s takes no value", flag->name);
+    char typed[64];
+    argument += strspn(argument, "-");
+    snprintf(typed, sizeof typed, "%.*s", (int)strcspn(argument, "="), argument);
+    cli_suggestion meant = {typed};
+    for (size_t i = 0; i < flags->count; i++)
+        if (flags->items[i].help) cli_consider(&meant, flags->items[i].name);
+    if (meant.name)
+        return cli_misuse(session, "unknown option %s%s; did you mean --%s?", optopt ? "-" : "--",
+                          typed, meant.name);
     if (optopt) return cli_misuse(session, "unknown option -%c", optopt);
-    return cli_misuse(session, "unknown option %s", argument);
+    return cli_misuse(session, "unknown option --%s", typed);
 }
 
 static int read_flags(cli_session *session, const cli_syntax *syntax, const flag_list *flags,
@@ -86,9 +97,16 @@ static int read_flags(cli_session *session, const cli_syntax *syntax, const flag
     }
     optind = 0;
     opterr = 0;
-    for (int code; (code = getopt_long(argc, argv, letters, names, NULL)) != -1;) {
+    for (int code, at = 1; (code = getopt_long(argc, argv, letters, names, NULL)) != -1;
+         at = optind) {
         const cli_flag *flag = flag_of(flags, code);
-        if (!flag) return refuse_flag(session, flags, argv[optind - 1]);
+        if (!flag) {
+            /* getopt passes over arguments, and stays on a word whose letters it has not used up.
+             */
+            while (argv[at][0] != '-' || !argv[at][1])
+                at++;
+            return refuse_flag(session, flags, argv[at]);
+        }
         const char *value = flag->value ? optarg : NULL;
         if (flag->target) {
             *flag->target = value ? value : "";
@@ -117,7 +135,7 @@ int cli_parse(cli_session *session, const cli_syntax *syntax, int argc, char **a
     int code = read_flags(session, syntax, &flags, argc, argv);
     if (code != CLI_GO_ON) return code;
     if (help) {
-        if (!session->follower) print_help(syntax, &flags);
+        if (!session->follower) print_help(cli_program(session), syntax, &flags);
         return cli_finish(session, RKS_OK);
     }
     session->quiet = quiet != NULL;

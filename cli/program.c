@@ -1,11 +1,13 @@
 /* Finds the command and runs it, with signals turned into a clean stop. */
 #include "terminal.h"
 
+#include "suggest.h"
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #define CLI_COMMAND(name) extern const cli_command cli_##name;
 #include "commands.inc"
@@ -13,7 +15,6 @@
 
 static rks_context *running;
 static atomic_int stopped_by;
-static bool under_mpi;
 
 static void stop(int signal_number)
 {
@@ -42,39 +43,63 @@ void cli_wait_for_stop(void)
         nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
 }
 
-static void list_commands(const char *parent, const cli_command *const *commands, FILE *stream)
+static void list_commands(const cli_session *session, const cli_command *const *commands,
+                          FILE *stream)
 {
+    const char *program = cli_program(session);
+    const char *parent = session->command;
     const char *space = *parent ? " " : "";
-    fprintf(stream, "Usage: rankscope %s%sCOMMAND [OPTION]... [ARGUMENT]...\n\n", parent, space);
+    fprintf(stream, "Usage: %s %s%sCOMMAND [OPTION]... [ARGUMENT]...\n\n", program, parent, space);
     if (!*parent)
         fputs("Tells you why your parallel job is slow, from OTF2 traces, Darshan logs and PerfMon "
               "files.\n\n",
               stream);
     fputs("Commands:\n", stream);
     for (; *commands; commands++)
-        if (!under_mpi || (*commands)->shared)
+        if (!session->under_mpi || (*commands)->shared)
             fprintf(stream, "  %-9s %s\n", (*commands)->name, (*commands)->summary);
-    fprintf(stream, "\n'rankscope %s%sCOMMAND --help' says more.\n", parent, space);
+    fprintf(stream, "\n'%s %s%sCOMMAND --help' says more.\n", program, parent, space);
+    if (!*parent) fprintf(stream, "'%s --version' prints the version.\n", program);
+}
+
+static int refuse_command(cli_session *session, const cli_command *const *commands,
+                          const char *typed)
+{
+    if (*typed == '-') return cli_misuse(session, "name a command before %s", typed);
+    cli_suggestion meant = {typed};
+    for (; *commands; commands++)
+        cli_consider(&meant, (*commands)->name);
+    if (meant.name)
+        return cli_misuse(session, "unknown command '%s'; did you mean '%s'?", typed, meant.name);
+    if (!*session->command && access(typed, F_OK) == 0)
+        return cli_misuse(session, "%s: put a command before it, such as 'report' or 'view'",
+                          typed);
+    return cli_misuse(session, "unknown command '%s'", typed);
 }
 
 int cli_dispatch(cli_session *session, const char *parent, const cli_command *const *commands,
                  int argc, char **argv)
 {
+    static char help[] = "--help";
     session->command = parent;
-    if (argc < 2 || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") ||
-        !strcmp(argv[1], "help")) {
-        if (!session->follower) list_commands(parent, commands, argc < 2 ? stderr : stdout);
+    bool asks =
+        argc > 1 && (!strcmp(argv[1], help) || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"));
+    if (asks && argc > 2 && argv[2][0] != '-') {
+        argv[1] = argv[2];
+        argv[2] = help;
+    } else if (asks || argc < 2) {
+        if (!session->follower) list_commands(session, commands, argc < 2 ? stderr : stdout);
         return argc < 2 ? CLI_USAGE : cli_finish(session, RKS_OK);
     }
-    for (; *commands; commands++) {
-        const cli_command *command = *commands;
-        if (strcmp(command->name, argv[1]) != 0) continue;
-        if (under_mpi && !command->shared)
-            return cli_misuse(session, "%s runs in one process; use plain rankscope", argv[1]);
-        if (!command->owns_signals && !*parent) catch_signals();
-        return command->run(session, argc - 1, argv + 1);
-    }
-    return cli_misuse(session, "unknown command '%s'", argv[1]);
+    const cli_command *const *found = commands;
+    while (*found && strcmp((*found)->name, argv[1]) != 0)
+        found++;
+    const cli_command *command = *found;
+    if (!command) return refuse_command(session, commands, argv[1]);
+    if (session->under_mpi && !command->shared)
+        return cli_misuse(session, "%s runs in one process; use plain rankscope", argv[1]);
+    if (!command->owns_signals && !*parent) catch_signals();
+    return command->run(session, argc - 1, argv + 1);
 }
 
 static int by_order(const void *a, const void *b)
@@ -90,15 +115,16 @@ int cli_main(int argc, char **argv, const rks_transport *transport)
         NULL};
     qsort(commands, sizeof commands / sizeof *commands - 1, sizeof *commands, by_order);
 
-    cli_session session = {.command = "", .follower = transport && transport->rank > 0};
-    if (argc == 2 && strcmp(argv[1], "--version") == 0) {
+    cli_session session = {.command = "",
+                           .under_mpi = transport != NULL,
+                           .follower = transport && transport->rank > 0};
+    if (argc > 1 && strcmp(argv[1], "--version") == 0) {
         if (!session.follower) printf("rankscope %s\n", rks_version());
         return CLI_DONE;
     }
     rks_status status = rks_context_open(&session.ctx, &session.err);
     if (status != RKS_OK) return cli_finish(&session, status);
     running = session.ctx;
-    under_mpi = transport != NULL;
     rks_context_join(session.ctx, transport);
     cli_listen(&session);
 

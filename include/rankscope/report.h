@@ -18,7 +18,8 @@ RKS_API RKS_NODISCARD rks_status rks_report_print(const rks_report *report,
                                                   rks_report_format format, FILE *stream,
                                                   rks_error *err);
 
-/* Like rks_report_print(), into a file that appears whole or not at all. */
+/* Like rks_report_print(), into a file that appears whole or not at all. A page replaces only a
+ * page, and fails with RKS_ERR_USAGE on any other file. */
 RKS_API RKS_NODISCARD rks_status rks_report_save(const rks_report *report, rks_report_format format,
                                                  const char *path, rks_error *err);
 

@@ -1,9 +1,13 @@
 /* A report as JSON or as a page, to a stream or a file. */
 #include "report/document.h"
 
+#include "base/file.h"
 #include "base/output.h"
 #include "report/assets.h"
 #include <errno.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <unistd.h>
 
 static const char page_start[] =
     "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -47,7 +51,7 @@ static const char *serialise(const rks_report *report)
 
 rks_status rks_report_json(const rks_report *report, char **json, rks_error *err)
 {
-    const char *text = serialise(report);
+    const char *text = report->out_of_memory ? NULL : serialise(report);
     *json = text ? strdup(text) : NULL;
     return *json ? RKS_OK : rks_fail_memory(err);
 }
@@ -77,10 +81,26 @@ rks_status rks_report_print(const rks_report *report, rks_report_format format, 
     return RKS_OK;
 }
 
+/* As in `report --html job.darshan`, where the page's name was left out. */
+static rks_status check_replaceable_by_page(const char *path, rks_error *err)
+{
+    int fd;
+    if (rks_file_open(path, &fd, NULL, NULL) != RKS_OK) return RKS_OK;
+    char head[256];
+    ssize_t size = read(fd, head, sizeof head);
+    close(fd);
+    if (size <= 0 || *head == '<') return RKS_OK;
+    if (fnmatch("*.htm*", basename(path), FNM_CASEFOLD) == 0 && !memchr(head, 0, (size_t)size))
+        return RKS_OK;
+    return rks_fail(err, RKS_ERR_USAGE,
+                    "%s: is the input, or another file that is no page; name another output", path);
+}
+
 rks_status rks_report_save(const rks_report *report, rks_report_format format, const char *path,
                            rks_error *err)
 {
     rks_output *output;
+    if (format == RKS_REPORT_HTML) RKS_TRY(check_replaceable_by_page(path, err));
     RKS_TRY(rks_output_begin(path, &output, err));
     rks_status status = render(report, format, rks_output_stream(output), err);
     if (status == RKS_OK) status = rks_output_commit(output, err);

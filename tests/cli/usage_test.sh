@@ -9,7 +9,10 @@ for command in view report diff convert info export darshan fleet record demo; d
     "$RANKSCOPE" --help | grep "^  $command " >/dev/null || fail "$command is not listed"
     expect 0 "$RANKSCOPE" "$command" --help
     contains stdout "Usage: rankscope $command"
+    "$RANKSCOPE" help "$command" | cmp - stdout
 done
+expect 0 "$RANKSCOPE" help fleet add
+contains stdout "Usage: rankscope fleet add"
 
 # misuse MESSAGE ARGUMENT...
 misuse() {
@@ -18,8 +21,15 @@ misuse() {
     [ ! -s stdout ] || fail "wrong usage printed a result"
 }
 "$RANKSCOPE" demo 'my démo'
-misuse "unknown command 'reprot'" reprot
-misuse 'unknown option --fast' report --fast 'my démo'
+misuse "unknown command 'reprot'; did you mean 'report'?" reprot
+misuse "did you mean 'parse'?" darshan parser log
+misuse "my démo: put a command before it" 'my démo'
+misuse 'name a command before --json' --json report
+misuse 'unknown option --speedy' report --speedy 'my démo'
+lacks stderr 'did you mean'
+misuse 'unknown option --wrokers; did you mean --workers?' report 'my démo' --wrokers=2
+misuse 'unknown option -json; did you mean --json?' report -q 'my démo' -json
+misuse 'unknown option -x' report -qx 'my démo'
 misuse 'info needs INPUT' info
 misuse "unexpected argument 'b'" info a b
 misuse '--html needs FILE' report 'my démo' --html
@@ -52,6 +62,10 @@ contains stderr 'No space left'
 cp 'my démo/traces.otf2' anchor
 misuse 'is the input' report 'my démo/traces.otf2' --html 'my démo/traces.otf2'
 cmp anchor 'my démo/traces.otf2'
+"$BUILD/darshan_generate" job.darshan 2 4
+misuse 'is the input' report --html job.darshan
+expect 0 "$RANKSCOPE" report --html page
+expect 0 "$RANKSCOPE" report --html page
 
 on_terminal() {
     TERM=xterm script -qec "$1 '$RANKSCOPE' info 'my démo'" /dev/null >terminal
