@@ -163,7 +163,7 @@ static void draw_title(picture *out)
     rks_canvas *canvas = &out->canvas;
     label title;
     size_t length;
-    const char *name = rks_trace_title(out->trace, &length);
+    const char *name = rks_path_title(rks_trace_file(out->trace), &length);
     snprintf(title.text, sizeof title.text, "%.*s", (int)RKS_MIN(length, 200), name);
     int y = units(out, 28);
     int x =

@@ -8,23 +8,35 @@ enum { SCHEMA = 1 };
 
 const char *const rks_level_names[] = {"high", "warn", "info", "ok", NULL};
 
-rks_status rks_report_open(rks_report **out, rks_error *err)
+static rks_status keep_if(bool whole, rks_report **out, rks_error *err)
+{
+    if (whole && !(*out)->out_of_memory) return RKS_OK;
+    rks_report_close(*out);
+    *out = NULL;
+    return rks_fail_memory(err);
+}
+
+rks_status rks_report_open_bare(rks_report **out, rks_error *err)
 {
     rks_report *report = *out = calloc(1, sizeof *report);
     if (!report) return rks_fail_memory(err);
     report->root = rks_arena_alloc(&report->nodes, 1, sizeof *report->root);
     if (report->root) *report->root = (rks_node){report, json_object_new_object()};
     rks_put_integer(report->root, "schema", SCHEMA);
+    return keep_if(report->root && report->root->json, out, err);
+}
+
+rks_status rks_report_open(rks_report **out, rks_error *err)
+{
+    RKS_TRY(rks_report_open_bare(out, err));
+    rks_report *report = *out;
     rks_put_text(report->root, "kind", "");
     rks_put_bool(report->root, "complete", true);
     rks_put_text(report->root, "title", "");
     report->findings = rks_put_list(report->root, "findings");
     report->headline = rks_put_list(report->root, "headline");
     report->sections = rks_put_list(report->root, "sections");
-    if (report->findings && !report->out_of_memory) return RKS_OK;
-    rks_report_close(report);
-    *out = NULL;
-    return rks_fail_memory(err);
+    return keep_if(report->findings != NULL, out, err);
 }
 
 void rks_report_close(rks_report *report)

@@ -8,6 +8,8 @@
 #include <rankscope/report.h>
 
 rks_status rks_report_open(rks_report **out, rks_error *err);
+/* Has only "schema", and serves only rks_report_data() and rks_report_json(). */
+rks_status rks_report_open_bare(rks_report **out, rks_error *err);
 /* Sorts the findings and sets "schema", "kind" and "complete". The jobs call it. */
 rks_status rks_report_finish(rks_report *report, const char *kind, bool complete, rks_error *err);
 /* The JSON form as a text that the caller frees. */

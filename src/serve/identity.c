@@ -1,10 +1,11 @@
 #include "serve/identity.h"
 
 #include "base/array.h"
+#include "otf2/archive.h"
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <xxhash.h>
@@ -27,41 +28,23 @@ static void add_file(XXH128_hash_t *sum, int folder, const char *path)
     add(sum, basename(path), facts, sizeof facts);
 }
 
-/* The length of NAME in NAME.otf2, or 0. */
-static int archive_name_length(const char *path)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, ".otf2") == 0 ? (int)(dot - path) : 0;
-}
-
 /* NAME.otf2, NAME.def and all that is in NAME/. */
-static void add_archive(XXH128_hash_t *sum, const char *anchor)
+static rks_status add_trace(XXH128_hash_t *sum, const char *input, rks_error *err)
 {
-    char path[PATH_MAX];
+    char *anchor;
+    RKS_TRY(rks_otf2_find_anchor(input, &anchor, err));
     add_file(sum, AT_FDCWD, anchor);
-    snprintf(path, sizeof path, "%.*s.def", archive_name_length(anchor), anchor);
-    add_file(sum, AT_FDCWD, path);
-    snprintf(path, sizeof path, "%.*s", archive_name_length(anchor), anchor);
-    DIR *folder = opendir(path);
-    if (!folder) return;
+    char *suffix = strrchr(anchor, '.');
+    memcpy(suffix, ".def", sizeof ".def");
+    add_file(sum, AT_FDCWD, anchor);
+    *suffix = '\0';
+    DIR *folder = opendir(anchor);
+    free(anchor);
+    if (!folder) return RKS_OK;
     for (const struct dirent *entry; (entry = readdir(folder));)
         if (entry->d_name[0] != '.') add_file(sum, dirfd(folder), entry->d_name);
     closedir(folder);
-}
-
-static void add_trace(XXH128_hash_t *sum, const char *input)
-{
-    DIR *folder = opendir(input);
-    if (!folder) {
-        add_archive(sum, input);
-        return;
-    }
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        char anchor[PATH_MAX];
-        snprintf(anchor, sizeof anchor, "%s/%s", input, entry->d_name);
-        if (archive_name_length(entry->d_name)) add_archive(sum, anchor);
-    }
-    closedir(folder);
+    return RKS_OK;
 }
 
 /* A value may name a file of settings, so such a file counts too. */
@@ -80,7 +63,7 @@ rks_status rks_identity_of(const rks_context *ctx, const rks_kind *kind, const c
 {
     XXH128_hash_t sum = {0};
     if (kind == &rks_otf2_kind)
-        add_trace(&sum, input);
+        RKS_TRY(add_trace(&sum, input, err));
     else
         add_file(&sum, AT_FDCWD, input);
     if (!sum.low64 && !sum.high64)

@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "report/tree.h"
+#include "trace/title.h"
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { NS_PER_SECOND = 1000000000 };
 /* Inputs that start further apart are not of one job, or a clock was wrong. */
@@ -32,14 +32,15 @@ static double line_up(const rks_bearings *first, const rks_bearings *other, cons
     return dated ? apart : 0;
 }
 
-/* The last part of the path; an anchor file goes by its folder. */
+/* The real path also gives "." a name. */
 static void put_name(rks_node *parent, const char *key, const rks_shown *shown)
 {
     char path[PATH_MAX];
     if (!realpath(shown->input, path)) snprintf(path, sizeof path, "%s", shown->input);
-    char *slash = strrchr(path, '/');
-    if (slash && slash > path && strcmp(slash, "/traces.otf2") == 0) *slash = '\0';
-    rks_put_text(parent, key, basename(path));
+    size_t length;
+    const char *title = rks_path_title(path, &length);
+    path[(size_t)(title - path) + length] = '\0';
+    rks_put_text(parent, key, title);
 }
 
 static void put_url(rks_node *file, const char *key, bool exists, const char *folder, size_t index,
@@ -78,16 +79,14 @@ static void describe(const rks_shown *shown, size_t count, bool live, rks_node *
     rks_put_text(root, "note", note);
 }
 
-/* A report's document is the project's way to build JSON; the viewer passes over its other keys. */
 rks_status rks_manifest(const rks_shown *shown, size_t count, bool live, char **json,
                         rks_error *err)
 {
     rks_report *document;
     *json = NULL;
-    RKS_TRY(rks_report_open(&document, err));
+    RKS_TRY(rks_report_open_bare(&document, err));
     describe(shown, count, live, rks_report_data(document));
-    rks_status status = rks_report_finish(document, "manifest", true, err);
-    if (status == RKS_OK) status = rks_report_json(document, json, err);
+    rks_status status = rks_report_json(document, json, err);
     rks_report_close(document);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "serve/scene.h"
 #include <ctype.h>
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <pthread.h>
 #include <rankscope/view.h>
 #include <stdatomic.h>
@@ -17,6 +18,7 @@ struct rks_server {
     rks_context *ctx;
     _Atomic(rks_scene *) scene; /* NULL while converting */
     struct mg_context *http;
+    atomic_bool stopping;
     unsigned port;
     char token[TOKEN_LENGTH + 1];
     char url[96];
@@ -233,10 +235,36 @@ unsigned rks_server_port(const rks_server *server)
     return server->port;
 }
 
+static void *knock(void *argument)
+{
+    rks_server *server = argument;
+    const struct sockaddr_in address = {
+        AF_INET, htons((uint16_t)server->port), {htonl(INADDR_LOOPBACK)}};
+    while (server->stopping) {
+        int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+        if (fd < 0) break;
+        (void)connect(fd, (const struct sockaddr *)&address, sizeof address);
+        close(fd);
+        usleep(10000);
+    }
+    return NULL;
+}
+
+/* The library looks for the order to stop only every two seconds, or when someone connects. */
+static void stop_listening(rks_server *server)
+{
+    pthread_t knocker;
+    server->stopping = true;
+    bool knocks = pthread_create(&knocker, NULL, knock, server) == 0;
+    mg_stop(server->http);
+    server->stopping = false;
+    if (knocks) pthread_join(knocker, NULL);
+}
+
 void rks_server_close(rks_server *server)
 {
     if (!server) return;
-    if (server->http) mg_stop(server->http);
+    if (server->http) stop_listening(server);
     rks_scene_close(server->scene);
     free(server);
 }

@@ -2,9 +2,8 @@
 
 #include <string.h>
 
-const char *rks_trace_title(const rks_trace *trace, size_t *length)
+const char *rks_path_title(const char *path, size_t *length)
 {
-    const char *path = rks_trace_file(trace);
     const char *end = path + strlen(path);
     const char *slash = strrchr(path, '/');
     const char *suffix = strrchr(path, '.');

@@ -43,6 +43,7 @@ get 403 -H 'Host: localhost.elsewhere.example' "$URL"
 get 200 -H 'Host: localhost:9999' "$URL"
 get 200 -H 'Host: hub.example' "$origin/user/someone/proxy/8000/$token/manifest.json"
 holds body '.live and .files[0].name == "run" and .files[0].url == "data/0.pv3dbin"'
+holds body 'keys == ["files", "live", "note", "schema", "title"]'
 size=$(jq '.files[0].size' body)
 get 403 -H 'Host: hub.example' "$origin/user/someone/proxy/8000/manifest.json"
 get 405 -X DELETE "${URL}data/0.pv3dbin"
@@ -80,6 +81,13 @@ equal "$(cached)" "$first"
 [ "$token" != "$first_token" ] || fail "the token is not random"
 contains messages "ssh -N -J $(id -un)@login7 -L ${origin##*:}:127.0.0.1:${origin##*:} $(id -un)@$(hostname)"
 stop 0
+
+ln -s run/traces.otf2 link.otf2
+for name in link.otf2 run/traces; do
+    start $name
+    stop 0
+    equal "$(cached)" "$first"
+done
 
 # A changed trace is converted anew, and pushes the old file out of a small cache under its reader.
 touch "$RANKSCOPE_CACHE/mine.txt"

@@ -25,7 +25,7 @@ static void describe(extensions *out)
     if (!*kind) kind = "trace";
     rks_ext_add_text(table, "kind", kind, strlen(kind));
     size_t length;
-    const char *title = rks_trace_title(plan->trace, &length);
+    const char *title = rks_path_title(rks_trace_file(plan->trace), &length);
     rks_ext_add_text(table, "source", title, length);
 
     /* A zero absurdly far before the events would only give every label the same leading digits. */
