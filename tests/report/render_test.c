@@ -40,8 +40,8 @@ static int release(void **state)
 
 static const char *rendered(const rks_report *report, rks_report_format format)
 {
-    assert_ok(rks_report_save(report, format, test_path("rendered"), &test_err));
-    return test_read(test_path("rendered"), NULL);
+    assert_ok(rks_report_save(report, format, test_path("rendered.html"), &test_err));
+    return test_read(test_path("rendered.html"), NULL);
 }
 
 static void json_has_the_worst_finding_first(void **state)
