@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Converts, reports and views a very large trace within --memory 2G, beside 10^8 events within 256M.
-# Usage: bench/billion.sh EVENTS [STEP...], such as 1000000000; steps are plain, convert, report and
-# view. It does nothing without EVENTS, since it takes many minutes and 60 bytes of disk per event.
+# Usage: bench/billion.sh EVENTS [STEP...], such as 1000000000; steps are plain, convert, report, view
+# and page. It does nothing without EVENTS, since it takes many minutes and 60 bytes of disk per
+# event.
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 if [ $# -eq 0 ]; then
@@ -11,19 +12,15 @@ fi
 RANKS=4096
 wanted=$1
 shift
-[ $# -gt 0 ] || set -- plain convert report view
+[ $# -gt 0 ] || set -- plain convert report view page
 mkdir tmp
 
-free_bytes() {
-    df --output=avail -B1 . | tail -n 1
-}
-
-if [ "$(free_bytes)" -lt $((60 * wanted)) ]; then
+if [ ! -d "$DATA/g$wanted" ] && [ "$(df --output=avail -B1 . | tail -n 1)" -lt $((60 * wanted)) ]; then
     echo "$DATA has too little room for $wanted events" >&2
     exit 1
 fi
 # An iteration has 36 events, and every tenth 4 more.
-"$SHARED/tools/gen-trace" large --ranks $RANKS --iterations $((wanted * 10 / 364 / RANKS + 1)) >&2
+large=$(generated_trace "g$wanted" "$RANKS $((wanted * 10 / 364 / RANKS + 1))")
 
 # spill_bytes PID: the size of its files in the spill folder, which have no names.
 spill_bytes() {
@@ -56,9 +53,13 @@ run() {
 }
 
 for step; do
+    if [ "$step" = page ]; then
+        TRACES="g1m g$wanted" "$SOURCE/bench/viewer.sh"
+        continue
+    fi
     run "$step" "$(generated_trace g100m)" 256M
     small=$PER_EVENT
-    run "$step" large 2G
+    run "$step" "$large" 2G
     result "$step, $EVENTS events in 2G: CPU time per event against 10^8 in 256M" \
         "$(ratio "$PER_EVENT" "$small") ($PER_EVENT ns against $small ns; $WALL s wall, $RSS MiB, $SPILL GB spilled)" \
         "at most 1.3"

@@ -15,12 +15,12 @@ export SOURCE SHARED RANKSCOPE BUILD DATA RANKSCOPE_CACHE=$SCRATCH/cache
 trap 'rm -rf "$SCRATCH"' EXIT
 cd "$SCRATCH"
 
-# generated_trace NAME: prints the folder of a gen-trace trace, making it on first use.
+# generated_trace NAME ["RANKS ITERATIONS"]: prints the folder of a gen-trace trace, making it on first use.
 generated_trace() {
     local -A shapes=([g1m]="64 430" [g20m]="64 8600" [g100m]="4096 700" [r65k]="65536 4")
     local ranks iterations
-    read -r ranks iterations <<<"${2:-${shapes[$1]}}"
     if [ ! -d "$DATA/$1" ]; then
+        read -r ranks iterations <<<"${2:-${shapes[$1]}}"
         "$SHARED/tools/gen-trace" "$SCRATCH/$1" --ranks "$ranks" --iterations "$iterations" >&2
         mv "$SCRATCH/$1" "$DATA/$1"
     fi
