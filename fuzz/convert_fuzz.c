@@ -3,8 +3,8 @@
 #include "pv3d/convert.h"
 #include "pv3d/file.h"
 #include "support.h"
+#include "support/memory_trace.h"
 #include "trace/define.h"
-#include "trace/memory.h"
 #include <stdlib.h>
 
 enum { LOCATIONS = 3, REGIONS = 4, METRICS = 3 };
@@ -84,7 +84,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     rks_pv3d_file *file = NULL;
     const char *path = fuzz_file("out.pv3dbin", "", 0);
     if (rks_defs_finish(defs, NULL) != RKS_OK ||
-        rks_trace_from_memory(ctx, "events", defs, events, &trace, NULL) != RKS_OK ||
+        test_trace_from_memory(ctx, "events", defs, events, &trace, NULL) != RKS_OK ||
         rks_pv3d_convert(ctx, trace, path, NULL, NULL) != RKS_OK ||
         rks_pv3d_open(path, 0, &file, NULL) != RKS_OK || rks_pv3d_check(ctx, file, NULL) != RKS_OK)
         abort();

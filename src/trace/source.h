@@ -1,4 +1,4 @@
-/* What a format implements to be read as a trace. For events that fit in memory see memory.h. */
+/* What a format implements to be read as a trace. */
 #ifndef RKS_TRACE_SOURCE_H
 #define RKS_TRACE_SOURCE_H
 

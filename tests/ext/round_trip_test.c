@@ -3,8 +3,8 @@
 #include "otf2/archive.h"
 #include "pv3d/ext/encode.h"
 #include "pv3d/ext/write.h"
+#include "support/memory_trace.h"
 #include "support/paper.h"
-#include "trace/memory.h"
 #include <fcntl.h>
 #include <libdeflate.h>
 #include <stdlib.h>
@@ -158,8 +158,8 @@ static void traces_without_time_come_back(void **state)
     assert_ok(rks_defs_open(&defs, &test_err));
     rks_define_clock(defs, 1, 0, 0, 0);
     assert_ok(rks_defs_finish(defs, &test_err));
-    assert_ok(rks_trace_from_memory(ctx, "nothing", defs, calloc(1, sizeof(rks_events)), &nothing,
-                                    &test_err));
+    assert_ok(test_trace_from_memory(ctx, "nothing", defs, calloc(1, sizeof(rks_events)), &nothing,
+                                     &test_err));
     assert_round_trip(ctx, nothing);
     paper *p = paper_open(1);
     for (int i = 0; i < 10000; i++)

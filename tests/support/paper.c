@@ -1,7 +1,7 @@
 #include "paper.h"
 #include "otf2/export.h"
 #include "support.h"
-#include "trace/memory.h"
+#include "support/memory_trace.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -123,7 +123,7 @@ rks_trace *paper_trace(paper *p, rks_context *ctx)
     for (uint32_t at = 0; at < p->defs->location_count; at++)
         p->defs->locations[at].declared_events = p->locations.items[at].count;
     rks_trace *trace;
-    assert_ok(rks_trace_from_memory(ctx, "paper", p->defs, p->locations.items, &trace, &test_err));
+    assert_ok(test_trace_from_memory(ctx, "paper", p->defs, p->locations.items, &trace, &test_err));
     rks_names_release(&p->regions);
     free(p->region_indices.items);
     free(p);

@@ -39,7 +39,8 @@ static const rks_ext_fixed time_columns[] = {[RKS_EXT_EVENTS] = RKS_EXT_EVENT_TI
                                              [RKS_EXT_CONTEXT] = RKS_EXT_CALL_TIME,
                                              [RKS_EXT_SAMPLES] = RKS_EXT_SAMPLE_TIME};
 
-rks_ext_type rks_ext_type_for(rks_type type)
+/* The column type that holds values of this type. */
+static rks_ext_type type_for(rks_type type)
 {
     rks_form form = rks_types[type].form;
     if (form == RKS_FORM_FLOATING) return RKS_EXT_DOUBLE;
@@ -48,7 +49,7 @@ rks_ext_type rks_ext_type_for(rks_type type)
 
 static rks_ext_column column_for(rks_type type)
 {
-    rks_ext_type stored = rks_ext_type_for(type);
+    rks_ext_type stored = type_for(type);
     return (rks_ext_column){.type = (uint8_t)stored,
                             .coding =
                                 stored == RKS_EXT_DOUBLE ? RKS_EXT_PLAIN : RKS_EXT_DELTA_RUNS};

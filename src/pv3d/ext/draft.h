@@ -94,7 +94,4 @@ typedef struct rks_ext_outlet {
 rks_status rks_ext_draft_flush(rks_ext_draft *draft, rks_ext_layer layer, uint32_t slice,
                                rks_ext_outlet *out, rks_error *err);
 
-/* The column type that holds values of this type. */
-rks_ext_type rks_ext_type_for(rks_type type);
-
 #endif

@@ -58,7 +58,8 @@ void rks_ext_put(rks_ext_column *column, uint64_t value)
         rks_ext_put_plain(column, code);
 }
 
-void rks_ext_put_text(rks_ext_column *column, const char *text)
+/* NULL is the empty text. */
+static void put_text(rks_ext_column *column, const char *text)
 {
     size_t length = text ? strlen(text) : 0;
     rks_ext_put_plain(column, length);
@@ -212,7 +213,7 @@ void rks_ext_sheet_put(rks_ext_sheet *sheet, const rks_ext_cell *record)
         column->type = (uint8_t)sheet->headings[i].type;
         column->coding = column->type <= RKS_EXT_SIGNED ? RKS_EXT_DELTA_RUNS : RKS_EXT_PLAIN;
         if (column->type == RKS_EXT_TEXT)
-            rks_ext_put_text(column, record[i].text);
+            put_text(column, record[i].text);
         else
             rks_ext_put(column, record[i].number);
     }

@@ -89,8 +89,6 @@ void rks_ext_put_coded(rks_ext_column *column, const uint8_t *begin, const uint8
                        size_t count);
 /* A number, or the bits of a double, in the column's own type and coding. */
 void rks_ext_put(rks_ext_column *column, uint64_t value);
-/* NULL is the empty text. */
-void rks_ext_put_text(rks_ext_column *column, const char *text);
 
 /* Starts as {0}, and can be filled again after each seal. */
 typedef struct rks_ext_table {

@@ -24,14 +24,15 @@ static enum behaviour behaviour_of(const rks_metric_member *member)
     }
 }
 
-bool rks_v3_is_floating(const rks_metric_member *member)
+/* Whether a member's values are doubles. */
+static bool is_floating(const rks_metric_member *member)
 {
     return member->value_type == RKS_TYPE_DOUBLE || member->value_type == RKS_TYPE_FLOAT;
 }
 
 bool rks_v3_may_fall(const rks_metric_member *member)
 {
-    return behaviour_of(member) != TOTAL || rks_v3_is_floating(member);
+    return behaviour_of(member) != TOTAL || is_floating(member);
 }
 
 /* A Metric event: the members it samples, and a type and a value for each. */
@@ -157,7 +158,7 @@ static rks_status survey_sample(rks_v3_counters *counters, struct survey *survey
             const rks_metric_member *member = &defs->metric_members[sample.members[k]];
             rks_v3_series series = {.time = time,
                                     .behaviour = (uint8_t)behaviour_of(member),
-                                    .is_floating = rks_v3_is_floating(member)};
+                                    .is_floating = is_floating(member)};
             /* Until its first sample a counter reads as that sample. */
             uint64_t first = value_of(sample.pairs + 2 * k, series.is_floating);
             *slot = counters->count++;

@@ -47,8 +47,6 @@ void rks_v3_counters_sample(rks_v3_counters *counters, const rks_batch *batch, s
 rks_status rks_v3_counters_advance(rks_v3_counters *counters, uint64_t time, rks_error *err);
 void rks_v3_counters_release(rks_v3_counters *counters);
 
-/* Whether a member's values are doubles. */
-bool rks_v3_is_floating(const rks_metric_member *member);
 /* Whether a member's values may fall. */
 bool rks_v3_may_fall(const rks_metric_member *member);
 

@@ -36,7 +36,7 @@ static const char *absolute(rks_arena *arena, const char *path)
 rks_status rks_v3_find_input(const char *file, rks_arena *arena, rks_v3_input *input,
                              rks_error *err)
 {
-    /* A trace made in memory has a name that is no file. */
+    /* Not every trace is named after a file. */
     *input = (rks_v3_input){file, "", false};
     if (access(file, F_OK) != 0) return RKS_OK;
     char *folder = rks_arena_printf(arena, "%s", file);

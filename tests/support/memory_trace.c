@@ -1,4 +1,4 @@
-#include "trace/memory.h"
+#include "support/memory_trace.h"
 #include <stdlib.h>
 
 typedef struct store {
@@ -66,8 +66,8 @@ static const rks_source memory_source = {.open_cursor = open_cursor,
                                          .estimate = estimate,
                                          .close = close_store};
 
-rks_status rks_trace_from_memory(rks_context *ctx, const char *name, rks_defs *defs,
-                                 rks_events *locations, rks_trace **out, rks_error *err)
+rks_status test_trace_from_memory(rks_context *ctx, const char *name, rks_defs *defs,
+                                  rks_events *locations, rks_trace **out, rks_error *err)
 {
     store *kept = malloc(sizeof *kept);
     if (!kept) {
