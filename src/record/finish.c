@@ -47,8 +47,8 @@ rks_status rks_finish_log(const rks_finishing *how, const char *folder, const ch
     if (st == RKS_OK && job.session) st = write_log(how, &job, err);
     bool more_to_come = !how->end_ns && (job.running || job.damaged || job.missing_ranks > 0);
     if (st == RKS_OK && job.session && !more_to_come) {
-        if (folder) rks_folder_remove(folder);
-        rks_folder_remove(parts);
+        if (folder) rks_discard_used(folder);
+        rks_discard_used(parts);
     }
     rks_listing_release(&listing);
     rks_recorded_job_release(&job);

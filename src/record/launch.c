@@ -8,6 +8,7 @@
 #include "record/counters.h"
 #include "record/finish.h"
 #include "record/options.h"
+#include "record/system_paths.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -137,6 +138,16 @@ static rks_status check_target(const rks_session *session, rks_error *err)
     return st;
 }
 
+/* Containers and some sites keep users' files under /opt, /usr or /var. */
+static void check_working_folder(rks_context *ctx)
+{
+    char inside[RKS_SESSION_PATH];
+    if (rks_setting(ctx, "include") || rks_environment_text(RKS_ENV_INCLUDE)) return;
+    if (rks_absolute_path(inside, "file") && rks_is_system_path(inside))
+        rks_warn(ctx, "the current folder counts as a system path, so its files are left out; to "
+                      "record them, add: --include .");
+}
+
 static rks_status start_session(launch *run, char *const *command, const char *output,
                                 rks_error *err)
 {
@@ -187,15 +198,14 @@ rks_status rks_record(rks_context *ctx, char *const *command, const char *output
     const char *program = rks_find_program(command[0], &run.arena);
     if (!program) {
         if (errno != ENOMEM) *wait_status = W_EXITCODE(127, 0);
-        st = errno == ENOENT && strpbrk(command[0], " |<>;=")
-                 ? rks_fail(err, RKS_ERR_IO,
-                            "%s: is no program; a shell's command line goes in: sh -c '...'",
-                            command[0])
-                 : rks_fail_errno(err, "%s: cannot run", command[0]);
+        st = rks_fail_to_find(command[0], err);
         goto done;
     }
     if ((st = start_session(&run, command, output, err)) != RKS_OK) goto done;
-    if (run.session.rank <= 0) rks_check_program(ctx, program);
+    if (run.session.rank <= 0) {
+        rks_check_program(ctx, program);
+        check_working_folder(ctx);
+    }
 
     st = pass_session(&run, err);
     if (st == RKS_OK)

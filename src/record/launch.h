@@ -12,6 +12,8 @@ rks_status rks_preload_list(const char *scratch, rks_arena *arena, const char **
 
 /* Finds a program as a shell does. NULL if it is not found or memory is short; errno tells. */
 const char *rks_find_program(const char *name, rks_arena *arena);
+/* The error for a NULL from rks_find_program(). */
+rks_status rks_fail_to_find(const char *name, rks_error *err);
 /* Warns if the dynamic linker will not preload into it. */
 void rks_check_program(rks_context *ctx, const char *path);
 

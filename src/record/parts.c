@@ -6,11 +6,19 @@
 #include "record/counters.h"
 #include "record/listing.h"
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* A rank that is a command ahead of the others can have the folder claimed under its hands. */
 enum { ATTEMPTS = 4 };
+
+void rks_discard_used(const char *folder)
+{
+    char used[PATH_MAX + sizeof ".used"];
+    (void)snprintf(used, sizeof used, "%s.used", folder);
+    rks_folder_remove(rename(folder, used) == 0 ? used : folder);
+}
 
 static rks_status put_file(const char *folder, const char *name, const void *bytes, size_t size,
                            rks_error *err)
@@ -76,7 +84,7 @@ rks_status rks_parts_hand_in(rks_context *ctx, const char *folder, const rks_ses
     rks_status st = RKS_ERR_IO;
     for (int attempt = 0; st == RKS_ERR_IO && attempt < ATTEMPTS; attempt++)
         st = write_part(ctx, folder, session, part, err);
-    if (st == RKS_OK) rks_folder_remove(folder);
+    if (st == RKS_OK) rks_discard_used(folder);
     free(part);
     return st;
 }

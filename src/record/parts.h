@@ -9,6 +9,10 @@
 /* A part that is still being written has a hidden name. */
 #define RKS_PART_PATTERN "[!.]*.part"
 
+/* Removes a session or parts that have been used. If that is cut short, what remains is not taken
+ * for a killed recording, whose partial log would replace the whole one. */
+void rks_discard_used(const char *folder);
+
 /* Copies a session into its folder of parts, and removes it. */
 rks_status rks_parts_hand_in(rks_context *ctx, const char *folder, const rks_session *session,
                              rks_error *err);

@@ -33,6 +33,19 @@ const char *rks_find_program(const char *name, rks_arena *arena)
     return NULL;
 }
 
+rks_status rks_fail_to_find(const char *name, rks_error *err)
+{
+    if (errno == ENOMEM) return rks_fail_memory(err);
+    rks_status st = rks_fail_errno(err, "%s: cannot run", name);
+    if (!strchr(name, '/') && !rks_is_folder(name) && access(name, X_OK) == 0)
+        return rks_fail(err, st, "%s: is not in PATH; for the one in this folder, write ./%s", name,
+                        name);
+    if (strpbrk(name, " |<>;="))
+        return rks_fail(err, st, "%s: is no program; a shell's command line goes in: sh -c '...'",
+                        name);
+    return st;
+}
+
 /* NULL if there is nothing against it. */
 static const char *obstacle(int fd)
 {

@@ -21,6 +21,9 @@ expect 2 "$RANKSCOPE" record -o train.py touch ran
 equal "$(cat train.py)" 'print(1)'
 expect 127 "$RANKSCOPE" record 'ls | wc'
 contains stderr "sh -c"
+cp "$KNOWN" in-this-folder
+expect 127 "$RANKSCOPE" record in-this-folder
+contains stderr "write ./in-this-folder"
 [ ! -e ran ] || fail "the command ran although its log had nowhere to go"
 record -- "$KNOWN"_static pattern
 contains stderr "is statically linked"
@@ -57,6 +60,13 @@ mkdir skip skipped
 touch_all='for f in a.tmp keep.tmp skip/b skipped/c /dev/null; do echo >$f; done; read -r l </etc/passwd'
 record --exclude '*.tmp' --exclude skip/ --include /dev/nul? --include '*/keep.*' -- sh -c "$touch_all"
 equal "$(awk -F '\t' '$4 == "POSIX_OPENS" && $6 !~ /stdout/ { sub(".*/", "", $6); print $6 }' parsed | xargs)" "keep.tmp c null"
+
+expect 0 env -C /etc "$RANKSCOPE" record -o "$PWD/log.darshan" cat passwd
+contains stderr "add: --include ."
+expect 0 env -C /etc "$RANKSCOPE" record -q -o "$PWD/log.darshan" --include . cat passwd
+equal "$(cat stderr)" ""
+parse log.darshan
+counters etc/passwd POSIX OPENS=1
 
 # Past Darshan's own limits nothing is lost; past ours the log says so.
 record --dxt -- sh -c "$KNOWN files 5000; $KNOWN requests 60000"
@@ -149,6 +159,16 @@ done
 parse log.darshan
 RANK=-1 counters data POSIX WRITES=3
 nothing_left
+
+# The last rank is killed as it clears up, after its log is written.
+SLURM_PROCID=0 expect 0 "$RANKSCOPE" record -o log.darshan -- "$KNOWN" requests 2
+SLURM_PROCID=1 expect 0 "$RANKSCOPE" record -o log.darshan -- "$KNOWN" requests 2
+SLURM_PROCID=2 expect 137 strace -e trace=rmdir -e inject=rmdir:signal=KILL:when=2 \
+    "$RANKSCOPE" record -o log.darshan -- "$KNOWN" requests 2
+expect 1 "$RANKSCOPE" record --recover .
+parse log.darshan
+RANK=-1 counters data POSIX WRITES=6
+rm -r ./*.parts.used
 
 # Each rank records three commands in a row, and some are ahead of the others.
 mkdir rounds

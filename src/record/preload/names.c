@@ -1,6 +1,7 @@
 #include "record/preload/names.h"
 #include "record/preload/descriptors.h"
 #include "record/preload/wrap.h"
+#include "record/system_paths.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -76,20 +77,9 @@ static bool listed(const char *list, const char *path)
     return false;
 }
 
-static bool is_system_path(const char *path)
-{
-    static const char folders[][8] = {"/etc/",   "/dev/", "/usr/",  "/bin/", "/boot/", "/lib/",
-                                      "/lib64/", "/opt/", "/sbin/", "/sys/", "/proc/", "/var/"};
-    static const char burst_buffer[] = "/var/opt/cray/dws/mounts/";
-    for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
-        if (path[1] == folders[i][1] && strncmp(path, folders[i], strlen(folders[i])) == 0)
-            return strncmp(path, burst_buffer, sizeof burst_buffer - 1) != 0;
-    return false;
-}
-
 static rks_mapped_file *file_named(rks_layer layer, const char *name, size_t length)
 {
-    bool unwanted = is_system_path(name) || listed(excluded, name) || listed(mpi_scratch, name);
+    bool unwanted = rks_is_system_path(name) || listed(excluded, name) || listed(mpi_scratch, name);
     return unwanted && !listed(included, name) ? NULL : rks_store_file(layer, name, length);
 }
 
