@@ -43,8 +43,10 @@ static rks_status show(cli_session *session, const rks_report *report, const cli
     }
     if (forms->json) return rks_report_print(report, RKS_REPORT_JSON, stdout, &session->err);
     if (session->quiet) return RKS_OK;
-    return rks_report_print(report, cli_uses_colour(stdout) ? RKS_REPORT_COLOUR : RKS_REPORT_TEXT,
-                            stdout, &session->err);
+    /* Open MPI gives each process a terminal, wherever its own output goes. */
+    bool colour = cli_uses_colour(stdout) && !session->under_mpi;
+    return rks_report_print(report, colour ? RKS_REPORT_COLOUR : RKS_REPORT_TEXT, stdout,
+                            &session->err);
 }
 
 int cli_finish_report(cli_session *session, rks_status status, rks_report *report,

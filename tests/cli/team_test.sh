@@ -29,6 +29,9 @@ failed_cleanly 'cannot write'
 expect 2 mpirun -n 2 "$mpi" view run
 failed_cleanly 'runs in one process'
 
+expect 0 env -u NO_COLOR TERM=xterm mpirun -n 2 "$mpi" report run
+"$RANKSCOPE" report run | cmp - stdout
+
 # No process relies on another's being quick.
 "$RANKSCOPE" export whole --to otf2 --ranks 0-1 --end 1ms -o pair
 for format in bin txt; do
