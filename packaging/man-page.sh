@@ -3,10 +3,20 @@
 set -euo pipefail
 rankscope=$1
 
-verbatim() {
-    echo .nf
-    sed -e 's/\\/\\e/g' -e 's/-/\\-/g' -e 's/^/\\\&/'
-    echo .fi
+# Turns a help text into paragraphs and tagged lists, which man fills to the reader's width.
+typeset_help() {
+    sed -e 's/\\/\\e/g' -e 's/-/\\-/g' | awk '
+        /^Usage: / { print ".B " substr($0, 8); next }
+        /^(Options|Commands):$/ { next }
+        /^$/ { print ".PP"; next }
+        /^(  [a-z\\]|      \\-)/ {
+            sub(/^ +/, "")
+            gap = index($0 "  ", "  ")
+            print ".TP\n.B " substr($0, 1, gap - 1)
+            $0 = substr($0, gap)
+        }
+        { sub(/^ +/, "") }
+        /./ { print "\\&" $0 }'
 }
 
 # describe [COMMAND]: a subsection for each command under it.
@@ -17,7 +27,7 @@ describe() {
             describe "$@" "$command"
         else
             echo ".SS ${*:+$* }$command"
-            "$rankscope" "$@" "$command" --help | verbatim
+            "$rankscope" "$@" "$command" --help | typeset_help
         fi
     done
 }
@@ -27,7 +37,7 @@ cat <<PAGE
 .SH NAME
 rankscope \\- tell why a parallel job is slow
 .SH DESCRIPTION
-$("$rankscope" --help | verbatim)
+$("$rankscope" --help | typeset_help)
 .SH COMMANDS
 $(describe)
 .SH EXIT STATUS
@@ -46,10 +56,15 @@ Done, but the input was damaged and the result is incomplete.
 .TP
 4
 A \\-\\-fail\\-over gate tripped.
+.PP
+record exits as its command did.
 .SH ENVIRONMENT
 .TP
 RANKSCOPE_CACHE
 Where view keeps converted files, instead of ~/.cache/rankscope.
+.TP
+DARSHAN_LOGPATH
+The site's Darshan logs, for report \\-\\-job and \\-\\-last.
 .TP
 NO_COLOR
 Turns colours off.

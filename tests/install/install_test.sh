@@ -16,7 +16,7 @@ RANKSCOPE_PREFIX=$PWD/prefix venv/bin/python -m pip install -q --no-index --no-b
 equal "$(venv/bin/rankscope --version)" "rankscope $(sed -n 's/^version = "\(.*\)"/\1/p' checkout/pyproject.toml)"
 
 contains prefix/share/man/man1/rankscope.1 '.SS darshan parse'
-contains prefix/share/man/man1/rankscope.1 '\-\-align\-clocks'
+contains prefix/share/man/man1/rankscope.1 '.B \-\-align\-clocks'
 
 completions() {
     COMP_WORDS=("$RANKSCOPE" "$@")
