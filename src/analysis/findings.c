@@ -322,7 +322,7 @@ static void tell_transfer(teller *t)
                          rks_path_region(show, path)->name,
                          rks_count((double)show->paths[path].calls).text);
     tell_place(t, finding, path);
-    if (messages)
+    if (messages > 1)
         rks_finding_evidence(finding, "The %s messages have %s on average.",
                              rks_count((double)messages).text,
                              rks_bytes((double)totals->bytes / (double)messages).text);

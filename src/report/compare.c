@@ -9,6 +9,8 @@
 /* Two runs of one job rarely agree more closely than this. */
 static const double NOISE = 0.01;
 static const double SERIOUS = 0.10;
+/* From here on a factor reads better than a percentage. */
+static const double MANY_TIMES = 10;
 /* Keeps a slowdown of exactly the allowance from tripping the gate through rounding. */
 static const double ROUNDING = 1e-12;
 
@@ -77,6 +79,13 @@ static void put_change(rks_node *object, const rks_change *change)
     rks_put_number(object, "ratio", change_ratio(change));
 }
 
+static void cell_times(rks_node *cells, double factor)
+{
+    char text[sizeof(rks_figure) + sizeof " times"];
+    snprintf(text, sizeof text, "%s times", rks_count(round(factor)).text);
+    rks_cell_text(cells, text);
+}
+
 void rks_compare_table(rks_report *report, rks_node *section, const rks_change_table *table,
                        const rks_change *changes, size_t count)
 {
@@ -100,6 +109,8 @@ void rks_compare_table(rks_report *report, rks_node *section, const rks_change_t
             rks_cell_text(cells, "gone");
         else if (isnan(ratio))
             rks_cell_text(cells, "new");
+        else if (ratio >= MANY_TIMES)
+            cell_times(cells, ratio + 1);
         else
             rks_cell(cells, ratio);
     }
@@ -128,7 +139,7 @@ static rks_node *add_verdict(rks_report *report, const rks_change *seconds, bool
     rks_finding finding = {.id = "unchanged",
                            .level = RKS_LEVEL_OK,
                            .seconds = fmax(amount, 0),
-                           .advice = "Nothing to do.",
+                           .advice = "",
                            .leads = true};
     rks_figure before = rks_seconds(seconds->value[RKS_BEFORE]);
     rks_figure after = rks_seconds(seconds->value[RKS_AFTER]);

@@ -103,10 +103,18 @@ test("a real report draws and prints, and loads nothing", async () => {
   const summaries = await page.locator(".rp-summary").allTextContents();
   assert.deepEqual(
     summaries,
-    findings.map(({ summary }) => summary),
+    findings.map(({ summary }) => summary.replaceAll("`", "").replace(/^rank/, "Rank")),
   );
+  assert.equal(await page.locator(".rp-summary code").first().textContent(), "jacobi_sweep");
+  const branch = page.locator("[data-section=flame] td", { hasText: /^jacobi_sweep$/ });
+  assert.equal(await branch.evaluate((cell) => cell.style.paddingLeft), "36px");
+  const marks = page.locator("[data-section=matrix] .rp-ticks-top span");
+  assert.deepEqual(await marks.allTextContents(), ["0", "50", "100", "150", "200", "250"]);
   await page.emulateMedia({ media: "print" });
   assert.equal(await page.locator(".rp-contents").isVisible(), false);
+  const more = page.locator(".rp-table .rp-link").first();
+  const printed = await more.evaluate((link) => getComputedStyle(link, "::after").content);
+  assert.equal(printed, '"The first 15 of 100 rows."');
   assert.deepEqual(
     requests.filter((url) => !url.endsWith(".html")),
     [],

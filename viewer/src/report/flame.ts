@@ -5,6 +5,7 @@ import { formatValue, share } from "./values";
 
 const ROW_HEIGHT = 21;
 const NARROWEST = 1 / 1500;
+const NARROWEST_NAMED = 1 / 35;
 
 interface Frame {
   depth: number;
@@ -47,7 +48,7 @@ export function renderFlame(flame: Flame): HTMLElement {
       const width = Math.min(frame.start + frame.value, focus.start + focus.value) - from;
       if (!(width > focus.value * NARROWEST)) return [];
       deepest = Math.max(deepest, frame.depth);
-      const element = h("div", "", frame.name);
+      const element = h("div", "", width > focus.value * NARROWEST_NAMED && frame.name);
       const part = formatPercent(frame.value / frames[0].value);
       element.title = `${frame.name}: ${formatValue(frame.value, flame.unit)} (${part})`;
       element.style.left = share(from - focus.start, focus.value);

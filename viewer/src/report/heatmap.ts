@@ -1,6 +1,6 @@
 import { h } from "../core/dom";
 import type { Axis, Heatmap } from "./types";
-import { formatValue, largest } from "./values";
+import { formatValue, largest, share } from "./values";
 
 /** Pale yellow to deep purple, darker at every step, so that it also works in grey. */
 const RAMP = [
@@ -9,6 +9,8 @@ const RAMP = [
   [205, 70, 85],
   [125, 45, 140],
 ];
+
+const MOST_TICKS = 7;
 
 function shade(fraction: number): number[] {
   const position = Math.min(Math.max(fraction, 0), 1) * (RAMP.length - 1);
@@ -27,27 +29,35 @@ function describeCell(axis: Axis, cell: number): string {
   return `${axis.title} ${first === last ? first : `${first} to ${last}`}`;
 }
 
-function ticks(axis: Axis, side: "left" | "top"): HTMLElement {
-  const whole = axis.unit === "id";
-  const steps = whole ? Math.max(Math.min(4, axis.to - axis.from - 1), 1) : 4;
-  const marks = Array.from({ length: steps + 1 }, (_, step) => {
-    const span = axis.to - axis.from;
-    const offset = whole ? Math.round(((span - 1) * step) / steps) : (span * step) / steps;
-    const mark = h("span", "", formatValue(axis.from + offset, axis.unit));
-    mark.style[side] = `${(100 * (offset + (whole ? 0.5 : 0))) / span}%`;
-    return mark;
-  });
+/** At round values. An id's mark lies in the middle of its cell. */
+function ticks({ from, to, unit }: Axis, side: "left" | "top"): HTMLElement {
+  const whole = unit === "id";
+  const rough = Math.max((to - from) / MOST_TICKS, whole ? 1 : 0);
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * ([1, 2, 5].find((factor) => power * factor >= rough) ?? 10);
+  const marks = Array.from(
+    { length: MOST_TICKS + 1 },
+    (_, i) => (Math.ceil(from / step) + i) * step,
+  )
+    .filter((value) => (whole ? value < to : value <= to))
+    .map((value) => {
+      const mark = h("span", "", formatValue(value, unit));
+      mark.style[side] = share(value - from + (whole ? 0.5 : 0), to - from);
+      return mark;
+    });
   return h("div", `rp-ticks-${side}`, ...marks);
 }
 
 export function renderHeatmap({ x, y, value, values }: Heatmap): HTMLElement {
   if (values.length === 0) return h("p", "rp-note", "None.");
   const most = largest(values);
-  const least = values.reduce(
-    (low: number, one) => (one && one > 0 && one < low ? one : low),
-    most,
-  );
-  const logarithmic = most > least * 100;
+  const filled = Float64Array.from(values, Number)
+    .filter((one) => one > 0)
+    .sort();
+  const least = filled[0];
+  // A few tiny values must not bring on a scale that makes all the others look alike.
+  const logarithmic =
+    most > 30 * filled[filled.length >> 1] || most > 1000 * filled[filled.length >> 2];
   const fraction = (one: number): number =>
     logarithmic ? Math.log(one / least) / Math.log(most / least) : one / most;
 

@@ -5,6 +5,7 @@ import { renderBars, renderColumns, renderLegend } from "./bars";
 import { renderFlame } from "./flame";
 import { renderHeatmap } from "./heatmap";
 import { renderPlot } from "./plot";
+import { prose } from "./prose";
 import "./report.css";
 import { renderTable } from "./table";
 import type { Block, Chart, Fact, Finding, Moment, Report } from "./types";
@@ -65,7 +66,7 @@ function renderFinding(finding: Finding, open: boolean, { onMoment }: ReportOpti
     "details",
     "",
     h("summary", "", example ? "Evidence and example" : "Evidence"),
-    h("ul", "", ...evidence.map((line) => h("li", "", line))),
+    h("ul", "", ...evidence.map((line) => h("li", "", ...prose(line)))),
     !!example && h("pre", "", example),
   );
   details.open = open;
@@ -78,8 +79,8 @@ function renderFinding(finding: Finding, open: boolean, { onMoment }: ReportOpti
     h(
       "div",
       "",
-      h("p", "rp-summary", summary),
-      !!advice && h("p", "", advice),
+      h("p", "rp-summary", ...prose(summary)),
+      !!advice && h("p", "", ...prose(advice)),
       (evidence.length > 0 || !!example) && details,
       jump ?? null,
     ),

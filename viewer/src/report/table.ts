@@ -4,6 +4,9 @@ import type { Table, Value } from "./types";
 import { formatValue, largest, share } from "./values";
 
 const FIRST_ROWS = 15;
+const LONGEST_UNBROKEN = 20;
+/** How a tree marks a level of depth for the terminal. */
+const INDENT = /^(?:\. )+/;
 
 function compare(a: Value, b: Value): number {
   if (typeof a === "number" && typeof b === "number") return a - b;
@@ -21,7 +24,11 @@ export function renderTable({ columns, rows }: Table): HTMLElement {
 
   const cell = (value: Value, c: number): HTMLElement => {
     const { unit } = columns[c];
-    const element = h("td", unit === "text" ? "rp-text" : "", formatValue(value, unit));
+    const text = formatValue(value, unit);
+    const depth = (INDENT.exec(text)?.[0].length ?? 0) / 2;
+    const element = h("td", unit === "text" ? "rp-text" : "", text.slice(2 * depth));
+    if (text.length <= LONGEST_UNBROKEN) element.style.whiteSpace = "pre";
+    if (depth > 0) element.style.paddingLeft = `${8 + 14 * depth}px`;
     if (typeof value === "number" && scales[c] > 0 && rows.length > 1)
       element.style.backgroundSize = `${share(value, scales[c])} 100%`;
     return element;
@@ -52,6 +59,7 @@ export function renderTable({ columns, rows }: Table): HTMLElement {
     draw();
   });
   more.className = "rp-link";
+  more.dataset.printed = `The first ${shown} of ${formatCount(rows.length)} rows.`;
   draw();
   const table = h("table", "", h("thead", "", h("tr", "", ...headings)), body);
   return h(
