@@ -1,4 +1,4 @@
-/* Usage: viewer_traces small|dense|far FOLDER
+/* Usage: viewer_traces small|dense|far|metered FOLDER
  * Writes a trace whose every figure the browser tests know. */
 #include "support/paper.h"
 #include <stdio.h>
@@ -93,17 +93,31 @@ static paper *far(void)
     return p;
 }
 
+/* One thread that is always in MPI, and 60 meters, of which only the last reads anything. */
+static paper *metered(void)
+{
+    paper *p = paper_open(1);
+    uint32_t power = define_counter(p, "power", "W", OTF2_METRIC_ABSOLUTE_POINT);
+    uint32_t meter = 0;
+    for (int i = 0; i < 60; i++)
+        meter = paper_thread(p, 0, OTF2_LOCATION_TYPE_METRIC);
+    paper_call(p, 0, "MPI_Wait", 0, 10000);
+    sample(p, meter, 0, power, 80);
+    sample(p, meter, 10000, power, 90);
+    return p;
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         paper *(*write)(void);
-    } traces[] = {{"small", small}, {"dense", dense}, {"far", far}};
+    } traces[] = {{"small", small}, {"dense", dense}, {"far", far}, {"metered", metered}};
     for (size_t i = 0; argc == 3 && i < sizeof traces / sizeof *traces; i++) {
         if (strcmp(argv[1], traces[i].name) != 0) continue;
         paper_save(traces[i].write(), argv[2]);
         return 0;
     }
-    (void)fputs("usage: viewer_traces small|dense|far FOLDER\n", stderr);
+    (void)fputs("usage: viewer_traces small|dense|far|metered FOLDER\n", stderr);
     return 2;
 }

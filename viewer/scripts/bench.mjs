@@ -16,6 +16,9 @@ import { countBytes } from "../tests/support/traffic.mjs";
 const RUNS = Number(process.env.RUNS ?? 3);
 const SCREEN = { width: 1440, height: 860 };
 const FRAMES = 24;
+const OVERLAYS = { waits: 1, path: 1 };
+/** All that the timeline can add to its lanes. */
+const EVERYTHING = { ...OVERLAYS, "timeline.counters0": "0~1", "timeline.messages": "all" };
 
 const result = (what, figure, target = "") => console.log(`| ${what} | ${figure} | ${target} |`);
 const megabytes = (bytes) => `${(bytes / 1e6).toFixed(2)} MB`;
@@ -37,16 +40,17 @@ async function firstPicture(url) {
 }
 
 /** The most that one move fetches, over zooms from the whole run to a few calls, pans and seeks. */
-async function costliestMove({ page, fetched }) {
-  await page.keyboard.press("w");
-  const end = 1.15 * Number((await address(page)).window.split("~")[1]);
-  let most = fetched();
+async function costliestMove({ page, fetched }, end, shown, start) {
+  await show(page, shown);
+  fetched();
+  let most = 0;
   const move = async (begin, width, keys) => {
-    await show(page, { window: `${begin.toFixed(9)}~${(begin + width).toFixed(9)}`, ...keys });
+    const window = `${begin.toFixed(9)}~${(begin + width).toFixed(9)}`;
+    await show(page, { window, ...shown, ...keys });
     most = Math.max(most, fetched());
   };
-  for (let width = end / 3, step = 0; width > 1e-4; width /= 8, step++) {
-    const begin = (end - width) * ((0.4 + step * 0.618) % 1);
+  for (let width = end / 3, step = 0; width > 1e-4; width /= 4, step++) {
+    const begin = (end - width) * ((start + step * 0.618) % 1);
     await move(begin, width);
     await move(begin + width / 2, width);
     await move(begin, width, {
@@ -55,7 +59,7 @@ async function costliestMove({ page, fetched }) {
       "timeline.messages": "all",
     });
   }
-  return { most, end };
+  return most;
 }
 
 /** Milliseconds of CPU that the page's scripts take for each frame of panning or of playing. */
@@ -109,8 +113,14 @@ async function measureSpace(name, { page, fetched }, end) {
   for (const [i, mode] of ["late-calls", "work", "call-run", "activity"].entries()) {
     await show(page, at((0.3 + i * 0.618) % 1, mode));
     most = Math.max(most, fetched());
+    await show(page, { ...at((0.7 + i * 0.618) % 1, mode), ...OVERLAYS });
+    most = Math.max(most, fetched());
   }
-  result(`${name}: space view, costliest seek`, megabytes(most), "at most 4 MB");
+  result(
+    `${name}: space view, costliest seek, with or without overlays`,
+    megabytes(most),
+    "at most 4 MB",
+  );
   const ms = await scriptTime(page, at(0.5, "late-calls"), false);
   result(`${name}: space view, script CPU per frame, playing`, `${ms.toFixed(1)} ms`, "under 8 ms");
 }
@@ -134,8 +144,15 @@ for (const file of process.argv.slice(2)) {
     `${ms.toFixed(0)} ms, ${(ms / smallest).toFixed(2)} times the smallest`,
     "at most 1.5 times",
   );
-  const { most, end } = await costliestMove(opened);
-  result(`${name}: costliest zoom, pan or seek`, megabytes(most), "at most 4 MB");
+  await page.keyboard.press("w");
+  const end = 1.15 * Number((await address(page)).window.split("~")[1]);
+  for (const [what, shown, start] of [
+    ["", {}, 0.4],
+    [", with overlays, tracks and all messages", EVERYTHING, 0.85],
+  ]) {
+    const most = await costliestMove(opened, end, shown, start);
+    result(`${name}: costliest zoom, pan or seek${what}`, megabytes(most), "at most 4 MB");
+  }
   const wide = { window: `${(0.3 * end).toFixed(6)}~${(0.5 * end).toFixed(6)}` };
   const close = {
     window: `${(0.6 * end).toFixed(6)}~${(0.6 * end + Math.min(0.004, 0.1 * end)).toFixed(6)}`,
@@ -159,5 +176,8 @@ for (const file of process.argv.slice(2)) {
     "under 500 MB",
   );
   await page.close();
+  const space = await firstPicture(`${url}#tab=space`);
+  result(`${name}: first picture of the space view`, megabytes(space.bytes), "at most 2 MB");
+  await space.page.close();
 }
 await closeBrowser();

@@ -6,7 +6,7 @@ import { extname, join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { assertColour, closeBrowser, newPage, open, settled, show } from "./support/browser.mjs";
 import { knownTrace, rankscope, SCRATCH, view } from "./support/product.mjs";
-import { COLOUR, SHADED, textOf, timeline } from "./support/timeline.mjs";
+import { COLOUR, mix, SHADED, textOf, timeline } from "./support/timeline.mjs";
 
 const SMALL = { end: 10, lanes: 5, gutter: 200 };
 
@@ -114,11 +114,14 @@ describe("an exported site", () => {
   });
 });
 
-test("an incomplete trace has a banner, and a lost server a message", async () => {
+test("an incomplete trace has a banner and red labels, and a lost server a message", async () => {
   const trace = knownTrace("small", join(SCRATCH, "cut"));
   truncateSync(join(trace, "traces/3.evt"), 30);
   const page = await open(await view(trace));
   assert.match(await textOf(page, ".notice.warn"), /is incomplete/);
+  const at = await timeline(page, SMALL).colours();
+  assertColour(at(-0.1, 4.2), mix("#c22f2a", COLOUR.empty, 0.22));
+  assertColour(at(-0.1, 3.2), COLOUR.empty);
   await page.context().setOffline(true);
   await page.getByRole("tab", { name: "Report" }).click();
   await page.getByText("The server does not answer").waitFor();
@@ -126,6 +129,32 @@ test("an incomplete trace has a banner, and a lost server a message", async () =
   await page.context().setOffline(false);
   await page.getByText("Try again").click();
   assert.match(await textOf(page, ".view-report"), /Incomplete/);
+  await page.close();
+});
+
+test("a large run is analysed only when the user asks", async () => {
+  const page = await newPage();
+  const asked = [];
+  page.on("request", (request) => request.url().endsWith("report/0.json") && asked.push(request));
+  await page.addInitScript(() => {
+    // The page takes the size of a run from the worker's description of its file.
+    const { set } = Object.getOwnPropertyDescriptor(Worker.prototype, "onmessage");
+    const enlarged = (handler) => (event) => {
+      if (event.data.result?.events) event.data.result.events = 1e9;
+      handler(event);
+    };
+    Object.defineProperty(Worker.prototype, "onmessage", {
+      set(handler) {
+        set.call(this, enlarged(handler));
+      },
+    });
+  });
+  await page.goto(await view(knownTrace("small")));
+  assert.match(await textOf(page, ".findings"), /^This run is large/);
+  assert.equal(asked.length, 0);
+  await page.getByRole("button", { name: "Find what cost the time" }).click();
+  assert.match(await textOf(page, ".findings"), /^WARN Some waiting is unknown/);
+  assert.equal(asked.length, 1);
   await page.close();
 });
 

@@ -142,7 +142,7 @@ describe("a small log", () => {
 test("a dense log is sampled, says so, and is exact when zoomed in or read whole", async () => {
   const page = await newPage();
   const fetched = countBytes(page);
-  await page.goto(await view(knownLog("96")));
+  await page.goto(await view(knownLog("32")));
   await settled(page);
   assert.ok(fetched() < 2e6);
   assert.match(
@@ -150,17 +150,22 @@ test("a dense log is sampled, says so, and is exact when zoomed in or read whole
     /^In a request Too many requests: figures from a sample/,
   );
   await show(page, { window: "4.9982~5.0022" });
-  const { colour } = await chart(page, { across: 4, panels: 1, lines: 96 });
+  const { colour } = await chart(page, { across: 4, panels: 1, lines: 32 });
   assertColour(colour(0.1, 0, 20.4), WRITE);
   assertColour(colour(0.5, 0, 20.4), BLANK);
   assertColour(colour(2, 0, 20.4), READ);
-  await show(page, { window: "3.9999~6.9999", "io.chart": "ost-bytes" });
+  await show(page, { "io.chart": "ost-bytes" });
   assert.match(await textOf(page, ".view-io .empty"), /needs every request/);
   await page.getByRole("button", { name: "Read all" }).click();
   assert.match(
     await textOf(page, ".totals"),
-    /^In view Requests .* POSIX read 192,000 11.7 GiB 96 s POSIX write 96,000 /,
+    /^In view Requests .* POSIX read 160,000 9.77 GiB 80 s POSIX write 160,000 /,
   );
+  // What was read whole stays in the cache.
+  fetched();
+  await page.getByText("Transfer sizes").click();
+  await settled(page);
+  assert.ok(fetched() < 1e6);
   await page.close();
 });
 

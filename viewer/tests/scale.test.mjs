@@ -10,6 +10,7 @@ import {
   closeBrowser,
   newPage,
   open,
+  pixels,
   settled,
   show,
 } from "./support/browser.mjs";
@@ -36,6 +37,21 @@ describe("a dense trace", () => {
     assertColour(at(1.5, 7.5), mix(COLOUR.p2p, COLOUR.compute, 0.6));
     assertColour(at(4.5, 7.5), mix(COLOUR.p2p, COLOUR.compute, 0.2));
     assertColour(at(1.5, 8.5), mix(COLOUR.p2p, COLOUR.compute, 0.2));
+  });
+
+  test("overlays, a track, a stack and all messages together keep to the bound", async () => {
+    const everything = {
+      waits: 1,
+      path: 1,
+      "timeline.counters0": "0",
+      "timeline.stacks0": "3",
+      "timeline.messages": "all",
+    };
+    for (const window of ["0~2.6", "4.6~6", "3~3.5"]) {
+      fetched();
+      await show(page, { window, ...everything });
+      assert.ok(fetched() < 4e6);
+    }
   });
 
   test("zooming in ends at single calls, at a bounded cost for each step", async () => {
@@ -114,6 +130,18 @@ test("times past 2^53 ticks stay exact, in a lone row and its open stack", async
     await textOf(page, ".details"),
     /Begins 1152921504.606846977 s Ends 1152921504.606846980 s Ticks 3 /,
   );
+  await page.close();
+});
+
+test("meters take no room from the calls, and a track finds its meter", async () => {
+  const page = await open(`${await view(knownTrace("metered"))}#timeline.counters0=0`);
+  const plot = timeline(page, { end: 10, lanes: 1, gutter: 200 });
+  assertColour((await plot.colours())(5, 0.9), COLOUR.p2p);
+  const { at, width, height } = await pixels(page, ".overview");
+  assertColour(at(width / 2, 0.2 * height), COLOUR.p2p);
+  const box = await page.locator("canvas.timeline").boundingBox();
+  await page.mouse.move(box.x + box.width / 2, box.y + box.height - 20);
+  assert.equal(await textOf(page, ".tooltip"), "power 80 W");
   await page.close();
 });
 

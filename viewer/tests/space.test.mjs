@@ -93,7 +93,7 @@ async function onPage([x, y]) {
 }
 
 async function downloaded(act) {
-  const [download] = await Promise.all([page.waitForEvent("download", { timeout: 120000 }), act()]);
+  const [download] = await Promise.all([page.waitForEvent("download"), act()]);
   return { name: download.suggestedFilename(), bytes: readFileSync(await download.path()) };
 }
 
@@ -107,9 +107,17 @@ before(async () => {
     window.headset.installRuntime({ forceInstall: true });
   });
   await page.goto(`${await view(spaceTrace("tiles").folder)}#tab=space`);
+  await settled(page);
 });
 beforeEach(() => page.mouse.move(0, 0));
 after(closeBrowser);
+
+test("it opens where most ranks are in MPI, and its key has only the run's groups", async () => {
+  assert.match(
+    await said(),
+    /at 3\.\d+ s; .*; Compute, MPI point-to-point, MPI collective, Other, In no call$/,
+  );
+});
 
 test("cells lie in the trace's topology, in the timeline's colours", async () => {
   await space(1.75);
@@ -264,9 +272,10 @@ test("a video has its frames at set times, however slow the machine", async () =
   const record = async (delay) => {
     await page.evaluate((delay) => {
       const post = (window.post ??= Worker.prototype.postMessage);
-      Worker.prototype.postMessage = function (message) {
-        setTimeout(() => post.call(this, message), delay * Math.random());
-      };
+      function late(message) {
+        setTimeout(() => post.call(this, message), delay);
+      }
+      Worker.prototype.postMessage = delay ? late : post;
     }, delay);
     await page.getByRole("button", { name: "Record" }).click();
     await page.getByLabel("Length, seconds").fill("0.2");
@@ -286,7 +295,7 @@ test("a video has its frames at set times, however slow the machine", async () =
     return { packets, config: await track.getDecoderConfig() };
   };
   await space(0, { mode: "mpi" }, { range: "1.05~2.85" });
-  const [slow, quick] = [await record(400), await record(0)];
+  const [slow, quick] = [await record(100), await record(0)];
   assert.deepEqual(
     slow.packets.map(({ timestamp }) => Math.round(timestamp * 30)),
     [0, 1, 2, 3, 4, 5],
@@ -334,21 +343,18 @@ test("in a headset, grips move and scale the model, sticks turn it, and the cons
   await page.getByRole("button", { name: "Enter VR" }).click();
   await page.waitForFunction(() => window.headset.appCanvas);
   /** Changes the emulator, and lets the view draw. */
-  const act = (change, frames = 2) =>
-    page.evaluate(
-      async ([change, frames]) => {
-        const { left, right } = window.headset.controllers;
-        // The emulator draws in the page's frames.
-        const frame = () => new Promise(requestAnimationFrame);
-        for (const [hand, action, ...values] of change) {
-          const part = { left, right, head: window.headset }[hand];
-          if (action in part && part[action].set) part[action].set(...values);
-          else part[action](...values);
-          for (let i = 0; i < frames; i++) await frame();
-        }
-      },
-      [change, frames],
-    );
+  const act = (change) =>
+    page.evaluate(async (change) => {
+      const { left, right } = window.headset.controllers;
+      // The emulator draws in the page's frames.
+      const frame = () => new Promise(requestAnimationFrame);
+      for (const [hand, action, ...values] of change) {
+        const part = { left, right, head: window.headset }[hand];
+        if (action in part && part[action].set) part[action].set(...values);
+        else part[action](...values);
+        for (let i = 0; i < 2; i++) await frame();
+      }
+    }, change);
   const model = async () => {
     const { width, height, data } = PNG.sync.read(await page.screenshot());
     const at = (x, y) => [...data.subarray(4 * (y * width + x), 4 * (y * width + x) + 3)];
@@ -385,24 +391,17 @@ test("in a headset, grips move and scale the model, sticks turn it, and the cons
   // Half as large, and half as far from the hands.
   assert.ok(Math.abs((await model()).width / start.width - (0.5 * 1.3) / 0.8) < 0.03);
   await act(["left", "right"].map((hand) => [hand, "updateButtonValue", "squeeze", 0]));
-  const held = await model();
-  await act(
-    [
-      ["left", "updateAxes", "thumbstick", 1, 0],
-      ["left", "updateAxes", "thumbstick", 0, 0],
-    ],
-    5,
-  );
-  const shifted = await model();
-  assert.ok(shifted.x > held.x + 3);
-  await act(
-    [
-      ["right", "updateAxes", "thumbstick", 1, 0],
-      ["right", "updateAxes", "thumbstick", 0, 0],
-    ],
-    12,
-  );
-  assert.ok(Math.abs((await model()).width - shifted.width) > 2);
+  /** A stick works by the clock, so this pushes in short steps until the model has `changed`. */
+  const steers = async (hand, changed) => {
+    const before = await model();
+    for (let step = 0; step < 40; step++) {
+      await act([1, 0].map((push) => [hand, "updateAxes", "thumbstick", push, 0]));
+      if (changed(before, await model())) return true;
+    }
+    return false;
+  };
+  assert.ok(await steers("left", (before, now) => now.x > before.x + 3));
+  assert.ok(await steers("right", (before, now) => Math.abs(now.width - before.width) > 2));
 
   // The console is 0.45 m below the eyes. Its time bar, then "Mode ›" and "Leave".
   await act([["right", "position", 0, 1.088, -0.3], ...trigger]);

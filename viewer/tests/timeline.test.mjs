@@ -200,9 +200,14 @@ describe("a small trace", () => {
     await page.keyboard.press("Space");
     assert.equal((await address(page)).cursor, "10");
     assert.equal(await playing(), 0);
-    await show(page, { speed: "10", range: "2~3" });
+    await show(page, { speed: "3", range: "2~3" });
     await page.keyboard.press("Space");
-    await page.waitForTimeout(400);
+    await page.waitForFunction(() => {
+      const now = parseFloat(document.querySelector(".clock").value);
+      const looped = now < window.latest;
+      window.latest = now;
+      return looped;
+    });
     assert.equal(await playing(), 1);
     await page.keyboard.press("Space");
     near([Number((await address(page)).cursor)], [2.5], 0.5);
@@ -228,10 +233,12 @@ describe("a small trace", () => {
     await timeline(page, { ...SHAPE, begin: 1, end: 5 }).click(3, 3.5);
     await page.mouse.move(0, 0);
     await address(page);
-    const seen = await page.screenshot();
+    const shot = async () => PNG.sync.read(await page.screenshot()).data;
+    const seen = await shot();
     await page.reload();
     await settled(page);
-    assert.ok(seen.equals(await page.screenshot()));
+    // A rounded corner that was painted again in part can differ by a shade.
+    assert.ok((await shot()).every((byte, i) => Math.abs(byte - seen[i]) <= 8));
     await show(page, {
       window: "5~x",
       tab: "none",
@@ -289,12 +296,26 @@ describe("a small trace", () => {
   test("a finding of the report jumps to its moment", async () => {
     await page.getByRole("tab", { name: "Report" }).click();
     const report = await page.evaluate(async () => (await fetch("report/0.json")).json());
-    const { moment, summary } = report.findings.find((finding) => finding.moment);
-    assert.ok((await textOf(page, ".view-report")).includes(summary));
+    const { moment } = report.findings.find((finding) => finding.moment);
+    assert.match(await textOf(page, ".view-report"), /Rank 0 was 2.00 s late in solve at 2.000 s/);
     await page.getByText("Show in the timeline").first().click();
     const { tab, range, rows } = await address(page);
     assert.deepEqual([tab, moment.rank, rows], [undefined, 0, "0-0"]);
     near(secondsOf(range), [moment.begin_s, moment.end_s], 1e-9);
+  });
+
+  test("the line of findings steps through them, and shows the one that has a moment", async () => {
+    assert.match(
+      await textOf(page, ".findings"),
+      /^WARN Some waiting is unknown.* Score-P. 1 of \d$/,
+    );
+    await page.getByLabel("Previous finding").click();
+    assert.match(await textOf(page, ".findings"), / (\d) of \1$/);
+    for (let step = 0; step < 3; step++) await page.getByLabel("Next finding").click();
+    assert.match(await textOf(page, ".findings"), /^WARN Rank 0 was 2.00 s late in solve .* 3 of/);
+    await page.getByText("Show me").click();
+    const { rows, cursor } = await address(page);
+    assert.deepEqual([rows, cursor], ["0-0", "2"]);
   });
 
   test("the selection has its own matrix and flame graph", async () => {

@@ -6,6 +6,10 @@ import type { App } from "../core/view";
 import { request } from "../data/bytes";
 import { renderReport, type Report, type ReportOptions } from "../report/render";
 
+export async function fetchReport(url: string, signal?: AbortSignal): Promise<Report> {
+  return (await (await request(url, { signal })).json()) as Report;
+}
+
 export class ReportPanel {
   readonly element = h("div", "report-panel");
   private url = "";
@@ -26,8 +30,7 @@ export class ReportPanel {
     const { signal } = (this.loading = new AbortController());
     fill(element, h("p", "empty", "Analysing… A large input takes a while."));
     try {
-      const report = (await (await request(this.url, { signal })).json()) as Report;
-      renderReport(element, report, options);
+      renderReport(element, await fetchReport(this.url, signal), options);
       if (!element.textContent) fill(element, h("p", "empty", "Nothing happens here."));
     } catch (error) {
       if (signal.aborted) return;

@@ -55,6 +55,7 @@ export interface Colours {
   readonly muted: string;
   readonly line: string;
   readonly accent: string;
+  readonly damage: string;
   readonly font: string;
 }
 
@@ -77,6 +78,7 @@ export function readColours(palette: PaletteName): Colours {
     muted: colour("--muted"),
     line: colour("--line"),
     accent: colour("--accent"),
+    damage: colour("--high"),
     font: read("--font"),
   };
 }

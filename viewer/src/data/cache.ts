@@ -58,6 +58,11 @@ export class Cache {
     }
   }
 
+  drop(key: string): void {
+    this.used -= this.entries.get(key)?.bytes ?? 0;
+    this.entries.delete(key);
+  }
+
   private start(key: string, load: (signal: AbortSignal) => Promise<Sized<unknown>>): Load {
     const stop = new AbortController();
     const promise = load(stop.signal)

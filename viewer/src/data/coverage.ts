@@ -1,5 +1,6 @@
 /** Sums, for each pixel and channel, the part of its time that intervals cover. */
 import { type Clock, type Span, ticksAfter } from "../core/time";
+import { borrow, giveBack } from "./scratch";
 
 /** The ticks after some base at the left and the right edge. */
 export interface TickRange {
@@ -15,7 +16,7 @@ export class Coverage {
   /** Values in a line of a channel: two more than its pixels. */
   readonly stride: number;
   /** Differences from the pixel to the left, so that an interval costs the same at any length. */
-  private readonly channels: (Float32Array | undefined)[] = [];
+  private readonly channels: (Float32Array<ArrayBuffer> | undefined)[] = [];
   private readonly from: number;
   private readonly pixelsPerTick: number;
 
@@ -38,7 +39,7 @@ export class Coverage {
     const left = Math.max(0, this.pixelOf(begin));
     const right = Math.min(this.width, this.pixelOf(end));
     if (!(left < right && weight > 0)) return;
-    const values = (this.channels[channel] ??= new Float32Array(this.stride * this.lines));
+    const values = (this.channels[channel] ??= this.blank());
     const first = left | 0;
     const last = right | 0;
     const at = line * this.stride;
@@ -56,5 +57,15 @@ export class Coverage {
       for (let i = at, sum = 0; i < at + this.stride; i++) values[i] = sum += values[i];
     }
     return values;
+  }
+
+  /** Ends the life of what `finish` gave. */
+  release(): void {
+    for (const values of this.channels.splice(0)) if (values) giveBack(values.buffer);
+  }
+
+  private blank(): Float32Array<ArrayBuffer> {
+    const count = this.stride * this.lines;
+    return new Float32Array(borrow(4 * count), 0, count);
   }
 }

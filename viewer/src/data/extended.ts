@@ -91,6 +91,10 @@ class ExtendedFile implements Source {
     });
   }
 
+  forget({ offset }: TileRef): void {
+    this.cache.drop(`${this.id}:${offset}`);
+  }
+
   private entries(
     level: Level,
     index: { offset: number; size: number },

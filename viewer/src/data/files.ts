@@ -5,7 +5,15 @@ import { localBytes, remoteBytes, remoteSize } from "./bytes";
 import { Coverage, ticksAcross } from "./coverage";
 import { openExtended } from "./extended";
 import type { QueryContext } from "./host";
-import { type Counter, damaged, EVERYTHING, type FileInfo, type Rows, type Source } from "./model";
+import {
+  type Counter,
+  damaged,
+  EVERYTHING,
+  type FileInfo,
+  METER,
+  type Rows,
+  type Source,
+} from "./model";
 import { openPlain } from "./plain/source";
 import { walkPlan } from "./plan";
 import { boxOf, findTiles, type ItemReader, itemsOf, listOf, tilesIn } from "./tiles";
@@ -102,7 +110,7 @@ export const fileQueries = {
     return info;
   },
 
-  /** Each group's share of all rows' time in `width` steps of `span`; null for a group that never occurs. */
+  /** Each group's share of the time of all rows but meters, in `width` steps of `span`; null for a group that never occurs. */
   async overview(
     context: QueryContext,
     args: { file: number; span: Span; width: number },
@@ -111,6 +119,7 @@ export const fileQueries = {
     const { signal } = context;
     const box = boxOf(info.clock, args.span, 0, info.rows.count);
     const coverage = new Coverage(args.width, 1, ticksAcross(info.clock, box.begin, args.span));
+    const callers = Math.max(1, info.rows.type.filter((type) => type !== METER).length);
     const coarsest = source.levels("calls").at(-1);
     const cells = (await findTiles(source, "overview", box, Infinity, signal)) ?? [];
     const calls =
@@ -118,11 +127,10 @@ export const fileQueries = {
         ? ((await source.find(coarsest, box, Infinity, signal)) ?? [])
         : [];
     await walkPlan(source, { calls: [{ box, tiles: calls }], cells }, box, signal, {
-      call: (_, begin, end, region) =>
-        coverage.add(region.group, 0, begin, end, 1 / info.rows.count),
+      call: (_, begin, end, region) => coverage.add(region.group, 0, begin, end, 1 / callers),
       cell: (firstRow, endRow, begin, end, shares) => {
         shares.forEach((share, group) =>
-          coverage.add(group, 0, begin, end, (share * (endRow - firstRow)) / info.rows.count),
+          coverage.add(group, 0, begin, end, (share * (endRow - firstRow)) / callers),
         );
       },
     });

@@ -39,7 +39,12 @@ export interface Source {
   find(level: Level, box: Box, budget: number, signal: AbortSignal): Promise<TileRef[] | null>;
   /** Cached. Reads begun together share a request where they are adjacent. */
   read(tile: TileRef, signal: AbortSignal): Promise<Table>;
+  /** Makes room in the cache, for one who keeps the tile in another form. */
+  forget?(tile: TileRef): void;
 }
+
+/** The type of a row that has counters and no calls. */
+export const METER = 3;
 
 /** The list `rows`, whole. */
 export interface Rows {

@@ -141,6 +141,8 @@ export function summarise(
       "totals",
       h("h2", "", survey.share < 1 ? "In view, estimated" : "In view"),
       table(["", "Requests", "Bytes", "Time"], kinds),
+      survey.share < 1 &&
+        h("p", "", "A few large requests can put these far off. The Report tab has exact totals."),
       survey.firstLeads &&
         h(
           "p",

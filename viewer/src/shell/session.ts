@@ -1,4 +1,5 @@
 /** The page while a set of files is open: holds the state, and draws the chosen view in each frame. */
+import { FindingsBar } from "../analysis/findings";
 import { type Child, fill, h, Size } from "../core/dom";
 import { messageOf } from "../core/format";
 import { type Colours, readColours } from "../core/palette";
@@ -47,6 +48,7 @@ export class Session implements App {
   private readonly player: Player;
   private readonly overview: Overview;
   private readonly overlays: Overlays;
+  private readonly findings: FindingsBar | null;
   private readonly transport: HTMLElement;
   private readonly tabs = new Map<ViewDefinition, Tab>();
   private shown: Tab | null = null;
@@ -74,6 +76,9 @@ export class Session implements App {
     this.player = new Player(this.store);
     this.overview = new Overview(this);
     this.overlays = new Overlays(this);
+    const explained =
+      files.some((file) => file.reportUrl !== null) && views.some((view) => view.timed);
+    this.findings = explained ? new FindingsBar(this) : null;
     this.transport = h(
       "div",
       "transport",
@@ -86,6 +91,7 @@ export class Session implements App {
       document.body,
       this.header.element,
       this.notices.element,
+      this.findings?.element ?? null,
       this.transport,
       this.stage,
       this.tip.element,
@@ -93,7 +99,7 @@ export class Session implements App {
 
     this.notice("note", inputs.note);
     for (const { index, name } of files.filter((file) => file.info?.incomplete)) {
-      const text = `${name} is incomplete: part of it was damaged or missing. What is shown is what could be read.`;
+      const text = `${name} is incomplete: part of it was damaged or missing. What is shown is what could be read; zoomed in, the damaged rows have red labels.`;
       this.notice(`incomplete ${index}`, text, "warn");
     }
     for (const { index, name } of files.filter((file) => file.info?.lossy)) {
@@ -175,6 +181,7 @@ export class Session implements App {
     const state = this.data.busy ? "busy" : this.frame ? "drawing" : "ready";
     if (!this.stop.aborted && document.body.dataset.state !== state)
       document.body.dataset.state = state;
+    if (state === "ready") this.findings?.start();
   }
 
   private show(definition: ViewDefinition): void {
@@ -183,6 +190,7 @@ export class Session implements App {
     this.tooltip(null);
     if (this.shown) this.shown.root.hidden = true;
     this.transport.hidden = !definition.timed;
+    if (this.findings) this.findings.element.hidden = !definition.timed;
     if (!definition.timed) this.store.set({ playing: false });
     this.shown = this.tabs.get(definition) ?? this.start(definition);
     this.tabs.set(definition, this.shown);

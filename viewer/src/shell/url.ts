@@ -77,6 +77,7 @@ export function mirrorInUrl(store: Store, stop: AbortSignal): void {
   const usual = keysOf(defaults);
   let timer = 0;
   const write = (): void => {
+    clearTimeout(timer);
     timer = 0;
     const unusual = Object.entries(keysOf(store.state)).filter(
       ([key, value]) => value !== usual[key],
@@ -88,6 +89,8 @@ export function mirrorInUrl(store: Store, stop: AbortSignal): void {
   const read = (): void => store.set(parse(location.hash, defaults, store.extent));
   read();
   addEventListener("hashchange", read, { signal: stop });
+  // A click in the address bar must find the newest view there.
+  addEventListener("blur", () => timer && write(), { signal: stop });
   // Browsers limit how often the address may change.
   store.subscribe(() => (timer ||= window.setTimeout(write, WRITE_DELAY_MS)));
 }

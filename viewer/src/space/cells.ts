@@ -1,8 +1,6 @@
 /** Which files can be laid out, and which of their rows each cell stands for. */
 import type { OpenFile } from "../core/view";
-import type { FileInfo, Rows } from "../data/model";
-
-const METRIC_LOCATION = 3;
+import { type FileInfo, METER, type Rows } from "../data/model";
 
 export type Grain = "ranks" | "threads";
 
@@ -24,7 +22,7 @@ function collect(rows: Rows, grain: Grain): Cells {
   let before = NaN;
   for (let row = 0; row < rows.count; row++) {
     const rank = rows.rank[row];
-    if (rows.type[row] === METRIC_LOCATION || (ranksOnly && rank < 0)) continue;
+    if (rows.type[row] === METER || (ranksOnly && rank < 0)) continue;
     const unit = rank >= 0 ? rank : -1 - rows.process[row];
     if (unit !== before) unitStarts.push(firstRow.length);
     if (unit !== before || grain === "threads") firstRow.push(row);

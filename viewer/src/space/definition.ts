@@ -4,6 +4,7 @@ import { fill, h } from "../core/dom";
 import { messageOf } from "../core/format";
 import type { App, View, ViewDefinition } from "../core/view";
 import { absolute } from "../shell/inputs";
+import { busiestMoment } from "../shell/shares";
 import { timelineView } from "../timeline/view";
 import { subjectsOf } from "./cells";
 import type * as Bundle from "./view";
@@ -22,11 +23,24 @@ const HELP = [
   ["T", "Show the timeline below"],
 ] as const;
 
+/** At the first tick nothing runs yet, so a cursor that still lies there goes where there is most to see. */
+async function leaveStart(app: App): Promise<void> {
+  const { store } = app;
+  const unmoved = (): boolean => store.state.cursor === store.extent.begin && !store.state.playing;
+  if (!unmoved()) return;
+  const span = store.state.range ?? store.state.window;
+  const cursor = await busiestMoment(app, subjectsOf(app.files)[0].index, span);
+  if (unmoved()) store.set({ cursor });
+}
+
 function create(root: HTMLElement, app: App): View {
   let view: Bundle.Space | null = null;
   const load = async (): Promise<void> => {
     try {
-      const { Space } = (await import(absolute("space.js"))) as typeof Bundle;
+      const [{ Space }] = await Promise.all([
+        import(absolute("space.js")) as Promise<typeof Bundle>,
+        leaveStart(app),
+      ]);
       view = new Space(root, app, timelineView);
     } catch (error) {
       fill(root, h("p", "empty error", `The space view cannot start. ${messageOf(error)}`));

@@ -4,6 +4,7 @@ import { decimalsFor, fromSeconds, length, scale, SECOND, type Time } from "../c
 import type { App } from "../core/view";
 import type { Remote } from "../data/client";
 import { Latest } from "../data/latest";
+import { groupsIn } from "../shell/shares";
 import { type Cells, cellsIn, cellsOf, type Grain, type Subject, subjectsOf } from "./cells";
 import { colouringOf } from "./colouring";
 import { type LayoutWish, layoutOf } from "./layouts/choose";
@@ -40,6 +41,7 @@ export class Director {
   readonly subjects: Subject[];
   readonly ask: { [Name in keyof typeof spaceQueries]: Remote<(typeof spaceQueries)[Name]> };
   private readonly sites: Latest<number, Site>;
+  private readonly groups: Latest<number, boolean[]>;
   private readonly frames: Latest<FrameRequest, Frame>;
   private laidOut: { key: string; layout: Layout } | null = null;
   private answeredAt = 0;
@@ -49,6 +51,7 @@ export class Director {
     this.subjects = subjectsOf(app.files);
     this.ask = app.data.queries<typeof spaceQueries>("space");
     this.sites = new Latest(app, this.ask.site);
+    this.groups = new Latest(app, (file, signal) => groupsIn(app, file, signal));
     this.frames = new Latest(app, this.ask.frame, () => (this.answeredAt = performance.now()));
   }
 
@@ -81,6 +84,7 @@ export class Director {
     const { state } = app.store;
     if (this.frames.current) this.answeredAt = performance.now();
     this.sites.want(subject.index);
+    this.groups.want(subject.index);
     this.skipQuiet();
     this.frames.want(this.request());
     const [layout, frame] = [this.layout(), this.frames.result];
@@ -97,6 +101,7 @@ export class Director {
       look,
       pose: poseOf(settings, layout.shape, look.relief),
       colours: app.colours,
+      groups: this.groups.result ?? [],
       decimals: decimalsFor(length(state.window) / 1000n),
       selected: rows?.file === subject.index ? cellsIn(cells, rows.begin, rows.end) : [0, 0],
       hovered: -1,

@@ -68,10 +68,10 @@ export function ticksOf({ scale, mode }: Colouring, { knots, unit }: Picture): s
 }
 
 /** Pairs of name and colour. */
-export function entriesOf({ frame, colours }: Shot, pane: number): [string, string][] {
+export function entriesOf({ frame, colours, groups }: Shot, pane: number): [string, string][] {
   const { colourings, overlay } = frame.request;
   const entries = classNames(colourings[pane]).map((name, i): [string, string] => [
-    name,
+    colourings[pane].mode === "activity" && groups.at(i) === false ? "" : name,
     colourings[pane].colours[i],
   ]);
   if (overlay?.waits) entries.push(["Waiting for another", colours.waits]);

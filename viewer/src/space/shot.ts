@@ -27,6 +27,8 @@ export interface Shot {
   readonly pose: Pose;
   readonly look: Look;
   readonly colours: Colours;
+  /** Whether each group occurs in the run. */
+  readonly groups: readonly boolean[];
   /** Decimals of the clock. */
   readonly decimals: number;
   /** The cells from the first up to the second. */

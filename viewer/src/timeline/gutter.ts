@@ -46,6 +46,7 @@ export class Gutter {
   private readonly names: Latest<{ file: number; rows: number[] }, Map<number, RowName>>;
   private readonly nodeNames: Latest<{ file: number; nodes: number[] }, Map<number, string>>;
   private readonly rows: Rows;
+  private readonly incomplete: boolean;
 
   constructor(
     { app }: Services,
@@ -56,6 +57,7 @@ export class Gutter {
     this.names = new Latest(app, rowNames);
     this.nodeNames = new Latest(app, nodeNames);
     this.rows = info.rows;
+    this.incomplete = info.incomplete;
   }
 
   draw(scene: Scene, scale: LaneScale, grouping: Grouping): void {
@@ -71,7 +73,7 @@ export class Gutter {
         : this.someLanes(scale);
       const rows = labelled.map((lane) => scale.lanes.firstRow[lane]);
       const needName = (row: number): boolean =>
-        (this.rows.rank[row] < 0 || !isAlone(this.rows, row)) &&
+        (this.incomplete || this.rows.rank[row] < 0 || !isAlone(this.rows, row)) &&
         (dense || this.rows.count <= MOST_NAMED_ROWS);
       this.names.want({ file: this.file, rows: grouping === "nodes" ? [] : rows.filter(needName) });
       this.nodeNames.want({
@@ -130,9 +132,17 @@ export class Gutter {
       rows.rank[row] >= 0
         ? `Rank ${rows.rank[row]}`
         : (isAlone(rows, row) && named?.name) || named?.process || `Row ${row}`;
-    const title = grouping === "nodes" ? this.nodeName(rows.node[row]) : process;
+    // Scattered labels of a single process would all be the same.
+    const byThread = !dense && grouping === "threads" && lanesOf(rows, "processes").count === 1;
+    const thread = named?.name || threadName(rows, row);
+    const title =
+      grouping === "nodes" ? this.nodeName(rows.node[row]) : byThread ? thread : process;
     const room = time.left - TEXT_LEFT - 6;
     const split = threaded ? 58 : room;
+    if (named?.damaged && dense && grouping === "threads") {
+      ink.fillStyle = colours.damage + "38";
+      ink.fillRect(NODE_WIDTH + 4, top, time.left - NODE_WIDTH - 4, scale.laneHeight - 1);
+    }
     ink.fillStyle = colours.line;
     if (threaded && rows.thread[row] === 0 && row > 0)
       ink.fillRect(NODE_WIDTH + 4, Math.round(top) - 1, time.left - NODE_WIDTH - 4, 1);
@@ -140,11 +150,7 @@ export class Gutter {
     if (leads) ink.fillText(fitText(ink, title, split), TEXT_LEFT, y);
     ink.fillStyle = colours.muted;
     if (threaded)
-      ink.fillText(
-        fitText(ink, named ? named.name || threadName(rows, row) : "", room - split),
-        TEXT_LEFT + split + 2,
-        y,
-      );
+      ink.fillText(fitText(ink, named ? thread : "", room - split), TEXT_LEFT + split + 2, y);
     if (!dense) ink.fillRect(time.left - 4, Math.round(top + scale.laneHeight / 2), 4, 1);
     else if (grouping === "threads") {
       const open = scale.openings.some((opening) => opening.lane === lane);

@@ -1,10 +1,12 @@
 /** A lane is one line of the timeline: a row, or the adjacent rows of a process or a node. */
-import type { Rows } from "../data/model";
+import { METER, type Rows } from "../data/model";
 
 export type Grouping = "threads" | "processes" | "nodes";
 
 export interface Lanes {
   readonly count: number;
+  /** The lanes before those at the end that have only meters, and so no calls. At least 1. */
+  readonly calling: number;
   /** Each lane's first row; one more value ends the last lane. */
   readonly firstRow: Uint32Array;
   readonly ofRow: Uint32Array;
@@ -21,7 +23,11 @@ function group(rows: Rows, keys: Int32Array | null): Lanes {
     ofRow[row] = count - 1;
   }
   firstRow[count] = rows.count;
-  return { count, firstRow: firstRow.subarray(0, count + 1), ofRow };
+  const last = Math.max(
+    0,
+    rows.type.findLastIndex((type) => type !== METER),
+  );
+  return { count, calling: ofRow[last] + 1, firstRow: firstRow.subarray(0, count + 1), ofRow };
 }
 
 export function lanesOf(rows: Rows, grouping: Grouping): Lanes {

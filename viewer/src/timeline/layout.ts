@@ -71,7 +71,7 @@ export class LaneScale {
   ) {
     const height = (this.height = Math.max(1, bottom - top));
     const opened = openings.reduce((sum, opening) => sum + heightOf(opening), 0);
-    const fitting = Math.max(height - opened, 0.4 * height) / lanes.count;
+    const fitting = Math.max(height - opened, 0.4 * height) / lanes.calling;
     this.laneHeight = Math.min(
       TALLEST_LANE,
       Math.max(fitting, scroll ? height / scroll.visible : 0),

@@ -153,6 +153,11 @@ export class Pane {
     const lanesPerLine = Math.max(1, Math.ceil(scale.height / scale.laneHeight / lineRoom - 0.25));
     const firstLine = Math.floor(scale.first / lanesPerLine);
     const hidden = settings.numbers("hide");
+    // The whole run is the first picture, which must be quick. Tracks take all that is spare.
+    const spare =
+      length(state.window) < length(app.store.extent) &&
+      settings.numbers(`counters${this.file.index}`).length === 0;
+    const overlaid = state.waits || state.criticalPath ? BUDGET.overlay : 0;
     return {
       file: this.file.index,
       span: state.window,
@@ -165,10 +170,7 @@ export class Pane {
       lines: Math.ceil(scale.end / lanesPerLine) - firstLine,
       search: settings.search,
       budget: BUDGET.picture * this.share,
-      // The whole run is the first picture, which must be quick.
-      stretch:
-        (length(state.window) < length(app.store.extent) ? BUDGET.stretch : BUDGET.picture) *
-        this.share,
+      stretch: (spare ? BUDGET.stretch - overlaid : BUDGET.picture) * this.share,
     };
   }
 

@@ -2,8 +2,8 @@
 import { button, h, icon, press, select, swatch, toggle } from "../core/dom";
 import { plural } from "../core/format";
 import { GROUPS } from "../core/palette";
-import type { fileQueries } from "../data/files";
 import { Latest } from "../data/latest";
+import { groupsIn } from "../shell/shares";
 import { type Grouping, lanesOf } from "./lanes";
 import type { Pane } from "./pane";
 import type { Services } from "./scene";
@@ -110,15 +110,11 @@ export class Legend {
       ),
     );
     this.element = h("footer", "legend", ...this.entries, this.status);
-    const { overview } = services.app.data.queries<typeof fileQueries>("files");
     this.occurring = new Latest(services.app, async (_, signal) => {
       const files = await Promise.all(
-        panes.map(({ file, info }) =>
-          info.extended ? overview({ file: file.index, span: info.span, width: 1 }, signal) : null,
-        ),
+        panes.map(({ file }) => groupsIn(services.app, file.index, signal)),
       );
-      // A plain file has no sums that could rule a group out.
-      return GROUPS.map((_, group) => files.some((shares) => !shares || shares[group]));
+      return GROUPS.map((_, group) => files.some((groups) => groups[group]));
     });
     this.occurring.want(true);
   }

@@ -68,7 +68,7 @@ export class Tracks {
     const { ink, colours, time, state } = scene;
     const file = pane.file.index;
     const row =
-      state.rows?.file === file ? Math.min(state.rows.begin, pane.info.rows.count - 1) : 0;
+      state.rows?.file === file ? Math.min(state.rows.begin, pane.info.rows.count - 1) : null;
     data.want({ file, row, counter: index, span: state.window, width: Math.round(time.width) });
     const known = data.result?.values.filter(Number.isFinite) ?? new Float64Array();
     const [least, most] = [Math.min(0, ...known), Math.max(0, ...known)];
@@ -83,7 +83,7 @@ export class Tracks {
     ink.fillText(
       [
         counter.name,
-        pane.info.rows.count > 1 && rowTitle(pane.info.rows, row),
+        pane.info.rows.count > 1 && rowTitle(pane.info.rows, data.result?.row ?? row ?? 0),
         known.length === 0 && data.current && missing,
       ]
         .filter(Boolean)

@@ -15,6 +15,9 @@ const FLAGS = [
   "--disable-sync",
 ];
 
+/** Only a hang should reach this, however busy the machine is. */
+const PATIENCE_MS = 180000;
+
 let launched = null;
 
 function executable() {
@@ -31,7 +34,11 @@ function executable() {
 
 /** One browser serves all pages of a process. */
 export function browser() {
-  return (launched ??= chromium.launch({ executablePath: executable(), args: FLAGS }));
+  return (launched ??= chromium.launch({
+    executablePath: executable(),
+    args: FLAGS,
+    timeout: PATIENCE_MS,
+  }));
 }
 
 /** Give it to `after` in each test file. */
@@ -45,6 +52,7 @@ export async function newPage({ width = 1000, height = 640, ...options } = {}) {
   const page = await (
     await browser()
   ).newPage({ viewport: { width, height }, reducedMotion: "reduce", ...options });
+  page.setDefaultTimeout(PATIENCE_MS);
   page.problems = [];
   page.on("pageerror", (error) => page.problems.push(error.stack));
   page.on("console", (message) => message.type() === "error" && page.problems.push(message.text()));
@@ -61,16 +69,17 @@ export async function open(url, options) {
 
 /** Waits until the page has drawn all that it was asked for, and fails if it had a problem. */
 export async function settled(page) {
-  await page.evaluate(async () => {
-    const deadline = performance.now() + 60000;
+  await page.evaluate(async (patience) => {
+    const deadline = performance.now() + patience;
     // A change of size is only noticed a frame later.
     for (let calm = 0; calm < 3;) {
       await new Promise(requestAnimationFrame);
-      calm = ["ready", "error"].includes(document.body.dataset.state) ? calm + 1 : 0;
+      const drawn = ["ready", "error"].includes(document.body.dataset.state);
+      calm = drawn && !document.querySelector("[aria-busy]") ? calm + 1 : 0;
       if (performance.now() > deadline)
         throw new Error(`The page stays ${document.body.dataset.state}.`);
     }
-  });
+  }, PATIENCE_MS);
   assert.deepEqual(page.problems, []);
 }
 
@@ -83,12 +92,10 @@ export async function show(page, keys = {}) {
   await settled(page);
 }
 
-/** The keys of the address, once the page has written them. */
+/** The keys of the address, as one who clicks in the address bar finds them. */
 export async function address(page) {
   await settled(page);
-  const hash = await page.evaluate(
-    () => new Promise((done) => setTimeout(() => done(location.hash), 210)),
-  );
+  const hash = await page.evaluate(() => (dispatchEvent(new Event("blur")), location.hash));
   return Object.fromEntries(new URLSearchParams(hash.slice(1)));
 }
 

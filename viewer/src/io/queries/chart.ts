@@ -3,6 +3,7 @@ import { GROUP_COUNT, rgb } from "../../core/palette";
 import { timeAt } from "../../core/time";
 import { ticksAcross } from "../../data/coverage";
 import type { QueryContext } from "../../data/host";
+import { borrow, giveBack } from "../../data/scratch";
 import { lanesOf } from "../../timeline/lanes";
 import { picture } from "../../timeline/queries/pictures";
 import {
@@ -89,13 +90,14 @@ function placer(context: QueryContext, args: ChartArgs): (request: Request, mark
 
 /** Sums colours at the corners of each bar, so that a bar costs the same at any size. Sums may wrap. */
 class Sheet {
-  private readonly corners: Int32Array;
+  private readonly corners: Int32Array<ArrayBuffer>;
 
   constructor(
     private readonly width: number,
     private readonly height: number,
   ) {
-    this.corners = new Int32Array(4 * (width + 1) * (height + 1));
+    const count = 4 * (width + 1) * (height + 1);
+    this.corners = new Int32Array(borrow(4 * count), 0, count);
   }
 
   add(left: number, right: number, top: number, bottom: number, colour: readonly number[]): void {
@@ -118,7 +120,7 @@ class Sheet {
     }
   }
 
-  /** Where bars overlap, a pixel has the mean of their colours. */
+  /** Where bars overlap, a pixel has the mean of their colours. Call it once. */
   finish(): ImageData {
     const { width, height, corners } = this;
     const image = new ImageData(width, height);
@@ -138,6 +140,7 @@ class Sheet {
         data[to + x + 3] = 255;
       }
     }
+    giveBack(corners.buffer);
     return image;
   }
 }

@@ -5,7 +5,6 @@ import type { QueryContext, WorkerFile } from "../../data/host";
 import {
   type Box,
   byTimeAndRow,
-  EVERYTHING,
   meets,
   type Region,
   sizeOf,
@@ -19,8 +18,6 @@ import { LAYERS, type Request, type Scope } from "../model";
 import { parseStripes } from "./stripes";
 
 const BUDGET = 1.6e6;
-/** A log this small is never sampled: it is read once and stays in the cache. */
-const SMALL_LOG = 6e6;
 /** Smaller, because a sample may be part of the first picture, and its tiles lie far apart. */
 const SAMPLE_BUDGET = 6e5;
 const BATCH_BYTES = 1e6;
@@ -94,11 +91,7 @@ export async function chooseReading(
   const box = boxOf(info.clock, scope.span, first, end);
   const tiles = (await findTiles(source, "calls", box, Infinity, context.signal)) ?? [];
   const bytes = sizeOf(tiles);
-  if (
-    scope.readAll ||
-    bytes <= BUDGET ||
-    (await findTiles(source, "calls", EVERYTHING, SMALL_LOG, context.signal))
-  )
+  if (scope.readAll || bytes <= BUDGET)
     return {
       tiles: [...(await earlierTiles(source, tiles, box, context.signal)), ...tiles],
       bytes,
@@ -178,6 +171,7 @@ function requestsIn(context: QueryContext, file: number, ref: TileRef): Promise<
       contextsOf(source, [ref], signal),
     ]);
     const value = await decode(context.file(file), tiles[0], outside, regions, signal);
+    source.forget?.(ref);
     return { value, bytes: 1000 + REQUEST_BYTES * value.length };
   });
 }

@@ -2,15 +2,16 @@
 import type { Span } from "../../core/time";
 import { startsOf } from "../../data/calls";
 import { ticksAcross } from "../../data/coverage";
-import type { QueryContext } from "../../data/host";
+import type { QueryContext, WorkerFile } from "../../data/host";
 import { metricsWith } from "../../data/metrics";
-import { type Box, type Source, type TileRef } from "../../data/model";
+import { type Box, METER, type Source, type TileRef } from "../../data/model";
 import { boxOf, findTiles, readTiles } from "../../data/tiles";
 
 const BUDGET = 4e5;
 const LAST_RESORT = 1.2e6;
 
 export interface Track {
+  readonly row: number;
   readonly span: Span;
   /** For each pixel, the mean; NaN where nothing is known. */
   readonly values: Float64Array;
@@ -95,14 +96,37 @@ async function samplesIn(
   return refs ? fromSamples(source, refs, box, counter, signal) : summed;
 }
 
+/** Where there are meters, each has counters of its own: finds the first row with this one in mid-run. */
+async function usualRow(
+  { source, info }: WorkerFile,
+  counter: number,
+  signal: AbortSignal,
+): Promise<number> {
+  if (!info.rows.type.includes(METER)) return 0;
+  const begin = (source.directory.exact("begin") + source.directory.exact("end")) / 2n;
+  const box = { begin, end: begin + 1n, firstRow: 0, endRow: Infinity };
+  const [metrics, refs] = await Promise.all([
+    metricsWith(source, counter, signal),
+    findTiles(source, "samples", box, BUDGET, signal),
+  ]);
+  for (const { table, firstRow, endRow } of await readTiles(source, refs ?? [], signal)) {
+    const starts = startsOf(table.numbers("count", endRow - firstRow), endRow - firstRow);
+    const entries = table.numbers("metric", starts[endRow - firstRow]);
+    const first = entries.findIndex((metric) => metrics.has(metric));
+    if (first >= 0) return firstRow + starts.findLastIndex((start) => start <= first);
+  }
+  return 0;
+}
+
 /** Null if the window holds too many samples. */
 export async function track(
   context: QueryContext,
-  args: { file: number; row: number; counter: number; span: Span; width: number },
+  args: { file: number; row: number | null; counter: number; span: Span; width: number },
 ): Promise<Track | null> {
   const { source, info } = context.file(args.file);
   const { accumulated, scale } = info.counters[args.counter];
-  const box = boxOf(info.clock, args.span, args.row, args.row + 1);
+  const row = args.row ?? (await usualRow({ source, info }, args.counter, context.signal));
+  const box = boxOf(info.clock, args.span, row, row + 1);
   const { from, to } = ticksAcross(info.clock, box.begin, args.span);
   const ticksPerPixel = (to - from) / args.width;
   const samples = await samplesIn(source, box, args.counter, ticksPerPixel, context.signal);
@@ -136,6 +160,7 @@ export async function track(
   });
   // A gauge shows its peak in a pixel, so that a short spike stays in sight.
   return {
+    row,
     span: args.span,
     values: context.give(sums.map((sum, x) => scale * Math.max(sum / known[x], peaks[x]))),
   };

@@ -121,6 +121,7 @@ export class Painter {
       }
       pixels.set(sums, 4 * width * line);
     }
+    this.coverage.release();
     const boxes = give(Float32Array.from(this.boxes));
     return {
       span: this.style.span,

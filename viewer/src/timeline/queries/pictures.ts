@@ -159,6 +159,7 @@ export async function path(context: QueryContext, wanted: LaneArgs): Promise<Pat
         [most[x], lanes[x]] = [value, args.firstLane + (line + 0.5) * args.lanesPerLine];
     }
   }
+  coverage.release();
   return { span: args.span, lanes };
 }
 
