@@ -7,7 +7,10 @@
 
 enum {
     WINDOW = 4 << 20,
-    STREAM_AHEAD = 1200 << 10, /* stored bytes at hand when a stream starts */
+    LONG_STREAM = 1200 << 10,
+    /* Most logs have a short stream for each rank. A window that suits those stays in the cache. */
+    SHORT_STREAM = 16 << 10,
+    WINDOW_STREAMS = 8,
     SMALL_REGION = 4096,
     SMALL_BUFFER = 64 << 10, /* keeps the many small logs of a fleet off mmap() */
     FULL_BUFFER = 2 * RKS_INFLOW_LIMIT,
@@ -25,6 +28,7 @@ void rks_inflow_begin(rks_inflow *in, const rks_darshan *log, rks_darshan_extent
                        .position = from,
                        .stop = from + size,
                        .cut = size < extent.size,
+                       .stream_ahead = SHORT_STREAM,
                        .looks_ahead = size >= LARGE_REGION && rks_workers(log->ctx) > 1};
 }
 
@@ -74,8 +78,14 @@ static rks_status rewind_buffer(rks_inflow *in, size_t capacity, rks_error *err)
 static rks_status load_window(rks_inflow *in, size_t ahead, rks_error *err)
 {
     if (in->window && in->window_to >= RKS_MIN(in->position + ahead, in->stop)) return RKS_OK;
-    size_t size = (size_t)RKS_MIN(in->stop - in->position, (uint64_t)WINDOW);
-    if (!in->window && !(in->window = malloc(size))) return rks_fail_memory(err);
+    size_t most = RKS_MIN(WINDOW_STREAMS * RKS_MAX(ahead, in->stream_ahead), (size_t)WINDOW);
+    size_t size = (size_t)RKS_MIN(in->stop - in->position, (uint64_t)most);
+    if (size > in->window_size) {
+        free(in->window);
+        in->window = malloc(size);
+        in->window_size = in->window ? size : 0;
+    }
+    if (!in->window) return rks_fail_memory(err);
     in->window_from = in->position;
     in->window_to = in->position + size;
     return rks_file_read_at(in->log->fd, in->log->path, in->position, in->window, size, err);
@@ -166,7 +176,7 @@ static rks_status continue_stream(rks_inflow *in, rks_error *err)
 static rks_status take_from_lookahead(rks_inflow *in, bool *taken, rks_error *err)
 {
     if (in->position >= in->ahead.reach) {
-        RKS_TRY(load_window(in, RKS_LOOKAHEAD_LANES * RKS_LOOKAHEAD_SLICE + STREAM_AHEAD, err));
+        RKS_TRY(load_window(in, RKS_LOOKAHEAD_LANES * RKS_LOOKAHEAD_SLICE + LONG_STREAM, err));
         RKS_TRY(rks_lookahead_run(&in->ahead, in->log->ctx, stored(in), stored_size(in),
                                   in->position, err));
         in->looks_ahead = rks_lookahead_at(&in->ahead, in->position) != NULL;
@@ -189,7 +199,7 @@ static rks_status inflate_whole(rks_inflow *in, rks_error *err)
     if (taken) return RKS_OK;
     if (!in->inflater && !(in->inflater = libdeflate_alloc_decompressor()))
         return rks_fail_memory(err);
-    RKS_TRY(load_window(in, STREAM_AHEAD, err));
+    RKS_TRY(load_window(in, in->stream_ahead, err));
 
     size_t used = 0;
     size_t made = 0;
@@ -197,6 +207,10 @@ static rks_status inflate_whole(rks_inflow *in, rks_error *err)
         in->inflater, stored(in), stored_size(in), in->end, room(in), &used, &made);
     if (result == LIBDEFLATE_INSUFFICIENT_SPACE && in->capacity < FULL_BUFFER)
         return rewind_buffer(in, FULL_BUFFER, err);
+    if (result != LIBDEFLATE_SUCCESS && in->stream_ahead < LONG_STREAM) {
+        in->stream_ahead = LONG_STREAM;
+        return RKS_OK;
+    }
     if (result != LIBDEFLATE_SUCCESS) return begin_stream(in, err);
     in->position += used;
     in->end += made;

@@ -23,7 +23,9 @@ typedef struct rks_inflow {
     uint8_t *buffer;
     size_t capacity;
     uint8_t *window; /* stored bytes */
+    size_t window_size;
     uint64_t window_from, window_to;
+    size_t stream_ahead; /* stored bytes at hand when a stream starts */
     struct libdeflate_decompressor *inflater;
     bool looks_ahead;
     rks_lookahead ahead;

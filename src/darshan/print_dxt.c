@@ -1,8 +1,6 @@
 /* The text of darshan-dxt-parser: that of release 3.5.0, or the later one with a thread column. */
 #include "darshan/print.h"
 
-#include <math.h>
-
 enum { WIDEST = 16, LINE_ROOM = 256 + 2 * RKS_FIXED_ROOM };
 
 /* Right-aligns the text from `start` to `end`, which has WIDEST spaces before it. */
@@ -60,11 +58,13 @@ static inline char *write_integer(char *at, const uint32_t *quads, int64_t value
 /* "%12.4f". */
 static inline char *write_time(char *at, const uint32_t *quads, double value)
 {
-    /* Below 10^4 seconds the product is off by under 10^-8, which only matters next to a tie. */
-    double ticks = value * QUAD;
-    if (!(ticks > 0 && ticks < 99999999)) return write_wide_time(at, value);
-    uint32_t rounded = (uint32_t)(ticks + 0.5); /* NOLINT(bugprone-incorrect-roundings) */
-    if (fabs(ticks - rounded) > 0.499999) return write_wide_time(at, value);
+    /* Below 10^4 seconds the product is off by far less than a part, which only matters next to a
+     * tie. */
+    enum { PART_BITS = 20, WHOLE = 1 << PART_BITS };
+    if (!(value > 0 && value < 9999.9999)) return write_wide_time(at, value);
+    int64_t parts = (int64_t)(value * ((double)QUAD * WHOLE)) + WHOLE / 2 + 1;
+    if ((parts & (WHOLE - 1)) < 2) return write_wide_time(at, value);
+    uint32_t rounded = (uint32_t)(parts >> PART_BITS);
     memset(at, ' ', 4);
     put_quad(at + 3, quads[rounded / QUAD]);
     at[7] = '.';
