@@ -7,29 +7,38 @@ export RANKSCOPE_LIBRARY=$BUILD/librankscope.so
 python=${PYTHON:-/usr/bin/python3}
 log=$SHARED/data/darshan/logs/badost.darshan
 
-# milliseconds PACKAGE EXPRESSION: the least CPU time of a first call, without the imports.
+# milliseconds PACKAGE EXPRESSION: the CPU time of a first call, without the imports.
 milliseconds() {
-    local run
-    for ((run = 0; run < RUNS + 2; run++)); do
-        "$python" -c "
+    "$python" -c "
 import sys, time, pandas, $1 as darshan
 log, start = sys.argv[1], time.process_time()
 $2
 print(f'{1000 * (time.process_time() - start):.1f}')" "$log"
-    done | sort -n | head -n 1
 }
 
+has_pydarshan=false
+if "$python" -c 'import darshan, sys; sys.exit("rankscope" in sys.modules)' 2>/dev/null; then has_pydarshan=true; fi
 report='darshan.DarshanReport(log).records["POSIX"].to_df()'
-theirs=""
-if "$python" -c 'import darshan, sys; sys.exit("rankscope" in sys.modules)' 2>/dev/null; then
-    theirs=$(milliseconds darshan "$report")
-fi
+# The kinds take turns, so that a busy spell touches all of them.
+for ((run = 0; run < 3 * RUNS; run++)); do
+    if $has_pydarshan; then milliseconds darshan "$report" >>theirs; fi
+    PYTHONPATH=$SOURCE/python milliseconds rankscope.darshan 'darshan.read_module(log, "POSIX")' >>module
+    PYTHONPATH=$SOURCE/python milliseconds rankscope.darshan "$report" >>whole
+done
 
-row() {
-    local ours
-    ours=$(PYTHONPATH=$SOURCE/python milliseconds rankscope.darshan "$2")
-    result "$1" "$ours ms${theirs:+; $(ratio "$theirs" "$ours") times as fast as PyDarshan ($theirs ms)}" "$3"
+least() {
+    sort -n "$1" | sed -n 1p
 }
 
-row "POSIX of badost as a DataFrame, read_module" 'darshan.read_module(log, "POSIX")' "10 times as fast"
-row "the same through DarshanReport" "$report" ""
+# row WHAT FILE
+row() {
+    local figure
+    figure="$(least "$2") ms"
+    if $has_pydarshan; then
+        figure+="; $(ratio "$(least theirs)" "$(least "$2")") times as fast as PyDarshan ($(least theirs) ms)"
+    fi
+    result "$1" "$figure" "10 times as fast"
+}
+
+row "POSIX of badost as a DataFrame, read_module" module
+row "the same through DarshanReport" whole

@@ -7,6 +7,7 @@
 #define RANKSCOPE_DARSHAN_H
 
 #include <rankscope/core.h>
+#include <rankscope/trace.h>
 #include <stdio.h>
 
 /* Numbered like the slots of log format 3.41. */
@@ -171,6 +172,13 @@ RKS_API const char *rks_darshan_reader_damage(const rks_darshan_reader *reader);
 RKS_API RKS_NODISCARD rks_status rks_darshan_next_rows(rks_darshan_reader *reader, void *rows,
                                                        size_t capacity, size_t *count,
                                                        rks_error *err);
+
+/* Up to `most` further records of any module, for callers to whom each call is costly. The vector
+ * "records.heads" has seven 8-byte cells for each: id, rank, `is_header`, and four offsets into
+ * "records.parts" that bound its three parts. DXT: writes, reads, host. HEATMAP: write bins, read
+ * bins, `bin_seconds`. LUSTRE: components, list, nothing. Others: ints, floats and list, host. */
+RKS_API RKS_NODISCARD rks_status rks_darshan_next_packed(rks_darshan_reader *reader, size_t most,
+                                                         rks_vectors **out, rks_error *err);
 
 /* ---- Writing: all names first, then one module after another, then the commit ---- */
 

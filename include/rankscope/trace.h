@@ -28,7 +28,7 @@ typedef struct rks_vectors rks_vectors;
 
 typedef struct rks_vector {
     const char *name; /* "TABLE.COLUMN" */
-    char format; /* 'I': uint32_t, 'Q': uint64_t, 'd': double, 's': texts, each ending in NUL */
+    char format; /* 'B': bytes, 'I': uint32_t, 'Q': uint64_t, 'd': double, 's': NUL-ended texts */
     size_t size; /* in bytes */
     void *items;
 } rks_vector;

@@ -1,4 +1,4 @@
-"""The library's trace handles, shared by open_trace() and rankscope.otf2."""
+"""The library's handles, and the arrays that it hands over."""
 
 from __future__ import annotations
 
@@ -46,6 +46,23 @@ def _each_vector(vectors: Handle) -> Iterator[_Vector]:
         index += 1
 
 
+def tables(context: _native.Context, function: str, *arguments: Any) -> dict[str, dict[str, Any]]:
+    """The rks_vectors that a function makes. Each column is a list of texts, or a memoryview that
+    owns the library's memory."""
+    vectors = Handle("rks_vectors_close")
+    context.call(function, *arguments, vectors.out)
+    found: dict[str, dict[str, Any]] = {}
+    for vector in _each_vector(vectors):
+        table, column = vector.name.decode().split(".")
+        holder = ctypes.c_ubyte * vector.size
+        memory: Any = holder.from_address(vector.items) if vector.size else holder()
+        memory.owner = vectors
+        found.setdefault(table, {})[column] = (
+            _native.text(bytes(memory)).split("\0")[:-1] if vector.format == b"s"
+            else memoryview(memory).cast("B").cast(vector.format.decode()))
+    return found
+
+
 class TraceHandle(Handle):
     """An open rks_trace with its context."""
 
@@ -55,16 +72,4 @@ class TraceHandle(Handle):
         self.context.call("rks_trace_open", self.context, _native.path(path), self.out)
 
     def tables(self, function: str) -> dict[str, dict[str, Any]]:
-        """Each column is a list of texts, or a memoryview that owns the library's memory."""
-        vectors = Handle("rks_vectors_close")
-        self.context.call(function, self, vectors.out)
-        tables: dict[str, dict[str, Any]] = {}
-        for vector in _each_vector(vectors):
-            table, column = vector.name.decode().split(".")
-            holder = ctypes.c_ubyte * vector.size
-            memory: Any = holder.from_address(vector.items) if vector.size else holder()
-            memory.owner = vectors
-            tables.setdefault(table, {})[column] = (
-                _native.text(bytes(memory)).split("\0")[:-1] if vector.format == b"s"
-                else memoryview(memory).cast("B").cast(vector.format.decode()))
-        return tables
+        return tables(self.context, function, self)

@@ -75,7 +75,9 @@ def library() -> ctypes.CDLL:
 @functools.lru_cache(maxsize=None)
 def function(name: str, result: Any, *arguments: Any) -> Any:
     """A function of the library with this ctypes signature, for those that cannot fail."""
-    return ctypes.CFUNCTYPE(result, *arguments)((name, library()))
+    found = library()[name]
+    found.restype, found.argtypes = result, arguments
+    return found
 
 
 def prepare(name: str, *arguments: Any) -> Callable[[], None]:

@@ -25,6 +25,11 @@ static const struct dropped {
     {RKS_DARSHAN_BGQ, 1, 0, 1},          /* padding */
 };
 
+/* Neighbouring ints of an older version that stay neighbours in the newest. */
+struct run {
+    size_t from, to, count;
+};
+
 struct rks_darshan_reader {
     rks_darshan *log;
     rks_darshan_module module;
@@ -32,6 +37,7 @@ struct rks_darshan_reader {
     uint32_t version;
     struct dropped dropped;
     size_t int_cells, float_cells; /* as stored */
+    RKS_ARRAY(struct run) runs;
     rks_inflow in;
     bool ended;
     const char *damage;
@@ -86,6 +92,7 @@ void rks_darshan_reader_close(rks_darshan_reader *reader)
     if (!reader) return;
     rks_inflow_release(&reader->in);
     free(reader->ints.items);
+    free(reader->runs.items);
     free(reader->segments);
     free(reader);
 }
@@ -93,6 +100,11 @@ void rks_darshan_reader_close(rks_darshan_reader *reader)
 const char *rks_darshan_reader_damage(const rks_darshan_reader *reader)
 {
     return reader->damage;
+}
+
+const rks_darshan_layout *rks_darshan_reader_layout(const rks_darshan_reader *reader)
+{
+    return reader->layout;
 }
 
 /* Damage ends the records, and is not a failure. */
@@ -172,15 +184,37 @@ static void take_host(rks_darshan_reader *reader)
     reader->record.host = memcpy(reader->host, take_bytes(reader, size), size);
 }
 
+/* Notes which stored cells go where, and fills the others with -1 once and for all. */
+static rks_status plan_upgrade(rks_darshan_reader *reader, rks_error *err)
+{
+    const rks_darshan_layout *layout = reader->layout;
+    if (!rks_array_reserve(&reader->ints, layout->int_count) ||
+        !rks_array_reserve(&reader->runs, layout->int_count))
+        return rks_fail_memory(err);
+    struct run *last = NULL;
+    for (size_t i = 0, from = 0; i < layout->int_count; i++) {
+        reader->ints.items[i] = -1;
+        if (from == reader->dropped.at) from += reader->dropped.count;
+        if (layout->ints[i].since > reader->version) continue;
+        if (!last || last->to + last->count != i || last->from + last->count != from) {
+            last = &reader->runs.items[reader->runs.count++];
+            *last = (struct run){from, i};
+        }
+        last->count++;
+        from++;
+    }
+    return RKS_OK;
+}
+
 static rks_status upgrade_counters(rks_darshan_reader *reader, rks_error *err)
 {
     const rks_darshan_layout *layout = reader->layout;
     rks_darshan_record *record = &reader->record;
-    if (!rks_array_reserve(&reader->ints, layout->int_count)) return rks_fail_memory(err);
+    if (!reader->runs.items) RKS_TRY(plan_upgrade(reader, err));
     int64_t *ints = reader->ints.items;
-    for (size_t i = 0, from = 0; i < layout->int_count; i++) {
-        if (from == reader->dropped.at) from += reader->dropped.count;
-        ints[i] = layout->ints[i].since <= reader->version ? record->ints[from++] : -1;
+    for (size_t i = 0; i < reader->runs.count; i++) {
+        const struct run *run = &reader->runs.items[i];
+        memcpy(ints + run->to, record->ints + run->from, run->count * CELL);
     }
     for (size_t i = 0, from = 0; i < layout->float_count; i++)
         reader->floats[i] =

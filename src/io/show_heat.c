@@ -157,6 +157,10 @@ static void show_maps(const heat *map)
     rks_node *section = NULL;
     for (rks_io_layer layer = 0; layer < RKS_IO_LAYERS; layer++) {
         if (!map->cells[layer]) continue;
+        /* Whole numbers are far quicker to write out. */
+        for (double *cell = map->cells[layer]; cell < map->cells[layer] + map->rows * map->columns;
+             cell++)
+            if (*cell >= 1000) *cell = round(*cell);
         if (!section) section = rks_report_section(page->report, "heat", "When data moved");
         rks_section_heatmap(
             section,

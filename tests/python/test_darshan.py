@@ -117,6 +117,8 @@ def test_damage_raises_and_spares_the_other_modules(cut):
             darshan.DarshanReport(cut)
         assert len(darshan.read_module(cut, "POSIX")) == 4
         assert len(darshan.read_module(cut, "DXT_POSIX", allow_damage=True)) < 2
+        with pytest.raises(darshan.DamagedLogError, match="DXT_POSIX"):
+            darshan.log_get_record(darshan.log_open(cut), "DXT_POSIX")
 
 
 def test_report(path):
@@ -137,6 +139,9 @@ def test_report(path):
     assert report.heatmaps["POSIX"].to_df(["read", "write"]).loc[1].tolist() == [11, 22]
     for clone in copy.deepcopy(report), pickle.loads(pickle.dumps(darshan.DarshanReport(path))):
         assert len(clone.records["POSIX"]) == 3
+        assert clone.records["LUSTRE"][0]["components"][0]["ost_ids"].tolist() == [5, 6]
+    with pytest.raises(AttributeError, match="experimental"):
+        report.agg_ioops()
 
 
 def test_report_filters_and_dtypes(path):
@@ -196,6 +201,14 @@ def test_statistics(path, tmp_path, capfdbinary):
     text = run(capfdbinary, "job_stats", "-o", "time_by_slowest", "-l", 1, "-e", "caf", path, slow,
                tmp_path / "missing", code=3)
     assert "slow.darshan: job 42" in text and "400 B" in text and "TOTAL (1 jobs)" in text
+
+
+def test_listed_paths_keep_their_bytes_in_any_locale(source, path, tmp_path):
+    (tmp_path / "logs.txt").write_bytes(os.fsencode(path))
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert b"log.darshan,42," in subprocess.check_output(
+        [sys.executable, "-m", "rankscope.darshan", "job_stats", "--csv", "--log_paths_file",
+         tmp_path / "logs.txt"], env={**os.environ, **ascii_only, "PYTHONPATH": f"{source}/python"})
 
 
 def test_dumps(path, capfdbinary):

@@ -67,6 +67,8 @@ class Conversion(Structure):
 
 SEGMENT = np.dtype([("offset", "i8"), ("length", "i8"), ("start_time", "f8"), ("end_time", "f8"),
                     ("pthread_id", "u8")])
+HEAD = np.dtype([("id", "u8"), ("rank", "i8"), ("is_header", "u8"), ("first", "u8"),
+                 ("second", "u8"), ("third", "u8"), ("end", "u8")])
 COMPONENT = np.dtype([("counters", "i8", (7,)), ("pool", "S16")])
 
 DXT = ("DXT_POSIX", "DXT_MPIIO")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import codecs
 import ctypes
 import io
 import os
@@ -68,8 +69,9 @@ def _summary(args: argparse.Namespace) -> int:
 def _log_paths(args: argparse.Namespace) -> list[str]:
     paths = list(args.log_paths)
     if args.log_paths_file:
-        with open(args.log_paths_file, encoding="utf-8-sig", errors="surrogateescape") as lines:
-            paths += [line.strip() for line in lines if line.strip()]
+        with open(args.log_paths_file, "rb") as listing:
+            lines = listing.read().removeprefix(codecs.BOM_UTF8).splitlines()
+        paths += [os.fsdecode(line.strip()) for line in lines if line.strip()]
     if any("\0" in path for path in paths):
         raise UsageError(f"{args.log_paths_file} is not UTF-8 text; save it as that")
     if not paths:

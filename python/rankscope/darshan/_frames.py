@@ -8,7 +8,8 @@ import numpy as np
 
 from .._native import Path
 from . import _abi, _shapes
-from ._log import Log, Raw
+from ._log import Log, Rows
+from ._raws import Raw
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,19 +20,19 @@ def _owners(raws: list[Raw], repeats: Any) -> dict[str, Any]:
             "rank": np.repeat(np.array([raw.rank for raw in raws], np.int64), repeats)}
 
 
-def _counters(log: Log, module: str, allow_damage: bool) -> pd.DataFrame:
+def _names(ids: Any, names: dict[int, str]) -> Any:
+    return np.array(list(map(names.get, ids.tolist())), object)
+
+
+def _counters(rows: Rows, module: str, names: dict[int, str]) -> pd.DataFrame:
     import pandas as pd
-    rows = log.rows(module, allow_damage)
-    names = ["rank", *_abi.int_names(module)]
-    cells = rows.view(np.int64).reshape(len(rows), rows.itemsize // 8)
     # One block of each type, so that pandas uses the rows where they lie.
-    table = pd.concat([pd.DataFrame(cells[:, 1:1 + len(names)], columns=names, copy=False),
-                       pd.DataFrame(rows["fcounters"], columns=list(_abi.float_names(module)),
-                                    copy=False)], axis=1, copy=False)
-    table.insert(0, "id", rows["id"])
+    blocks = [pd.DataFrame(rows[key], copy=False) for key in ("counters", "fcounters")]
+    leading = {"id": rows["id"], "rank": rows["rank"], "name": _names(rows["id"], names)}
     if module in _abi.WITH_FILE_ID:
-        table.insert(2, "file_rec_id", rows["file_rec_id"])
-    return table
+        leading["file_rec_id"] = rows["file_rec_id"]
+    return _shapes.with_leading(pd.concat(blocks, axis=1, ignore_index=True, copy=False),
+                                _abi.int_names(module) + _abi.float_names(module), leading)
 
 
 def _segments(raws: list[Raw], threads: bool) -> pd.DataFrame:
@@ -74,9 +75,7 @@ def _autoperf(raws: list[Raw], module: str) -> pd.DataFrame:
 
 
 def _table(log: Log, module: str, allow_damage: bool) -> pd.DataFrame:
-    if module not in _abi.NOT_GENERIC:
-        return _counters(log, module, allow_damage)
-    raws = log.raws(module, allow_damage)
+    raws = list(log.raws(module, allow_damage))
     if module in _abi.DXT:
         return _segments(raws, module in log.with_threads)
     if module == "LUSTRE":
@@ -96,7 +95,9 @@ def read_module(path: Path, module: str, *, allow_damage: bool = False) -> pd.Da
     import pandas as pd
     with Log(path) as log:
         names = log.names(allow_damage)
+        if module not in _abi.NOT_GENERIC:
+            return _counters(log.rows(module, allow_damage), module, names)
         table = _table(log, module, allow_damage)
     positions, ids = pd.factorize(table["id"].to_numpy())
-    table.insert(2, "name", np.array([names.get(id_) for id_ in ids.tolist()], object)[positions])
+    table.insert(2, "name", _names(ids, names)[positions])
     return table

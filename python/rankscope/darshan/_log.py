@@ -1,42 +1,31 @@
-"""An open log and its readers. All that they return is copied out of the library."""
+"""An open log and its readers. All that they return outlives them."""
 
 from __future__ import annotations
 
 import ctypes
 import os
+import sys
 import threading
-from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_uint64, c_void_p, string_at
-from typing import Any, NamedTuple
+from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_uint64, c_void_p
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
+from .._handles import tables
 from .._native import FormatError, Path, UsageError, function, text
 from . import _abi
+from ._raws import Raws
 
 Rows = NDArray[Any]
 
-_BATCH = 4096
+_BATCH = 8192  # large enough for numpy to ask for huge pages
 
 
 class DamagedLogError(FormatError, RuntimeError):
     """What was asked for lies in a cut or corrupt part of the log."""
-
-
-class Raw(NamedTuple):
-    """A record that is no row of counters. The module decides what `first` and `second` hold:
-
-    DXT: write and read segments. HEATMAP: write and read bins. LUSTRE: components and OST ids.
-    APMPI: ints and floats. APXC: ints and the router's place.
-    """
-
-    id: int
-    rank: int
-    first: bytes
-    second: bytes
-    detail: Any = None  # the host, or a heatmap's bin width
-    is_header: bool = False
 
 
 class Log:
@@ -93,7 +82,7 @@ class Log:
             # Two strided slices are several times faster than a struct for each name.
             ids = ctypes.cast(pairs, POINTER(c_uint64))[0:2 * count.value:2]
             texts: Any = ctypes.cast(pairs, POINTER(c_char_p))[1:2 * count.value:2]
-            return dict(zip(ids, text(b"\0".join(texts)).split("\0")))
+            return dict(zip(ids, map(str, texts, repeat("utf-8"), repeat("surrogateescape"))))
 
     def rows(self, module: str, allow_damage: bool = False) -> Rows:
         """All records of a module with counters, as one structured array."""
@@ -105,7 +94,7 @@ class Log:
             rows = np.concatenate([rows.view("u1"), *batches]).view(rows.dtype)
         return rows
 
-    def raws(self, module: str, allow_damage: bool = False) -> list[Raw]:
+    def raws(self, module: str, allow_damage: bool = False) -> Raws:
         """All records of any other module."""
         with Reader(self, module, allow_damage) as reader:
             return reader.raws()
@@ -140,10 +129,9 @@ class Reader:
                               c_int(_abi.module_index(module)), byref(self._handle))
             log._readers.add(self)
 
-    def _call(self, name: str, *arguments: Any) -> None:
+    def _check_open(self) -> None:
         if not self._handle:
             raise UsageError(f"{self._log.path} is closed")
-        self._log._context.call(name, self._handle, *arguments)
 
     def _check_end(self) -> None:
         damage = function("rks_darshan_reader_damage", c_char_p, c_void_p)(self._handle)
@@ -155,69 +143,26 @@ class Reader:
         """The next rows; none at the end."""
         rows, count = np.empty(most, _abi.row_type(self._module)), c_size_t()
         with self._log._lock:
-            self._call("rks_darshan_next_rows", c_void_p(rows.ctypes.data), c_size_t(most),
-                       byref(count))
+            self._check_open()
+            self._log._context.call("rks_darshan_next_rows", self._handle,
+                                    c_void_p(rows.ctypes.data), c_size_t(most), byref(count))
             if not count.value:
                 self._check_end()
         rows.resize(count.value, refcheck=False)
         return rows
 
-    def _segments(self) -> bytes:
-        batches, address, count = [], c_void_p(), c_size_t(1)
-        while count.value:
-            self._call("rks_darshan_next_segments", byref(address), byref(count))
-            batches.append(string_at(address, count.value * _abi.SEGMENT.itemsize))
-        self._check_end()
-        return b"".join(batches)
-
-    def _copy(self, record: _abi.Record) -> Raw:
-        module = self._module
-        if module == "LUSTRE":
-            size = record.component_count * _abi.COMPONENT.itemsize
-            return Raw(record.id, record.rank, string_at(record.components, size),
-                       string_at(record.list, 8 * record.list_count))
-        if module == "HEATMAP":
-            size = 8 * record.bin_count
-            return Raw(record.id, record.rank, string_at(record.write_bins, size),
-                       string_at(record.read_bins, size), record.bin_seconds)
-        if module in _abi.DXT:
-            segments, split = self._segments(), record.write_count * _abi.SEGMENT.itemsize
-            return Raw(record.id, record.rank, segments[:split], segments[split:],
-                       text(record.host))
-        ints, floats = len(_abi.int_names(module)), len(_abi.float_names(module))
-        if record.is_header:
-            ints, floats = (2, 2) if module == "APMPI" else (7, 0)
-        second = string_at(record.floats, 8 * floats)
-        second += string_at(record.list, 8 * record.list_count)
-        return Raw(record.id, record.rank, string_at(record.ints, 8 * ints), second,
-                   text(record.host or b""), record.is_header)
-
-    def raw(self) -> Raw | None:
-        """The next record; None at the end."""
-        address = c_void_p()
+    def raws(self, most: int = sys.maxsize) -> Raws:
+        """The next records; none at the end."""
         with self._log._lock:
-            self._call("rks_darshan_next", byref(address))
-            if address.value:
-                return self._copy(_abi.Record.from_address(address.value))
-            self._check_end()
-        return None
-
-    def raws(self) -> list[Raw]:
-        """The remaining records, with less overhead for each than raw()."""
-        address, found = c_void_p(), []
-        advance = _native.prepare("rks_darshan_next", self._handle, byref(address))
-        record_at = _abi.Record.from_address
-        with self._log._lock:
-            self._log.check_open()
-            try:
-                advance()
-                while address.value:
-                    found.append(self._copy(record_at(address.value)))
-                    advance()
-            finally:
-                self._log._context.warn()
-            self._check_end()
-        return found
+            self._check_open()
+            found = tables(self._log._context, "rks_darshan_next_packed", self._handle,
+                           c_size_t(most))["records"]
+            raws = Raws(self._module, np.frombuffer(found["heads"], _abi.HEAD),
+                        np.frombuffer(found["parts"], np.uint8))
+            # Damage can lie inside the last DXT record.
+            if not raws or most == sys.maxsize or self._module in _abi.DXT:
+                self._check_end()
+        return raws
 
     def close(self) -> None:
         with self._log._lock:

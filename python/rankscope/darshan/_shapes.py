@@ -9,7 +9,8 @@ import numpy as np
 
 from .._native import text
 from . import _abi
-from ._log import Raw, Rows
+from ._log import Rows
+from ._raws import Raw
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,13 +25,20 @@ def names_of(module: str, key: str) -> tuple[str, ...]:
     return _abi.int_names(module) if key == "counters" else _abi.float_names(module)
 
 
+def with_leading(table: pd.DataFrame, columns: Iterable[str], leading: Record) -> pd.DataFrame:
+    """Names a table's numbered columns, and puts others before them. Naming comes last because
+    pandas extends a range of numbers many times faster than a list of texts."""
+    import pandas as pd
+    for number, values in enumerate(reversed(leading.values()), 1):
+        table.insert(0, -number, np.array(values))
+    table.columns = pd.Index([*leading, *columns])
+    return table
+
+
 def frame(cells: Any, columns: Iterable[str], leading: Record, index: Any = None) -> pd.DataFrame:
     """A copy of a matrix, with the `leading` columns before it."""
     import pandas as pd
-    table = pd.DataFrame(np.array(cells), columns=list(columns), index=index)
-    for position, (name, values) in enumerate(leading.items()):
-        table.insert(position, name, np.array(values))
-    return table
+    return with_leading(pd.DataFrame(np.array(cells), index=index, copy=False), columns, leading)
 
 
 def narrow_ids(ids: Any) -> Any:

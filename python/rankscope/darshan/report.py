@@ -7,7 +7,7 @@ import datetime
 import json
 import logging
 import re
-from typing import Any, Iterator, Optional, Sequence
+from typing import TYPE_CHECKING, Any, Iterator, Optional, Sequence
 
 import numpy as np
 
@@ -29,6 +29,11 @@ HEATMAP_LAYERS = {16592106915301738621: "POSIX", 3668870418325792824: "MPIIO",
                   3989511027826779520: "STDIO", 1597927878319380788: "DFS",
                   4131494093108637317: "DAOS"}
 
+_EXPERIMENTAL = frozenset(
+    "agg_ioops create_dxttimeline create_sankey create_time_summary create_timeline filter merge "
+    "mod_agg_iohist name_records_summary print_module_records records_as_dict reduce "
+    "summarize".split())
+
 _logger = logging.getLogger(__name__)
 
 
@@ -48,7 +53,7 @@ def filter_names(names: dict[int, str], patterns: Patterns, mode: str) -> dict[i
 
 
 def named_rows(rows: Rows, names: dict[int, str]) -> Rows:
-    named = [id_ in names for id_ in rows["id"].tolist()]
+    named = list(map(names.__contains__, rows["id"].tolist()))
     return rows if all(named) else np.compress(named, rows)
 
 
@@ -114,8 +119,9 @@ class DarshanReport:
             self.read_name_records(patterns, mode)
         stored: Any
         if mod in _abi.NOT_GENERIC:
-            stored = [raw for raw in log.raws(mod)
-                      if mod in _abi.AUTOPERF or raw.id in self.name_records]
+            stored = log.raws(mod)
+            if mod not in _abi.AUTOPERF:
+                stored.heads = named_rows(stored.heads, self.name_records)
             self.counters[mod] = {"counters": list(_abi.int_names(mod))} if mod == "LUSTRE" else {}
         else:
             stored = named_rows(log.rows(mod), self.name_records)
@@ -230,6 +236,14 @@ class DarshanReport:
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), cls=DarshanReportJSONEncoder)
+
+    if not TYPE_CHECKING:  # which would take any name for an attribute
+        def __getattr__(self, name: str) -> Any:
+            why = ""
+            if name in _EXPERIMENTAL:
+                why = (": rankscope lacks PyDarshan's experimental methods; use to_df() on the "
+                       "records, or 'rankscope report --json' for a job's totals")
+            raise AttributeError(f"'DarshanReport' object has no attribute {name!r}{why}")
 
     def __getstate__(self) -> Record:
         """A copy or pickle holds what was read, but not the open file."""

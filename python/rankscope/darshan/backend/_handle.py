@@ -40,7 +40,8 @@ class Handle:
 def _records(log: Log, module: str) -> Generator[Any, None, None]:
     with Reader(log, module) as reader:
         if module in _abi.NOT_GENERIC:
-            yield from iter(reader.raw, None)
+            while raws := reader.raws(1 if module in _abi.DXT else 64):
+                yield from raws
             return
         while len(rows := reader.rows(64)):
             yield from (rows[index:index + 1] for index in range(len(rows)))
