@@ -5,6 +5,7 @@
 #include "pmon/leaks.h"
 #include "report/compare.h"
 #include <math.h>
+#include <string.h>
 
 enum { PHASES, COMPONENTS, DOMAINS, ONCE, MEMORY, LEAKS, TABLES };
 enum { NAMED_CHANGES = 3 };
@@ -26,12 +27,26 @@ typedef struct comparison {
     rks_change events;
     rks_change per_event;
     rks_change whole;
+    rks_change growth; /* of the job, in KiB per event */
+    bool grows_seriously;
 } comparison;
 
-static rks_status add_component(rks_changes *tables, rks_side side, const rks_pmon_job *job,
+/* Some callbacks are named by an address, which differs from run to run. */
+static const char *lasting_name(rks_pmon_job *job, const rks_pmon_component *component)
+{
+    enum { LONGEST_OFFSET = 6 };
+    if (rks_pmon_is_remainder(component)) return RKS_PMON_REMAINDER;
+    const char *name = component->name;
+    const char *offset = strcmp(component->kind, "cbk") == 0 ? strstr(name, "{+") : NULL;
+    if (!offset || strspn(offset + 2, "0123456789abcdef") <= LONGEST_OFFSET) return name;
+    return rks_arena_printf(&job->arena, "%.*s{+address}", (int)(offset - name), name);
+}
+
+static rks_status add_component(rks_changes *tables, rks_side side, rks_pmon_job *job,
                                 const rks_pmon_component *component, rks_error *err)
 {
-    const char *name = rks_pmon_is_remainder(component) ? RKS_PMON_REMAINDER : component->name;
+    const char *name = lasting_name(job, component);
+    if (!name) return rks_fail_memory(err);
     const rks_pmon_cost *loop = &component->stages[RKS_STAGE_EVENT_LOOP];
     rks_pmon_cost once =
         rks_pmon_cost_in(component->stages, RKS_IN_JOB & ~(1 << RKS_STAGE_EVENT_LOOP));
@@ -44,11 +59,13 @@ static rks_status add_component(rks_changes *tables, rks_side side, const rks_pm
     return leak > 0 ? rks_changes_add(&tables[LEAKS], side, name, leak * 1024, err) : RKS_OK;
 }
 
-static rks_status add_job(comparison *c, rks_side side, const rks_pmon_job *job, rks_error *err)
+static rks_status add_job(comparison *c, rks_side side, rks_pmon_job *job, rks_error *err)
 {
     const rks_pmon_account *account = &job->account;
     rks_changes *tables = c->tables;
     c->events.value[side] = account->events;
+    c->growth.value[side] = rks_pmon_job_growth(job);
+    if (side == RKS_AFTER) c->grows_seriously = rks_pmon_grows_seriously(job);
     c->whole.value[side] = rks_pmon_job_total(job, RKS_COST_CPU) / 1000;
     c->per_event.value[side] =
         rks_pmon_per_event(job, account->stages[RKS_STAGE_EVENT_LOOP].total[RKS_COST_CPU]) / 1000;
@@ -66,7 +83,7 @@ static rks_status add_job(comparison *c, rks_side side, const rks_pmon_job *job,
     RKS_TRY(rks_changes_add(&tables[MEMORY], side, "Peak vmem", account->peak_vmem * 1024, err));
     RKS_TRY(rks_changes_add(&tables[MEMORY], side, "Peak RSS", account->peak_rss * 1024, err));
     return rks_changes_add(&tables[MEMORY], side, "Vmem growth per event",
-                           rks_pmon_job_growth(job) * 1024, err);
+                           c->growth.value[side] * 1024, err);
 }
 
 static void name_slowdowns(const comparison *c, rks_report *report)
@@ -107,6 +124,22 @@ static void name_leaks(const rks_changes *leaks, rks_report *report)
     }
 }
 
+/* A multi-threaded job measures no component's memory. */
+static void name_new_growth(const comparison *c, rks_report *report)
+{
+    double before = c->growth.value[RKS_BEFORE];
+    double after = c->growth.value[RKS_AFTER];
+    if (!c->grows_seriously || !(after > 2 * before)) return;
+    rks_finding finding = {.id = "memory_growth",
+                           .level = RKS_LEVEL_WARN,
+                           .advice = "'rankscope report' on the later job says how to find it.",
+                           .leads = true};
+    rks_node *node =
+        rks_report_finding(report, &finding, "Vmem now grows by %s per event, up from %s.",
+                           rks_bytes(after * 1024).text, rks_bytes(before * 1024).text);
+    rks_put_number(node, "kb_per_event", after);
+}
+
 static rks_status show(rks_context *ctx, comparison *c, rks_report *report, rks_error *err)
 {
     bool per_event = !isnan(c->per_event.value[RKS_BEFORE] + c->per_event.value[RKS_AFTER]);
@@ -127,6 +160,7 @@ static rks_status show(rks_context *ctx, comparison *c, rks_report *report, rks_
     }
     name_slowdowns(c, report);
     name_leaks(&c->tables[LEAKS], report);
+    if (c->tables[LEAKS].rows.count == 0) name_new_growth(c, report);
     return RKS_OK;
 }
 

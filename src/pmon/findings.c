@@ -12,9 +12,6 @@ static const double NOTABLE = 0.05;
 static const double LARGE = 0.2;
 static const double DOMINANT = 0.5;
 
-static const double SERIOUS_LEAK_KB = 10;
-/* Memory takes about this many events to level off in a sound job. */
-static const double SETTLING_EVENTS = 100;
 static const double NOTABLE_WAIT_MS = 5000;
 
 static rks_figure milliseconds(double value)
@@ -74,33 +71,63 @@ static void find_costly(const rks_pmon_job *job, const rks_pmon_ranking *in_even
     }
 }
 
+static bool is_multi_threaded(const rks_pmon_job *job)
+{
+    const double *loop = job->account.stages[RKS_STAGE_EVENT_LOOP].total;
+    return loop[RKS_COST_CPU] > (1 + LARGE) * loop[RKS_COST_WALL];
+}
+
 static void find_slow_start(const rks_pmon_job *job, const rks_pmon_ranking *in_start,
                             rks_report *report)
 {
-    double cpu = job->account.stages[RKS_STAGE_INITIALISE].total[RKS_COST_CPU];
-    double share = cpu / rks_pmon_job_total(job, RKS_COST_CPU);
+    /* One thread initialises while the other cores of a multi-threaded job stand idle. */
+    rks_pmon_measure clock = is_multi_threaded(job) ? RKS_COST_WALL : RKS_COST_CPU;
+    double spent = job->account.stages[RKS_STAGE_INITIALISE].total[clock];
+    double share = spent / rks_pmon_job_total(job, clock);
     if (!(share >= LARGE)) return;
     rks_finding finding = {
         .id = "slow_initialisation",
         .level = share >= DOMINANT ? RKS_LEVEL_WARN : RKS_LEVEL_INFO,
-        .seconds = cpu / 1000,
+        .seconds = spent / 1000,
         .advice = "Give each job more events, or leave out the services that it does not use."};
-    rks_node *node =
-        rks_report_finding(report, &finding, "Initialisation takes %s of the job's CPU time (%s).",
-                           rks_percent(share).text, milliseconds(cpu).text);
+    rks_node *node = rks_report_finding(
+        report, &finding, "Initialisation takes %s of the job's %s time (%s).",
+        rks_percent(share).text, clock == RKS_COST_CPU ? "CPU" : "wall", milliseconds(spent).text);
     for (size_t i = 0, named = 0; i < in_start->count && named < NAMED_COMPONENTS; i++) {
         const rks_pmon_ranked *ranked = &in_start->items[i];
         if (rks_pmon_is_remainder(ranked->component)) continue;
         rks_finding_evidence(node, "%s: %s", ranked->component->name,
-                             milliseconds(ranked->cost.self[RKS_COST_CPU]).text);
+                             milliseconds(ranked->cost.self[clock]).text);
         named++;
+    }
+}
+
+/* Negative where several threads were at work. */
+static double off_cpu(const double *measures)
+{
+    return measures[RKS_COST_WALL] - measures[RKS_COST_CPU];
+}
+
+static void name_waiters(const rks_pmon_job *job, double idle, rks_node *finding)
+{
+    /* Totals would name a sequence beside its member, and sum the threads. */
+    for (size_t i = 0; i < job->components.count && !job->lacks_self; i++) {
+        const rks_pmon_component *component = &job->components.items[i];
+        double waited = 0;
+        for (size_t stage = 0; stage < RKS_STAGE_COUNT; stage++)
+            waited += fmax(off_cpu(component->stages[stage].self), 0);
+        if (waited >= idle * LARGE && !rks_pmon_is_remainder(component))
+            rks_finding_evidence(finding, "Of all that, in %s: %s", component->name,
+                                 milliseconds(waited).text);
     }
 }
 
 static void find_waiting(const rks_pmon_job *job, rks_report *report)
 {
     double wall = rks_pmon_job_total(job, RKS_COST_WALL);
-    double idle = wall - rks_pmon_job_total(job, RKS_COST_CPU);
+    double idle = 0;
+    for (size_t stage = 0; stage < RKS_STAGE_COUNT; stage++)
+        idle += fmax(off_cpu(job->account.stages[stage].total), 0);
     if (!(idle >= NOTABLE_WAIT_MS && idle / wall >= LARGE)) return;
     rks_finding finding = {.id = "waiting",
                            .level = idle / wall >= DOMINANT ? RKS_LEVEL_HIGH : RKS_LEVEL_WARN,
@@ -111,12 +138,12 @@ static void find_waiting(const rks_pmon_job *job, rks_report *report)
         rks_report_finding(report, &finding, "The job is off the CPU for %s of its wall time (%s).",
                            rks_percent(idle / wall).text, milliseconds(idle).text);
     for (size_t stage = 0; stage < RKS_STAGE_OTHER; stage++) {
-        const double *total = job->account.stages[stage].total;
-        double waited = total[RKS_COST_WALL] - total[RKS_COST_CPU];
+        double waited = off_cpu(job->account.stages[stage].total);
         if (waited >= idle * LARGE)
             rks_finding_evidence(node, "%s: %s", rks_pmon_stage_terms[stage].title,
                                  milliseconds(waited).text);
     }
+    name_waiters(job, idle, node);
 }
 
 static void find_swapping(const rks_pmon_job *job, rks_report *report)
@@ -137,7 +164,7 @@ static void name_leak(const rks_pmon_job *job, const rks_pmon_component *compone
     bool is_sure = !isnan(component->growth.times);
     rks_finding finding = {
         .id = "memory_leak",
-        .level = is_sure && rate >= SERIOUS_LEAK_KB ? RKS_LEVEL_HIGH : RKS_LEVEL_WARN,
+        .level = is_sure && rate >= RKS_PMON_SERIOUS_LEAK_KB ? RKS_LEVEL_HIGH : RKS_LEVEL_WARN,
         .advice = "Look for what it allocates in each event and neither frees nor gives to the "
                   "event store; a heap profiler on a few events will show the line.",
         .leads = true};
@@ -155,21 +182,44 @@ static void name_leak(const rks_pmon_job *job, const rks_pmon_component *compone
                              rks_count(component->growth.last_event).text);
 }
 
+static void judge_growth_over_time(const rks_pmon_job *job, rks_report *report)
+{
+    double rate = rks_pmon_growth_over_time(job);
+    if (!(rate > 0)) return;
+    rks_finding finding = {.id = "memory_growth",
+                           .level = RKS_LEVEL_WARN,
+                           .advice = "prmon cannot tell which component it is. Give PerfMon's file "
+                                     "of a single-threaded run to 'rankscope report'."};
+    rks_report_finding(report, &finding,
+                       "Memory grows steadily through the later half of the run, by %s a minute.",
+                       kilobytes(rate * 60).text);
+}
+
+static const char *how_to_find_growth(const rks_pmon_job *job)
+{
+    if (job->account.events < RKS_PMON_SETTLING_EVENTS)
+        return "Run a few hundred events to tell a leak from caches that fill.";
+    if (job->has_algorithm_spans)
+        return "It is spread over many components or lies outside them; use a heap profiler.";
+    return job->spans ? "Run PerfMon in full mode, which records each call, to find it."
+                      : "Run single-threaded with monitoring of each component to find it.";
+}
+
 static void judge_job_growth(const rks_pmon_job *job, rks_report *report)
 {
     double rate = rks_pmon_job_growth(job);
-    if (isnan(rate)) return;
+    if (isnan(rate)) {
+        judge_growth_over_time(job, report);
+        return;
+    }
     if (rate <= 0) {
         rks_finding flat = {.id = "no_leak", .level = RKS_LEVEL_OK, .advice = "Nothing to do."};
         rks_report_finding(report, &flat, "Vmem does not grow in the later events.");
         return;
     }
-    bool is_short = job->account.events < SETTLING_EVENTS;
-    rks_finding finding = {
-        .id = "memory_growth",
-        .level = is_short || rate < SERIOUS_LEAK_KB ? RKS_LEVEL_INFO : RKS_LEVEL_WARN,
-        .advice = is_short ? "Run a few hundred events to tell a leak from caches that fill."
-                           : "Run single-threaded with monitoring of each component to find it."};
+    rks_finding finding = {.id = "memory_growth",
+                           .level = rks_pmon_grows_seriously(job) ? RKS_LEVEL_WARN : RKS_LEVEL_INFO,
+                           .advice = how_to_find_growth(job)};
     rks_node *node = rks_report_finding(
         report, &finding, "Vmem grows by %s per later event%s.", kilobytes(rate).text,
         job->has_algorithm_spans || job->pmonsd_rows.count ? ", but in no one component steadily"

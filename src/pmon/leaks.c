@@ -23,6 +23,33 @@ double rks_pmon_job_growth(const rks_pmon_job *job)
     return variance > 0 ? covariance / variance : NAN;
 }
 
+bool rks_pmon_grows_seriously(const rks_pmon_job *job)
+{
+    return !(job->account.events < RKS_PMON_SETTLING_EVENTS) &&
+           rks_pmon_job_growth(job) >= RKS_PMON_SERIOUS_LEAK_KB;
+}
+
+/* Peaks come and go; a leak lifts the floor under them. The last samples may show the exit. */
+double rks_pmon_growth_over_time(const rks_pmon_job *job)
+{
+    enum { WINDOWS = 4, LEAST_SAMPLES = 3, LAST_PART = 20 };
+    static const double LEAST_RISE = 0.01;
+    const rks_pmon_sample *samples = job->prmon_samples.items;
+    size_t first = job->prmon_samples.count / 2;
+    size_t width = (first - RKS_MIN(first, first / LAST_PART + 1)) / WINDOWS;
+    if (width < LEAST_SAMPLES) return 0;
+    double floors[WINDOWS];
+    for (size_t window = 0; window < WINDOWS; window++) {
+        floors[window] = NAN;
+        for (size_t i = first + window * width; i < first + (window + 1) * width; i++)
+            floors[window] =
+                fmin(floors[window], isnan(samples[i].pss) ? samples[i].rss : samples[i].pss);
+        if (window && !(floors[window] > floors[window - 1] * (1 + LEAST_RISE))) return 0;
+    }
+    double seconds = samples[first + (WINDOWS - 1) * width].at - samples[first].at;
+    return seconds > 0 ? (floors[WINDOWS - 1] - floors[0]) / seconds : 0;
+}
+
 /* Whether the job's vmem stood still at its end for longer than a leak of this rate would let it.
  * A growing heap asks the system for memory in steps, of at most `step`. */
 static bool job_settled(const rks_pmon_job *job, double rate, double step)

@@ -67,6 +67,40 @@ for file in prmon.txt spreadsheet.csv; do
     report 0 "$file"
     says '.cpu_s == 55 and .wall_s == 60 and .peak_rss_kb == 900 and .events == null'
 done
+
+# prmon alone shows a rising floor, and is not misled by peaks.
+series() {
+    awk -v leak="$1" 'BEGIN { print "Time\twtime\trss\tvmem\tstime\tutime"
+        for (t = 0; t < 600; t += 10) print t "\t" t "\t" 9000 + leak * t + (t % 30 ? 0 : 9 * t) "\t1\t0\t" t }'
+}
+series 10 >rising.txt
+report 0 rising.txt
+says 'found("memory_growth")[0].summary | contains("600 KiB a minute")'
+series 0 >level.txt
+report 0 level.txt
+says '.findings == []'
+
+# Eight busy threads do not hide a start that keeps them waiting.
+jq 'del(.componentLevel) | .summary.snapshotLevel |= {Initialize: {dCPU: 10000, dWall: 60000},
+    Execute: {dCPU: 320000, dWall: 40000}}' mt.json >threads.json
+report 0 threads.json
+says 'found("waiting")[0].seconds == 50 and found("slow_initialisation")[0].seconds == 60'
+jq '.eventLevel[].vmem = 1000' threads.json >sound.json
+expect 0 "$RANKSCOPE" diff --json sound.json threads.json
+says 'found("memory_growth")[0].kb_per_event | near(64)'
+expect 0 "$RANKSCOPE" diff --json threads.json threads.json
+says 'found("memory_growth") == []'
+
+awk '/^.ini.(Tracker|PerfMonSlice) 1/ { $5 += 9000 } 1' flat.stream >stalled.stream
+report 0 stalled.stream
+says 'found("waiting")[0].evidence[-1] | contains("in Tracker: 9.00 s")'
+
+for address in 7fc2bbcb0420 7f01aa5c0420; do
+    sed "s/]+41/]+$address/" flat.stream >$address.stream
+done
+expect 0 "$RANKSCOPE" diff --json 7f*.stream
+says '[.setup[] | select(.name | startswith("Align")) | .change] == [0]'
+
 report 2 full.pmon.gz fast.pmon.gz
 contains stderr "two jobs"
 
