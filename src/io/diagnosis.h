@@ -8,26 +8,33 @@
 #include "io/job.h"
 #include "report/tree.h"
 
-/* In the order in which they are tried: roots before their symptoms. */
+/* X(CAUSE, id) for those that lie in a record, in the order in which they are tried: roots before
+ * their symptoms. */
+#define RKS_IO_RULED_CAUSES(X)                                                                     \
+    X(SLOW_OST, slow_ost)                                                                          \
+    X(SLOW_HOST, slow_host)                                                                        \
+    X(FEW_STRIPES, few_stripes)                                                                    \
+    X(ONE_WRITER, one_writer)                                                                      \
+    X(REPEATED_READS, repeated_reads)                                                              \
+    X(FREQUENT_SYNCS, frequent_syncs)                                                              \
+    X(SMALL_REQUESTS, small_requests)                                                              \
+    X(INSIDE_MPIIO, inside_mpiio)                                                                  \
+    X(EXTRA_TRAFFIC, extra_traffic)                                                                \
+    X(REPEATED_WRITES, repeated_writes)                                                            \
+    X(INDEPENDENT_CALLS, independent_calls)                                                        \
+    X(RANDOM_ACCESS, random_access)                                                                \
+    X(MISALIGNED, misaligned)                                                                      \
+    X(METADATA, metadata)                                                                          \
+    X(SLOW_STREAMS, slow_streams)                                                                  \
+    X(IMBALANCE, imbalance)                                                                        \
+    X(STRAGGLERS, stragglers)
+
+#define RKS_IO_CAUSE_NAME(CAUSE, id) RKS_IO_##CAUSE,
+/* For a table of the functions that are named after the causes. */
+#define RKS_IO_CAUSE_FUNCTION(CAUSE, id) [RKS_IO_##CAUSE] = (id),
+
 typedef enum rks_io_cause {
-    RKS_IO_SLOW_OST,
-    RKS_IO_SLOW_HOST,
-    RKS_IO_FEW_STRIPES,
-    RKS_IO_ONE_WRITER,
-    RKS_IO_REPEATED_READS,
-    RKS_IO_FREQUENT_SYNCS,
-    RKS_IO_SMALL_REQUESTS,
-    RKS_IO_INSIDE_MPIIO,
-    RKS_IO_EXTRA_TRAFFIC,
-    RKS_IO_REPEATED_WRITES,
-    RKS_IO_INDEPENDENT_CALLS,
-    RKS_IO_RANDOM_ACCESS,
-    RKS_IO_MISALIGNED,
-    RKS_IO_METADATA,
-    RKS_IO_SLOW_STREAMS,
-    RKS_IO_IMBALANCE,
-    RKS_IO_STRAGGLERS,
-    RKS_IO_INSIDE_LIBRARY,
+    RKS_IO_RULED_CAUSES(RKS_IO_CAUSE_NAME) RKS_IO_INSIDE_LIBRARY,
     RKS_IO_CAUSES,
 } rks_io_cause;
 

@@ -23,8 +23,6 @@ extern const rks_darshan_module rks_io_layer_modules[RKS_IO_LAYERS];
 
 enum { RKS_IO_READ, RKS_IO_WRITE, RKS_IO_META, RKS_IO_KINDS };
 enum { RKS_IO_BINS = 10 };
-/* The largest request of each size bin. */
-extern const double rks_io_bin_limits[RKS_IO_BINS];
 
 /* Sums over ranks. Pairs are by RKS_IO_READ and RKS_IO_WRITE. Nothing is negative. */
 typedef struct rks_io_sums {

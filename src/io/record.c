@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-const double rks_io_bin_limits[RKS_IO_BINS] = {100,     1024,     10240,     102400,  1 << 20,
+/* The largest request of each size bin. */
+static const double bin_limits[RKS_IO_BINS] = {100,     1024,     10240,     102400,  1 << 20,
                                                4 << 20, 10 << 20, 100 << 20, 1 << 30, INFINITY};
 
 /* Far beyond any job, and small enough that sums stay finite. */
@@ -45,7 +46,7 @@ static double small_bytes(const rks_darshan_roles *roles, const rks_darshan_reco
     for (int i = 0; i < 4 && sums->bytes[!side] == 0; i++) {
         double size = count_at(record, roles->top_accesses + i * roles->top_width);
         double count = count_at(record, roles->top_accesses + 4 * roles->top_width + i);
-        if (size <= rks_io_bin_limits[small_bins - 1]) continue;
+        if (size <= bin_limits[small_bins - 1]) continue;
         known_calls += count;
         known_bytes += count * size;
     }
@@ -53,8 +54,8 @@ static double small_bytes(const rks_darshan_roles *roles, const rks_darshan_reco
         return sums->bytes[side] - known_bytes;
     double bytes = 0;
     for (int bin = 0; bin < small_bins; bin++)
-        bytes += count_at(record, roles->size_bins + side * RKS_IO_BINS + bin) *
-                 rks_io_bin_limits[bin] * 0.4;
+        bytes +=
+            count_at(record, roles->size_bins + side * RKS_IO_BINS + bin) * bin_limits[bin] * 0.4;
     return fmin(bytes, sums->bytes[side]);
 }
 
@@ -78,7 +79,7 @@ static void read_sizes(const rks_io_thresholds *thresholds, const rks_darshan_ro
                        const rks_darshan_record *record, rks_io_sums *sums)
 {
     int small_bins = 0;
-    while (rks_io_bin_limits[small_bins] <= thresholds->small_bytes)
+    while (bin_limits[small_bins] <= thresholds->small_bytes)
         small_bins++;
     for (int side = 0; side < 2; side++) {
         for (int bin = 0; bin < RKS_IO_BINS; bin++) {
@@ -90,7 +91,7 @@ static void read_sizes(const rks_io_thresholds *thresholds, const rks_darshan_ro
         sums->small_bytes[side] = small_bytes(roles, record, sums, side, small_bins);
         sums->small_seconds[side] = small_seconds(
             thresholds, sums, side, time_at(record, roles->max_time + side),
-            count_at(record, roles->max_time_size + side) <= rks_io_bin_limits[small_bins - 1]);
+            count_at(record, roles->max_time_size + side) <= bin_limits[small_bins - 1]);
     }
 }
 

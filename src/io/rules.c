@@ -255,22 +255,4 @@ static void stragglers(const rks_io_case *c, double cut[RKS_IO_KINDS])
     level_out(c, false, cut);
 }
 
-rks_io_rule *const rks_io_rules[RKS_IO_CAUSES] = {
-    [RKS_IO_SLOW_OST] = slow_ost,
-    [RKS_IO_SLOW_HOST] = slow_host,
-    [RKS_IO_FEW_STRIPES] = few_stripes,
-    [RKS_IO_ONE_WRITER] = one_writer,
-    [RKS_IO_REPEATED_READS] = repeated_reads,
-    [RKS_IO_FREQUENT_SYNCS] = frequent_syncs,
-    [RKS_IO_SMALL_REQUESTS] = small_requests,
-    [RKS_IO_INSIDE_MPIIO] = inside_mpiio,
-    [RKS_IO_EXTRA_TRAFFIC] = extra_traffic,
-    [RKS_IO_REPEATED_WRITES] = repeated_writes,
-    [RKS_IO_INDEPENDENT_CALLS] = independent_calls,
-    [RKS_IO_RANDOM_ACCESS] = random_access,
-    [RKS_IO_MISALIGNED] = misaligned,
-    [RKS_IO_METADATA] = metadata,
-    [RKS_IO_SLOW_STREAMS] = slow_streams,
-    [RKS_IO_IMBALANCE] = imbalance,
-    [RKS_IO_STRAGGLERS] = stragglers,
-};
+rks_io_rule *const rks_io_rules[RKS_IO_CAUSES] = {RKS_IO_RULED_CAUSES(RKS_IO_CAUSE_FUNCTION)};

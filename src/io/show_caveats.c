@@ -2,6 +2,7 @@
 #include "io/show.h"
 
 #include <math.h>
+#include <string.h>
 
 static const char *modules_that(rks_io_page *page, bool unreadable, const char *comma)
 {
@@ -100,6 +101,14 @@ static void show_impossible(rks_io_page *page)
                            "probably killed.");
 }
 
+static const char *spaced(rks_io_page *page, const char *list)
+{
+    char *text = rks_io_room(page, 2 * strlen(list) + 1, 1);
+    for (char *at = text; text && *list; list++)
+        at = *list == ',' ? stpcpy(at, ", ") : mempcpy(at, list, 1);
+    return text ? text : "";
+}
+
 /* Without a scheduler, each process of one serial job has its own id. */
 static void show_several_ids(rks_io_page *page)
 {
@@ -129,10 +138,11 @@ void rks_io_show_caveats(rks_io_page *page)
     if (*job->unrecorded)
         rks_report_finding(
             page->report,
-            &(rks_finding){"unrecorded_layers", RKS_LEVEL_INFO, 0,
-                           "The reads and writes that libraries make still show under POSIX. "
-                           "Record with Darshan itself to see inside them."},
-            "The recorder did not watch these layers: %s.", job->unrecorded);
+            &(rks_finding){
+                "unrecorded_layers", RKS_LEVEL_INFO, 0,
+                "Nothing, unless the job uses them. A library's reads and writes still show under "
+                "POSIX, and Darshan itself sees inside it. Mapped files show no I/O."},
+            "The recorder did not watch these layers: %s.", spaced(page, job->unrecorded));
     if (job->ids_differ) show_several_ids(page);
 }
 

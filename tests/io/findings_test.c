@@ -242,7 +242,7 @@ static void doubts_impossible_and_partial_data(void **state)
     assert_contains(text_at(report, "/findings/0/evidence/0"), OUT " (700 s)");
     assert_non_null(finding_of(report, "negative_time"));
     assert_non_null(finding_of(report, "partial_data"));
-    assert_contains(text_at(finding_of(report, "unrecorded_layers"), "/summary"), "HDF5,mmap.");
+    assert_contains(text_at(finding_of(report, "unrecorded_layers"), "/summary"), "HDF5, mmap.");
     assert_contains(text_at(report, "/not_checked/0/reason"), "Lustre");
 
     what.run_time = 0;
