@@ -1,5 +1,7 @@
 #include "fleet/sheet.h"
 
+#include <string.h>
+
 enum { MOST_FIELDS = 20 };
 
 rks_fleet_sheet rks_fleet_sheet_begin(rks_report *report, rks_node *section, const char *key,
@@ -39,8 +41,15 @@ void rks_fleet_put_text(rks_fleet_sheet *sheet, const char *text)
 void rks_fleet_put_column(rks_fleet_sheet *sheet, rks_fleet_store *store, sqlite3_stmt *row,
                           int column)
 {
-    if (sheet->fields[sheet->next % sheet->count].unit == RKS_UNIT_TEXT)
+    const rks_fleet_field *field = &sheet->fields[sheet->next % sheet->count];
+    if (field->is_flag) {
+        bool yes = strcmp(rks_fleet_text(store, row, column), "True") == 0;
+        advance(sheet);
+        rks_put_bool(sheet->object, field->key, yes);
+        rks_cell_text(sheet->table, yes ? "yes" : "");
+    } else if (field->unit == RKS_UNIT_TEXT) {
         rks_fleet_put_text(sheet, rks_fleet_text(store, row, column));
-    else
+    } else {
         rks_fleet_put(sheet, rks_fleet_number(row, column));
+    }
 }

@@ -10,6 +10,7 @@ typedef struct rks_fleet_field {
     const char *key;
     const char *title;
     rks_unit unit;
+    bool is_flag; /* a column of PyDarshan's True and False */
 } rks_fleet_field;
 
 typedef struct rks_fleet_sheet {

@@ -32,7 +32,7 @@ static void list(rks_fleet_showing *show, rks_node *section, listing what, sqlit
 void rks_fleet_show_worst_jobs(rks_fleet_showing *show)
 {
     static const rks_fleet_field fields[] = {
-        {"job_id", "Job", RKS_UNIT_ID},
+        {"job_id", "Job"},
         {"user", "User"},
         {"program", "Program"},
         {"processes", "Processes", RKS_UNIT_COUNT},
@@ -76,7 +76,7 @@ void rks_fleet_show_job_stats(rks_fleet_showing *show)
 {
     static const rks_fleet_field fields[] = {
         {"log_file"},
-        {"job_id", "Job", RKS_UNIT_ID},
+        {"job_id", "Job"},
         {"uid", NULL, RKS_UNIT_ID},
         {"nprocs", "Processes", RKS_UNIT_COUNT},
         {"start_time", NULL, RKS_UNIT_NUMBER},
@@ -86,7 +86,7 @@ void rks_fleet_show_job_stats(rks_fleet_showing *show)
         {"time_by_slowest", "I/O time", RKS_UNIT_SECONDS},
         {"total_bytes", "Data", RKS_UNIT_BYTES},
         {"total_files", "Files", RKS_UNIT_COUNT},
-        {"partial_flag", "Partial"},
+        {"partial_flag", "Partial", .is_flag = true},
         {"command", "Command"},
     };
     list(show, ordered_section(show, "job_stats", "Jobs", show->chosen.job_order),

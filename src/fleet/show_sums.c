@@ -7,6 +7,19 @@ enum { TOLD_FINDINGS = 3, CHARTED_FINDINGS = 32 };
 /* Of all process-hours. */
 static const double HIGH_SHARE = 0.05, WARN_SHARE = 0.005;
 
+/* In full, since the tables shorten paths in a terminal. */
+static void name_worst_log(rks_fleet_showing *show, const char *id, rks_node *finding)
+{
+    rks_fleet_store *store = &show->chosen.store;
+    sqlite3_stmt *row = rks_fleet_query(
+        &show->chosen,
+        "SELECT path FROM logs WHERE log = (SELECT log FROM findings WHERE finding = '%s' AND %s "
+        "ORDER BY process_seconds DESC, log LIMIT 1)",
+        id, show->chosen.logs);
+    while (rks_fleet_next(store, row))
+        rks_finding_evidence(finding, "The worst: %s", rks_fleet_text(store, row, 0));
+}
+
 static void tell(rks_fleet_showing *show, const rks_io_cause_info *cause, double logs, double hours)
 {
     const rks_fleet_sums *all = &show->tally.all;
@@ -27,6 +40,7 @@ static void tell(rks_fleet_showing *show, const rks_io_cause_info *cause, double
         show->report, &finding, "%s: %s process-hour%s lost, %s of all, in %s of %s logs.",
         cause->title, hours < 1 ? "under 1" : rks_count(hours).text, hours < 1.5 ? "" : "s",
         rks_percent(share).text, rks_count(logs).text, rks_count(all->logs).text);
+    name_worst_log(show, cause->id, told);
     rks_finding_evidence(told, "Cost (%s): %s, times the job's processes.", cause->basis,
                          cause->formula);
 }

@@ -22,6 +22,10 @@ holds all.json 'all(.programs[] | select(.name | startswith("tracer")); .main_fi
 expect 0 "$RANKSCOPE" report --json "$(jq -r '.jobs[0].path' all.json)"
 holds all.json ".jobs[0] | .main_finding == $(jq '[.findings[] | select(.seconds > 0)][0].id' stdout)"
 
+holds all.json '(.jobs[0].job_id | type) == "string" and .job_stats[0].partial_flag == false'
+report s.db --program 'train*'
+holds stdout '.findings[0].evidence[0] == "The worst: " + .jobs[0].path'
+
 # chooses COUNT FILTER...
 chooses() {
     report s.db "${@:2}"
