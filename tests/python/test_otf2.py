@@ -67,6 +67,21 @@ def test_the_alias_is_our_package():
     assert lines == ["True"]
 
 
+def test_a_script_that_looks_into_the_objects_sees_the_same(tmp_path):
+    write_calls(tmp_path / "t", 2, 1)
+    script = """
+import otf2, pickle, sys
+with otf2.reader.open(sys.argv[1]) as trace:
+    for name, held in sorted(vars(trace.definitions).items()):
+        if name.startswith("_") and "otf2" not in name:
+            print(name, [(type(one), [field.name for field in one._fields]) for one in held])
+    for _, event in trace.events(list(trace.definitions._locations)):
+        print(pickle.loads(pickle.dumps(type(event))), list(vars(event)))
+"""
+    assert_same_lines(*(run("-c", script, tmp_path / "t/traces.otf2", ours=ours)
+                        for ours in (True, False)))
+
+
 def test_every_kind_is_written_and_read_as_by_the_original(tmp_path):
     ours, theirs = tmp_path / "ours/traces.otf2", tmp_path / "theirs/traces.otf2"
     run(SCRIPT, "write", ours.parent, ours=True)

@@ -78,7 +78,7 @@ def read_definitions(records: dict[str, Any]) -> Definitions:
     at = 0
     while at < len(words):
         layout = _LAYOUTS[words[at]]
-        holder = registry._registries.get(layout.name)
+        holder = registry._holder(layout.name)
         definition = object.__new__(getattr(definitions, layout.name))
         state = vars(definition)
         state["_registry"] = holder

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import re
 from typing import TYPE_CHECKING, Any, Callable, Hashable, Iterator
 
@@ -103,6 +104,7 @@ def _registry_name(layout: _schema.Layout) -> str:
 
 
 _LAYOUTS = [layout for layout in _schema.DEFINITIONS.values() if layout.name != "ClockProperties"]
+_HOLDERS = {layout.name: "_" + _registry_name(layout) for layout in _LAYOUTS}
 
 
 class DefinitionRegistry:
@@ -111,15 +113,18 @@ class DefinitionRegistry:
 
     def __init__(self) -> None:
         self.clock_properties: Any = None
-        self._registries: dict[str, Any] = {}
+        # As in OTF2's package, these are all that vars() shows: scripts go through them that way.
         for layout in _LAYOUTS:
             kind = getattr(definitions, layout.name)
-            name = _registry_name(layout)
+            name = _HOLDERS[layout.name]
             if name not in vars(self):
                 undefined = layout.space and getattr(enums.Undefined, layout.space.name).value
                 holder = _StringRegistry if kind is definitions.String else _RefRegistry
                 setattr(self, name, holder(kind, undefined) if undefined else _Registry(kind))
-            self._registries[layout.name] = getattr(self, name)
+
+    def _holder(self, kind: str) -> Any:
+        """None for the clock properties."""
+        return getattr(self, _HOLDERS[kind]) if kind in _HOLDERS else None
 
     def metric(self, name: str, *args: Any, **kwargs: Any) -> Any:
         """A metric class with one member, which takes the arguments."""
@@ -131,18 +136,20 @@ class DefinitionRegistry:
 
 def _getter(kind: type) -> Callable[..., Any]:
     def get(self: DefinitionRegistry, *args: Any, **kwargs: Any) -> Any:
-        return self._registries[kind.__name__].get(*args, _type=kind, **kwargs)
+        return self._holder(kind.__name__).get(*args, _type=kind, **kwargs)
     get.__doc__ = f"The {kind.__name__} with these values, which is made if there is none."
     return get
 
 
 def _subset(kind: type) -> property:
-    return property(lambda self: (definition for definition in self._registries[kind.__name__]
+    return property(lambda self: (definition for definition in self._holder(kind.__name__)
                                   if isinstance(definition, kind)))
 
 
 for _layout in _LAYOUTS:
     _kind = getattr(definitions, _layout.name)
     setattr(DefinitionRegistry, _schema.snake(_layout.name), _getter(_kind))
+    setattr(DefinitionRegistry, _registry_name(_layout),
+            property(operator.attrgetter(_HOLDERS[_layout.name])))
     if _plural(_layout.name) != _registry_name(_layout):
         setattr(DefinitionRegistry, _plural(_layout.name), _subset(_kind))
