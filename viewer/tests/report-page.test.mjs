@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
+import { PNG } from "pngjs";
 import { closeBrowser, newPage } from "./support/browser.mjs";
 import { rankscope, SCRATCH } from "./support/product.mjs";
 
@@ -95,6 +96,15 @@ test("bars, cells and frames are drawn to their values", async () => {
   assert.equal(Math.round((100 * (await width(solve))) / whole), 50);
   await solve.click();
   assert.equal(await width(solve), whole);
+});
+
+test("on dark, a heat map's largest value is its brightest", async () => {
+  await page.emulateMedia({ colorScheme: "dark" });
+  const { width, data } = PNG.sync.read(await page.locator(".rp-heatmap canvas").screenshot());
+  const [empty, most] = [0.25, 0.75].map(
+    (part) => data[4 * (20 * width + Math.round(part * width))],
+  );
+  assert.ok(empty < 50 && most > 180, `their reds are ${empty} and ${most}`);
 });
 
 test("a real report draws and prints, and loads nothing", async () => {

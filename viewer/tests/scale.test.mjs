@@ -14,7 +14,14 @@ import {
   settled,
   show,
 } from "./support/browser.mjs";
-import { knownTrace, needsShared, SHARED, sharedTrace, view } from "./support/product.mjs";
+import {
+  knownTrace,
+  needsShared,
+  rankscope,
+  SHARED,
+  sharedTrace,
+  view,
+} from "./support/product.mjs";
 import { COLOUR, mix, SHADED, textOf, timeline } from "./support/timeline.mjs";
 import { countBytes } from "./support/traffic.mjs";
 
@@ -177,5 +184,19 @@ test("grid576 has the waves that Vampir shows", needsShared, async () => {
   const [a, b] = [centred(redness((time, row) => ours(time, row)[0])), centred(redness(theirs))];
   const correlation = dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b));
   assert.ok(correlation > 0.95, `the pictures correlate by ${correlation}`);
+  await page.close();
+});
+
+test("a finding shows one late call from close by, and a wave on all ranks", async () => {
+  rankscope("demo", "demo");
+  const page = await open(await view("demo"));
+  await page.getByLabel("Previous finding").click();
+  await page.getByText("Show me").click();
+  const close = await address(page);
+  assert.deepEqual([close.rows, close["timeline.lanes0"]], ["196-196", "180~32"]);
+  await page.getByLabel("Next finding").click();
+  await page.getByText("Show me").click();
+  const wide = await address(page);
+  assert.deepEqual([wide.rows, wide["timeline.lanes0"]], ["105-105", undefined]);
   await page.close();
 });

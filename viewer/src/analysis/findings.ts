@@ -78,7 +78,7 @@ export class FindingsBar {
       this.element,
       h("i", level, level),
       text,
-      !!moment && !!file.info && button("Show me", () => jump(app, file, moment)),
+      !!moment && !!file.info && button("Show me", () => jump(app, file, finding)),
       found.length > 1 &&
         h(
           "span",

@@ -1,23 +1,32 @@
 import { seek } from "../core/navigate";
-import { fromSeconds, widened } from "../core/time";
+import { type Time, timeOf, widened } from "../core/time";
 import type { App, OpenFile } from "../core/view";
-import type { Moment } from "../report/render";
+import type { Finding } from "../report/types";
+import { Settings } from "../timeline/settings";
+
+/** Few enough that each lane shows the names of its calls. */
+const LANES_AROUND = 32;
 
 /** Selects a finding's time and rank, and brings them on screen. */
-export function jump({ store }: App, { index, info, offset }: OpenFile, moment: Moment): void {
-  const [begin, end] = [moment.begin_s, moment.end_s].map(
-    (seconds) => offset + fromSeconds(seconds),
-  );
-  const ranks = moment.rank >= 0 ? info?.rows.rank : undefined;
-  const first = ranks?.indexOf(moment.rank) ?? -1;
-  store.setParams({ "timeline.call": null });
+export function jump({ store }: App, { index, info }: OpenFile, { id, moment }: Finding): void {
+  if (!info || !moment) return;
+  const { clock, rows } = info;
+  const atTick = (seconds: number): Time =>
+    timeOf(clock, clock.origin + BigInt(Math.round(seconds * Number(clock.ticksPerSecond))));
+  const [begin, end] = [moment.begin_s, moment.end_s].map(atTick);
+  const first = moment.rank >= 0 ? rows.rank.indexOf(moment.rank) : -1;
+  // A wave shows on all ranks; one late call, only from close by.
+  const close = first >= 0 && id !== "idle_wave" && rows.count > LANES_AROUND;
+  const settings = new Settings(store);
+  settings.pick = null;
+  if (close) settings.grouping = "threads";
+  const top = Math.max(0, first - LANES_AROUND / 2);
+  settings.setScroll(index, close ? { top, visible: LANES_AROUND } : null);
   store.set({
     range: end > begin ? { begin, end } : null,
     rows:
-      ranks && first >= 0
-        ? { file: index, begin: first, end: ranks.lastIndexOf(moment.rank) + 1 }
-        : null,
+      first < 0 ? null : { file: index, begin: first, end: rows.rank.lastIndexOf(moment.rank) + 1 },
   });
-  if (end > begin) store.set({ window: widened({ begin, end }, 0.2) });
+  if (end > begin) store.set({ window: widened({ begin, end }, close ? 0.6 : 0.2) });
   seek(store, begin);
 }

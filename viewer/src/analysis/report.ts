@@ -1,7 +1,7 @@
 /** The tab with a file's whole report. */
 import { h, select } from "../core/dom";
 import type { App, View, ViewDefinition } from "../core/view";
-import type { Moment } from "../report/render";
+import type { Finding } from "../report/types";
 import { jump } from "./jump";
 import { ReportPanel } from "./reports";
 
@@ -20,9 +20,9 @@ function create(root: HTMLElement, app: App): View {
       const file =
         files.find(({ index }) => String(index) === app.store.param("report.file")) ?? files[0];
       chooser.value = String(file.index);
-      const onMoment = (moment: Moment): void => {
+      const onMoment = (finding: Finding): void => {
         app.store.set({ tab: "timeline" });
-        jump(app, file, moment);
+        jump(app, file, finding);
       };
       panel.show(file.reportUrl ?? "", file.info ? { onMoment } : {});
     },

@@ -8,14 +8,14 @@ import { renderPlot } from "./plot";
 import { prose } from "./prose";
 import "./report.css";
 import { renderTable } from "./table";
-import type { Block, Chart, Fact, Finding, Moment, Report } from "./types";
+import type { Block, Chart, Fact, Finding, Report } from "./types";
 import { formatValue } from "./values";
 
-export type { Moment, Report };
+export type { Report };
 
 export interface ReportOptions {
   /** Gives findings with a moment a button that calls this. */
-  onMoment?: (moment: Moment) => void;
+  onMoment?: (finding: Finding) => void;
   /** Draws only the sections with these ids. */
   sections?: string[];
 }
@@ -70,7 +70,7 @@ function renderFinding(finding: Finding, open: boolean, { onMoment }: ReportOpti
     !!example && h("pre", "", example),
   );
   details.open = open;
-  const jump = moment && onMoment && button("Show in the timeline", () => onMoment(moment));
+  const jump = moment && onMoment && button("Show in the timeline", () => onMoment(finding));
   if (jump) jump.className = "rp-link rp-jump";
   const card = h(
     "article",

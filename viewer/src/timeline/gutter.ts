@@ -190,7 +190,8 @@ export class Gutter {
       ink.translate(NODE_WIDTH / 2 + 2.5, (top + bottom) / 2);
       ink.rotate(-Math.PI / 2);
       ink.fillStyle = colours.muted;
-      ink.fillText(fitText(ink, this.nodeName(node), bottom - top - 8), 0, 0);
+      // Nodes differ at the end of their names.
+      ink.fillText(fitText(ink, this.nodeName(node), bottom - top - 8, "end"), 0, 0);
       ink.restore();
     }
     return named;

@@ -43,11 +43,17 @@ const MOST_MEASURED = 4000;
 const widths = new Map<string, number>();
 
 /** `text` in the current font, cut to `room` pixels; empty if too little of it is left. */
-export function fitText(ink: CanvasRenderingContext2D, text: string, room: number): string {
+export function fitText(
+  ink: CanvasRenderingContext2D,
+  text: string,
+  room: number,
+  keep: "start" | "end" = "start",
+): string {
   if (widths.size > MOST_MEASURED) widths.clear();
   const width = widths.get(text) ?? ink.measureText(text).width;
   widths.set(text, width);
   if (width <= room) return text;
   const kept = Math.floor((text.length * room) / width) - 2;
-  return kept >= 3 ? `${text.slice(0, kept)}…` : "";
+  if (kept < 3) return "";
+  return keep === "start" ? `${text.slice(0, kept)}…` : `…${text.slice(-kept)}`;
 }
