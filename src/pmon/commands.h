@@ -12,7 +12,7 @@ rks_open_trace_fn rks_pmon_open_trace;
 rks_export_fn rks_pmon_export_callgrind;
 rks_export_fn rks_pmon_export_csv;
 
-/* These exporters write whole tables and whole events, so they refuse a window of time. */
-rks_status rks_pmon_refuse_window(const rks_context *ctx, const char *format, rks_error *err);
+/* Reports and these exporters deal in whole tables and whole events, not in windows of time. */
+rks_status rks_pmon_refuse_window(const rks_context *ctx, const char *what, rks_error *err);
 
 #endif

@@ -169,6 +169,7 @@ rks_status rks_pmon_diff(rks_context *ctx, const char *const *paths, size_t coun
 {
     if (count != 2)
         return rks_fail(err, RKS_ERR_USAGE, "a diff of PerfMon files takes two, not %zu", count);
+    RKS_TRY(rks_pmon_refuse_window(ctx, "diff", err));
     double allowance;
     rks_status status = rks_compare_allowance(ctx, &allowance, err);
     comparison c = {.per_event.name = "CPU time per event", .whole.name = "CPU time of the job"};

@@ -78,5 +78,6 @@ rks_status rks_pmon_info(rks_context *ctx, const char *const *paths, size_t coun
 rks_status rks_pmon_explain(rks_context *ctx, const char *const *paths, size_t count,
                             rks_report *report, rks_error *err)
 {
+    RKS_TRY(rks_pmon_refuse_window(ctx, "report", err));
     return describe(ctx, paths, count, true, report, err);
 }

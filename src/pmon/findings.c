@@ -90,6 +90,8 @@ static void find_slow_start(const rks_pmon_job *job, const rks_pmon_ranking *in_
         .level = share >= DOMINANT ? RKS_LEVEL_WARN : RKS_LEVEL_INFO,
         .seconds = spent / 1000,
         .advice = "Give each job more events, or leave out the services that it does not use."};
+    if (job->account.events == 0)
+        finding.advice = "No event was recorded. If the job should have got that far, see its log.";
     rks_node *node = rks_report_finding(
         report, &finding, "Initialisation takes %s of the job's %s time (%s).",
         rks_percent(share).text, clock == RKS_COST_CPU ? "CPU" : "wall", milliseconds(spent).text);

@@ -6,14 +6,14 @@ static bool matches(const rks_probe *probe)
     return !probe->is_folder && rks_pmon_recognise(probe->path);
 }
 
-rks_status rks_pmon_refuse_window(const rks_context *ctx, const char *format, rks_error *err)
+rks_status rks_pmon_refuse_window(const rks_context *ctx, const char *what, rks_error *err)
 {
     if (!rks_setting(ctx, "begin") && !rks_setting(ctx, "end") && !rks_setting(ctx, "ranks"))
         return RKS_OK;
     return rks_fail(err, RKS_ERR_USAGE,
-                    "the %s export of a PerfMon file covers the whole job; leave out --begin, "
-                    "--end and --ranks",
-                    format);
+                    "the %s of a PerfMon file covers the whole job; leave out --begin, --end and "
+                    "--ranks",
+                    what);
 }
 
 const rks_kind rks_pmon_kind = {

@@ -19,6 +19,12 @@ contains stdout "comp.cxx:(1) Calo"
 contains stdout "Tracker [inner.so]"
 equal "$(cksum <names.stream)" "$before"
 expect 2 "$RANKSCOPE" export names.stream --to csv --begin 1s -o window
+expect 2 "$RANKSCOPE" report names.stream --begin 1s
+expect 2 "$RANKSCOPE" diff names.stream names.stream --ranks 0
+for format in csv callgrind; do
+    expect 2 "$RANKSCOPE" export names.stream --to $format -o -
+    contains stderr "new folder"
+done
 
 expect 0 "$RANKSCOPE" export names.stream --to csv -o tables
 contains tables/spans.csv "evt,(1) Calo,0,1279,1299,20,"

@@ -95,6 +95,10 @@ awk '/^.ini.(Tracker|PerfMonSlice) 1/ { $5 += 9000 } 1' flat.stream >stalled.str
 report 0 stalled.stream
 says 'found("waiting")[0].evidence[-1] | contains("in Tracker: 9.00 s")'
 
+grep -v '^.\(evt\|io\)' flat.stream >unstarted.stream
+report 0 unstarted.stream
+says 'found("slow_initialisation")[0].advice | startswith("No event")'
+
 for address in 7fc2bbcb0420 7f01aa5c0420; do
     sed "s/]+41/]+$address/" flat.stream >$address.stream
 done
