@@ -10,6 +10,8 @@ _rankscope() {
     done
     if [[ $help == *$'\nCommands:'* ]]; then
         choices=$(sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p' <<<"$help")
+    elif [[ ${COMP_WORDS[*]:1:COMP_CWORD-1} == record*' --' && $word != */* ]]; then
+        choices=$(compgen -c -- "$word")
     elif [[ $3 == --to ]]; then
         choices='png site perfetto callgrind csv otf2'
     elif [[ $word == -* ]]; then

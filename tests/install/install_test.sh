@@ -28,4 +28,5 @@ source prefix/share/bash-completion/completions/rankscope
 equal "$(completions rep)" report
 equal "$(completions darshan p)" parse
 equal "$(completions convert trace --mem)" --memory
+[[ $(completions record --dxt -- sqlite) == *sqlite3* ]] || fail "no command after --"
 equal "$(completions export trace --to p)" "png perfetto"
