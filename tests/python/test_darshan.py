@@ -64,6 +64,7 @@ def cut(path):
     return path
 
 
+@pytest.mark.filterwarnings("error")
 def test_a_module_is_one_frame(path):
     table = darshan.read_module(path, "POSIX")
     assert list(table.columns[:4]) == ["id", "rank", "name", "POSIX_OPENS"]

@@ -21,7 +21,9 @@ def _owners(raws: list[Raw], repeats: Any) -> dict[str, Any]:
 
 
 def _names(ids: Any, names: dict[int, str]) -> Any:
-    return np.array(list(map(names.get, ids.tolist())), object)
+    """As objects, since pandas 3's own texts may refuse a name that is not UTF-8."""
+    import pandas as pd
+    return pd.Series(np.array(list(map(names.get, ids.tolist())), object), dtype=object, copy=False)
 
 
 def _counters(rows: Rows, module: str, names: dict[int, str]) -> pd.DataFrame:
@@ -31,7 +33,9 @@ def _counters(rows: Rows, module: str, names: dict[int, str]) -> pd.DataFrame:
     leading = {"id": rows["id"], "rank": rows["rank"], "name": _names(rows["id"], names)}
     if module in _abi.WITH_FILE_ID:
         leading["file_rec_id"] = rows["file_rec_id"]
-    return _shapes.with_leading(pd.concat(blocks, axis=1, ignore_index=True, copy=False),
+    # pandas 3 copies only when it must, and warns of the argument.
+    no_copy: dict[str, Any] = {"copy": False} if int(pd.__version__.split(".")[0]) < 3 else {}
+    return _shapes.with_leading(pd.concat(blocks, axis=1, ignore_index=True, **no_copy),
                                 _abi.int_names(module) + _abi.float_names(module), leading)
 
 
@@ -99,5 +103,5 @@ def read_module(path: Path, module: str, *, allow_damage: bool = False) -> pd.Da
             return _counters(log.rows(module, allow_damage), module, names)
         table = _table(log, module, allow_damage)
     positions, ids = pd.factorize(table["id"].to_numpy())
-    table.insert(2, "name", _names(ids, names)[positions])
+    table.insert(2, "name", _names(ids, names).take(positions).set_axis(table.index))
     return table

@@ -30,7 +30,7 @@ def with_leading(table: pd.DataFrame, columns: Iterable[str], leading: Record) -
     pandas extends a range of numbers many times faster than a list of texts."""
     import pandas as pd
     for number, values in enumerate(reversed(leading.values()), 1):
-        table.insert(0, -number, np.array(values))
+        table.insert(0, -number, values if isinstance(values, pd.Series) else np.array(values))
     table.columns = pd.Index([*leading, *columns])
     return table
 
