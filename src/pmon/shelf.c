@@ -81,12 +81,17 @@ rks_status rks_pmon_read_shelf_of(rks_context *ctx, const char *path, rks_pmon_s
                                   void *user, rks_error *err)
 {
     rks_pmon_source *source = NULL;
-    bool found = false;
     RKS_TRY(rks_pmon_source_open(ctx, path, &source, err));
-    rks_status status = rks_pmon_source_find(source, RKS_PMON_PART_METADATA, &found, err);
-    if (status == RKS_OK && found)
+    rks_pmon_part part = RKS_PMON_PART_OTHER;
+    rks_status status = RKS_OK;
+    bool expects_shelf = true; /* PerfMonMT and prmon write none */
+    while (status == RKS_OK && part != RKS_PMON_PART_METADATA && part != RKS_PMON_PART_END) {
+        status = rks_pmon_source_next(source, &part, err);
+        expects_shelf &= part != RKS_PMON_PART_JSON && part != RKS_PMON_PART_PRMON;
+    }
+    if (status == RKS_OK && part == RKS_PMON_PART_METADATA)
         status = rks_pmon_read_shelf(ctx, source, take, user, err);
-    else if (status == RKS_OK && rks_pmon_source_is_tarball(source))
+    else if (status == RKS_OK && expects_shelf && rks_pmon_source_is_tarball(source))
         rks_pmon_warn_no_metadata(ctx, path);
     rks_pmon_source_close(source);
     return status;

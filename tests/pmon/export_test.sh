@@ -38,6 +38,10 @@ contains tables/domains.csv "cbk,0,,0.07,"
 job prmon >prmon.txt
 expect 0 "$RANKSCOPE" export prmon.txt --to csv -o watched
 contains watched/prmon.csv "30,27,30,3000,900,"
+job perfmonmt >mt.json
+tar czf mt.json.tar.gz mt.json
+expect 1 "$RANKSCOPE" export mt.json.tar.gz --to callgrind -o none
+lacks stderr warning
 
 job stream events=400 leak=4 >long.stream
 expect 0 "$RANKSCOPE" export long.stream --to otf2 -o trace
