@@ -156,6 +156,9 @@ static bool is_absent_or_empty(const char *path)
 
 static rks_status open_folder(rks_output *output, rks_error *err)
 {
+    if (strcmp(output->name, "-") == 0)
+        return rks_fail(err, RKS_ERR_USAGE,
+                        "-: this output is several files, not a stream; name a new folder");
     if (!is_absent_or_empty(output->target))
         return rks_fail(err, RKS_ERR_IO, "%s: exists already; remove it or name a new folder",
                         output->name);

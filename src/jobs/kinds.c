@@ -34,10 +34,12 @@ rks_status rks_kind_of(const char *path, const rks_kind **kind, rks_error *err)
         if ((*kind)->matches(&probe)) return RKS_OK;
     }
     if (probe.is_folder)
-        return rks_fail(err, RKS_ERR_FORMAT,
-                        "%s: holds no OTF2 anchor file (*.otf2); name the folder that does, or a "
-                        "log or PerfMon file in it",
-                        path);
+        return rks_fail(
+            err, RKS_ERR_FORMAT,
+            "%s: holds no OTF2 anchor file (*.otf2) and no Darshan log (*.darshan); name "
+            "the folder that does, or a file. For a centre's tree of logs see 'fleet' "
+            "and 'report --job'",
+            path);
     if (probe.head_size == 0)
         return rks_fail(err, RKS_ERR_FORMAT,
                         "%s: is empty; the job that wrote it probably did not finish", path);

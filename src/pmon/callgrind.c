@@ -195,7 +195,7 @@ static rks_status export_all(rks_context *ctx, const char *path, exporter *out,
     if (!out->stem) return rks_fail_memory(err);
     RKS_TRY(rks_pmon_refuse_window(ctx, "callgrind export", err));
     RKS_TRY(rks_pmon_domains_from_option(&out->domains, ctx, err));
-    RKS_TRY(rks_pmon_folder_begin(out->output, &out->folder, err));
+    RKS_TRY(rks_output_begin_folder(out->output, &out->folder, err));
     RKS_TRY(rks_pmon_read_shelf_of(ctx, path, rks_pmon_domains_from_entry, &out->domains, err));
     RKS_TRY(rks_pmon_visit_file(ctx, path, labels, &visitor, out, NULL, err));
     if (out->outside.count) RKS_TRY(write_tree(out, &out->outside, "outside", err));

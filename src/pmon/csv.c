@@ -270,7 +270,7 @@ rks_status rks_pmon_export_csv(rks_context *ctx, const char *path, const char *o
 {
     exporter out = {.ctx = ctx, .output = output};
     RKS_TRY(rks_pmon_refuse_window(ctx, "csv export", err));
-    RKS_TRY(rks_pmon_folder_begin(output, &out.folder, err));
+    RKS_TRY(rks_output_begin_folder(output, &out.folder, err));
     rks_pmon_job job;
     rks_status status = rks_pmon_job_load(ctx, &path, 1, &job, err);
     if (status == RKS_OK) status = write_tables(ctx, path, &job, &out, err);

@@ -2,16 +2,6 @@
 
 #include "base/text.h"
 #include <stdlib.h>
-#include <string.h>
-
-rks_status rks_pmon_folder_begin(const char *path, rks_output **out, rks_error *err)
-{
-    if (strcmp(path, "-") == 0)
-        return rks_fail(
-            err, RKS_ERR_USAGE,
-            "this export of a PerfMon file has several files, so -o needs a new folder");
-    return rks_output_begin_folder(path, out, err);
-}
 
 rks_status rks_pmon_file_create(const rks_output *folder, const char *shown, const char *name,
                                 FILE **out, rks_error *err)

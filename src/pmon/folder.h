@@ -4,7 +4,6 @@
 
 #include "base/output.h"
 
-rks_status rks_pmon_folder_begin(const char *path, rks_output **out, rks_error *err);
 /* `shown` is the folder's final path, for messages. */
 rks_status rks_pmon_file_create(const rks_output *folder, const char *shown, const char *name,
                                 FILE **out, rks_error *err);

@@ -11,6 +11,10 @@ header() {
 cp "$SOURCE/tests/data/pv3d/version-3-extensions-1.pv3dbin" stored.pv3dbin
 expect 0 "$RANKSCOPE" export stored.pv3dbin --to otf2 -o "my run é"
 mv "my run é" run
+for format in otf2 site; do
+    expect 2 "$RANKSCOPE" export stored.pv3dbin --to $format -o -
+    contains stderr "new folder"
+done
 
 # Names.
 expect 0 "$RANKSCOPE" convert run/ --json
