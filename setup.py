@@ -37,6 +37,8 @@ class InstallNative(install):
                 build_into(staged)
             library = next(prefix.glob("lib*/**/librankscope.so"))
             shutil.copy(library, Path(self.install_lib, "rankscope"))
+            for licenses in prefix.glob("share/doc/rankscope/licenses"):
+                shutil.copytree(licenses, Path(self.install_lib, "rankscope", "licenses"))
             # Both keep their places in the prefix, so the program finds its recorder.
             for file in [prefix / "bin/rankscope", *library.parent.glob("rankscope/*.so")]:
                 target = self.install_data / file.relative_to(prefix)

@@ -35,11 +35,13 @@ try_prefix "$work/binary"
 
 echo "== the wheel"
 try_pip wheel "$(echo "$release"/*.whl)"
+ls wheel/lib/python3*/site-packages/rankscope/licenses/{otf2,licenses.txt} >/dev/null
 
 echo "== the .deb, unpacked so that no root is needed"
 apt-get install -qq --simulate "$release"/*.deb >/dev/null
 dpkg-deb --extract "$release"/*.deb debian
 try_prefix "$work/debian/usr"
+ls debian/usr/share/doc/rankscope/licenses/{DejaVuSans,licenses}.txt >/dev/null
 
 echo "== the source archive, without Node"
 mkdir source

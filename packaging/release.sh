@@ -38,8 +38,6 @@ cmake --install portable --strip --prefix "$portable"
 # The compiler writes its own folder into each file's search path.
 "$toolchain/conda/bin/patchelf" --remove-rpath "$portable"/{bin/rankscope,lib/*.so.*.*,lib/rankscope/*.so}
 cp -r "$toolchain/prefix/licenses" "$portable/share/doc/rankscope"
-cp "$name/vendor/DejaVuSans.txt" "$name/viewer/dist/licenses.txt" \
-    "$portable/share/doc/rankscope/licenses"
 tar czf "$out/$portable.tar.gz" --owner=0 --group=0 "$portable"
 
 (cd "$name" && RANKSCOPE_PREFIX=$work/$portable /usr/bin/python3 -m pip wheel -q --no-deps \

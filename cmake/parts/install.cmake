@@ -12,6 +12,9 @@ install(TARGETS rankscope_shared EXPORT rankscope INCLUDES DESTINATION ${CMAKE_I
 install(DIRECTORY include/rankscope TYPE INCLUDE)
 install(DIRECTORY docs examples TYPE DOC)
 install(FILES README.md LICENSE TYPE DOC)
+# The source archive has these, for the font and the viewer that are built in.
+install(FILES vendor/DejaVuSans.txt viewer/dist/licenses.txt OPTIONAL
+        DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/rankscope)
 write_basic_package_version_file(rankscope-config-version.cmake COMPATIBILITY AnyNewerVersion)
