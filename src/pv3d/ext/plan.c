@@ -11,7 +11,9 @@ static uint64_t slice_events(const rks_ext_plan *plan)
 {
     uint64_t events = RKS_MIN(RKS_MAX((uint64_t)plan->rows * 512, 8 << 10), 256 << 10);
     events = RKS_MAX(events, RKS_MIN(plan->total.events / 2048, 512 << 10));
-    return RKS_MAX(events, (uint64_t)plan->rows * 8);
+    events = RKS_MAX(events, (uint64_t)plan->rows * 8);
+    /* Without messages, as in an overlay or a log, nearly all events go to the layer of calls. */
+    return plan->total.sends ? events : events * 2 / 3;
 }
 
 static rks_status cut_slices(rks_ext_plan *plan, const rks_ext_counts *counts, rks_error *err)
