@@ -1,6 +1,6 @@
 // Usage: node bench.mjs TRACE...   (smallest first; bench/viewer.sh runs it)
 // Prints the viewer's speed in Chromium as rows of a Markdown table.
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import {
   address,
@@ -88,15 +88,22 @@ async function scriptTime(page, keys, panning) {
   return (1000 * seconds) / FRAMES;
 }
 
-/** The peak resident memory of the largest renderer, which holds the page and its worker. */
-async function peakMemory() {
+/**
+ * Follows the largest renderer, which holds the page and its worker, and returns a function that
+ * gives its peak resident memory. Chromium resets the kernel's record of that now and then.
+ */
+async function watchMemory() {
   const { processInfo } = await (
     await (await browser()).newBrowserCDPSession()
   ).send("SystemInfo.getProcessInfo");
-  const peaks = processInfo
-    .filter(({ type }) => type === "renderer")
-    .map(({ id }) => /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${id}/status`, "utf8"))[1]);
-  return 1024 * Math.max(...peaks);
+  const renderers = processInfo.filter(({ type }) => type === "renderer");
+  let peak = 0;
+  const look = () => {
+    for (const path of renderers.map(({ id }) => `/proc/${id}/status`).filter(existsSync))
+      peak = Math.max(peak, 1024 * (/VmHWM:\s*(\d+)/.exec(readFileSync(path, "utf8"))?.[1] ?? 0));
+  };
+  const timer = setInterval(look, 100);
+  return () => (clearInterval(timer), look(), peak);
 }
 
 /** The space view: its costliest seek, and playing, with colours that need little and that need most. */
@@ -138,6 +145,7 @@ for (const file of process.argv.slice(2)) {
   }
   smallest ??= ms;
   const { page } = opened;
+  const peakMemory = await watchMemory();
   result(`${name}: first picture, fetched`, megabytes(opened.bytes), "at most 2 MB");
   result(
     `${name}: first picture, time`,
@@ -172,7 +180,7 @@ for (const file of process.argv.slice(2)) {
   await measureSpace(name, opened, end);
   result(
     `${name}: peak memory of the page`,
-    `${((await peakMemory()) / 1e6).toFixed(0)} MB`,
+    `${(peakMemory() / 1e6).toFixed(0)} MB`,
     "under 500 MB",
   );
   await page.close();

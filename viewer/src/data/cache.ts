@@ -3,6 +3,9 @@
 /** An abandoned load goes on this long, since the next query often wants the same piece. */
 const GRACE_MS = 60;
 
+/** A frame of the space view needs some bytes for every row at once. */
+export const CACHE_BYTES = { usual: 40 * 2 ** 20, perRow: 1024, most: 64 * 2 ** 20 };
+
 export interface Sized<Value> {
   readonly value: Value;
   readonly bytes: number;
@@ -19,7 +22,11 @@ export class Cache {
   private readonly loads = new Map<string, Load>();
   private used = 0;
 
-  constructor(private readonly capacity: number) {}
+  constructor(private capacity: number) {}
+
+  makeRoomFor(rows: number): void {
+    this.capacity = Math.max(this.capacity, Math.min(CACHE_BYTES.most, CACHE_BYTES.perRow * rows));
+  }
 
   get bytes(): number {
     return this.used;
@@ -56,6 +63,10 @@ export class Cache {
     } finally {
       signal.removeEventListener("abort", leave);
     }
+  }
+
+  has(key: string): boolean {
+    return this.entries.has(key);
   }
 
   drop(key: string): void {

@@ -91,6 +91,10 @@ class ExtendedFile implements Source {
     });
   }
 
+  holds({ offset }: TileRef): boolean {
+    return this.cache.has(`${this.id}:${offset}`);
+  }
+
   forget({ offset }: TileRef): void {
     this.cache.drop(`${this.id}:${offset}`);
   }

@@ -106,6 +106,7 @@ export const fileQueries = {
     const extended = await openExtended(bytes, cache, file, signal);
     const source = extended ?? (await openPlain(bytes, cache, file, signal));
     const info = await describe(source, extended !== null, args.offset, signal);
+    cache.makeRoomFor(info.rows.count);
     files.set(file, { source, info });
     return info;
   },

@@ -1,10 +1,8 @@
 /** The worker's end: runs queries against the open files. */
 import { messageOf } from "../core/format";
-import { Cache } from "./cache";
+import { Cache, CACHE_BYTES } from "./cache";
 import type { FileInfo, Source } from "./model";
 import type { Reply, Request } from "./protocol";
-
-const CACHE_BYTES = 64 * 2 ** 20;
 
 export interface WorkerFile {
   readonly source: Source;
@@ -26,7 +24,7 @@ export type Queries = Record<string, (context: QueryContext, args: never) => Pro
 
 /** Answers the page's requests; `scopes` maps the name given to `DataClient.queries` to its table. */
 export function serve(scopes: Record<string, Queries>): void {
-  const cache = new Cache(CACHE_BYTES);
+  const cache = new Cache(CACHE_BYTES.usual);
   const files = new Map<number, WorkerFile>();
   const running = new Map<number, AbortController>();
 

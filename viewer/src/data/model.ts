@@ -39,6 +39,8 @@ export interface Source {
   find(level: Level, box: Box, budget: number, signal: AbortSignal): Promise<TileRef[] | null>;
   /** Cached. Reads begun together share a request where they are adjacent. */
   read(tile: TileRef, signal: AbortSignal): Promise<Table>;
+  /** Whether reading it would fetch nothing. */
+  holds?(tile: TileRef): boolean;
   /** Makes room in the cache, for one who keeps the tile in another form. */
   forget?(tile: TileRef): void;
 }

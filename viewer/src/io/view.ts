@@ -69,7 +69,7 @@ class IoView implements View {
   private readonly chart: Latest<ChartArgs, Chart>;
   private readonly phases: Latest<Scope, LayerPhases[] | null>;
   private readonly hit: Latest<Parameters<typeof ioQueries.hit>[1], Hit | null>;
-  private images: HTMLCanvasElement[] = [];
+  private readonly images: HTMLCanvasElement[] = [];
   private plot: Plot | null = null;
   private pointer: PointerEvent | null = null;
   private written: unknown[] = [];
@@ -85,13 +85,11 @@ class IoView implements View {
     this.phases = new Latest(app, ask.phases);
     this.hit = new Latest(app, ask.hit);
     this.chart = new Latest(app, ask.chart, ({ panels }) => {
-      this.images = panels.map((image) => {
-        const canvas = Object.assign(h("canvas"), {
-          width: image?.width ?? 1,
-          height: image?.height ?? 1,
-        });
+      panels.forEach((image, i) => {
+        // A new canvas for each picture would keep its memory until the collector comes.
+        const canvas = (this.images[i] ??= h("canvas"));
+        [canvas.width, canvas.height] = [image?.width ?? 1, image?.height ?? 1];
         if (image) canvas.getContext("2d")?.putImageData(image, 0, 0);
-        return canvas;
       });
     });
     for (const name of Object.keys(CHARTS) as ChartName[]) {

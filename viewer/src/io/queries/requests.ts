@@ -2,27 +2,18 @@
 import { type CallTile, readCalls } from "../../data/calls";
 import { ticksAcross } from "../../data/coverage";
 import type { QueryContext, WorkerFile } from "../../data/host";
-import {
-  type Box,
-  byTimeAndRow,
-  meets,
-  type Region,
-  sizeOf,
-  type Source,
-  type TileRef,
-} from "../../data/model";
+import { type Box, byTimeAndRow, meets, type Region, sizeOf, type TileRef } from "../../data/model";
 import type { Table } from "../../data/table";
-import { batches, boxOf, findTiles, itemsOf, listOf } from "../../data/tiles";
+import { batches, boxOf, findTiles, itemsOf, listOf, tilesIn } from "../../data/tiles";
 import { lanesOf } from "../../timeline/lanes";
 import { LAYERS, type Request, type Scope } from "../model";
+import { PackedRequests } from "./packed";
 import { parseStripes } from "./stripes";
 
 const BUDGET = 1.6e6;
 /** Smaller, because a sample may be part of the first picture, and its tiles lie far apart. */
 const SAMPLE_BUDGET = 6e5;
 const BATCH_BYTES = 1e6;
-/** The memory of one decoded request, with the room that the collector leaves beside it. */
-const REQUEST_BYTES = 200;
 const GOLDEN_RATIO = 0.6180339887;
 
 export interface Reading {
@@ -32,47 +23,29 @@ export interface Reading {
   readonly share: number;
 }
 
-async function contextsOf(
-  source: Source,
-  tiles: readonly TileRef[],
-  signal: AbortSignal,
-): Promise<(Table | undefined)[]> {
-  const found = await Promise.all(
-    tiles.map((tile) => findTiles(source, "context", tile, Infinity, signal)),
-  );
-  return Promise.all(found.map((refs) => (refs?.[0] ? source.read(refs[0], signal) : undefined)));
+/** All that is kept of a tile. Times are ticks. */
+interface Decoded {
+  readonly requests: PackedRequests;
+  /** The requests that began in an earlier tile. */
+  readonly carried: { row: number; begin: bigint; end: bigint }[];
 }
 
 /** A request's details lie in the tile where it begins, which may be before those of `box`. */
 async function earlierTiles(
-  source: Source,
+  context: QueryContext,
+  file: number,
   tiles: readonly TileRef[],
   box: Box,
-  signal: AbortSignal,
 ): Promise<TileRef[]> {
+  const { source } = context.file(file);
   const first = tiles.filter((tile) => tile.begin <= box.begin);
-  const [calls, contexts] = await Promise.all([
-    readCalls(source, first, signal),
-    contextsOf(source, first, signal),
-  ]);
+  const decoded = await Promise.all(first.map((tile) => decodedTile(context, file, tile)));
   const earlier: TileRef[] = [];
-  for (const [i, { tile, openStarts }] of calls.tiles.entries()) {
-    for (
-      let row = Math.max(tile.firstRow, box.firstRow);
-      row < Math.min(tile.endRow, box.endRow);
-      row++
-    ) {
-      for (
-        let open = openStarts[row - tile.firstRow];
-        open < openStarts[row - tile.firstRow + 1];
-        open++
-      ) {
-        const begin = tile.begin - (contexts[i]?.exact("began", open) ?? 0n);
-        const start = { begin, end: begin + 1n, firstRow: row, endRow: row + 1 };
-        if (begin < tile.begin && !earlier.some((known) => meets(known, start)))
-          earlier.push(...((await findTiles(source, "calls", start, Infinity, signal)) ?? []));
-      }
-    }
+  for (const { row, begin, end } of decoded.flatMap(({ carried }) => carried)) {
+    const start = { begin, end: begin + 1n, firstRow: row, endRow: row + 1 };
+    const inView = end >= box.begin && row >= box.firstRow && row < box.endRow;
+    if (inView && !earlier.some((known) => meets(known, start)))
+      earlier.push(...((await findTiles(source, "calls", start, Infinity, context.signal)) ?? []));
   }
   return earlier.sort(byTimeAndRow);
 }
@@ -93,7 +66,7 @@ export async function chooseReading(
   const bytes = sizeOf(tiles);
   if (scope.readAll || bytes <= BUDGET)
     return {
-      tiles: [...(await earlierTiles(source, tiles, box, context.signal)), ...tiles],
+      tiles: [...(await earlierTiles(context, scope.file, tiles, box)), ...tiles],
       bytes,
       share: 1,
     };
@@ -119,7 +92,7 @@ async function decode(
   outside: Table | undefined,
   regions: Map<number, Region>,
   signal: AbortSignal,
-): Promise<Request[]> {
+): Promise<Decoded> {
   const names = await listOf(source, "attributes", (page, i) => page.text("name", i), signal);
   const [offset, size, file, layout] = ["offset", "size", "file", "layout"].map((name) =>
     attribute(tile, names.indexOf(name)),
@@ -141,11 +114,18 @@ async function decode(
   );
   const { ofRow } = lanesOf(info.rows, "processes");
   const requests: Request[] = [];
+  const carried: Decoded["carried"] = [];
   for (let row = tile.tile.firstRow; row < Math.min(tile.tile.endRow, info.rows.count); row++) {
     tile.inclusive(0n, row, (piece) => {
       const { enter, begin } = piece;
       const [layer, operation] = kinds.get(piece.region) ?? [-1, 0];
-      if (enter < 0 || layer < 0) return;
+      if (layer < 0) return;
+      if (enter < 0) {
+        const whole = tile.whole(row, piece, outside);
+        if (whole.begin < tile.tile.begin)
+          carried.push({ row, begin: whole.begin, end: whole.end });
+        return;
+      }
       const end = piece.leave < 0 ? Number(tile.whole(row, piece, outside).end) : piece.end;
       requests.push({
         lane: ofRow[row],
@@ -160,19 +140,25 @@ async function decode(
       });
     });
   }
-  return requests;
+  return { requests: new PackedRequests(requests), carried };
 }
 
-function requestsIn(context: QueryContext, file: number, ref: TileRef): Promise<Request[]> {
+function decodedTile(context: QueryContext, file: number, ref: TileRef): Promise<Decoded> {
   return context.cache.get(`${file}:requests:${ref.offset}`, context.signal, async (signal) => {
     const { source } = context.file(file);
-    const [{ tiles, regions }, [outside]] = await Promise.all([
+    const [{ tiles, regions }, contexts] = await Promise.all([
       readCalls(source, [ref], signal),
-      contextsOf(source, [ref], signal),
+      tilesIn(source, "context", ref, signal),
     ]);
-    const value = await decode(context.file(file), tiles[0], outside, regions, signal);
+    const value = await decode(
+      context.file(file),
+      tiles[0],
+      contexts.at(0)?.table,
+      regions,
+      signal,
+    );
     source.forget?.(ref);
-    return { value, bytes: 1000 + REQUEST_BYTES * value.length };
+    return { value, bytes: 1000 + value.requests.bytes + 100 * value.carried.length };
   });
 }
 
@@ -202,10 +188,10 @@ export async function scan(
 ): Promise<void> {
   const { from, to } = ticksAcross(context.file(scope.file).info.clock, 0n, scope.span);
   const passes = nameFilter(scope.filter);
-  const wanted = (request: Request): boolean =>
-    request.end >= from && request.begin <= to && passes(request.file);
   for (const batch of batches(reading.tiles, BATCH_BYTES)) {
-    const read = await Promise.all(batch.map((ref) => requestsIn(context, scope.file, ref)));
-    read.forEach((requests, i) => visit(requests.filter(wanted), Number(batch[i].begin)));
+    const read = await Promise.all(batch.map((ref) => decodedTile(context, scope.file, ref)));
+    read.forEach(({ requests }, i) =>
+      visit(requests.unpack(from, to, passes), Number(batch[i].begin)),
+    );
   }
 }

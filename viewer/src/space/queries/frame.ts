@@ -103,7 +103,8 @@ export async function frame(context: QueryContext, request: FrameRequest): Promi
   if (overlay) {
     const overlaid = slicesOf(overlay.file);
     await markOverlay(marks, momentOf(overlaid), overlay);
-    slices.spent += overlaid.spent;
+    slices.account.spent += overlaid.account.spent;
+    overlaid.account.spent = 0;
   }
   const pictures: Picture[] = [];
   let nextStep = Infinity;

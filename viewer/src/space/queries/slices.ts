@@ -5,13 +5,11 @@ import type { Table } from "../../data/table";
 import { findTiles, readTiles, tilesIn } from "../../data/tiles";
 
 /** Slices that one search may visit before or after the frame's own. */
-const FARTHEST = 8;
-/** So many layers' slices fit in the cache even at 65,536 ranks. */
-const REMEMBERED = 6;
+const FARTHEST = 12;
 const BUDGET = { usual: 3.4e6, thorough: 3e7 };
 
-/** The slices that each file's last frames have read, oldest first. */
-const recent = new WeakMap<Source, string[]>();
+/** What each file's last moment has cost. Frames of one moment share a budget, such as before and after an overlay arrives. */
+const lastMoments = new WeakMap<Source, { tick: bigint; spent: number }>();
 
 export interface Band {
   readonly box: TileRef;
@@ -37,20 +35,24 @@ export interface SampleSlice extends Stretch {
 export class Slices {
   /** Whether a read was refused. */
   short = false;
-  spent = 0;
+  readonly account: { spent: number };
   private readonly counted = new Set<string>();
   /** A tile of each layer that was read at `tick`. */
   private readonly own = new Map<string, TileRef>();
 
   /** The slice of `tick` itself is always read; others only while all fit in a budget, which
-   * leaves room under 4 MB for indexes and lists. What the last frames read is free, so that
+   * leaves room under 4 MB for indexes and lists. What the cache still holds is free, so that
    * playing loses nothing. A `thorough` frame has a larger budget, and owes nothing to others. */
   constructor(
     readonly source: Source,
     readonly tick: bigint,
     private readonly thorough: boolean,
     readonly signal: AbortSignal,
-  ) {}
+  ) {
+    const last = thorough ? undefined : lastMoments.get(source);
+    const account = (this.account = last?.tick === tick ? last : { tick, spent: 0 });
+    if (!thorough) lastMoments.set(source, account);
+  }
 
   async calls(offset: number, withContext: boolean): Promise<Slice | null> {
     const found = await this.find(withContext ? ["calls", "context"] : ["calls"], offset);
@@ -93,7 +95,11 @@ export class Slices {
       if (time === null) return;
       const offset: number =
         direction < 0 ? Math.min(time, reached.begin - 1) : Math.max(time, reached.end);
-      if (offset < first || offset > last || steps === FARTHEST) return;
+      if (offset < first || offset > last) return;
+      if (steps === FARTHEST) {
+        this.short = true;
+        return;
+      }
       reached = await visit(offset);
     }
   }
@@ -124,19 +130,14 @@ export class Slices {
     );
     const keyOf = ([tile]: TileRef[]): string => `${tile.level.name} ${tile.begin}`;
     const fresh = found.filter((tiles) => tiles.length > 0 && !this.counted.has(keyOf(tiles)));
-    const known = this.thorough ? [] : (recent.get(this.source) ?? []);
-    const cost = sizeOf(fresh.filter((tiles) => !known.includes(keyOf(tiles))).flat());
+    const paid = (tile: TileRef): boolean => this.thorough || !this.source.holds?.(tile);
+    const cost = sizeOf(fresh.flat().filter(paid));
     const budget = this.thorough ? BUDGET.thorough : BUDGET.usual;
-    if (offset !== 0 && cost > Math.max(0, budget - this.spent)) {
+    if (offset !== 0 && cost > Math.max(0, budget - this.account.spent)) {
       this.short = true;
       return null;
     }
-    this.spent += cost;
-    const keys = fresh.map(keyOf);
-    recent.set(
-      this.source,
-      [...known.filter((key) => !keys.includes(key)), ...keys].slice(-REMEMBERED),
-    );
+    this.account.spent += cost;
     if (offset === 0) for (const [tile] of fresh) this.own.set(tile.level.name, tile);
     for (const tiles of fresh) this.counted.add(keyOf(tiles));
     return found;
