@@ -11,12 +11,11 @@ generate() {
 short=$DATA/pmon-1000.pmon.gz
 long=$DATA/pmon-10000.pmon.gz
 
-generate 10000 &
 generate 1000
+generate 10000
 tables='import sys; sys.path.insert(0, sys.argv[1]); __import__(sys.argv[2], fromlist=["_"]).extract_pmon_data(sys.argv[3])'
 RUNS=1 measure /usr/bin/python3 -B -c "$tables" "$SHARED/reference" perfmon_serializer "$short"
 reference=$CPU
-wait $!
 
 measure gzip -dc "$short"
 gzip=$CPU
