@@ -10,14 +10,22 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A place is an address, or a file offset with this bit set. */
+/* A place is an address; or this bit, then the number of a file, then an offset in it. */
 static const rks_place IN_FILE = UINT64_C(1) << 63;
+
+/* Chunks go to several files in turn, since a file system lets one thread at a time write each. */
+enum { FILES = 8, OFFSET_BITS = 60 };
 
 enum { FIRST_SLAB = 2 << 20 /* a huge page */, LARGEST_SLAB = 64 << 20, PAGE = 4096 };
 
 struct slab {
     uint8_t *bytes;
     size_t size;
+};
+
+struct file {
+    int fd;
+    uint64_t size; /* 0 until it is created */
 };
 
 struct rks_store {
@@ -28,9 +36,10 @@ struct rks_store {
     uint8_t *next;
     size_t room;
     const char *folder;
-    char *name; /* of the file, for messages */
-    int fd;
-    uint64_t file_size;
+    char *name; /* of the files, for messages */
+    struct file files[FILES];
+    unsigned turn;
+    uint64_t spilled;
 };
 
 rks_status rks_store_open(rks_context *ctx, uint64_t resident_bytes, rks_store **out,
@@ -41,8 +50,7 @@ rks_status rks_store_open(rks_context *ctx, uint64_t resident_bytes, rks_store *
     if (!store) return rks_fail_memory(err);
     *store = (rks_store){.lock = PTHREAD_MUTEX_INITIALIZER,
                          .allowance = resident_bytes / PAGE * PAGE,
-                         .folder = rks_tmp_folder(ctx),
-                         .fd = -1};
+                         .folder = rks_tmp_folder(ctx)};
     store->name =
         rks_format("a temporary file in %s (choose the folder with --tmp)", store->folder);
     if (!store->name) {
@@ -58,7 +66,8 @@ void rks_store_close(rks_store *store)
     if (!store) return;
     for (size_t i = 0; i < store->slabs.count; i++)
         rks_pages_release(store->slabs.items[i].bytes, store->slabs.items[i].size);
-    if (store->fd >= 0) close(store->fd);
+    for (const struct file *file = store->files; file < store->files + FILES; file++)
+        if (file->size) close(file->fd);
     pthread_mutex_destroy(&store->lock);
     free(store->slabs.items);
     free(store->name);
@@ -84,12 +93,12 @@ static rks_status add_slab(rks_store *store, uint64_t least, rks_error *err)
 }
 
 /* The name goes at once, so that no way of ending leaves the file behind. */
-static rks_status create_file(rks_store *store, rks_error *err)
+static rks_status create_file(const rks_store *store, struct file *file, rks_error *err)
 {
     char *path = rks_format("%s/rankscope-XXXXXX", store->folder);
     if (!path) return rks_fail_memory(err);
-    store->fd = mkostemp(path, O_CLOEXEC);
-    rks_status st = store->fd < 0 ? rks_fail_errno(err, "cannot create %s", store->name) : RKS_OK;
+    file->fd = mkostemp(path, O_CLOEXEC);
+    rks_status st = file->fd < 0 ? rks_fail_errno(err, "cannot create %s", store->name) : RKS_OK;
     if (st == RKS_OK) unlink(path);
     free(path);
     return st;
@@ -105,10 +114,23 @@ static rks_status claim(rks_store *store, uint64_t size, rks_place *place, rks_e
         store->room -= padded;
         return RKS_OK;
     }
-    if (store->fd < 0) RKS_TRY(create_file(store, err));
-    *place = IN_FILE | store->file_size;
-    store->file_size += size;
+    uint64_t number = store->turn++ % FILES;
+    struct file *file = &store->files[number];
+    if (file->size == 0) RKS_TRY(create_file(store, file, err));
+    *place = IN_FILE | number << OFFSET_BITS | file->size;
+    file->size += RKS_MAX(size, 1);
+    store->spilled += size;
     return RKS_OK;
+}
+
+static int fd_of(const rks_store *store, rks_place place)
+{
+    return store->files[(place >> OFFSET_BITS) % FILES].fd;
+}
+
+static uint64_t offset_of(rks_place place)
+{
+    return place & ((UINT64_C(1) << OFFSET_BITS) - 1);
 }
 
 rks_status rks_store_reserve(rks_store *store, uint64_t size, rks_place *place, rks_error *err)
@@ -129,7 +151,8 @@ rks_status rks_store_write(rks_store *store, rks_place place, const void *bytes,
                            rks_error *err)
 {
     if (place & IN_FILE)
-        return rks_file_write_at(store->fd, store->name, place - IN_FILE, bytes, size, err);
+        return rks_file_write_at(fd_of(store, place), store->name, offset_of(place), bytes, size,
+                                 err);
     void *address = rks_store_address(store, place);
     if (address && address != bytes && size) memcpy(address, bytes, size);
     return RKS_OK;
@@ -147,10 +170,10 @@ rks_status rks_store_view(const rks_store *store, rks_place place, size_t size, 
 {
     *view = place & IN_FILE ? scratch : rks_store_address(store, place);
     if (!(place & IN_FILE)) return RKS_OK;
-    return rks_file_read_at(store->fd, store->name, place - IN_FILE, scratch, size, err);
+    return rks_file_read_at(fd_of(store, place), store->name, offset_of(place), scratch, size, err);
 }
 
 uint64_t rks_store_spilled(const rks_store *store)
 {
-    return store->file_size;
+    return store->spilled;
 }

@@ -1,4 +1,4 @@
-/* Chunks of bytes that stay in memory up to a budget and go to an unnamed file beyond it.
+/* Chunks of bytes that stay in memory up to a budget and go to unnamed files beyond it.
  * Any number of threads may put and view at once. */
 #ifndef RKS_BASE_STORE_H
 #define RKS_BASE_STORE_H
@@ -30,10 +30,10 @@ rks_status rks_store_reserve(rks_store *store, uint64_t size, rks_place *place, 
 rks_status rks_store_write(rks_store *store, rks_place place, const void *bytes, size_t size,
                            rks_error *err);
 
-/* Where a place lies in memory, or NULL if it is in the file. */
+/* Where a place lies in memory, or NULL if it is in a file. */
 void *rks_store_address(const rks_store *store, rks_place place);
 
-/* Bytes that went to the file. */
+/* Bytes that went to the files. */
 uint64_t rks_store_spilled(const rks_store *store);
 
 #endif

@@ -355,7 +355,7 @@ static rks_status size_rounds(struct round *round, rks_error *err)
     rks_v3_job *job = round->job;
     size_t total = round->member_starts[round->size];
     uint64_t cells = job->budget.work / (round->size > 1 ? 64 : 32);
-    bool has_spilled = rks_store_spilled(job->store) > job->stored_bytes / 16;
+    bool has_spilled = rks_v3_has_spilled(job);
     uint64_t lines = has_spilled ? RKS_V3_CHUNK_ROWS : 32;
     cells = RKS_MIN(cells, RKS_MAX(RKS_MIN(RKS_MAX(job->calls / 8, RKS_MIN(job->calls, PAGE_CELLS)),
                                            CACHED_CELLS),

@@ -91,7 +91,7 @@ static rks_status cut_bands(rks_v3_job *job, rks_v3_level *level, rks_error *err
 {
     uint64_t blocks =
         ((job->last_time - job->first_time) >> level->shift) / level->format.block_length + 1;
-    uint64_t part = RKS_MAX(rks_v3_tile_bytes(job) / 4, 1);
+    uint64_t part = RKS_MAX(rks_v3_cached_bytes(job) / 4, 1);
     uint64_t bands = job->stored_bytes / blocks / part + 1;
     uint64_t most_bytes = job->stored_bytes / bands + 1;
     level->band_starts =

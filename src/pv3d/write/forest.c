@@ -136,14 +136,10 @@ static rks_status visit_chunk(struct forest *forest, const rks_v3_chunk *chunk, 
         records = scratch->percentiles;
         RKS_TRY(rks_store_view(job->store, place, size, records, &view, err));
     }
-    size_t gaps = 0;
+    RKS_TRY(rks_v3_load(job, chunk, chunk->head_size, scratch, err));
     bool needs_values = !reached || !forest->is_last_pass;
-    if (needs_values) {
-        RKS_TRY(rks_v3_load_times(job, chunk, scratch, &gaps, err));
-    } else {
-        RKS_TRY(rks_v3_load(job, chunk, chunk->head_size, scratch, err));
-        gaps = chunk->count - !rks_v3_next_start(job, chunk, &(uint64_t){0});
-    }
+    if (needs_values) rks_v3_unpack_times(job, chunk, scratch);
+    size_t gaps = rks_v3_gaps(job, chunk);
     rks_narrow regions = rks_v3_column(scratch->chunk, RKS_PV3D_REGIONS);
     rks_narrow_copy(scratch->values, sizeof(uint64_t), &regions, 0, chunk->count);
     const struct {

@@ -141,19 +141,29 @@ rks_status rks_v3_write(rks_v3_job *job, rks_error *err);
 rks_status rks_v3_open(rks_context *ctx, rks_trace *trace, rks_v3_job *job, rks_error *err);
 void rks_v3_close(rks_v3_job *job);
 
-/* How much of the output a thread builds at a time. More would not stay in the cache. */
-static inline uint64_t rks_v3_tile_bytes(const rks_v3_job *job)
+/* Whether so many chunks are on the disk that reading them less often beats using the cache. */
+static inline bool rks_v3_has_spilled(const rks_v3_job *job)
+{
+    return rks_store_spilled(job->store) > job->stored_bytes / 16;
+}
+
+/* How much of the output stays in the cache while a thread builds it. */
+static inline uint64_t rks_v3_cached_bytes(const rks_v3_job *job)
 {
     return RKS_MIN(job->budget.work / job->budget.threads, (uint64_t)10 << 20);
 }
 
-/* The gap after a chunk's last call ends here. False for the last chunk of its rank. */
-static inline bool rks_v3_next_start(const rks_v3_job *job, const rks_v3_chunk *chunk,
-                                     uint64_t *start)
+/* How much it builds at a time. A chunk is read once for each tile that it reaches into. */
+static inline uint64_t rks_v3_tile_bytes(const rks_v3_job *job)
 {
-    bool has_next = chunk->index + chunk->count < job->ranks[chunk->rank].calls;
-    if (has_next) *start = chunk[1].first_time;
-    return has_next;
+    return rks_v3_has_spilled(job) ? job->budget.work / job->budget.threads
+                                   : rks_v3_cached_bytes(job);
+}
+
+/* How many of a chunk's calls have one after them: all but the last of a rank. */
+static inline size_t rks_v3_gaps(const rks_v3_job *job, const rks_v3_chunk *chunk)
+{
+    return (size_t)chunk->count - (chunk->index + chunk->count == job->ranks[chunk->rank].calls);
 }
 
 static inline void rks_v3_widen(rks_v3_range *range, int64_t value)

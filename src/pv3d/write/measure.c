@@ -208,11 +208,11 @@ static void measure_points(const struct probe *probe)
     }
 }
 
-static rks_status measure_pools(const rks_v3_job *job, const rks_v3_chunk *chunk,
-                                rks_v3_scratch *scratch, rks_v3_pool *pools, rks_error *err)
+static void measure_pools(const rks_v3_job *job, const rks_v3_chunk *chunk, rks_v3_scratch *scratch,
+                          rks_v3_pool *pools)
 {
-    size_t gaps = 0;
-    RKS_TRY(rks_v3_load_times(job, chunk, scratch, &gaps, err));
+    rks_v3_unpack_times(job, chunk, scratch);
+    size_t gaps = rks_v3_gaps(job, chunk);
     rks_narrow regions = rks_v3_column(scratch->chunk, RKS_PV3D_REGIONS);
     rks_narrow_copy(scratch->values, sizeof(uint64_t), &regions, 0, chunk->count);
     for (size_t i = 0, count = chunk->count; i < count; i++) {
@@ -226,7 +226,6 @@ static rks_status measure_pools(const rks_v3_job *job, const rks_v3_chunk *chunk
         scratch->values[i] = scratch->starts[i + 1] - scratch->ends[i];
     pools[job->defs->region_count].count += gaps;
     widen_by(&pools[job->defs->region_count].range, scratch->values, gaps);
-    return RKS_OK;
 }
 
 static rks_status measure_chunks(void *state, size_t task, unsigned worker, rks_error *err)
@@ -238,9 +237,9 @@ static rks_status measure_chunks(void *state, size_t task, unsigned worker, rks_
     size_t end = RKS_MIN((task + 1) * CHUNKS_PER_TASK, job->chunk_count);
     for (size_t c = task * CHUNKS_PER_TASK; c < end; c++) {
         probe.chunk = &job->chunks[c];
-        if (probe.chunk->kind == RKS_V3_CALLS)
-            RKS_TRY(measure_pools(job, probe.chunk, probe.scratch, tally->pools, err));
         RKS_TRY(rks_v3_load(job, probe.chunk, probe.chunk->size, probe.scratch, err));
+        if (probe.chunk->kind == RKS_V3_CALLS)
+            measure_pools(job, probe.chunk, probe.scratch, tally->pools);
         for (unsigned l = 0; l < job->level_count; l++) {
             probe.level_index = l;
             probe.level = &job->levels[l];

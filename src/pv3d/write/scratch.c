@@ -21,10 +21,8 @@ static void unpack(rks_v3_scratch *scratch, size_t first, size_t end, uint64_t o
     rks_narrow_copy(scratch->ends + first, sizeof(uint64_t), &ends, first, end - first);
 }
 
-rks_status rks_v3_load_times(const rks_v3_job *job, const rks_v3_chunk *chunk,
-                             rks_v3_scratch *scratch, size_t *gaps, rks_error *err)
+void rks_v3_unpack_times(const rks_v3_job *job, const rks_v3_chunk *chunk, rks_v3_scratch *scratch)
 {
-    RKS_TRY(rks_v3_load(job, chunk, chunk->head_size, scratch, err));
     /* The passes take one chunk of calls after the other. */
     const rks_v3_chunk *next = chunk + 1;
     const rks_v3_chunk *end = job->chunks + job->chunk_count;
@@ -33,8 +31,8 @@ rks_status rks_v3_load_times(const rks_v3_job *job, const rks_v3_chunk *chunk,
             job->chunks + job->ranks[next->rank].first_chunk + job->ranks[next->rank].chunk_count;
     if (next < end) rks_v3_prefetch(job, next->place, next->head_size);
     unpack(scratch, 0, chunk->count, 0);
-    *gaps = chunk->count - !rks_v3_next_start(job, chunk, &scratch->starts[chunk->count]);
-    return RKS_OK;
+    if (rks_v3_gaps(job, chunk) == chunk->count)
+        scratch->starts[chunk->count] = chunk[1].first_time;
 }
 
 RKS_CLONED static void split_times(uint64_t *restrict blocks, uint64_t *restrict times,

@@ -33,10 +33,9 @@ static inline void rks_v3_prefetch(const rks_v3_job *job, rks_place place, size_
         __builtin_prefetch(bytes + at, 0, 2);
 }
 
-/* Loads the head of a chunk of calls and unpacks `starts` and `ends`, in ticks. The start after
- * the last is that of the next chunk. `*gaps` says how many calls have one after them. */
-rks_status rks_v3_load_times(const rks_v3_job *job, const rks_v3_chunk *chunk,
-                             rks_v3_scratch *scratch, size_t *gaps, rks_error *err);
+/* Fills `starts` and `ends`, in ticks, from a chunk of calls whose head is loaded. The start after
+ * the last is that of the next chunk. */
+void rks_v3_unpack_times(const rks_v3_job *job, const rks_v3_chunk *chunk, rks_v3_scratch *scratch);
 
 /* A loaded chunk's column of times, in quanta from the origin. */
 static inline rks_narrow rks_v3_quanta(const rks_v3_job *job, const rks_v3_level *level,
