@@ -10,43 +10,44 @@ convert() {
     rm out.pv3dbin
 }
 
+python_converter() {
+    measure /usr/bin/python3 -B "$SHARED/reference/otf2_to_pv3d.py" "$1" --output theirs
+}
+
+null_read() {
+    measure "$SHARED/tools/otf2-null-read" "$1/traces.otf2"
+}
+
 reference() {
-    local trace theirs
-    trace=$(shared_trace grid576)
-    RUNS=1 measure /usr/bin/python3 -B "$SHARED/reference/otf2_to_pv3d.py" "$trace" --output theirs
-    theirs=$CPU
-    RUNS=9 convert "$trace"
+    ln -s "$(shared_trace grid576)" grid576
+    take_turns "RUNS=1 python_converter grid576" "RUNS=9 convert grid576"
     result "Converting grid576: times less CPU than the Python converter" \
-        "$(ratio "$theirs" "$CPU") ($CPU s against $theirs s)" "at least 100"
+        "$(ratio "${CPUS[0]}" "${CPUS[1]}") (${CPUS[1]} s against ${CPUS[0]} s)" "at least 100"
 }
 
 reading() {
-    local name trace theirs two
+    local name two
     for name in g20m g100m; do
-        trace=$(generated_trace "$name")
-        RUNS=2 measure "$SHARED/tools/otf2-null-read" "$trace/traces.otf2"
-        theirs=$WALL
-        convert "$trace" --workers 2
-        two=$WALL
+        ln -s "$(generated_trace $name)" $name
+        take_turns "convert $name --workers 2" "null_read $name" "convert $name --workers 1" \
+            "convert $name --workers 2 --memory 256M"
+        two=${WALLS[0]}
         result "Converting $name on two workers: wall time against otf2-null-read" \
-            "$(ratio "$two" "$theirs") ($two s against $theirs s; $RSS MiB)" "at most 1"
-        RUNS=2 convert "$trace" --workers 1
-        result "Converting $name: two workers against one" "$(ratio "$WALL" "$two") times as fast" \
-            "at least 1.7"
+            "$(ratio "$two" "${WALLS[1]}") ($two s against ${WALLS[1]} s; ${RSSES[0]} MiB)" "at most 1"
+        result "Converting $name: two workers against one" \
+            "$(ratio "${WALLS[2]}" "$two") times as fast" "at least 1.7"
+        result "Converting $name with --memory 256M: wall time against the default" \
+            "$(ratio "${WALLS[3]}" "$two") (${WALLS[3]} s; ${RSSES[3]} MiB)" "at most 1.5, within 256 MiB"
     done
-    RUNS=2 convert "$trace" --workers 2 --memory 256M
-    result "Converting $name with --memory 256M: wall time against the default" \
-        "$(ratio "$WALL" "$two") ($WALL s; $RSS MiB)" "at most 1.5, within 256 MiB"
 }
 
 # tenfold WHAT "RANKS ITERATIONS" "RANKS ITERATIONS"
 tenfold() {
-    local small small_cpu
-    convert "$(generated_trace "g${2/ /x}" "$2")" --workers 2
-    small=$WALL small_cpu=$CPU
-    convert "$(generated_trace "g${3/ /x}" "$3")" --workers 2
+    ln -sfn "$(generated_trace "g${2/ /x}" "$2")" small
+    ln -sfn "$(generated_trace "g${3/ /x}" "$3")" large
+    take_turns "convert small --workers 2" "convert large --workers 2"
     result "Converting ten times the $1: wall time" \
-        "$(ratio "$WALL" "$small") ($WALL s against $small s; CPU time $(ratio "$CPU" "$small_cpu"))" \
+        "$(ratio "${WALLS[1]}" "${WALLS[0]}") (${WALLS[1]} s against ${WALLS[0]} s; CPU time $(ratio "${CPUS[1]}" "${CPUS[0]}"))" \
         "at most 12"
 }
 

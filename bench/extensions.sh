@@ -4,26 +4,26 @@
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 
+# convert FLAG...: replacing an older output would time its removal too.
+convert() {
+    PREPARE='rm -f out.pv3dbin' measure "$RANKSCOPE" convert "$trace" -o out --memory 1G "$@"
+}
+
 [ $# -gt 0 ] || set -- g1m g20m g100m
 for name in "$@"; do
     trace=$(generated_trace "$name")
-    case $name in g100m | r65k) RUNS=1 ;; esac
-    PREPARE='rm -f out.pv3dbin'
-    measure "$RANKSCOPE" convert "$trace" -o out.pv3dbin --memory 1G --plain --loss-level 0+1+2
-    plain_wall=$WALL plain_cpu=$CPU plain_size=$(stat -c %s out.pv3dbin)
-    measure "$RANKSCOPE" convert "$trace" -o out.pv3dbin --memory 1G
-    default_wall=$WALL
-    measure "$RANKSCOPE" convert "$trace" -o out.pv3dbin --memory 1G --loss-level 0+1+2
+    RUNS=1 convert --plain --loss-level 0+1+2
+    plain_size=$(stat -c %s out.pv3dbin)
+    take_turns "convert --plain --loss-level 0+1+2" convert "convert --loss-level 0+1+2"
     result "$name: convert, against --plain --loss-level 0+1+2" \
-        "$(ratio "$default_wall" "$plain_wall")x ($default_wall s, $plain_wall s)" "at most 1.5x"
+        "$(ratio "${WALLS[1]}" "${WALLS[0]}")x (${WALLS[1]} s, ${WALLS[0]} s)" "at most 1.5x"
     result "$name: the same with all three levels" \
-        "$(ratio "$WALL" "$plain_wall")x ($WALL s), $(ratio "$CPU" "$plain_cpu")x the CPU time"
-    result "$name: peak memory under --memory 1G" "$RSS MiB" "at most 1024 MiB"
+        "$(ratio "${WALLS[2]}" "${WALLS[0]}")x (${WALLS[2]} s), $(ratio "${CPUS[2]}" "${CPUS[0]}")x the CPU time"
+    result "$name: peak memory under --memory 1G" "${RSSES[2]} MiB" "at most 1024 MiB"
     result "$name: size of the extensions, against the event files" \
         "$(ratio $(($(stat -c %s out.pv3dbin) - plain_size)) "$(du -sb "$trace" | cut -f1)")x"
 
     [ "$name" = g20m ] || continue
-    PREPARE=
     measure "$RANKSCOPE" report "$trace" --json
     otf2_wall=$WALL
     measure "$RANKSCOPE" report out.pv3dbin --json

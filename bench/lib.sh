@@ -52,6 +52,26 @@ measure() {
         END { printf "%.3f %.3f %.0f\n", wall, cpu, rss / 1024 }' runs.txt)
 }
 
+# take_turns STEP...: each step is a command that calls measure once. They take $RUNS turns, so that a slow
+# spell of the machine touches all. A turn has two runs, since the first pays for memory that the step
+# before did not touch. Sets the arrays WALLS, CPUS and RSSES, with a value per step.
+take_turns() {
+    local turn step
+    for ((turn = 0; turn < RUNS; turn++)); do
+        for ((step = 1; step <= $#; step++)); do
+            RUNS=2 eval "${!step}"
+            echo "$WALL $CPU $RSS" >>"turns-$step.txt"
+        done
+    done
+    WALLS=() CPUS=() RSSES=()
+    for ((step = 1; step <= $#; step++)); do
+        WALLS+=("$(cut -d ' ' -f 1 "turns-$step.txt" | sort -g | sed -n 1p)")
+        CPUS+=("$(cut -d ' ' -f 2 "turns-$step.txt" | sort -g | sed -n 1p)")
+        RSSES+=("$(cut -d ' ' -f 3 "turns-$step.txt" | sort -gr | sed -n 1p)")
+    done
+    rm turns-*.txt
+}
+
 # ratio A B
 ratio() {
     awk -v a="$1" -v b="$2" 'BEGIN { if (b > 0) printf "%.2f", a / b; else printf "n/a" }'
