@@ -52,7 +52,7 @@ export class CallTile {
     const steps = this.stepStarts[rows];
     const step = (this.step = table.numbers("step", steps));
     this.open = table.numbers("open", this.openStarts[rows]);
-    const time = (this.time = table.numbers("time", steps).slice());
+    const time = (this.time = table.take("time", steps));
     const wide =
       tile.end - tile.begin > Number.MAX_SAFE_INTEGER
         ? Array.from(time, (_, i) => table.exact("time", i))

@@ -168,6 +168,15 @@ export class Table {
     return column.numbers;
   }
 
+  /** Like `numbers`, but the values are the caller's to change. */
+  take(name: string, length: number): Float64Array {
+    const values = this.numbers(name, length);
+    const column = this.columns.get(name);
+    if (!column?.stored) return values.slice();
+    column.numbers = undefined;
+    return values;
+  }
+
   number(name: string, index = 0): number {
     return this.columns.has(name) ? (this.numbers(name)[index] ?? 0) : 0;
   }

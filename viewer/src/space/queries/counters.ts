@@ -127,7 +127,7 @@ export async function counterRates(moment: Moment, { name }: Colouring): Promise
     const note = `The trace lacks ${missing.join(" and ")}. Score-P records what SCOREP_METRIC_PAPI names.`;
     return { values: moment.blank(), detail: label, note };
   }
-  const phases = new Episodes(moment.cells.count);
+  const phases = new Episodes(moment);
   moment.speakers(await moment.slice(true), { interest: MPI_CALLS }, (cell, row) =>
     phases.take(cell, row, row.livesAt(0) ? row.current : -1),
   );

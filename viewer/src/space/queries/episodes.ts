@@ -10,10 +10,12 @@ export class Episodes {
   /** As `RowPhases.column`. */
   readonly column: Int32Array;
 
-  constructor(count: number) {
-    this.begin = new Float64Array(count).fill(NaN);
-    this.end = new Float64Array(count);
-    this.column = new Int32Array(count);
+  constructor(moment: Moment) {
+    const { count } = moment.cells;
+    const buffer = moment.borrow(20 * count);
+    this.begin = new Float64Array(buffer, 0, count).fill(NaN);
+    this.end = new Float64Array(buffer, 8 * count, count);
+    this.column = new Int32Array(buffer, 16 * count, count);
   }
 
   has(cell: number): boolean {
@@ -44,13 +46,15 @@ export async function episodesAround(
 ): Promise<Around> {
   const { cells, slices, rows } = moment;
   const slice = await moment.slice(true);
-  const last = new Episodes(cells.count);
-  const next = outside === "blend" ? new Episodes(cells.count) : null;
+  const last = new Episodes(moment);
+  const next = outside === "blend" ? new Episodes(moment) : null;
   const fits = (phases: RowPhases, i: number): boolean =>
     (phases.regions[i] === GAP) === (subject === "gap");
   // For each cell, a time at which to look for what this slice lacks.
-  const earlier = new Float64Array(cells.count).fill(NaN);
-  const later = next && earlier.slice();
+  const noTimes = (): Float64Array =>
+    new Float64Array(moment.borrow(8 * cells.count), 0, cells.count).fill(NaN);
+  const earlier = noTimes();
+  const later = next && noTimes();
 
   moment.speakers(slice, { interest, ahead: next ? 1 : 0 }, (cell, phases) => {
     const { current, bounds } = phases;

@@ -79,6 +79,7 @@ async function markOverlay(
       if (regions[current] !== GAP) marks[cell] |= mark;
     });
   }
+  moment.release();
 }
 
 export async function frame(context: QueryContext, request: FrameRequest): Promise<Frame> {
@@ -86,7 +87,6 @@ export async function frame(context: QueryContext, request: FrameRequest): Promi
   const cells = cellsOf(info.rows, request.grain);
   const slicesOf = (file: number): Slices => {
     const opened = context.file(file);
-
     return new Slices(
       opened.source,
       tickAt(opened.info.clock, request.time),
@@ -112,6 +112,7 @@ export async function frame(context: QueryContext, request: FrameRequest): Promi
     const moment = momentOf(slices);
     pictures.push(await picture(moment, colouring));
     nextStep = Math.min(nextStep, moment.nextStep);
+    moment.release();
   }
   if (request.soon !== null) slices.prefetch(tickAt(info.clock, request.soon));
   for (const { colours, values, rows } of pictures) [colours, values, rows].forEach(context.give);

@@ -1,6 +1,7 @@
 /** What all colour modes need of one frame: the slice, and which thread speaks for each rank. */
 import type { Cache } from "../../data/cache";
 import type { FileInfo } from "../../data/model";
+import { borrow, giveBack } from "../../data/scratch";
 import type { Cells } from "../cells";
 import { GAP, type Interest, type RowPhases, walkPhases } from "./phases";
 import type { Slice, Slices } from "./slices";
@@ -28,6 +29,7 @@ export class Moment {
   readonly tickSeconds: number;
   /** For each row, its cell or -1. */
   readonly cellOf: Int32Array;
+  private readonly borrowed: ArrayBuffer[] = [];
 
   constructor(
     readonly file: number,
@@ -38,10 +40,21 @@ export class Moment {
   ) {
     this.rows = cells.firstRow.slice();
     this.tickSeconds = 1 / Number(info.clock.ticksPerSecond);
-    this.cellOf = new Int32Array(info.rows.count).fill(-1);
+    this.cellOf = new Int32Array(this.borrow(4 * info.rows.count), 0, info.rows.count).fill(-1);
     for (let cell = 0; cell < cells.count; cell++) {
       for (let row = cells.firstRow[cell]; row < cells.endRow[cell]; row++) this.cellOf[row] = cell;
     }
+  }
+
+  /** A working buffer, which lasts until `release`. */
+  borrow(bytes: number): ArrayBuffer {
+    const buffer = borrow(bytes);
+    this.borrowed.push(buffer);
+    return buffer;
+  }
+
+  release(): void {
+    this.borrowed.splice(0).forEach(giveBack);
   }
 
   blank(): Float32Array {
