@@ -1,17 +1,10 @@
 // Usage: node bench.mjs TRACE...   (smallest first; bench/viewer.sh runs it)
 // Prints the viewer's speed in Chromium as rows of a Markdown table.
-import { existsSync, readFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import {
-  address,
-  browser,
-  closeBrowser,
-  newPage,
-  settled,
-  show,
-} from "../tests/support/browser.mjs";
+import { address, closeBrowser, newPage, settled, show } from "../tests/support/browser.mjs";
 import { view } from "../tests/support/product.mjs";
 import { countBytes } from "../tests/support/traffic.mjs";
+import { peakMemory } from "./unwatched.mjs";
 
 const RUNS = Number(process.env.RUNS ?? 3);
 const SCREEN = { width: 1440, height: 860 };
@@ -19,6 +12,10 @@ const FRAMES = 24;
 const OVERLAYS = { waits: 1, path: 1 };
 /** All that the timeline can add to its lanes. */
 const EVERYTHING = { ...OVERLAYS, "timeline.counters0": "0~1", "timeline.messages": "all" };
+const MOVES = [
+  ["", {}, 0.4],
+  [", with overlays, tracks and all messages", EVERYTHING, 0.85],
+];
 
 const result = (what, figure, target = "") => console.log(`| ${what} | ${figure} | ${target} |`);
 const megabytes = (bytes) => `${(bytes / 1e6).toFixed(2)} MB`;
@@ -88,48 +85,35 @@ async function scriptTime(page, keys, panning) {
   return (1000 * seconds) / FRAMES;
 }
 
-/**
- * Follows the largest renderer, which holds the page and its worker, and returns a function that
- * gives its peak resident memory. Chromium resets the kernel's record of that now and then.
- */
-async function watchMemory() {
-  const { processInfo } = await (
-    await (await browser()).newBrowserCDPSession()
-  ).send("SystemInfo.getProcessInfo");
-  const renderers = processInfo.filter(({ type }) => type === "renderer");
-  let peak = 0;
-  const look = () => {
-    for (const path of renderers.map(({ id }) => `/proc/${id}/status`).filter(existsSync))
-      peak = Math.max(peak, 1024 * (/VmHWM:\s*(\d+)/.exec(readFileSync(path, "utf8"))?.[1] ?? 0));
-  };
-  const timer = setInterval(look, 100);
-  return () => (clearInterval(timer), look(), peak);
-}
+const inSpace = (cursor, mode) => ({ tab: "space", cursor: cursor.toFixed(6), "space.mode": mode });
 
-/** The space view: its costliest seek, and playing, with colours that need little and that need most. */
-async function measureSpace(name, { page, fetched }, end) {
+/** The most that one seek of the space view fetches, with colours that need little and that need most. */
+async function costliestSeek({ page, fetched }, end) {
   // Software WebGL takes long over each pixel, and script time does not depend on their number.
   await page.setViewportSize({ width: 640, height: 480 });
-  const at = (part, mode) => ({
-    tab: "space",
-    cursor: (part * end).toFixed(6),
-    "space.mode": mode,
-  });
   let most = 0;
   fetched();
   for (const [i, mode] of ["late-calls", "work", "call-run", "activity"].entries()) {
-    await show(page, at((0.3 + i * 0.618) % 1, mode));
+    await show(page, inSpace(((0.3 + i * 0.618) % 1) * end, mode));
     most = Math.max(most, fetched());
-    await show(page, { ...at((0.7 + i * 0.618) % 1, mode), ...OVERLAYS });
+    await show(page, { ...inSpace(((0.7 + i * 0.618) % 1) * end, mode), ...OVERLAYS });
     most = Math.max(most, fetched());
   }
-  result(
-    `${name}: space view, costliest seek, with or without overlays`,
-    megabytes(most),
-    "at most 4 MB",
-  );
-  const ms = await scriptTime(page, at(0.5, "late-calls"), false);
-  result(`${name}: space view, script CPU per frame, playing`, `${ms.toFixed(1)} ms`, "under 8 ms");
+  return most;
+}
+
+/** All the moves and seeks, and then the second half of the run as a film. */
+async function tour(page, end) {
+  const opened = { page, fetched: () => 0 };
+  for (const [, shown, start] of MOVES) await costliestMove(opened, end, shown, start);
+  await costliestSeek(opened, end);
+  await show(page, inSpace(end / 2, "late-calls"));
+  await page.evaluate(async () => {
+    const play = document.querySelector(".play");
+    play.click();
+    for (const title of ["Pause", "Play"])
+      while (play.title !== title) await new Promise(requestAnimationFrame);
+  });
 }
 
 let smallest;
@@ -145,7 +129,6 @@ for (const file of process.argv.slice(2)) {
   }
   smallest ??= ms;
   const { page } = opened;
-  const peakMemory = await watchMemory();
   result(`${name}: first picture, fetched`, megabytes(opened.bytes), "at most 2 MB");
   result(
     `${name}: first picture, time`,
@@ -154,10 +137,7 @@ for (const file of process.argv.slice(2)) {
   );
   await page.keyboard.press("w");
   const end = 1.15 * Number((await address(page)).window.split("~")[1]);
-  for (const [what, shown, start] of [
-    ["", {}, 0.4],
-    [", with overlays, tracks and all messages", EVERYTHING, 0.85],
-  ]) {
+  for (const [what, shown, start] of MOVES) {
     const most = await costliestMove(opened, end, shown, start);
     result(`${name}: costliest zoom, pan or seek${what}`, megabytes(most), "at most 4 MB");
   }
@@ -177,13 +157,20 @@ for (const file of process.argv.slice(2)) {
       "under 8 ms",
     );
   }
-  await measureSpace(name, opened, end);
   result(
-    `${name}: peak memory of the page`,
-    `${(peakMemory() / 1e6).toFixed(0)} MB`,
-    "under 500 MB",
+    `${name}: space view, costliest seek, with or without overlays`,
+    megabytes(await costliestSeek(opened, end)),
+    "at most 4 MB",
+  );
+  const playing = await scriptTime(page, inSpace(end / 2, "late-calls"), false);
+  result(
+    `${name}: space view, script CPU per frame, playing`,
+    `${playing.toFixed(1)} ms`,
+    "under 8 ms",
   );
   await page.close();
+  const peak = await peakMemory(url, SCREEN, (unwatched) => tour(unwatched, end));
+  result(`${name}: peak memory of the page`, `${(peak / 1e6).toFixed(0)} MB`, "under 500 MB");
   const space = await firstPicture(`${url}#tab=space`);
   result(`${name}: first picture of the space view`, megabytes(space.bytes), "at most 2 MB");
   await space.page.close();
