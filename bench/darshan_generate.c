@@ -5,7 +5,7 @@
  * In each of four phases every rank reads a file of its own in small pieces, then writes its part
  * of a file striped over OSTs 0 to 7. Each write is an MPI-IO request around a POSIX one, and
  * REQUESTS counts all three kinds, per rank. The last rank is three times as slow as the others. */
-#include "darshan/log.h"
+#include "formats/darshan/log.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

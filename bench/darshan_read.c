@@ -3,7 +3,7 @@
  *     darshan_read zlib LOG      only inflates the log, with zlib
  *     darshan_read records LOG   reads every record and segment, on one thread */
 #include "base/file.h"
-#include "darshan/log.h"
+#include "formats/darshan/log.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

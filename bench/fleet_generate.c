@@ -3,7 +3,7 @@
  * year/month/day tree. Log i has job id 1000 + i and the habit i % 5; the rest varies with i. */
 #include "base/array.h"
 #include "base/file.h"
-#include "darshan/counters.h"
+#include "formats/darshan/counters.h"
 #include <rankscope/darshan.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Reads every event of an OTF2 trace on one thread and does nothing else, for bench/otf2.sh. */
-#include "otf2/archive.h"
+#include "formats/otf2/archive.h"
 #include <inttypes.h>
 #include <stdio.h>
 

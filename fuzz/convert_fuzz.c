@@ -1,7 +1,7 @@
 /* Any events whatever must convert to a version 3 file that passes its check. */
 #include "base/cursor.h"
-#include "pv3d/convert.h"
-#include "pv3d/file.h"
+#include "formats/pv3d/convert.h"
+#include "formats/pv3d/file.h"
 #include "support.h"
 #include "support/memory_trace.h"
 #include "trace/define.h"

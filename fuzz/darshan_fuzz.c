@@ -1,8 +1,8 @@
 /* A mutation rarely survives a checksum, so most of the reach comes from the uncompressed seeds. */
 #include "support.h"
 
-#include "darshan/log.h"
-#include "io/dxt_trace.h"
+#include "formats/darshan/dxt_trace.h"
+#include "formats/darshan/log.h"
 #include <stdlib.h>
 
 static void read_timeline(rks_context *ctx, const char *path)

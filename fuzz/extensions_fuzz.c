@@ -1,5 +1,5 @@
 /* The extensions of a PV3D file: the check, and the trace that is read from them. */
-#include "pv3d/ext/read.h"
+#include "formats/pv3d/ext/read.h"
 #include "support.h"
 #include "trace/calls.h"
 #include <libdeflate.h>

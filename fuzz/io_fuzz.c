@@ -1,7 +1,7 @@
 /* The input is a log to report on and to compare, or else Drishti's file of thresholds. */
 #include "support.h"
 
-#include "io/drishti.h"
+#include "analysis/io/drishti.h"
 #include <stdlib.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

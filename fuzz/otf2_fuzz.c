@@ -1,6 +1,6 @@
 /* An archive of one location. The input is its four files: anchor, global definitions, local
  * definitions and events, with "\n--\n" between them. */
-#include "otf2/archive.h"
+#include "formats/otf2/archive.h"
 #include "support.h"
 #include "trace/calls.h"
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "pmon/pickle.h"
+#include "formats/pmon/pickle.h"
 #include "support.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -1,6 +1,6 @@
 /* Any PerfMon input, from the container down to the report, and as a map of domains. */
-#include "pmon/commands.h"
-#include "pmon/domains.h"
+#include "analysis/pmon/commands.h"
+#include "formats/pmon/domains.h"
 #include "report/tree.h"
 #include "support.h"
 

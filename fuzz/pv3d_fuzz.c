@@ -1,5 +1,5 @@
 /* A version 3 file: its header, the check, and its calls as a trace. */
-#include "pv3d/file.h"
+#include "formats/pv3d/file.h"
 #include "support.h"
 #include "trace/trace.h"
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Darshan records of varying size, many in one call, for other languages. */
 #include "binding/vectors.h"
-#include "darshan/log.h"
+#include "formats/darshan/log.h"
 #include <stdlib.h>
 #include <string.h>
 

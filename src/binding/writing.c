@@ -1,5 +1,5 @@
 /* Checks a caller's words, and hands them to the OTF2 writer. */
-#include "otf2/writer.h"
+#include "formats/otf2/writer.h"
 #include "trace/source.h"
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* The jobs whose result is a report: convert, info, report and diff. */
-#include "analysis/analysis.h"
+#include "analysis/trace/analysis.h"
 #include "base/team.h"
+#include "formats/pv3d/convert.h"
 #include "jobs/options.h"
-#include "pv3d/convert.h"
 #include "report/tree.h"
 #include <stdlib.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 #include "jobs/kinds.h"
 
-#include "darshan/info.h"
-#include "darshan/log.h"
-#include "io/commands.h"
-#include "io/dxt_trace.h"
-#include "io/locate.h"
+#include "analysis/io/commands.h"
+#include "analysis/io/locate.h"
+#include "formats/darshan/dxt_trace.h"
+#include "formats/darshan/info.h"
+#include "formats/darshan/log.h"
 
 static bool matches(const rks_probe *probe)
 {

@@ -3,6 +3,7 @@
 #define RKS_JOBS_KINDS_H
 
 #include "base/context.h"
+#include "report/tree.h"
 
 typedef struct rks_trace rks_trace;
 
@@ -16,9 +17,6 @@ typedef struct rks_probe {
 
 typedef rks_status rks_open_trace_fn(rks_context *ctx, const char *path, rks_trace **out,
                                      rks_error *err);
-/* Fills an empty report from one or more inputs. */
-typedef rks_status rks_describe_fn(rks_context *ctx, const char *const *paths, size_t count,
-                                   rks_report *report, rks_error *err);
 typedef rks_status rks_export_fn(rks_context *ctx, const char *path, const char *output,
                                  rks_error *err);
 

@@ -1,9 +1,9 @@
 #include "jobs/options.h"
 
+#include "analysis/fleet/options.h"
 #include "base/array.h"
 #include "base/file.h"
-#include "fleet/options.h"
-#include "pv3d/convert.h"
+#include "formats/pv3d/convert.h"
 #include "record/options.h"
 #include <string.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* Adds up the processes of each rank into the records of POSIX, MPI-IO and STDIO. */
 #include "record/job.h"
 
-#include "darshan/fold.h"
+#include "formats/darshan/fold.h"
 #include <string.h>
 
 enum { TOP = 4, MOST_TALLIED = 8 * RKS_MAPPED_TALLY_LIMIT };

@@ -4,7 +4,7 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "base/output.h"
-#include "darshan/log.h"
+#include "formats/darshan/log.h"
 #include "record/counters.h"
 #include "record/finish.h"
 #include "record/options.h"

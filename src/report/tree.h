@@ -4,7 +4,7 @@
 #ifndef RKS_REPORT_TREE_H
 #define RKS_REPORT_TREE_H
 
-#include "base/error.h"
+#include "base/context.h"
 #include <rankscope/report.h>
 
 rks_status rks_report_open(rks_report **out, rks_error *err);
@@ -113,5 +113,9 @@ void rks_section_heatmap(rks_node *section, const char *title, rks_heatmap_axis 
 /* A flame graph. Add frames in depth-first order, with inclusive values; roots have depth 0. */
 rks_node *rks_section_flame(rks_node *section, const char *title, rks_unit unit);
 void rks_flame_frame(rks_node *flame, unsigned depth, const char *name, double value);
+
+/* Fills an empty report from one or more inputs. */
+typedef rks_status rks_describe_fn(rks_context *ctx, const char *const *paths, size_t count,
+                                   rks_report *report, rks_error *err);
 
 #endif

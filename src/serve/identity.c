@@ -1,7 +1,7 @@
 #include "serve/identity.h"
 
 #include "base/array.h"
-#include "otf2/archive.h"
+#include "formats/otf2/archive.h"
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>

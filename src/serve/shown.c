@@ -1,8 +1,8 @@
 #include "serve/shown.h"
 
-#include "analysis/analysis.h"
-#include "pv3d/ext/read.h"
-#include "pv3d/ext/write.h"
+#include "analysis/trace/analysis.h"
+#include "formats/pv3d/ext/read.h"
+#include "formats/pv3d/ext/write.h"
 #include "report/tree.h"
 #include <string.h>
 

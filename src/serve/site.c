@@ -1,4 +1,6 @@
-#include "serve/site.h"
+/* The viewer and one input as a folder that any static server with range requests can host. */
+#include "jobs/export.h"
+#include <strings.h>
 
 #include "base/file.h"
 #include "base/output.h"
@@ -65,17 +67,25 @@ static rks_status fill(rks_context *ctx, rks_shown *shown, const char *folder, r
     return status;
 }
 
-rks_status rks_export_site(rks_context *ctx, const char *input, const char *folder, rks_error *err)
+static rks_status export_site(rks_context *ctx, const char *input, const char *folder,
+                              rks_error *err)
 {
     if (rks_setting(ctx, "begin") || rks_setting(ctx, "end") || rks_setting(ctx, "ranks"))
         return rks_fail(err, RKS_ERR_USAGE,
                         "a site shows a whole input; for a part, export it with --to otf2 first");
     rks_shown shown = {.input = input};
     rks_output *output;
-    RKS_TRY(rks_kind_of(input, &shown.kind, err));
+    RKS_TRY(rks_export_prepare(ctx, input, folder, &shown.kind, err));
     RKS_TRY(rks_output_begin_folder(folder, &output, err));
     rks_status status = fill(ctx, &shown, rks_output_staging(output), err);
     if (status == RKS_OK) status = rks_output_commit(output, err);
     rks_output_close(output);
     return status;
+}
+
+rks_status rks_export(rks_context *ctx, const char *input, const char *format, const char *output,
+                      rks_error *err)
+{
+    return strcasecmp(format, "site") == 0 ? export_site(ctx, input, output, err)
+                                           : rks_export_format(ctx, input, format, output, err);
 }

@@ -1,5 +1,5 @@
 /* Root causes, the critical path and the overlay, on traces worked out on paper. */
-#include "analysis/analysis.h"
+#include "analysis/trace/analysis.h"
 #include "explain.h"
 #include "report/tree.h"
 

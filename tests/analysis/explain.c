@@ -1,5 +1,5 @@
 #include "explain.h"
-#include "analysis/analysis.h"
+#include "analysis/trace/analysis.h"
 #include "report/tree.h"
 #include "trace/align.h"
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "analysis/call_tree.h"
+#include "analysis/trace/call_tree.h"
 #include "explain.h"
 
 static json_object *region(json_object *json, const char *name)

@@ -2,7 +2,7 @@
 #ifndef RKS_TESTS_DARSHAN_SAMPLE_H
 #define RKS_TESTS_DARSHAN_SAMPLE_H
 
-#include "darshan/log.h"
+#include "formats/darshan/log.h"
 #include "support/support.h"
 
 #define SAMPLE_FILE "/scratch/run/out.dat"

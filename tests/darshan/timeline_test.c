@@ -1,8 +1,8 @@
 /* DXT requests as a trace. */
 #include "sample.h"
 
-#include "io/dxt_rows.h"
-#include "io/dxt_trace.h"
+#include "formats/darshan/dxt_rows.h"
+#include "formats/darshan/dxt_trace.h"
 
 static rks_trace *open_timeline(const char *options, const char *path)
 {

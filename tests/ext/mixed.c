@@ -1,6 +1,6 @@
 #include "ext/mixed.h"
 
-#include "pv3d/ext/write.h"
+#include "formats/pv3d/ext/write.h"
 #include "support/paper.h"
 #include "trace/calls.h"
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef RKS_TESTS_EXT_MIXED_H
 #define RKS_TESTS_EXT_MIXED_H
 
-#include "pv3d/ext/read.h"
+#include "formats/pv3d/ext/read.h"
 #include "support/support.h"
 #include "trace/source.h"
 

@@ -1,5 +1,5 @@
 /* How a trace is cut in time. */
-#include "pv3d/ext/plan.h"
+#include "formats/pv3d/ext/plan.h"
 #include "support/paper.h"
 #include "support/support.h"
 

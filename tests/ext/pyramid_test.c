@@ -1,6 +1,6 @@
 /* Every cell of every level holds the exact time, and so every level sums to the profile. */
 #include "ext/subject.h"
-#include "otf2/archive.h"
+#include "formats/otf2/archive.h"
 #include <stdlib.h>
 
 enum { CELLS = 256, GROUPS = RKS_GROUP_LIMIT };

@@ -1,8 +1,8 @@
 /* What goes into the extensions comes out again. labels: threads */
 #include "ext/mixed.h"
-#include "otf2/archive.h"
-#include "pv3d/ext/encode.h"
-#include "pv3d/ext/write.h"
+#include "formats/otf2/archive.h"
+#include "formats/pv3d/ext/encode.h"
+#include "formats/pv3d/ext/write.h"
 #include "support/memory_trace.h"
 #include "support/paper.h"
 #include <fcntl.h>

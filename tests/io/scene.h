@@ -2,7 +2,7 @@
 #ifndef RKS_TESTS_IO_SCENE_H
 #define RKS_TESTS_IO_SCENE_H
 
-#include "darshan/log.h"
+#include "formats/darshan/log.h"
 #include "support/support.h"
 
 #define MIB 1048576.0

@@ -1,4 +1,4 @@
-#include "otf2/export.h"
+#include "formats/otf2/export.h"
 #include "traces.h"
 #include <signal.h>
 #include <sys/resource.h>

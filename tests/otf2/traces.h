@@ -2,7 +2,7 @@
 #ifndef RKS_TESTS_OTF2_TRACES_H
 #define RKS_TESTS_OTF2_TRACES_H
 
-#include "otf2/archive.h"
+#include "formats/otf2/archive.h"
 #include "support/paper.h"
 #include "support/support.h"
 

@@ -1,4 +1,4 @@
-#include "pmon/fields.h"
+#include "formats/pmon/fields.h"
 #include "support/support.h"
 #include <stdlib.h>
 #include <string.h>

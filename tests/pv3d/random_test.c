@@ -1,7 +1,7 @@
 /* labels: threads
  * Seeded traces: percentiles against a plain sort, the same bytes for any budget, and the calls
  * that are read back. */
-#include "pv3d/write/job.h"
+#include "formats/pv3d/write/job.h"
 #include "written.h"
 #include <math.h>
 #include <stdlib.h>

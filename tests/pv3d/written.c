@@ -1,6 +1,6 @@
 #include "written.h"
 
-#include "pv3d/convert.h"
+#include "formats/pv3d/convert.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef RKS_TESTS_WRITTEN_H
 #define RKS_TESTS_WRITTEN_H
 
-#include "pv3d/file.h"
+#include "formats/pv3d/file.h"
 #include "support/paper.h"
 #include "support/support.h"
 

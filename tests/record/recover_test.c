@@ -2,7 +2,7 @@
 #include "support/support.h"
 
 #include "base/file.h"
-#include "darshan/log.h"
+#include "formats/darshan/log.h"
 #include "record/counters.h"
 #include "record/finish.h"
 #include <fcntl.h>

@@ -1,5 +1,5 @@
 #include "paper.h"
-#include "otf2/export.h"
+#include "formats/otf2/export.h"
 #include "support.h"
 #include "support/memory_trace.h"
 #include <stdlib.h>

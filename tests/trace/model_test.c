@@ -1,5 +1,5 @@
 /* Definitions, shifts and the scope. */
-#include "otf2/archive.h"
+#include "formats/otf2/archive.h"
 #include "support/paper.h"
 #include "support/support.h"
 #include "trace/scope.h"

@@ -1,7 +1,7 @@
 /* Usage: viewer_logs FILE small|untraced|RANKS
  * Writes a Darshan log whose every figure the browser tests know. With RANKS, each rank makes
  * 10,000 requests of 64 KiB, one a millisecond: writes for five seconds, then reads. */
-#include "darshan/log.h"
+#include "formats/darshan/log.h"
 #include "support/support.h"
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
  * Two readings of the system's clock would be most of the cost of recording a call. On x86-64 a
  * thread reads it about once a millisecond and goes by the time-stamp counter in between, which
  * also bounds the error where that counter is unreliable. */
-#ifndef RKS_PRELOAD_CLOCK_H
-#define RKS_PRELOAD_CLOCK_H
+#ifndef RKS_RECORD_PRELOAD_CLOCK_H
+#define RKS_RECORD_PRELOAD_CLOCK_H
 
 #include "record/preload/process.h"
 

@@ -1,6 +1,6 @@
 /* Darshan's counting rules, for calls that succeeded. */
-#ifndef RKS_PRELOAD_COUNT_H
-#define RKS_PRELOAD_COUNT_H
+#ifndef RKS_RECORD_PRELOAD_COUNT_H
+#define RKS_RECORD_PRELOAD_COUNT_H
 
 #include "record/preload/store.h"
 

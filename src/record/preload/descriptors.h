@@ -1,6 +1,6 @@
 /* Which record each descriptor stands for, as a descriptor (POSIX) and under a stream (STDIO). */
-#ifndef RKS_PRELOAD_DESCRIPTORS_H
-#define RKS_PRELOAD_DESCRIPTORS_H
+#ifndef RKS_RECORD_PRELOAD_DESCRIPTORS_H
+#define RKS_RECORD_PRELOAD_DESCRIPTORS_H
 
 #include "record/preload/store.h"
 

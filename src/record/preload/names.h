@@ -1,6 +1,6 @@
 /* From the path in a call to the record of a file. */
-#ifndef RKS_PRELOAD_NAMES_H
-#define RKS_PRELOAD_NAMES_H
+#ifndef RKS_RECORD_PRELOAD_NAMES_H
+#define RKS_RECORD_PRELOAD_NAMES_H
 
 #include "record/preload/store.h"
 

@@ -4,8 +4,8 @@
  * allocates from the heap, leaves errno as it found it, holds no descriptor between calls, and
  * makes its own system calls through syscall(), which is neither wrapped nor a point of
  * cancellation. */
-#ifndef RKS_PRELOAD_PROCESS_H
-#define RKS_PRELOAD_PROCESS_H
+#ifndef RKS_RECORD_PRELOAD_PROCESS_H
+#define RKS_RECORD_PRELOAD_PROCESS_H
 
 #include "record/mapped.h"
 #include "record/session.h"

@@ -1,7 +1,7 @@
 /* The process's mapped file: blocks, and the records of files by name. Nothing here takes a lock.
  */
-#ifndef RKS_PRELOAD_STORE_H
-#define RKS_PRELOAD_STORE_H
+#ifndef RKS_RECORD_PRELOAD_STORE_H
+#define RKS_RECORD_PRELOAD_STORE_H
 
 #include "record/preload/process.h"
 

@@ -1,6 +1,6 @@
 /* Standing in for a function of libc. */
-#ifndef RKS_PRELOAD_WRAP_H
-#define RKS_PRELOAD_WRAP_H
+#ifndef RKS_RECORD_PRELOAD_WRAP_H
+#define RKS_RECORD_PRELOAD_WRAP_H
 
 #include "record/preload/process.h"
 

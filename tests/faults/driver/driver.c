@@ -4,7 +4,7 @@
  * error and no change in out/, and leak nothing. $FAULT_TRIES caps the tries of each kind. */
 #include "../../../cli/cli.h"
 #include "base/file.h"
-#include "darshan/log.h"
+#include "formats/darshan/log.h"
 #include "inject.h"
 #include <fcntl.h>
 #include <ftw.h>

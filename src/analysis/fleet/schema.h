@@ -1,0 +1,11 @@
+/* The store's tables. docs/fleet.md describes them for people who write their own queries. */
+#ifndef RKS_ANALYSIS_FLEET_SCHEMA_H
+#define RKS_ANALYSIS_FLEET_SCHEMA_H
+
+/* The application id reads "RKSF". */
+enum { RKS_FLEET_APPLICATION = 0x524B5346, RKS_FLEET_VERSION = 1 };
+
+/* The statements that make a store, ending with NULL. */
+extern const char *const rks_fleet_schema[];
+
+#endif

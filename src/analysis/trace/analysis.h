@@ -1,0 +1,22 @@
+/* What a trace means. "begin", "end" and "ranks" scope every figure. */
+#ifndef RKS_ANALYSIS_TRACE_ANALYSIS_H
+#define RKS_ANALYSIS_TRACE_ANALYSIS_H
+
+#include "trace/trace.h"
+#include <rankscope/report.h>
+
+/* A team step, after which process 0 has the report. */
+rks_status rks_analysis_report(rks_context *ctx, rks_trace *trace, rks_report *report,
+                               rks_error *err);
+
+/* Compares the first trace with the last, and all of them in a scaling table. */
+rks_status rks_analysis_diff(rks_context *ctx, rks_trace *const *traces, size_t count,
+                             rks_report *report, rks_error *err);
+
+/* Fills `report` and, from the same analysis, gives a trace with the same locations, clock and
+ * extent. Its calls are the waits, named by their kind, and "Critical path", the only region of the
+ * group compute. It does not need `trace` any more. */
+rks_status rks_analysis_overlay(rks_context *ctx, rks_trace *trace, rks_report *report,
+                                rks_trace **overlay, rks_error *err);
+
+#endif

@@ -1,0 +1,166 @@
+/* What the trace cannot tell, and how far the figures can be trusted. */
+#include "analysis/trace/show.h"
+
+/* Clocks need aligning if they are this far apart, or this share of events is out of order. */
+static const double WORST_TOLERATED_SECONDS = 1e-3;
+static const double MOST_TOLERATED_SHARE = 0.01;
+
+static void report_damage(rks_show *show)
+{
+    uint32_t damaged = 0;
+    uint32_t first = 0;
+    for (uint32_t location = show->defs->location_count; location-- > 0;) {
+        if (!show->study->locations[location].damaged) continue;
+        damaged++;
+        first = location;
+    }
+    if (!damaged) return;
+    rks_node *finding = rks_report_finding(
+        show->report,
+        &(rks_finding){.id = "damaged",
+                       .level = RKS_LEVEL_WARN,
+                       .leads = true,
+                       .advice = "If the job was killed or the disk filled up, choose the part "
+                                 "before the damage with --end, or record the run again."},
+        "The events of %s of %s locations are damaged or missing, so the figures are incomplete.",
+        rks_count(damaged).text, rks_count(show->defs->location_count).text);
+    rks_finding_evidence(finding, "The first is %s.", rks_location_phrase(show, first).text);
+    rks_finding_evidence(finding,
+                         "Calls, times and waits are lower bounds. Waiting for a lost event cannot "
+                         "be seen, and may be blamed on the rank that passed it on.");
+    rks_finding_evidence(finding, "Efficiency leaves out ranks whose main thread is damaged.");
+}
+
+static double worst_violation(const rks_study *study)
+{
+    return rks_defs_seconds(study->defs, (double)study->worst_violation);
+}
+
+static bool clocks_are_apart(const rks_study *study)
+{
+    return worst_violation(study) >= WORST_TOLERATED_SECONDS ||
+           rks_share((double)study->totals.violations, (double)study->totals.dependencies) >=
+               MOST_TOLERATED_SHARE;
+}
+
+void rks_warn_of_clocks(rks_context *ctx, const rks_study *study)
+{
+    if (clocks_are_apart(study) && !study->aligned)
+        rks_warn(ctx,
+                 "%s: the ranks' clocks disagree by up to %s, which distorts waiting times; "
+                 "use --align-clocks",
+                 study->name, rks_seconds(worst_violation(study)).text);
+}
+
+static void report_clocks(rks_show *show)
+{
+    const rks_study *study = show->study;
+    const rks_totals *totals = &study->totals;
+    double worst = worst_violation(study);
+    rks_put_integer(show->data, "clock_violations", (int64_t)totals->violations);
+    rks_put_number(show->data, "worst_clock_violation_s", worst);
+    rks_put_bool(show->data, "clocks_aligned", study->aligned);
+    if (!totals->violations) return;
+
+    bool serious = clocks_are_apart(study);
+    const char *advice = "Nothing to do, but do not trust waits that are as short as this.";
+    if (serious)
+        advice = study->aligned ? "One offset per rank does not bring these clocks together, so "
+                                  "they drift. Do not trust waits that are shorter than this."
+                                : "Run again with --align-clocks. Until then, do not trust waits "
+                                  "of this size, their causes or the critical path.";
+    rks_node *finding =
+        rks_report_finding(show->report,
+                           &(rks_finding){.id = "clocks",
+                                          .level = serious ? RKS_LEVEL_WARN : RKS_LEVEL_INFO,
+                                          .leads = serious,
+                                          .advice = advice},
+                           "The ranks' clocks disagree by up to %s.", rks_seconds(worst).text);
+    rks_finding_evidence(
+        finding, "%s of %s receives and collectives end before what they depend on begins.",
+        rks_count((double)totals->violations).text, rks_count((double)totals->dependencies).text);
+    rks_warn_of_clocks(show->ctx, study);
+}
+
+static void report_unknown(rks_show *show)
+{
+    const rks_study *study = show->study;
+    rks_phrase names = {""};
+    char *at = names.text;
+    for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++)
+        if (study->unknown[kind])
+            at = stpcpy(stpcpy(at, at == names.text ? "" : ", "), rks_wait_kinds[kind].name);
+    if (at == names.text) return;
+    rks_node *finding = rks_report_finding(
+        show->report,
+        &(rks_finding){.id = "waits_unknown",
+                       .level = RKS_LEVEL_WARN,
+                       .leads = true,
+                       .advice = "Take the time in those calls as an upper bound. To see the "
+                                 "waits, record with a tracer that writes these events, such as "
+                                 "Score-P."},
+        "Some waiting is unknown, because the trace lacks the records for it: %s.", names.text);
+    if (study->matching.blind_ranks)
+        rks_finding_evidence(finding,
+                             "%s ranks post non-blocking receives but never record their end, as "
+                             "under EZTrace. Messages to them are counted from the sends.",
+                             rks_count((double)study->matching.blind_ranks).text);
+}
+
+static void report_unmatched(rks_show *show)
+{
+    const rks_totals *totals = &show->study->totals;
+    bool explained = show->study->unknown[RKS_WAIT_LATE_SENDER];
+    if (explained || totals->unmatched_sends + totals->unmatched_receives == 0) return;
+    rks_report_finding(
+        show->report,
+        &(rks_finding){.id = "unmatched",
+                       .level = RKS_LEVEL_INFO,
+                       .advice = "They never count as a cause of waiting. Unless the trace is cut "
+                                 "or measurement was off, look for messages that are never "
+                                 "received."},
+        "%s sends and %s receives have no partner in the trace.",
+        rks_count((double)totals->unmatched_sends).text,
+        rks_count((double)totals->unmatched_receives).text);
+}
+
+void rks_show_caveats(rks_show *show)
+{
+    report_damage(show);
+    report_clocks(show);
+    report_unknown(show);
+    report_unmatched(show);
+}
+
+void rks_show_coverage(rks_show *show)
+{
+    static const rks_column columns[] = {
+        {"Event kind", RKS_UNIT_TEXT}, {"Events", RKS_UNIT_COUNT}, {0}};
+    const rks_totals *totals = &show->study->totals;
+    uint64_t opaque = totals->collectives[OTF2_COLLECTIVE_OP_ALLTOALLV].operations +
+                      totals->collectives[OTF2_COLLECTIVE_OP_ALLTOALLW].operations;
+    show->ranked = 0;
+    for (int kind = 0; kind < RKS_EVENT_LIMIT; kind++)
+        if (totals->unanalysed[kind]) rks_ranking_add(show, kind, (double)totals->unanalysed[kind]);
+    rks_ranking_sort(show, SIZE_MAX);
+    rks_node *data = rks_put_object(show->data, "not_analysed");
+    if (!show->ranked && !opaque && !totals->partial_collectives) return;
+
+    rks_node *section = rks_report_section(show->report, "coverage", "Not analysed");
+    if (opaque)
+        rks_section_note(section,
+                         "Waiting in %s Alltoallv and Alltoallw operations: the trace does not say "
+                         "who sends to whom.",
+                         rks_count((double)opaque).text);
+    if (totals->partial_collectives)
+        rks_section_note(section, "%s collectives lack members, or their members disagree.",
+                         rks_count((double)totals->partial_collectives).text);
+    if (!show->ranked) return;
+    rks_node *table = rks_section_table(section, "Event kinds", columns, show->ranked);
+    RKS_EACH_RANKED (entry, show) {
+        const char *name = rks_event_layouts[entry->index].name;
+        rks_put_integer(data, name, (int64_t)totals->unanalysed[entry->index]);
+        rks_cell_text(table, name);
+        rks_cell(table, entry->value);
+    }
+}

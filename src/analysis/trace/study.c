@@ -1,0 +1,286 @@
+#include "analysis/trace/steps.h"
+#include "base/pages.h"
+#include "base/team.h"
+#include <stdlib.h>
+
+enum {
+    MATRIX_CELLS = 256,
+    MAP_RANK_CELLS = 128,
+    MAP_TIME_CELLS = 192,
+    MEMORY_PER_WORKER = 6 << 20,
+    MEMORY_PER_LOCATION = 384,
+    LEAST_MEMORY = 1 << 20,
+};
+
+#define WORDS_OF(type) (sizeof(type) / sizeof(uint64_t))
+
+rks_bins rks_bins_over(uint64_t first, uint64_t count, size_t most_cells)
+{
+    uint64_t step = count ? (count - 1) / most_cells + 1 : 1;
+    return (rks_bins){first, step, count ? (count - 1) / step + 1 : 1};
+}
+
+rks_status rks_open_by_location(rks_work *work, unsigned memory_divisor, rks_shuffle **out,
+                                rks_error *err)
+{
+    return rks_shuffle_open(work->ctx, work->defs->location_count, work->memory / memory_divisor,
+                            out, err);
+}
+
+rks_status rks_for_parts(rks_work *work, const rks_shuffle *shuffle, rks_task_fn *task, void *job,
+                         rks_error *err)
+{
+    return rks_parallel(work->ctx, work->workers, rks_shuffle_parts(shuffle), task, job, err);
+}
+
+void rks_drop_shuffle(rks_shuffle **shuffle)
+{
+    rks_shuffle_close(*shuffle);
+    *shuffle = NULL;
+}
+
+void rks_add_words(void *into, const void *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        ((uint64_t *)into)[i] += ((const uint64_t *)from)[i];
+}
+
+static size_t matrix_words(const rks_study *study)
+{
+    return 2 * study->matrix_bins.cells * study->matrix_bins.cells;
+}
+
+static void choose_rank_bins(rks_study *study)
+{
+    uint32_t first = 0;
+    uint32_t end = study->defs->rank_count;
+    while (first < end && !study->scope.ranks[first])
+        first++;
+    while (end > first && !study->scope.ranks[end - 1])
+        end--;
+    study->matrix_bins = rks_bins_over(first, end - first, MATRIX_CELLS);
+    study->map_ranks = rks_bins_over(first, end - first, MAP_RANK_CELLS);
+}
+
+static rks_status prepare(rks_work *work, rks_error *err)
+{
+    const rks_defs *defs = work->defs;
+    rks_study *study = work->study;
+    RKS_TRY(rks_scope_read(work->ctx, defs, &study->scope, err));
+    choose_rank_bins(study);
+    rks_counters_choose(defs, &study->profile.counters);
+
+    unsigned rank = rks_team_rank(work->ctx);
+    unsigned size = rks_team_size(work->ctx);
+    work->first_location = (uint32_t)rks_team_share(defs->location_count, rank, size);
+    work->end_location = (uint32_t)rks_team_share(defs->location_count, rank + 1, size);
+    uint64_t taken = rks_resident_size() + (uint64_t)work->workers * MEMORY_PER_WORKER +
+                     (uint64_t)defs->location_count * MEMORY_PER_LOCATION;
+    work->memory = RKS_MAX(rks_memory(work->ctx), taken + LEAST_MEMORY) - taken;
+
+    uint32_t regions = defs->region_count + RKS_EXTRA_REGIONS;
+    study->locations = calloc((size_t)defs->location_count + 1, sizeof *study->locations);
+    study->matrix = calloc(matrix_words(study), sizeof *study->matrix);
+    work->scanned_by = calloc((size_t)defs->location_count + 1, sizeof *work->scanned_by);
+    work->traits = calloc(regions, sizeof *work->traits);
+    work->tallies = calloc(work->workers, sizeof *work->tallies);
+    if (!study->locations || !study->matrix || !work->scanned_by || !work->traits || !work->tallies)
+        return rks_fail_memory(err);
+    for (uint32_t region = 0; region < regions; region++)
+        work->traits[region] = rks_region_traits(defs, region);
+    for (rks_tally *tally = work->tallies; tally < work->tallies + work->workers; tally++) {
+        tally->matrix = calloc(matrix_words(study), sizeof *tally->matrix);
+        if (!tally->matrix) return rks_fail_memory(err);
+        RKS_TRY(rks_profiler_open(&tally->profiler, defs, &study->profile.counters, err));
+    }
+    return RKS_OK;
+}
+
+/* The shares of memory that are in use at any one time add up to less than 1. */
+static rks_status open_scan_outputs(rks_work *work, rks_error *err)
+{
+    rks_context *ctx = work->ctx;
+    uint64_t part = work->memory / 32;
+    RKS_TRY(rks_timelines_open(ctx, work->defs->location_count, 3 * part, &work->timelines, err));
+    RKS_TRY(rks_matcher_open(ctx, work->defs, 14 * part, &work->matcher, err));
+    rks_matcher_count_within(work->matcher, &work->study->scope);
+    RKS_TRY(rks_shuffle_open(ctx, work->defs->rank_count, part, &work->unnumbered, err));
+    return rks_shuffle_open(ctx, RKS_COLLECTIVE_BUCKETS, 3 * part, &work->collectives, err);
+}
+
+/* Gives every process the figures that each location's owner has so far. */
+static rks_status share_locations(rks_work *work, rks_error *err)
+{
+    rks_location_sums *sums = work->study->locations;
+    uint32_t count = work->defs->location_count;
+    memset(sums, 0, work->first_location * sizeof *sums);
+    memset(sums + work->end_location, 0, (count - work->end_location) * sizeof *sums);
+    return rks_team_sum(work->ctx, (uint64_t *)sums, count * WORDS_OF(rks_location_sums), err);
+}
+
+static uint32_t last_to_finalize(const rks_study *study)
+{
+    uint32_t last = RKS_NONE;
+    for (uint32_t location = 0; location < study->defs->location_count; location++) {
+        const rks_location_sums *sums = &study->locations[location];
+        if (sums->finalizes &&
+            (last == RKS_NONE || sums->work_end > study->locations[last].work_end))
+            last = location;
+    }
+    return last;
+}
+
+static rks_status find_extent(rks_study *study, rks_error *err)
+{
+    const rks_defs *defs = study->defs;
+    study->last_to_finalize = last_to_finalize(study);
+    study->run_begin = study->work_begin = UINT64_MAX;
+    for (uint32_t location = 0; location < defs->location_count; location++) {
+        const rks_location_sums *sums = &study->locations[location];
+        if (!sums->has_events) continue;
+        study->run_begin = RKS_MIN(study->run_begin, sums->first);
+        study->run_end = RKS_MAX(study->run_end, sums->last);
+        if (sums->work_begin > sums->first)
+            study->work_begin = RKS_MIN(study->work_begin, sums->work_begin);
+    }
+    if (study->run_begin > study->run_end) study->run_begin = study->run_end = defs->origin;
+    if (study->work_begin == UINT64_MAX) study->work_begin = study->run_begin;
+    study->work_end = study->run_end;
+    if (study->last_to_finalize != RKS_NONE)
+        study->work_end = study->locations[study->last_to_finalize].work_end;
+    study->begin = RKS_MAX(study->run_begin, study->scope.begin);
+    study->end = RKS_MIN(study->run_end, study->scope.end);
+    if (study->begin > study->end)
+        return rks_fail(err, RKS_ERR_USAGE,
+                        "%s: nothing lies between --begin and --end; the trace runs from %.9g s to "
+                        "%.9g s",
+                        study->name, rks_study_moment(study, study->run_begin),
+                        rks_study_moment(study, study->run_end));
+    study->work_begin = RKS_MIN(RKS_MAX(study->work_begin, study->begin), study->end);
+    study->work_end = RKS_MAX(RKS_MIN(study->work_end, study->end), study->work_begin);
+    study->map_times =
+        rks_bins_over(study->work_begin, study->work_end - study->work_begin, MAP_TIME_CELLS);
+    return RKS_OK;
+}
+
+static rks_status merge_profiles(rks_work *work, rks_error *err)
+{
+    rks_profiler **profilers = (rks_profiler **)calloc(work->workers, sizeof *profilers);
+    if (!profilers) return rks_fail_memory(err);
+    for (unsigned worker = 0; worker < work->workers; worker++)
+        profilers[worker] = &work->tallies[worker].profiler;
+    rks_status st =
+        rks_profile_merge(work->ctx, profilers, work->workers, &work->study->profile, err);
+    free((void *)profilers);
+    return st;
+}
+
+static rks_status merge_tallies(rks_work *work, rks_error *err)
+{
+    rks_study *study = work->study;
+    for (rks_tally *tally = work->tallies; tally < work->tallies + work->workers; tally++) {
+        rks_add_words(&study->totals, &tally->totals, WORDS_OF(rks_totals));
+        rks_add_words(study->matrix, tally->matrix, matrix_words(study));
+        study->worst_violation = RKS_MAX(study->worst_violation, tally->worst_violation);
+    }
+    RKS_TRY(rks_team_sum(work->ctx, (uint64_t *)&study->totals, WORDS_OF(rks_totals), err));
+    RKS_TRY(rks_team_sum(work->ctx, study->matrix, matrix_words(study), err));
+    for (int kind = 0; kind < RKS_WAIT_FINALIZE; kind++)
+        study->waiting += study->totals.waits[kind];
+    return rks_team_max(work->ctx, &study->worst_violation, 1, err);
+}
+
+static rks_status trace_waits(rks_work *work, rks_error *err)
+{
+    static rks_status (*const steps[])(rks_work *, rks_error *) = {
+        rks_join_twins,   rks_match_messages, rks_match_collectives,
+        rks_settle_waits, merge_tallies,      rks_compare_stretches,
+        rks_sweep,        rks_draw_overlay,   rks_book_critical_path,
+        rks_book_costs,   rks_follow_waves,   share_locations,
+    };
+    RKS_TRY(rks_open_by_location(work, 6, &work->candidates, err));
+    rks_progress_begin(work->ctx, "Tracing waits", RKS_COUNT(steps));
+    for (size_t step = 0; step < RKS_COUNT(steps); step++) {
+        RKS_TRY(steps[step](work, err));
+        rks_progress_add(work->ctx, 1);
+    }
+    rks_mark_unknown_waits(work->study);
+    rks_rate_efficiency(work->study);
+    return RKS_OK;
+}
+
+static rks_status run(rks_work *work, rks_error *err)
+{
+    RKS_TRY(prepare(work, err));
+    RKS_TRY(open_scan_outputs(work, err));
+    RKS_TRY(rks_scan(work, err));
+    RKS_TRY(share_locations(work, err));
+    RKS_TRY(merge_profiles(work, err));
+    RKS_TRY(find_extent(work->study, err));
+    return trace_waits(work, err);
+}
+
+static void release_work(rks_work *work)
+{
+    for (unsigned worker = 0; work->tallies && worker < work->workers; worker++) {
+        rks_profiler_release(&work->tallies[worker].profiler);
+        free(work->tallies[worker].matrix);
+    }
+    free(work->tallies);
+    free(work->traits);
+    free(work->scanned_by);
+    rks_timelines_close(work->timelines);
+    rks_matcher_close(work->matcher);
+    rks_shuffle *shuffles[] = {work->unnumbered, work->collectives, work->candidates,
+                               work->contacts,   work->waits,       work->excesses,
+                               work->verdicts,   work->critical};
+    for (size_t i = 0; i < RKS_COUNT(shuffles); i++)
+        rks_shuffle_close(shuffles[i]);
+}
+
+rks_status rks_study_run(rks_context *ctx, rks_trace *trace, rks_study_depth depth, rks_study **out,
+                         rks_error *err)
+{
+    *out = NULL;
+    if (rks_trace_is_lossy(trace))
+        return rks_fail(err, RKS_ERR_FORMAT,
+                        "%s holds only a lossy level of detail, which would give wrong figures; "
+                        "use the original trace, or convert that again without --plain",
+                        rks_trace_name(trace));
+    rks_study *study = calloc(1, sizeof *study);
+    if (!study) return rks_fail_memory(err);
+    study->defs = rks_trace_defs(trace);
+    study->name = rks_trace_name(trace);
+    study->aligned = rks_trace_shifts(trace) != NULL;
+    rks_work work = {.ctx = ctx,
+                     .trace = trace,
+                     .defs = study->defs,
+                     .study = study,
+                     .depth = depth,
+                     .workers = rks_workers(ctx)};
+    rks_status st = run(&work, err);
+    release_work(&work);
+    if (st == RKS_OK)
+        *out = study;
+    else
+        rks_study_close(study);
+    return st;
+}
+
+void rks_study_close(rks_study *study)
+{
+    if (!study) return;
+    rks_scope_release(&study->scope);
+    rks_profile_release(&study->profile);
+    rks_timelines_close(study->overlay);
+    free(study->locations);
+    free(study->twins);
+    free(study->team_exclusive);
+    free(study->matrix);
+    free(study->path_waits);
+    free(study->path_kinds);
+    free(study->wait_map);
+    free(study->critical);
+    free(study->path_costs);
+    free(study);
+}

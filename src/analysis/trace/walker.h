@@ -1,0 +1,49 @@
+/* Walks one location from contact to contact, and knows the stretch since it last met each peer. */
+#ifndef RKS_ANALYSIS_TRACE_WALKER_H
+#define RKS_ANALYSIS_TRACE_WALKER_H
+
+#include "analysis/trace/history.h"
+#include "analysis/trace/steps.h"
+
+enum { RKS_REMEMBERED_COLLECTIVES = 64 };
+
+/* A moment, with the location's own waits that had ended by then. */
+typedef struct rks_mark {
+    uint64_t time;
+    uint64_t waits;
+    uint64_t waited;
+} rks_mark;
+
+/* Starts as {0}. */
+typedef struct rks_walker {
+    rks_mark now;
+    rks_history history;
+
+    const rks_work *work;
+    uint32_t location;
+    const uint32_t *final_paths;
+    rks_mark start; /* the end of MPI_Init, once that has passed */
+    uint64_t work_begin;
+    rks_map peer_slots;
+    RKS_ARRAY(rks_mark) peers;
+    struct rks_collective_mark {
+        uint32_t communicator;
+        bool of_threads;
+        rks_mark mark;
+    } collectives[RKS_REMEMBERED_COLLECTIVES]; /* latest first */
+    size_t collective_count;
+    RKS_ARRAY(uint64_t) live;
+    size_t clean_at;
+    rks_timeline_reader timeline;
+} rks_walker;
+
+rks_status rks_walker_open(rks_walker *walker, const rks_work *work, rks_error *err);
+void rks_walker_release(rks_walker *walker);
+
+void rks_walker_start(rks_walker *walker, uint32_t location);
+/* Moves on to a contact. Unless that is a collective, it returns when the two last met. */
+rks_mark rks_walker_meet(rks_walker *walker, const uint64_t *contact);
+/* Call it between contacts: it may forget the mark that the last one returned. */
+rks_status rks_walker_tidy(rks_walker *walker, rks_error *err);
+
+#endif

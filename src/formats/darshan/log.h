@@ -1,0 +1,52 @@
+/* An open log. The rest of its interface is public: see <rankscope/darshan.h>. */
+#ifndef RKS_FORMATS_DARSHAN_LOG_H
+#define RKS_FORMATS_DARSHAN_LOG_H
+
+#include "base/context.h"
+#include "base/map.h"
+#include "formats/darshan/modules.h"
+#include <stdatomic.h>
+
+typedef struct rks_darshan_extent {
+    uint64_t offset, size;
+} rks_darshan_extent;
+
+struct rks_darshan {
+    rks_context *ctx;
+    const char *path;
+    int fd;
+    uint64_t size;
+    bool big_endian;
+    unsigned format; /* 341 for "3.41" */
+    rks_darshan_job job;
+    rks_darshan_extent job_extent, name_extent;
+    uint64_t offsets[RKS_DARSHAN_MODULE_COUNT];
+    rks_darshan_region regions[RKS_DARSHAN_MODULE_COUNT];
+    /* Known so far, and already warned of: a cut shows at once, corruption only when read. */
+    atomic_bool damaged[RKS_DARSHAN_MODULE_COUNT];
+    RKS_ARRAY(rks_darshan_name) names;
+    rks_map name_index; /* id to position in `names` */
+    rks_arena arena;
+};
+
+/* Whether a file's first bytes are those of a Darshan log of any version, even a cut one. */
+bool rks_darshan_matches(const uint8_t *head, size_t size);
+
+/* Opens a log that was opened before, without its names and without repeating the warnings. */
+rks_status rks_darshan_reopen(rks_context *ctx, const char *path, rks_darshan **out,
+                              rks_error *err);
+
+/* Whether any damage has been met in this log. */
+bool rks_darshan_is_damaged(const rks_darshan *log);
+
+/* Of a reader that has given a record. */
+const rks_darshan_layout *rks_darshan_reader_layout(const rks_darshan_reader *reader);
+
+typedef rks_status rks_darshan_visit_fn(void *user, const rks_darshan_record *record,
+                                        rks_darshan_reader *reader, rks_error *err);
+
+/* Calls `visit` for each record of a module. `reader` is for rks_darshan_next_segments(). */
+rks_status rks_darshan_each(rks_darshan *log, rks_darshan_module module,
+                            rks_darshan_visit_fn *visit, void *user, rks_error *err);
+
+#endif

@@ -1,0 +1,203 @@
+#include "formats/pv3d/ext/messages.h"
+
+#include "base/parallel.h"
+#include "base/shuffle.h"
+#include "formats/pv3d/ext/flows.h"
+#include <stdlib.h>
+
+enum {
+    BUCKET_MESSAGES = 1 << 13,
+    TILE_MESSAGES = 1 << 15,
+    MESSAGE_WORDS = sizeof(rks_ext_message) / sizeof(uint64_t),
+};
+
+/* Messages are sorted in runs that differ only in time and size. A run's first words are its order
+ * within a bucket. Each message follows, with its send time as a step from the one before. */
+enum { ROWS, FIRST_SENT, CHANNEL, RUN_HEAD };
+enum { SENT_STEP, FLIGHT, BYTES, PER_MESSAGE };
+enum { RUN_MESSAGES = (RKS_SHUFFLE_WORDS - RUN_HEAD) / PER_MESSAGE };
+
+typedef struct message_run {
+    uint32_t bucket;
+    uint32_t count; /* of words */
+    uint64_t last_sent;
+    uint64_t words[RKS_SHUFFLE_WORDS];
+} message_run;
+
+typedef struct message_worker {
+    _Alignas(64) rks_ext_message *messages;
+    rks_ext_table table;
+    /* The period of the last message, which the next is likely to share. */
+    uint32_t period;
+    uint64_t period_start;
+    uint64_t period_length;
+    message_run run;
+} message_worker;
+
+/* A bucket holds what a stripe of rows receives of the messages sent in a period. */
+typedef struct sorter {
+    const rks_ext_plan *plan;
+    rks_ext_sink *sink;
+    unsigned row_bits;
+    uint32_t stripes;
+    uint32_t period_slices;
+    rks_shuffle *shuffle;
+    rks_ext_flows *flows;
+    message_worker *workers;
+} sorter;
+
+static uint64_t period_start(const rks_ext_plan *plan, const sorter *work, uint32_t period)
+{
+    return plan->slice_starts[RKS_MIN((uint64_t)period * work->period_slices, plan->slices)];
+}
+
+static void send_run(sorter *work, unsigned worker)
+{
+    const message_run *run = &work->workers[worker].run;
+    if (run->count) rks_shuffle_put(work->shuffle, worker, run->bucket, run->words, run->count);
+}
+
+static rks_status take_message(void *job, unsigned worker, size_t part, const rks_message *message,
+                               rks_error *err)
+{
+    (void)part;
+    (void)err;
+    sorter *work = job;
+    const rks_ext_plan *plan = work->plan;
+    message_worker *own = &work->workers[worker];
+    if (message->send.location == RKS_NONE || message->receive.location == RKS_NONE) return RKS_OK;
+    uint32_t receiver = plan->row_of_location[message->receive.location];
+    uint64_t sent = message->send.time - plan->origin;
+    if (sent - own->period_start >= own->period_length) {
+        own->period = rks_ext_slice_at(plan, sent) / work->period_slices;
+        own->period_start = period_start(plan, work, own->period);
+        own->period_length = period_start(plan, work, own->period + 1) - own->period_start;
+    }
+    uint32_t bucket = own->period * work->stripes + receiver / RKS_EXT_STRIPE_ROWS;
+    uint64_t rows = (uint64_t)(receiver % RKS_EXT_STRIPE_ROWS) << work->row_bits |
+                    plan->row_of_location[message->send.location];
+    uint64_t channel = (uint64_t)message->communicator << 32 | message->tag;
+    message_run *run = &own->run;
+    if (!run->count || run->count + PER_MESSAGE > RKS_SHUFFLE_WORDS || run->bucket != bucket ||
+        run->words[ROWS] != rows || run->words[CHANNEL] != channel) {
+        send_run(work, worker);
+        run->bucket = bucket;
+        run->count = RUN_HEAD;
+        run->words[ROWS] = rows;
+        run->words[FIRST_SENT] = run->last_sent = sent;
+        run->words[CHANNEL] = channel;
+    }
+    uint64_t *words = run->words + run->count;
+    words[SENT_STEP] = rks_fold_difference(sent, run->last_sent);
+    words[FLIGHT] = rks_fold_difference(message->receive.time, message->send.time);
+    words[BYTES] = message->bytes;
+    run->count += PER_MESSAGE;
+    run->last_sent = sent;
+    return RKS_OK;
+}
+
+/* Returns the number of messages. */
+static size_t unpack(const sorter *work, uint64_t stripe, const rks_shuffled *run,
+                     rks_ext_message *messages)
+{
+    uint64_t rows = run->words[ROWS];
+    rks_ext_message next = {.receiver = stripe * RKS_EXT_STRIPE_ROWS + (rows >> work->row_bits),
+                            .sender = rows & ((UINT64_C(1) << work->row_bits) - 1),
+                            .sent = run->words[FIRST_SENT],
+                            .tag = (uint32_t)run->words[CHANNEL],
+                            .communicator = run->words[CHANNEL] >> 32};
+    size_t count = 0;
+    for (size_t at = RUN_HEAD; at < run->count; at += PER_MESSAGE) {
+        next.sent = rks_unfold_difference(run->words[at + SENT_STEP], next.sent);
+        next.flight = rks_unzigzag(run->words[at + FLIGHT]);
+        next.bytes = run->words[at + BYTES];
+        messages[count++] = next;
+    }
+    return count;
+}
+
+static rks_status write_tile(sorter *work, unsigned worker, size_t count, uint64_t order,
+                             rks_error *err)
+{
+    const rks_ext_message *all = work->workers[worker].messages;
+    rks_ext_table *table = &work->workers[worker].table;
+    rks_ext_entry entry = {.level = rks_ext_level(RKS_EXT_MESSAGES, 0, 0), .order = order};
+    for (const rks_ext_message *one = all; one < all + count; one++)
+        rks_ext_box_include(&entry.box, one->sender, one->receiver, 1, one->sent, one->flight);
+    const size_t stride = MESSAGE_WORDS;
+    rks_ext_add_numbers(table, "sender", RKS_EXT_UNSIGNED, &all->sender, count, stride);
+    rks_ext_add_numbers(table, "receiver", RKS_EXT_UNSIGNED, &all->receiver, count, stride);
+    rks_ext_add_numbers(table, "sent", RKS_EXT_UNSIGNED, &all->sent, count, stride);
+    rks_ext_add_numbers(table, "flight", RKS_EXT_SIGNED, &all->flight, count, stride);
+    rks_ext_add_numbers(table, "bytes", RKS_EXT_UNSIGNED, &all->bytes, count, stride);
+    rks_ext_add_numbers(table, "tag", RKS_EXT_UNSIGNED, &all->tag, count, stride);
+    rks_ext_add_numbers(table, "communicator", RKS_EXT_UNSIGNED, &all->communicator, count, stride);
+    RKS_TRY(rks_ext_sink_put(work->sink, table, entry, err));
+    return rks_ext_flows_add(work->flows, worker, all, count, err);
+}
+
+static rks_status write_part(void *job, size_t part, unsigned worker, rks_error *err)
+{
+    sorter *work = job;
+    message_worker *own = &work->workers[worker];
+    if (!own->messages) own->messages = malloc(TILE_MESSAGES * sizeof *own->messages);
+    if (!own->messages) return rks_fail_memory(err);
+    rks_shuffled *record = rks_shuffle_read(work->shuffle, worker, part);
+    for (uint32_t piece = 0; record->bucket != RKS_SHUFFLE_END;) {
+        uint32_t bucket = record->bucket;
+        uint32_t stripe = bucket % work->stripes;
+        size_t count = 0;
+        for (; record->bucket == bucket && count + RUN_MESSAGES <= TILE_MESSAGES;
+             rks_shuffle_next(record))
+            count += unpack(work, stripe, record, own->messages + count);
+        RKS_TRY(write_tile(work, worker, count, (uint64_t)bucket << 32 | piece, err));
+        piece = record->bucket == bucket ? piece + 1 : 0;
+    }
+    return rks_shuffle_check(record, err);
+}
+
+static rks_status sort_matches(sorter *work, rks_matcher *matcher, rks_match_totals *totals,
+                               rks_error *err)
+{
+    const rks_ext_plan *plan = work->plan;
+    work->row_bits = rks_bit_length(plan->rows);
+    work->stripes = (RKS_MAX(plan->rows, 1) - 1) / RKS_EXT_STRIPE_ROWS + 1;
+    uint64_t periods = plan->total.sends / BUCKET_MESSAGES / work->stripes + 1;
+    work->period_slices = (uint32_t)((plan->slices - 1) / periods + 1);
+    uint32_t buckets = ((plan->slices - 1) / work->period_slices + 1) * work->stripes;
+    RKS_TRY(rks_shuffle_open(plan->ctx, buckets, rks_memory(plan->ctx) / 4, &work->shuffle, err));
+    RKS_TRY(rks_matcher_run(matcher, take_message, work, totals, err));
+    for (unsigned worker = 0; worker < rks_workers(plan->ctx); worker++)
+        send_run(work, worker);
+    return RKS_OK;
+}
+
+static rks_status write_tiles(sorter *work, uint64_t messages, rks_error *err)
+{
+    rks_context *ctx = work->plan->ctx;
+    RKS_TRY(rks_shuffle_seal(work->shuffle, err));
+    RKS_TRY(rks_ext_flows_open(work->plan, messages, &work->flows, err));
+    RKS_TRY(rks_parallel(ctx, rks_ext_threads(ctx, 8, 5 << 20), rks_shuffle_parts(work->shuffle),
+                         write_part, work, err));
+    return rks_ext_flows_write(work->flows, work->sink, err);
+}
+
+rks_status rks_ext_write_messages(const rks_ext_plan *plan, rks_ext_sink *sink,
+                                  rks_matcher *matcher, rks_match_totals *totals, rks_error *err)
+{
+    size_t size = rks_workers(plan->ctx) * sizeof(message_worker);
+    sorter work = {.plan = plan, .sink = sink, .workers = aligned_alloc(64, size)};
+    if (work.workers) memset(work.workers, 0, size);
+    rks_status status =
+        work.workers ? sort_matches(&work, matcher, totals, err) : rks_fail_memory(err);
+    rks_matcher_close(matcher);
+    if (status == RKS_OK) status = write_tiles(&work, totals->matched, err);
+    for (unsigned worker = 0; work.workers && worker < rks_workers(plan->ctx); worker++) {
+        free(work.workers[worker].messages);
+        rks_ext_table_release(&work.workers[worker].table);
+    }
+    free(work.workers);
+    rks_shuffle_close(work.shuffle);
+    rks_ext_flows_close(work.flows);
+    return status;
+}

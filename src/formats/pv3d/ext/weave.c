@@ -1,0 +1,351 @@
+#include "formats/pv3d/ext/weave.h"
+
+#include <stdlib.h>
+
+enum { LIST_VALUES_PER_BYTE = 512, LEAST_LIST_VALUES = 1 << 20 };
+
+typedef struct attribute_column {
+    uint32_t attribute;
+    uint8_t type;
+    uint64_t next; /* the entry that its next value belongs to, or UINT64_MAX */
+    rks_ext_values values;
+    rks_ext_values at;
+} attribute_column;
+
+typedef struct strand {
+    rks_ext_tile tile;
+    rks_ext_values count;
+    rks_ext_values time;
+    rks_ext_values skip;
+    rks_ext_values what; /* the step, kind or metric */
+    RKS_ARRAY(attribute_column) attributes;
+    uint64_t next_attributed;
+    uint64_t entries; /* read from the tile so far */
+
+    /* The row's next event from this strand: */
+    uint64_t left;
+    uint64_t now;
+    uint64_t position; /* UINT64_MAX after the last */
+} strand;
+
+struct rks_ext_weaver {
+    const rks_ext_file *file;
+    const rks_defs *defs;
+    uint64_t origin;
+    rks_ext_box box;
+    strand strands[RKS_EXT_STRANDS];
+    rks_ext_values depths;
+    rks_ext_values open;
+    rks_ext_values fields[RKS_EVENT_LIMIT][RKS_MOST_FIELDS];
+    rks_map counter_columns; /* from a counter to a column of the `samples` tile */
+    RKS_ARRAY(uint32_t) stack;
+    uint64_t list_values_left; /* runs of zeros could otherwise claim any number */
+    bool is_broken;
+};
+
+rks_status rks_ext_weaver_open(const rks_ext_file *file, const rks_defs *defs, rks_ext_weaver **out,
+                               rks_error *err)
+{
+    rks_ext_weaver *weaver = *out = calloc(1, sizeof *weaver);
+    if (!weaver) return rks_fail_memory(err);
+    weaver->file = file;
+    weaver->defs = defs;
+    weaver->origin = rks_ext_scalar(&file->directory, "origin");
+    return RKS_OK;
+}
+
+void rks_ext_weaver_close(rks_ext_weaver *weaver)
+{
+    if (!weaver) return;
+    for (size_t i = 0; i < RKS_EXT_STRANDS; i++) {
+        rks_ext_tile_release(&weaver->strands[i].tile);
+        free(weaver->strands[i].attributes.items);
+    }
+    rks_map_release(&weaver->counter_columns);
+    free(weaver->stack.items);
+    free(weaver);
+}
+
+/* Takes `prefix` and the number after it from the start of a column's name. */
+static bool take_numbered(rks_cursor *name, const char *prefix, uint64_t limit, uint64_t *number)
+{
+    const uint8_t *text = rks_cursor_take(name, strlen(prefix));
+    if (!text || memcmp(text, prefix, strlen(prefix)) != 0) return false;
+    const uint8_t *digits = name->at;
+    for (*number = 0; name->at < name->end && *name->at >= '0' && *name->at <= '9'; name->at++)
+        if ((*number = *number * 10 + (*name->at - '0')) >= limit) return false;
+    return name->at > digits;
+}
+
+static void advance_attribute(attribute_column *column)
+{
+    uint64_t before = column->next;
+    column->next = column->at.left ? rks_ext_next(&column->at) : UINT64_MAX;
+    if (column->next < before) column->next = UINT64_MAX;
+}
+
+/* An attribute's `:at` column comes right after its values. */
+static bool note_column(rks_ext_weaver *weaver, strand *in, size_t index)
+{
+    const rks_ext_found *column = &in->tile.columns.items[index];
+    const rks_cursor whole = rks_cursor_over(column->name, column->name_length);
+    uint64_t first;
+    uint64_t second;
+    rks_cursor name = whole;
+    if (in == &weaver->strands[RKS_EXT_STRAND_EVENTS] &&
+        take_numbered(&name, "", RKS_EVENT_LIMIT, &first) &&
+        take_numbered(&name, ".", RKS_MOST_FIELDS, &second) && !rks_cursor_left(&name))
+        weaver->fields[first][second] = column->values;
+    name = whole;
+    if (in == &weaver->strands[RKS_EXT_STRAND_SAMPLES] &&
+        take_numbered(&name, "value:", weaver->defs->metric_member_count, &first) &&
+        !rks_cursor_left(&name))
+        return rks_map_put(&weaver->counter_columns, first, (uint32_t)index);
+    name = whole;
+    if (index == 0 || !take_numbered(&name, "attribute:", weaver->defs->attribute_count, &first) ||
+        !take_numbered(&name, ":", RKS_TYPE_LOCATION_GROUP + 1, &second) ||
+        rks_cursor_left(&name) != strlen(":at") || memcmp(name.at, ":at", strlen(":at")) != 0)
+        return true;
+    attribute_column added = {(uint32_t)first, (uint8_t)second, 0, column[-1].values,
+                              column->values};
+    weaver->is_broken |= added.at.left > (uint64_t)(added.at.end - added.at.at);
+    advance_attribute(&added);
+    in->next_attributed = RKS_MIN(in->next_attributed, added.next);
+    return rks_array_push(&in->attributes, added);
+}
+
+static rks_status load_strand(rks_ext_weaver *weaver, size_t index, const rks_ext_link *link,
+                              rks_error *err)
+{
+    static const char *const what_names[RKS_EXT_STRANDS] = {"step", "kind", "metric"};
+    strand *in = &weaver->strands[index];
+    in->tile.columns.count = in->tile.bytes.count = in->attributes.count = in->entries = 0;
+    in->next_attributed = UINT64_MAX;
+    if (link) {
+        RKS_TRY(rks_ext_load(weaver->file, link, &in->tile, err));
+        weaver->box = link->box;
+        weaver->is_broken |= link->box.count > link->size;
+        weaver->list_values_left += link->size * LIST_VALUES_PER_BYTE;
+    }
+    in->count = rks_ext_find(&in->tile, "count");
+    in->time = rks_ext_find(&in->tile, "time");
+    in->skip = rks_ext_find(&in->tile, "skip");
+    in->what = rks_ext_find(&in->tile, what_names[index]);
+    weaver->is_broken |= in->time.left > in->tile.bytes.count;
+    for (size_t i = 0; i < in->tile.columns.count; i++)
+        if (!note_column(weaver, in, i)) return rks_fail_memory(err);
+    return RKS_OK;
+}
+
+static rks_status check_weave(const rks_ext_weaver *weaver, rks_error *err)
+{
+    return weaver->is_broken ? rks_ext_fail(weaver->file, err, "a tile holds impossible events")
+                             : RKS_OK;
+}
+
+rks_status rks_ext_weaver_load(rks_ext_weaver *weaver,
+                               const rks_ext_link *const links[RKS_EXT_STRANDS], rks_error *err)
+{
+    memset(weaver->fields, 0, sizeof weaver->fields);
+    rks_map_release(&weaver->counter_columns);
+    weaver->list_values_left = LEAST_LIST_VALUES;
+    weaver->is_broken = false;
+    for (size_t i = 0; i < RKS_EXT_STRANDS; i++)
+        RKS_TRY(load_strand(weaver, i, links[i], err));
+    const rks_ext_tile *calls = &weaver->strands[RKS_EXT_STRAND_CALLS].tile;
+    weaver->depths = rks_ext_find(calls, "depth");
+    weaver->open = rks_ext_find(calls, "open");
+    weaver->is_broken |= weaver->open.left > calls->bytes.count ||
+                         weaver->box.begin + weaver->box.length - 1 > UINT64_MAX - weaver->origin;
+    return check_weave(weaver, err);
+}
+
+static inline bool is_valid(const rks_defs *defs, rks_type type, uint64_t value)
+{
+    if (rks_type_is_reference(type)) return value == RKS_NONE || value < rks_defs_count(defs, type);
+    const rks_type_info *info = &rks_types[type];
+    return info->size == sizeof value || info->form == RKS_FORM_SIGNED ||
+           info->form == RKS_FORM_FLOATING || value >> (8 * info->size) == 0;
+}
+
+static uint64_t float_of_double(uint64_t bits)
+{
+    float number = (float)rks_double_of_bits(bits);
+    uint32_t narrow;
+    memcpy(&narrow, &number, sizeof narrow);
+    return narrow;
+}
+
+static bool attach(rks_ext_weaver *weaver, strand *in, rks_events *events)
+{
+    uint64_t entry = in->entries - 1;
+    in->next_attributed = UINT64_MAX;
+    for (size_t i = 0; i < in->attributes.count; i++) {
+        attribute_column *column = &in->attributes.items[i];
+        for (; column->next <= entry; advance_attribute(column)) {
+            uint64_t value = rks_ext_next(&column->values);
+            if (column->type == RKS_TYPE_FLOAT) value = float_of_double(value);
+            weaver->is_broken |= !is_valid(weaver->defs, column->type, value);
+            if (!rks_events_attach(events, column->attribute, column->type, value)) return false;
+        }
+        in->next_attributed = RKS_MIN(in->next_attributed, column->next);
+    }
+    return true;
+}
+
+/* Appends a sample's fields. */
+static bool take_sample(rks_ext_weaver *weaver, rks_events *events)
+{
+    strand *in = &weaver->strands[RKS_EXT_STRAND_SAMPLES];
+    uint64_t index = rks_ext_next(&in->what);
+    if (index >= weaver->defs->metric_count) return weaver->is_broken = true;
+    const rks_metric *metric = &weaver->defs->metrics[index];
+    if (!rks_array_reserve(&events->fields, 2 + 2 * (size_t)metric->member_count)) return false;
+    uint64_t *field = events->fields.items + events->fields.count;
+    *field++ = index;
+    *field++ = metric->member_count;
+    for (size_t i = 0; i < metric->member_count; i++) {
+        uint32_t column = rks_map_get(&weaver->counter_columns, metric->members[i]);
+        uint8_t type = weaver->defs->metric_members[metric->members[i]].value_type;
+        weaver->is_broken |= type >= RKS_TYPE_STRING;
+        *field++ = type;
+        *field++ = column == RKS_NONE ? 0 : rks_ext_next(&in->tile.columns.items[column].values);
+    }
+    events->fields.count = (size_t)(field - events->fields.items);
+    return true;
+}
+
+static bool take_list(rks_ext_weaver *weaver, uint8_t kind, size_t start, rks_events *events)
+{
+    const rks_layout *layout = &rks_event_layouts[kind];
+    size_t size = rks_layout_size(layout, events->fields.items + start);
+    if (weaver->is_broken || size > weaver->list_values_left) return weaver->is_broken = true;
+    weaver->list_values_left -= size;
+    if (!rks_array_reserve(&events->fields, size)) return false;
+    uint64_t *fields = events->fields.items + start;
+    for (size_t i = layout->fixed; i < size && !weaver->is_broken; i++) {
+        size_t named = layout->fixed + (i - layout->fixed) % (layout->count - layout->fixed);
+        fields[i] = rks_ext_next(&weaver->fields[kind][named]);
+        weaver->is_broken |= !is_valid(weaver->defs, rks_layout_type(layout, fields, i), fields[i]);
+    }
+    events->fields.count = start + size;
+    return true;
+}
+
+/* Sets the kind of the event being added, and appends its fields. */
+static bool take_event(rks_ext_weaver *weaver, rks_events *events)
+{
+    uint64_t kind = rks_ext_next(&weaver->strands[RKS_EXT_STRAND_EVENTS].what);
+    if (kind >= RKS_EVENT_LIMIT || !rks_event_layouts[kind].name) return weaver->is_broken = true;
+    const rks_layout *layout = &rks_event_layouts[kind];
+    if (!rks_array_reserve(&events->fields, RKS_MOST_FIELDS)) return false;
+    size_t start = events->fields.count;
+    uint64_t *fields = events->fields.items + start;
+    for (size_t i = 0; i < layout->fixed; i++) {
+        fields[i] = rks_ext_next(&weaver->fields[kind][i]);
+        weaver->is_broken |= !is_valid(weaver->defs, layout->types[i], fields[i]);
+    }
+    events->kinds[events->count] = (uint8_t)kind;
+    if (rks_event_is_call((unsigned)kind)) {
+        events->args[events->count] = (uint32_t)fields[0];
+        weaver->is_broken |= fields[0] == RKS_NONE;
+        return true;
+    }
+    events->fields.count += layout->fixed;
+    return layout->fixed == layout->count || take_list(weaver, (uint8_t)kind, start, events);
+}
+
+/* Moves to the row's next entry of `events` or `samples`, past any copies. */
+static bool advance(rks_ext_weaver *weaver, strand *in, rks_events *events)
+{
+    while (in->left > 0 && !weaver->is_broken) {
+        in->left--;
+        in->entries++;
+        in->now += rks_ext_next(&in->time);
+        uint64_t skip = rks_ext_next(&in->skip);
+        in->position += skip;
+        if (skip) return true;
+        size_t kept = events->fields.count;
+        if (!take_sample(weaver, events)) return false;
+        events->fields.count = kept;
+    }
+    in->position = UINT64_MAX;
+    return true;
+}
+
+/* Follows the stack up to the next step that is an event. False if the row has no more. */
+static bool take_step(rks_ext_weaver *weaver, rks_events *events)
+{
+    strand *in = &weaver->strands[RKS_EXT_STRAND_CALLS];
+    while (in->left > 0) {
+        in->left--;
+        in->entries++;
+        in->now += rks_ext_next(&in->time);
+        uint64_t step = rks_ext_next(&in->what);
+        if (step / 2 > weaver->defs->region_count || (step < 2 && weaver->stack.count == 0)) {
+            weaver->is_broken = true;
+            return false;
+        }
+        if (step >= 2) weaver->stack.items[weaver->stack.count++] = (uint32_t)(step / 2 - 1);
+        events->kinds[events->count] = step >= 2 ? RKS_EVENT_ENTER : RKS_EVENT_LEAVE;
+        events->args[events->count] = weaver->stack.items[weaver->stack.count - 1];
+        weaver->stack.count -= step < 2;
+        if (step % 2 == 0) return true;
+    }
+    return false;
+}
+
+static bool begin_row(rks_ext_weaver *weaver, rks_events *events)
+{
+    uint64_t most = 1;
+    for (strand *in = weaver->strands; in < weaver->strands + RKS_EXT_STRANDS; in++) {
+        in->left = rks_ext_next(&in->count);
+        in->now = weaver->box.begin;
+        in->position = 0;
+        if (in->left > in->time.left) return weaver->is_broken = true;
+        most += in->left;
+    }
+    uint64_t depth = rks_ext_next(&weaver->depths);
+    if (depth > weaver->open.left) return weaver->is_broken = true;
+    rks_events_clear(events);
+    weaver->stack.count = 0;
+    if (!rks_events_reserve(events, most) || !rks_array_reserve(&weaver->stack, depth + most))
+        return false;
+    while (depth--) {
+        uint64_t region = rks_ext_next(&weaver->open);
+        weaver->is_broken |= region >= weaver->defs->region_count;
+        weaver->stack.items[weaver->stack.count++] = (uint32_t)region;
+    }
+    return advance(weaver, &weaver->strands[RKS_EXT_STRAND_EVENTS], events) &&
+           advance(weaver, &weaver->strands[RKS_EXT_STRAND_SAMPLES], events);
+}
+
+rks_status rks_ext_weave_row(rks_ext_weaver *weaver, rks_events *events, rks_error *err)
+{
+    strand *calls = &weaver->strands[RKS_EXT_STRAND_CALLS];
+    strand *others = &weaver->strands[RKS_EXT_STRAND_EVENTS];
+    strand *samples = &weaver->strands[RKS_EXT_STRAND_SAMPLES];
+    bool fits = begin_row(weaver, events);
+    for (uint64_t earliest = weaver->box.begin; fits && !weaver->is_broken;) {
+        strand *in = calls;
+        events->args[events->count] = (uint32_t)events->fields.count;
+        if (others->position == events->count + 1) {
+            in = others;
+            fits = take_event(weaver, events);
+        } else if (samples->position == events->count + 1) {
+            in = samples;
+            events->kinds[events->count] = RKS_EVENT_METRIC;
+            fits = take_sample(weaver, events);
+        } else if (!take_step(weaver, events)) {
+            weaver->is_broken |= others->position != UINT64_MAX || samples->position != UINT64_MAX;
+            break;
+        }
+        weaver->is_broken |=
+            in->now < earliest || in->now - weaver->box.begin >= weaver->box.length;
+        earliest = in->now;
+        events->times[events->count++] = weaver->origin + in->now;
+        if (fits && in->next_attributed < in->entries) fits = attach(weaver, in, events);
+        if (fits && in != calls) fits = advance(weaver, in, events);
+    }
+    return fits ? check_weave(weaver, err) : rks_fail_memory(err);
+}
