@@ -5,7 +5,7 @@ import { reportView } from "./analysis/report";
 import { selectionView } from "./analysis/selection";
 import { button, type Child, fill, h } from "./core/dom";
 import { messageOf } from "./core/format";
-import type { ViewDefinition } from "./core/view";
+import type { ViewDefinition } from "./app/view";
 import { DataClient } from "./data/client";
 import { ioView } from "./io/view";
 import { brand } from "./shell/header";

@@ -2,7 +2,7 @@
 import "./analysis.css";
 import { button, fill, h, icon } from "../core/dom";
 import { messageOf } from "../core/format";
-import type { App, OpenFile } from "../core/view";
+import type { App, OpenFile } from "../app/view";
 import { prose } from "../report/prose";
 import type { Finding } from "../report/types";
 import { jump } from "./jump";

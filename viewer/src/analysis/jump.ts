@@ -1,6 +1,6 @@
 import { seek } from "../core/navigate";
 import { type Time, timeOf, widened } from "../core/time";
-import type { App, OpenFile } from "../core/view";
+import type { App, OpenFile } from "../app/view";
 import type { Finding } from "../report/types";
 import { Settings } from "../timeline/settings";
 

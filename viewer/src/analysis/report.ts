@@ -1,6 +1,6 @@
 /** The tab with a file's whole report. */
 import { h, select } from "../core/dom";
-import type { App, View, ViewDefinition } from "../core/view";
+import type { App, View, ViewDefinition } from "../app/view";
 import type { Finding } from "../report/types";
 import { jump } from "./jump";
 import { ReportPanel } from "./reports";

@@ -2,7 +2,7 @@
 import "./analysis.css";
 import { button, fill, h } from "../core/dom";
 import { messageOf } from "../core/format";
-import type { App } from "../core/view";
+import type { App } from "../app/view";
 import { request } from "../data/bytes";
 import { renderReport, type Report, type ReportOptions } from "../report/render";
 

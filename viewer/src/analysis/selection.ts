@@ -2,7 +2,7 @@
 import { button, h } from "../core/dom";
 import type { State } from "../core/state";
 import { secondsText } from "../core/time";
-import type { App, OpenFile, View, ViewDefinition } from "../core/view";
+import type { App, OpenFile, View, ViewDefinition } from "../app/view";
 import { ReportPanel } from "./reports";
 
 function suits(file: OpenFile): boolean {

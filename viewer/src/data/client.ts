@@ -10,6 +10,11 @@ type ResultOf<H> = H extends (context: never, args: never) => Promise<infer Resu
 /** A query as the page calls it. Aborting `signal` rejects it and stops the reads that only it needs. */
 export type Remote<H> = (args: ArgsOf<H>, signal?: AbortSignal) => Promise<ResultOf<H>>;
 
+/** A worker would resolve a relative address against its own. */
+export function absolute(url: string): string {
+  return new URL(url, location.href).href;
+}
+
 export class DataClient {
   private readonly worker = new Worker("worker.js");
   private readonly pending = new Map<

@@ -4,7 +4,7 @@ import { formatDuration, plural } from "../core/format";
 import { PALETTES, type PaletteName } from "../core/palette";
 import type { State } from "../core/state";
 import { length, toSeconds } from "../core/time";
-import type { App, ViewDefinition } from "../core/view";
+import type { App, ViewDefinition } from "../app/view";
 
 export function brand(): HTMLElement {
   return h("div", "brand", icon("logo"), "rankscope");

@@ -1,9 +1,9 @@
 /** What to open: the files of `manifest.json`, or ones that the user chose. */
 import { messageOf } from "../core/format";
 import { fromSeconds } from "../core/time";
-import type { OpenFile } from "../core/view";
+import type { OpenFile } from "../app/view";
 import { request } from "../data/bytes";
-import type { DataClient } from "../data/client";
+import { absolute, type DataClient } from "../data/client";
 import type { fileQueries, Place } from "../data/files";
 
 interface Manifest {
@@ -27,11 +27,6 @@ export interface Inputs {
   readonly live: boolean;
   readonly note: string | null;
   readonly files: readonly (Omit<OpenFile, "index" | "info"> & { readonly place: Place | null })[];
-}
-
-/** A worker would resolve a relative address against its own. */
-export function absolute(url: string): string {
-  return new URL(url, location.href).href;
 }
 
 export async function servedInputs(): Promise<Inputs> {

@@ -2,9 +2,9 @@
 import { h, press, swatch, toggle } from "../core/dom";
 import { messageOf } from "../core/format";
 import type { State } from "../core/state";
-import type { App } from "../core/view";
+import type { App } from "../app/view";
+import { absolute } from "../data/client";
 import type { fileQueries } from "../data/files";
-import { absolute } from "./inputs";
 
 export class Overlays {
   readonly element: HTMLElement;

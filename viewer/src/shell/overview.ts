@@ -4,9 +4,9 @@ import { seek, zoom } from "../core/navigate";
 import { type Colours, Group } from "../core/palette";
 import type { State } from "../core/state";
 import { fractionOf, ordered, shifted, type Span, type Time, timeAt } from "../core/time";
-import type { App } from "../core/view";
+import type { App } from "../app/view";
 import type { fileQueries } from "../data/files";
-import { Latest } from "../data/latest";
+import { Latest } from "../app/latest";
 
 const GRIP = 6;
 /** From the bottom up: waiting shows best against a flat floor. */

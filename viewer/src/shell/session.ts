@@ -5,7 +5,7 @@ import { messageOf } from "../core/format";
 import { type Colours, readColours } from "../core/palette";
 import { initialState, Store } from "../core/state";
 import { SECOND } from "../core/time";
-import type { App, OpenFile, View, ViewDefinition } from "../core/view";
+import type { App, OpenFile, View, ViewDefinition } from "../app/view";
 import type { DataClient } from "../data/client";
 import { Header } from "./header";
 import type { Inputs } from "./inputs";
@@ -13,7 +13,7 @@ import { isTaken, showHelp, timeKey } from "./keys";
 import { Notices, Tooltip } from "./messages";
 import { Overlays } from "./overlays";
 import { Overview } from "./overview";
-import { Player } from "./player";
+import { Player } from "../app/player";
 import { mirrorInUrl } from "./url";
 
 const FEWEST_TICKS = 8n;

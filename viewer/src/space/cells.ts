@@ -1,5 +1,5 @@
 /** Which files can be laid out, and which of their rows each cell stands for. */
-import type { OpenFile } from "../core/view";
+import type { OpenFile } from "../app/view";
 import { type FileInfo, METER, type Rows } from "../data/model";
 
 export type Grain = "ranks" | "threads";

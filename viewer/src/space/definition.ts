@@ -2,9 +2,9 @@
 import "./space.css";
 import { fill, h } from "../core/dom";
 import { messageOf } from "../core/format";
-import type { App, View, ViewDefinition } from "../core/view";
-import { absolute } from "../shell/inputs";
-import { busiestMoment } from "../shell/shares";
+import type { App, View, ViewDefinition } from "../app/view";
+import { absolute } from "../data/client";
+import { busiestMoment } from "../app/shares";
 import { timelineView } from "../timeline/view";
 import { subjectsOf } from "./cells";
 import type * as Bundle from "./view";

@@ -1,10 +1,10 @@
 /** Turns the state into shots: chooses the file and the layout, and keeps a frame coming. */
 import { traceSpeed } from "../core/state";
 import { decimalsFor, fromSeconds, length, scale, SECOND, type Time } from "../core/time";
-import type { App } from "../core/view";
+import type { App } from "../app/view";
 import type { Remote } from "../data/client";
-import { Latest } from "../data/latest";
-import { groupsIn } from "../shell/shares";
+import { Latest } from "../app/latest";
+import { groupsIn } from "../app/shares";
 import { type Cells, cellsIn, cellsOf, type Grain, type Subject, subjectsOf } from "./cells";
 import { colouringOf } from "./colouring";
 import { type LayoutWish, layoutOf } from "./layouts/choose";

@@ -12,7 +12,7 @@ import {
   Vector3,
 } from "three";
 import { h } from "../core/dom";
-import { Player } from "../shell/player";
+import { Player } from "../app/player";
 import { Console } from "./console";
 import type { Director } from "./director";
 import { rotationOf } from "./pose";

@@ -2,8 +2,8 @@
 import { facts, h, swatch } from "../core/dom";
 import { formatDuration } from "../core/format";
 import { length, type Time, toSeconds } from "../core/time";
-import type { App } from "../core/view";
-import { Latest } from "../data/latest";
+import type { App } from "../app/view";
+import { Latest } from "../app/latest";
 import type { timelineQueries } from "../timeline/queries";
 import type { Frame as Call } from "../timeline/queries/inspect";
 import { valueText } from "./colouring";

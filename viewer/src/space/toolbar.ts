@@ -1,6 +1,6 @@
 /** The controls above the view, and when they and the panel are made anew. */
 import { button, type Child, fill, h, icon, press, toggle } from "../core/dom";
-import { Latest } from "../data/latest";
+import { Latest } from "../app/latest";
 import { cellsOf } from "./cells";
 import { MODE_NAMES, quantitiesOf, setMode } from "./colouring";
 import { CUT_KEYS, type Director } from "./director";

@@ -2,7 +2,7 @@
 import { download, h, paintOn, Size } from "../core/dom";
 import { messageOf } from "../core/format";
 import type { State } from "../core/state";
-import type { App, View, ViewDefinition } from "../core/view";
+import type { App, View, ViewDefinition } from "../app/view";
 import { describe, drawCaptions } from "./captions";
 import { Director } from "./director";
 import { still } from "./film";

@@ -1,5 +1,5 @@
 /** The message lines of one file. */
-import { Latest } from "../data/latest";
+import { Latest } from "../app/latest";
 import type { LaneScale, Rect, TimeScale } from "./layout";
 import type { Line, Lines } from "./queries/messages";
 import type { Scene, Services } from "./scene";

@@ -5,7 +5,7 @@ import { reveal } from "../core/navigate";
 import { GROUPS } from "../core/palette";
 import type { State } from "../core/state";
 import { length, type Span, toSeconds, widened } from "../core/time";
-import { Latest } from "../data/latest";
+import { Latest } from "../app/latest";
 import { rowTitle } from "./gutter";
 import { exactText } from "./hover";
 import type { Pane } from "./pane";

@@ -1,5 +1,5 @@
 /** The labels to the left of a file's lanes: nodes, processes and threads. */
-import { Latest } from "../data/latest";
+import { Latest } from "../app/latest";
 import type { fileQueries, RowName } from "../data/files";
 import type { FileInfo, Rows } from "../data/model";
 import { roundStep } from "./axis";

@@ -3,7 +3,7 @@ import { type Child, facts, h, swatch } from "../core/dom";
 import { formatBytes, formatCount, formatDuration, plural } from "../core/format";
 import { decimalsFor, length, secondsText, type Time, toSeconds } from "../core/time";
 import type { fileQueries, RowName } from "../data/files";
-import { Latest } from "../data/latest";
+import { Latest } from "../app/latest";
 import { rowTitle } from "./gutter";
 import type { TimeScale } from "./layout";
 import type { Pane } from "./pane";

@@ -2,8 +2,8 @@
 import { formatDuration } from "../core/format";
 import { Group, inkOn } from "../core/palette";
 import { length, type Span } from "../core/time";
-import type { OpenFile } from "../core/view";
-import { Latest } from "../data/latest";
+import type { OpenFile } from "../app/view";
+import { Latest } from "../app/latest";
 import type { FileInfo } from "../data/model";
 import { Arrows } from "./arrows";
 import { Gutter } from "./gutter";

@@ -1,7 +1,7 @@
 /** What the parts of the timeline share while a frame is drawn. */
 import type { Colours } from "../core/palette";
 import type { State } from "../core/state";
-import type { App } from "../core/view";
+import type { App } from "../app/view";
 import type { Remote } from "../data/client";
 import type { Rect, TimeScale } from "./layout";
 import type { timelineQueries } from "./queries";

@@ -2,7 +2,7 @@
 import { button, fill, h, icon } from "../core/dom";
 import { messageOf, plural } from "../core/format";
 import { reveal } from "../core/navigate";
-import { Latest } from "../data/latest";
+import { Latest } from "../app/latest";
 import type { Pane } from "./pane";
 import type { Found } from "./queries/search";
 import type { Services } from "./scene";

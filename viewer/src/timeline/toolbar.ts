@@ -2,8 +2,8 @@
 import { button, h, icon, press, select, swatch, toggle } from "../core/dom";
 import { plural } from "../core/format";
 import { GROUPS } from "../core/palette";
-import { Latest } from "../data/latest";
-import { groupsIn } from "../shell/shares";
+import { Latest } from "../app/latest";
+import { groupsIn } from "../app/shares";
 import { type Grouping, lanesOf } from "./lanes";
 import type { Pane } from "./pane";
 import type { Services } from "./scene";

@@ -1,6 +1,6 @@
 /** The counter tracks under the lanes, for the selected row. */
 import { formatBytes, formatQuantity } from "../core/format";
-import { Latest } from "../data/latest";
+import { Latest } from "../app/latest";
 import type { Counter } from "../data/model";
 import { rowTitle } from "./gutter";
 import type { Pane } from "./pane";

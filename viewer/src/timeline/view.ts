@@ -3,7 +3,7 @@ import "./timeline.css";
 import { download, h, paintOn, Size } from "../core/dom";
 
 import type { RowRange, State } from "../core/state";
-import type { App, View, ViewDefinition } from "../core/view";
+import type { App, View, ViewDefinition } from "../app/view";
 import { drawAxis } from "./axis";
 import { Details } from "./details";
 import { Gestures, HELP } from "./gestures";

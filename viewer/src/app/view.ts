@@ -1,10 +1,10 @@
 /** What a tab implements, and what the shell gives it. `main.ts` lists the views. */
 import type { DataClient } from "../data/client";
 import type { FileInfo } from "../data/model";
-import type { Child } from "./dom";
-import type { Colours } from "./palette";
-import type { State, Store } from "./state";
-import type { Time } from "./time";
+import type { Child } from "../core/dom";
+import type { Colours } from "../core/palette";
+import type { State, Store } from "../core/state";
+import type { Time } from "../core/time";
 
 /** One entry of `manifest.json`, or a dropped file. */
 export interface OpenFile {

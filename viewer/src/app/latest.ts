@@ -1,6 +1,6 @@
 /** Keeps a view's data up to date with the least work, however fast its wishes change. */
 import { messageOf } from "../core/format";
-import type { App } from "../core/view";
+import type { App } from "./view";
 
 /** A query younger than this may finish, so that a continuous pan still gets pictures. */
 const PATIENCE_MS = 120;

@@ -1,7 +1,7 @@
 /** What the sums over all rows say of a run. */
 import { Group, GROUPS } from "../core/palette";
 import { type Span, type Time, timeAt } from "../core/time";
-import type { App } from "../core/view";
+import type { App } from "./view";
 import type { fileQueries } from "../data/files";
 
 /** Few enough that a wave outweighs one short collective. */
