@@ -4,6 +4,7 @@
 #include "formats/darshan/container.h"
 #include "formats/darshan/fields.h"
 #include "formats/darshan/hash.h"
+#include "formats/darshan/supplement.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -98,6 +99,18 @@ static rks_status select_record(void *user, rks_darshan_record *record, bool *ke
     return RKS_OK;
 }
 
+static rks_status copy_supplement(rks_darshan *log, unsigned flags, rks_darshan_writer *writer,
+                                  rks_error *err)
+{
+    rks_supplement supplement;
+    rks_status st = rks_supplement_read(log, &supplement, err);
+    for (size_t i = 0; flags & RKS_DARSHAN_HIDE_EXE && i < supplement.processes.count; i++)
+        memset(supplement.processes.items[i].program, 0, RKS_SUPPLEMENT_TEXT);
+    if (st == RKS_OK) st = rks_supplement_write(writer, &supplement, err);
+    rks_supplement_release(&supplement);
+    return st;
+}
+
 static rks_status copy_log(rks_darshan *log, const rks_darshan_conversion *conversion,
                            selection *select, rks_darshan_writer *writer, rks_error *err)
 {
@@ -111,6 +124,7 @@ static rks_status copy_log(rks_darshan *log, const rks_darshan_conversion *conve
     }
     if (!select->all && select->kept == 0)
         rks_warn(log->ctx, "no record of %s was selected, so the output has none", log->path);
+    if (select->all) RKS_TRY(copy_supplement(log, conversion->flags, writer, err));
     return rks_darshan_writer_commit(writer, err);
 }
 

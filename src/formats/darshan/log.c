@@ -141,6 +141,16 @@ static void place_modules(rks_darshan *log, const header *head, bool warn)
     }
 }
 
+static void place_trailer(rks_darshan *log, const header *head)
+{
+    if (head->format->slots <= RKS_DARSHAN_TRAILER_SLOT || log->big_endian) return;
+    rks_darshan_extent slot = head->extents[RKS_DARSHAN_TRAILER_SLOT];
+    if (slot.size > 0 || slot.offset == 0) return;
+    uint64_t start = RKS_MIN(slot.offset, log->size);
+    log->trailer_extent = (rks_darshan_extent){start, log->size - start};
+    log->trailer_version = head->versions[RKS_DARSHAN_TRAILER_SLOT];
+}
+
 static rks_status read_header(rks_darshan *log, header *head, rks_error *err)
 {
     uint8_t bytes[RKS_DARSHAN_HEADER_BYTES];
@@ -207,6 +217,7 @@ static rks_status load(rks_darshan *log, bool first_time, rks_error *err)
         note_head_damage(log, "table of file names", damage);
     }
     place_modules(log, &head, first_time);
+    place_trailer(log, &head);
     return RKS_OK;
 }
 

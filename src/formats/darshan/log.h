@@ -20,6 +20,8 @@ struct rks_darshan {
     unsigned format; /* 341 for "3.41" */
     rks_darshan_job job;
     rks_darshan_extent job_extent, name_extent;
+    rks_darshan_extent trailer_extent; /* see supplement.h */
+    uint32_t trailer_version;          /* 0 if there is none */
     uint64_t offsets[RKS_DARSHAN_MODULE_COUNT];
     rks_darshan_region regions[RKS_DARSHAN_MODULE_COUNT];
     /* Known so far, and already warned of: a cut shows at once, corruption only when read. */

@@ -1,7 +1,8 @@
-#include "formats/darshan/log.h"
+#include "formats/darshan/writer.h"
 
 #include "base/output.h"
 #include "formats/darshan/container.h"
+#include "formats/darshan/log.h"
 #include <bzlib.h>
 #include <inttypes.h>
 #include <isa-l/igzip_lib.h>
@@ -371,6 +372,18 @@ rks_status rks_darshan_write_segments(rks_darshan_writer *writer,
         writer->staged += size;
     }
     return RKS_OK;
+}
+
+rks_status rks_darshan_write_trailer(rks_darshan_writer *writer, uint32_t version,
+                                     const void *bytes, size_t size, rks_error *err)
+{
+    if (writer->region) {
+        RKS_TRY(end_stream(writer, err));
+        writer->region = NULL;
+        writer->head.modules[RKS_DARSHAN_TRAILER_SLOT].offset = writer->offset;
+        writer->head.versions[RKS_DARSHAN_TRAILER_SLOT] = version;
+    }
+    return put(writer, bytes, size, err);
 }
 
 rks_status rks_darshan_writer_commit(rks_darshan_writer *writer, rks_error *err)
