@@ -21,8 +21,7 @@ static double find_mpi_ready(const rks_defs *defs, const rks_batch *batch)
 {
     for (size_t i = 0; i < batch->count; i++) {
         if (batch->kinds[i] != RKS_EVENT_LEAVE || batch->args[i] >= defs->region_count) continue;
-        const char *name = defs->regions[batch->args[i]].name;
-        if (strcasecmp(name, "MPI_Init") == 0 || strcasecmp(name, "MPI_Init_thread") == 0)
+        if (defs->regions[batch->args[i]].role == RKS_ROLE_MPI_INIT)
             return (double)(int64_t)(batch->times[i] - defs->origin) /
                    (double)defs->ticks_per_second;
     }

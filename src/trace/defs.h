@@ -7,7 +7,7 @@
 #define RKS_TRACE_DEFS_H
 
 #include "trace/records.h"
-#include <otf2/OTF2_Definitions.h>
+#include "trace/roles.h"
 #include <otf2/OTF2_Events.h>
 
 typedef struct rks_location {
@@ -33,28 +33,6 @@ typedef struct rks_rank {
     const uint32_t *locations; /* the main thread, other threads, GPU streams, meters */
     uint32_t location_count;   /* at least 1 */
 } rks_rank;
-
-typedef enum rks_region_group {
-    RKS_GROUP_COMPUTE,
-    RKS_GROUP_MPI_P2P,
-    RKS_GROUP_MPI_COLLECTIVE,
-    RKS_GROUP_OPENMP, /* the runtime's own time: barriers, locks, task management */
-    RKS_GROUP_IO,
-    RKS_GROUP_OTHER, /* MPI_Init and other management, the tracer, other runtimes */
-    RKS_GROUP_LIMIT,
-} rks_region_group;
-
-typedef struct rks_region {
-    uint64_t id;
-    const char *name;
-    const char *file;
-    uint32_t line; /* 0 if unknown */
-    uint32_t end_line;
-    uint32_t same_as;       /* the first region with this name, to merge by */
-    OTF2_Paradigm paradigm; /* MPI also for a region that is only named MPI_... */
-    OTF2_RegionRole role;   /* for MPI, from the name where the tracer gives none */
-    uint8_t group;          /* rks_region_group */
-} rks_region;
 
 /* The members of a communicator, as locations; one that cannot be resolved is RKS_NONE. */
 typedef struct rks_members {
@@ -223,9 +201,6 @@ static inline uint32_t rks_comm_peer(const rks_defs *defs, uint64_t comm, uint32
         side = &within->others;
     return peer < side->peer_count ? side->peers[peer] : RKS_NONE;
 }
-
-/* "compute", "MPI point-to-point", "MPI collective", "OpenMP", "I/O" or "other". */
-const char *rks_region_group_name(rks_region_group group);
 
 /* All records and properties as versioned bytes, which the caller frees, and back. */
 rks_status rks_defs_pack(const rks_defs *defs, uint8_t **bytes, size_t *size, rks_error *err);

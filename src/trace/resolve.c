@@ -3,6 +3,7 @@
 #include "trace/define.h"
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void resolve_references(rks_defs *defs)
 {
@@ -140,13 +141,41 @@ static bool resolve_windows(rks_defs *defs)
     return true;
 }
 
+static bool resolve_regions(rks_defs *defs)
+{
+    rks_names names = {0};
+    RKS_ARRAY(uint32_t) firsts = {0};
+    bool fine = RKS_RESOLVE_ARRAY(defs, regions, region_count, REGION) != NULL;
+    for (uint32_t at = 0; fine && at < defs->region_count; at++) {
+        const rks_def *record = rks_defs_record(defs, RKS_TYPE_REGION, at);
+        const struct rks_def_Region *fields = RKS_DEF_FIELDS(Region, record);
+        rks_region *region = &defs->regions[at];
+        *region = (rks_region){
+            .id = record->id,
+            .name = rks_defs_string(defs, fields->name),
+            .file = rks_defs_string(defs, fields->sourceFile),
+            .line = fields->beginLineNumber == UINT32_MAX ? 0 : (uint32_t)fields->beginLineNumber,
+            .end_line = fields->endLineNumber == UINT32_MAX ? 0 : (uint32_t)fields->endLineNumber,
+            .paradigm = (OTF2_Paradigm)fields->paradigm,
+            .otf2_role = (OTF2_RegionRole)fields->regionRole,
+        };
+        rks_region_classify(region);
+        uint32_t name = rks_names_add(&names, region->name, strlen(region->name));
+        fine = name != RKS_NONE && (name < firsts.count || rks_array_push(&firsts, at));
+        if (fine) region->same_as = firsts.items[name];
+    }
+    rks_names_release(&names);
+    free(firsts.items);
+    return fine;
+}
+
 rks_status rks_defs_finish(rks_defs *defs, rks_error *err)
 {
     if (defs->out_of_memory) return rks_fail_memory(err);
     resolve_references(defs);
     if (defs->ticks_per_second == 0)
         return rks_fail(err, RKS_ERR_FORMAT, "the definitions do not say how fast the clock ticks");
-    bool done = resolve_nodes(defs) && rks_resolve_regions(defs) && rks_resolve_ranks(defs) &&
+    bool done = resolve_nodes(defs) && resolve_regions(defs) && rks_resolve_ranks(defs) &&
                 rks_resolve_comms(defs) && CUT_CYCLES(defs->comms, defs->comm_count) &&
                 rks_resolve_topologies(defs) && resolve_metric_members(defs) &&
                 resolve_metrics(defs) && resolve_attributes(defs) && resolve_contexts(defs) &&

@@ -12,7 +12,6 @@
 #define RKS_RESOLVE_FIELDS(defs, Name, SPACE, index)                                               \
     RKS_DEF_FIELDS(Name, rks_defs_record(defs, RKS_TYPE_##SPACE, index))
 
-bool rks_resolve_regions(rks_defs *defs);
 bool rks_resolve_ranks(rks_defs *defs);
 bool rks_resolve_comms(rks_defs *defs);
 bool rks_resolve_topologies(rks_defs *defs);

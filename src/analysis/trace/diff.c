@@ -81,7 +81,7 @@ static int biggest_first(const void *a, const void *b)
 static const char *advice_on(const rks_change *change)
 {
     if (rks_change_amount(change) < 0) return "Nothing to do.";
-    if (strncasecmp(change->name, "MPI_", strlen("MPI_")) == 0)
+    if (rks_roles[rks_role_of_name(change->name)].properties & RKS_IS_MPI)
         return "This is often waiting: 'rankscope report' on the later run names the delay behind "
                "it.";
     return "Look at what changed in its code or its input. 'rankscope report' on each run gives "

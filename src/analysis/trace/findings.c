@@ -402,7 +402,7 @@ static bool is_own_code(const teller *t, uint32_t path)
 static bool is_kernel(const teller *t, uint32_t path)
 {
     const rks_region *region = rks_path_region(t->show, path);
-    return rks_region_is_for_gpu(region) && region->group == RKS_GROUP_COMPUTE;
+    return region->role == RKS_ROLE_GPU_KERNEL;
 }
 
 /* The root if no such path has any time. */
@@ -429,7 +429,7 @@ static void tell_all_well(const teller *t)
     uint32_t hottest = hottest_path(t, is_own_code);
     if (hottest == RKS_ROOT_PATH) return;
     const rks_region *region = rks_path_region(show, hottest);
-    bool in_runtime = rks_region_is_for_gpu(region) && !is_kernel(t, hottest);
+    bool in_runtime = rks_region_has(region, RKS_IS_GPU) && !is_kernel(t, hottest);
     bool parallel = t->study->efficiency.ranks > 1 &&
                     t->study->efficiency.factors[RKS_FACTOR_PARALLEL] >= 1 - HIGH_SHARE;
     rks_node *finding = rks_report_finding(

@@ -23,9 +23,5 @@ typedef enum rks_region_trait {
 const rks_region *rks_region_at(const rks_defs *defs, uint32_t region);
 /* RKS_WAITS_TO_* and RKS_TRAIT_* bits. */
 uint8_t rks_region_traits(const rks_defs *defs, uint32_t index);
-/* Whether this is one of the NULL-terminated MPI functions ("Send"), in any language binding. */
-bool rks_region_is_mpi_call(const rks_region *region, const char *const *functions);
-/* A kernel, or a call of a GPU's runtime. */
-bool rks_region_is_for_gpu(const rks_region *region);
 
 #endif

@@ -7,7 +7,7 @@ static const uint32_t SEVERAL = RKS_NONE - 1;
 
 static bool is_parallel(const rks_study *study, const rks_call_path *path)
 {
-    return rks_region_at(study->defs, path->region)->role == OTF2_REGION_ROLE_PARALLEL;
+    return rks_region_at(study->defs, path->region)->role == RKS_ROLE_OMP_PARALLEL;
 }
 
 /* Twins are equal from their innermost parallel region on. `with_callers` gets, for each first

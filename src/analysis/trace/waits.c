@@ -238,19 +238,19 @@ rks_status rks_settle_waits(rks_work *work, rks_error *err)
 
 static bool calls_kind(const rks_study *study, uint32_t region, rks_wait_kind kind)
 {
-    static const char *const functions[RKS_WAIT_KINDS][7] = {
-        [RKS_WAIT_BARRIER] = {"Barrier"},
-        [RKS_WAIT_NXN] = {"Allreduce", "Allgather", "Allgatherv", "Alltoall", "Reduce_scatter",
-                          "Reduce_scatter_block"},
-        [RKS_WAIT_EARLY_REDUCE] = {"Reduce", "Gather", "Gatherv"},
-        [RKS_WAIT_LATE_BROADCAST] = {"Bcast", "Scatter", "Scatterv"},
-        [RKS_WAIT_EARLY_SCAN] = {"Scan", "Exscan"},
+    static const rks_role roles[RKS_WAIT_KINDS] = {
+        [RKS_WAIT_BARRIER] = RKS_ROLE_MPI_BARRIER,
+        [RKS_WAIT_NXN] = RKS_ROLE_MPI_ALL_TO_ALL,
+        [RKS_WAIT_EARLY_REDUCE] = RKS_ROLE_MPI_ALL_TO_ONE,
+        [RKS_WAIT_LATE_BROADCAST] = RKS_ROLE_MPI_ONE_TO_ALL,
+        [RKS_WAIT_EARLY_SCAN] = RKS_ROLE_MPI_SCAN,
     };
     uint8_t traits = rks_region_traits(study->defs, region);
     if (kind == RKS_WAIT_OMP_BARRIER) return traits & RKS_TRAIT_TEAM_BARRIER;
     if (study->defs->rank_count < 2) return false;
     if (kind <= RKS_WAIT_LATE_RECEIVER) return traits & RKS_WAITS_TO_RECEIVE;
-    return rks_region_is_mpi_call(&study->defs->regions[region], functions[kind]);
+    const rks_region *called = &study->defs->regions[region];
+    return roles[kind] && called->role == roles[kind] && !called->is_nonblocking;
 }
 
 /* A kind is unknown if calls that could have it were made, but left no records. */

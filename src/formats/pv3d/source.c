@@ -252,12 +252,8 @@ static rks_status define(const struct source *source, rks_defs *defs, rks_error 
     rks_define_clock(defs, file->ticks_per_second, file->origin, file->length, 0);
     for (size_t r = 0; r < json_object_array_length(file->regions); r++) {
         const char *name = json_object_get_string(json_object_array_get_idx(file->regions, r));
-        bool is_openmp = strncmp(name, "!$omp", strlen("!$omp")) == 0;
-        bool is_barrier = is_openmp && strstr(name, "barrier");
-        has_mpi |= strncmp(name, "MPI_", strlen("MPI_")) == 0;
-        rks_define_region(defs, name, is_openmp ? OTF2_PARADIGM_OPENMP : OTF2_PARADIGM_UNKNOWN,
-                          is_barrier ? OTF2_REGION_ROLE_BARRIER : OTF2_REGION_ROLE_UNKNOWN, NULL,
-                          0);
+        has_mpi |= rks_roles[rks_role_of_name(name)].properties & RKS_IS_MPI;
+        rks_define_region(defs, name, OTF2_PARADIGM_UNKNOWN, OTF2_REGION_ROLE_UNKNOWN, NULL, 0);
     }
     if (!define_locations(source, has_mpi, defs)) return rks_fail_memory(err);
     return rks_defs_finish(defs, err);

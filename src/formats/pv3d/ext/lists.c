@@ -74,26 +74,18 @@ static void describe_node(const lister *in, uint32_t index, rks_ext_cell *record
 }
 
 static const rks_ext_heading region_headings[] = {
-    {"name", RKS_EXT_TEXT},
-    {.name = "group"},
-    {.name = "role"},
-    {.name = "paradigm"},
-    {.name = "mpi"},
-    {"file", RKS_EXT_TEXT},
-    {.name = "line"},
-    {.name = "calls"},
-    {.name = "inclusive"},
-    {.name = "exclusive"},
-    {0},
+    {"name", RKS_EXT_TEXT}, {.name = "group"},      {.name = "role"},          {.name = "paradigm"},
+    {.name = "mpi"},        {"file", RKS_EXT_TEXT}, {.name = "line"},          {.name = "calls"},
+    {.name = "inclusive"},  {.name = "exclusive"},  {"meaning", RKS_EXT_TEXT}, {0},
 };
 
 static uint64_t mpi_class(const rks_region *region)
 {
     enum { NOT_MPI, SEND, RECEIVE, WAIT, OTHER };
-    if (region->paradigm != OTF2_PARADIGM_MPI) return NOT_MPI;
-    if (strncasecmp(region->name, "MPI_Wait", strlen("MPI_Wait")) == 0) return WAIT;
-    if (strcasestr(region->name, "send")) return SEND;
-    return strcasestr(region->name, "recv") ? RECEIVE : OTHER;
+    if (!rks_region_has(region, RKS_IS_MPI)) return NOT_MPI;
+    if (rks_region_has(region, RKS_COMPLETES) && !rks_region_has(region, RKS_POLLS)) return WAIT;
+    if (rks_region_has(region, RKS_SENDS)) return SEND;
+    return rks_region_has(region, RKS_RECEIVES) ? RECEIVE : OTHER;
 }
 
 static void describe_region(const lister *in, uint32_t index, rks_ext_cell *record)
@@ -102,7 +94,7 @@ static void describe_region(const lister *in, uint32_t index, rks_ext_cell *reco
     rks_ext_use total = rks_ext_summary_total(in->summary, index);
     record[0].text = region->name;
     record[1].number = region->group;
-    record[2].number = region->role;
+    record[2].number = region->otf2_role;
     record[3].number = region->paradigm;
     record[4].number = mpi_class(region);
     record[5].text = region->file;
@@ -110,6 +102,7 @@ static void describe_region(const lister *in, uint32_t index, rks_ext_cell *reco
     record[7].number = total.calls;
     record[8].number = in->summary->lengths[index].inclusive;
     record[9].number = total.exclusive;
+    record[10].text = rks_roles[region->role].key;
 }
 
 static const rks_ext_heading counter_headings[] = {

@@ -23,8 +23,8 @@ rks_status rks_ext_row_writer_open(rks_ext_row_writer *writer, const rks_ext_pla
         const rks_region *region = &plan->defs->regions[i];
         writer->slots[i] = (rks_ext_slot){
             .overview = overview + (size_t)region->group * RKS_EXT_OVERVIEW_CELLS,
-            .is_mpi = region->paradigm == OTF2_PARADIGM_MPI,
-            .is_wait = !strcmp(region->name, "MPI_Wait") || !strcmp(region->name, "MPI_Waitall")};
+            .is_mpi = rks_region_has(region, RKS_IS_MPI),
+            .is_wait = region->role == RKS_ROLE_MPI_WAIT || region->role == RKS_ROLE_MPI_WAITALL};
     }
     writer->slots[regions].overview = overview + (size_t)RKS_EXT_IDLE * RKS_EXT_OVERVIEW_CELLS;
     writer->sampler = (rks_ext_sampler){.drafts = writer->drafts, .out = &writer->out};

@@ -220,6 +220,7 @@ static rks_status gather_strings(struct collection *all, rks_error *err)
 static rks_status collect(struct collection *all, rks_error *err)
 {
     rks_v3_job *job = all->job;
+    /* Version 3 defines `iter_index` by these exact names, not by what a region means. */
     for (uint32_t r = 0; r < job->defs->region_count; r++) {
         const char *name = job->defs->regions[r].name;
         all->is_wait[r] = strcmp(name, "MPI_Wait") == 0 || strcmp(name, "MPI_Waitall") == 0;
