@@ -1,48 +1,8 @@
-#include "trace/calls.h"
-#include "trace/source.h"
+#include "trace/calls_state.h"
 #include <stdlib.h>
-#include <string.h>
 
 /* How far down the stack a misplaced Leave looks for its call. */
 enum { SEARCH_DEPTH = 256 };
-
-typedef RKS_ARRAY(uint32_t) region_stack;
-
-/* What the thread runs: its own code, or an explicit task whose calls start at `base`. */
-typedef struct running {
-    bool in_task;
-    uint64_t task;
-    size_t base;
-} running;
-
-struct rks_calls {
-    rks_trace *trace;
-    const rks_defs *defs;
-    rks_reader *reader;
-    uint32_t location;
-    bool ended;
-    bool keeps_input;
-    uint64_t dropped;
-    uint64_t now;
-    region_stack open;
-    size_t most_depth;
-
-    running current;
-    RKS_ARRAY(running) outer_teams;
-    rks_map suspended_by_task;
-    RKS_ARRAY(region_stack) suspended;
-    RKS_ARRAY(uint32_t) free_slots;
-
-    /* A batch that needs repair is rewritten here, piece by piece. */
-    rks_batch input;
-    size_t input_at;
-    size_t input_attribute;
-    rks_events output;
-    RKS_ARRAY(uint8_t) repairs;
-    size_t output_at;
-    size_t output_attribute;
-    bool out_of_memory;
-};
 
 rks_status rks_calls_open(rks_trace *trace, rks_calls **out, rks_error *err)
 {
@@ -52,10 +12,12 @@ rks_status rks_calls_open(rks_trace *trace, rks_calls **out, rks_error *err)
     calls->trace = trace;
     calls->defs = rks_trace_defs(trace);
     rks_status status = rks_reader_open(trace, &calls->reader, err);
+    if (status == RKS_OK && calls->defs->context_count > 0 && !rks_unfolding_open(calls))
+        status = rks_fail_memory(err);
     if (status == RKS_OK)
         *out = calls;
     else
-        free(calls);
+        rks_calls_close(calls);
     return status;
 }
 
@@ -77,7 +39,9 @@ void rks_calls_close(rks_calls *calls)
 {
     if (!calls) return;
     forget_tasks(calls);
+    rks_unfolding_close(calls);
     rks_reader_close(calls->reader);
+    free(calls->notes.items);
     rks_events_release(&calls->output);
     free(calls->open.items);
     free(calls->outer_teams.items);
@@ -95,6 +59,7 @@ rks_status rks_calls_start(rks_calls *calls, uint32_t location, rks_error *err)
     calls->dropped = 0;
     calls->ended = calls->out_of_memory = false;
     calls->open.count = calls->input.count = calls->input_at = calls->output_at = 0;
+    if (calls->unfolding) rks_unfolding_start(calls);
     return rks_reader_start(calls->reader, location, err);
 }
 
@@ -121,7 +86,7 @@ static size_t follow_sound(rks_calls *calls, const rks_batch *batch)
                                                      [RKS_EVENT_THREAD_TASK_SWITCH] = true,
                                                      [RKS_EVENT_CALLING_CONTEXT_ENTER] = true,
                                                      [RKS_EVENT_CALLING_CONTEXT_LEAVE] = true};
-    if (calls->current.in_task || calls->outer_teams.count > 0) return 0;
+    if (calls->unfolding || calls->current.in_task || calls->outer_teams.count > 0) return 0;
     const uint8_t *kinds = batch->kinds;
     const uint32_t *args = batch->args;
     uint32_t *open = calls->open.items;
@@ -161,30 +126,46 @@ static void emit_input(rks_calls *calls, size_t at)
                      rks_array_push(&calls->repairs, RKS_REPAIR_NONE));
 }
 
-static void enter(rks_calls *calls, uint32_t region, rks_repair repair)
+void rks_calls_enter(rks_calls *calls, uint32_t region, rks_repair repair)
 {
+    size_t depth = calls->open.count;
+    if (calls->unfolding) {
+        size_t floor = repair == RKS_REPAIR_SAMPLED ? rks_calls_floor(calls) : depth + 1;
+        calls->notes.count = depth;
+        check(calls, rks_array_push(&calls->notes, (frame_note){RKS_NONE, (uint32_t)floor}));
+        if (calls->out_of_memory) return;
+    }
     check(calls, rks_array_push(&calls->open, region));
     calls->most_depth = RKS_MAX(calls->most_depth, calls->open.count);
     emit_call(calls, RKS_EVENT_ENTER, region, repair);
 }
 
-static void leave_down_to(rks_calls *calls, size_t depth, rks_repair repair)
+static bool is_recorded(const rks_calls *calls, size_t depth)
 {
-    if (repair == RKS_REPAIR_CLOSED && calls->open.count > depth)
+    return !calls->unfolding || calls->notes.items[depth - 1].floor == depth;
+}
+
+void rks_calls_leave_down_to(rks_calls *calls, size_t depth, rks_repair repair)
+{
+    if (repair == RKS_REPAIR_CLOSED && rks_calls_floor(calls) > depth)
         rks_calls_warn(calls->trace, calls->location);
-    while (calls->open.count > depth)
-        emit_call(calls, RKS_EVENT_LEAVE, calls->open.items[--calls->open.count], repair);
+    while (calls->open.count > depth) {
+        rks_repair own = is_recorded(calls, calls->open.count) ? repair : RKS_REPAIR_SAMPLED;
+        emit_call(calls, RKS_EVENT_LEAVE, calls->open.items[--calls->open.count], own);
+    }
 }
 
 /* False if no such call is open. */
 static bool leave(rks_calls *calls, uint32_t region)
 {
     const rks_region *regions = calls->defs->regions;
-    size_t top = calls->open.count;
+    size_t top = rks_calls_floor(calls);
     for (size_t depth = top; depth > 0 && top - depth < SEARCH_DEPTH; depth--) {
-        if (regions[calls->open.items[depth - 1]].same_as != regions[region].same_as) continue;
-        leave_down_to(calls, depth, RKS_REPAIR_CLOSED);
-        leave_down_to(calls, depth - 1, RKS_REPAIR_NONE);
+        if (regions[calls->open.items[depth - 1]].same_as != regions[region].same_as ||
+            !is_recorded(calls, depth))
+            continue;
+        rks_calls_leave_down_to(calls, depth, RKS_REPAIR_CLOSED);
+        rks_calls_leave_down_to(calls, depth - 1, RKS_REPAIR_NONE);
         calls->current.base = RKS_MIN(calls->current.base, depth - 1);
         return true;
     }
@@ -208,9 +189,9 @@ static void suspend_task(rks_calls *calls)
     check(calls, rks_array_reserve(saved, depth) &&
                      rks_map_put(&calls->suspended_by_task, calls->current.task, slot));
     if (calls->out_of_memory) return;
-    memcpy(saved->items, calls->open.items + base, depth * sizeof *saved->items);
-    saved->count = depth;
-    leave_down_to(calls, base, RKS_REPAIR_SUSPENDED);
+    for (size_t at = base; at < calls->open.count; at++)
+        if (is_recorded(calls, at + 1)) saved->items[saved->count++] = calls->open.items[at];
+    rks_calls_leave_down_to(calls, base, RKS_REPAIR_SUSPENDED);
 }
 
 static void resume_task(rks_calls *calls, uint64_t task)
@@ -221,7 +202,7 @@ static void resume_task(rks_calls *calls, uint64_t task)
     rks_map_remove(&calls->suspended_by_task, task);
     const region_stack *saved = &calls->suspended.items[slot];
     for (size_t at = 0; at < saved->count; at++)
-        enter(calls, saved->items[at], RKS_REPAIR_RESUMED);
+        rks_calls_enter(calls, saved->items[at], RKS_REPAIR_RESUMED);
     check(calls, rks_array_push(&calls->free_slots, slot));
 }
 
@@ -246,7 +227,7 @@ static void keep_call(rks_calls *calls, size_t at, bool made_call)
 
 static void repair_call(rks_calls *calls, size_t at, bool enters, uint32_t region)
 {
-    if (enters && region != RKS_NONE) enter(calls, region, RKS_REPAIR_NONE);
+    if (enters && region != RKS_NONE) rks_calls_enter(calls, region, RKS_REPAIR_NONE);
     bool made_call = region != RKS_NONE && (enters || leave(calls, region));
     if (calls->out_of_memory) return;
     if (calls->keeps_input && !(made_call && rks_event_is_call(calls->input.kinds[at]) &&
@@ -321,10 +302,11 @@ static rks_status read_input(rks_calls *calls, rks_batch *sound, rks_error *err)
 {
     rks_batch *input = &calls->input;
     calls->input_at = calls->input_attribute = 0;
-    RKS_TRY(rks_reader_next(calls->reader, input, err));
+    RKS_TRY(calls->unfolding ? rks_unfolding_read(calls, err)
+                             : rks_reader_next(calls->reader, input, err));
     if (input->count == 0) {
         calls->ended = true;
-        leave_down_to(calls, 0, RKS_REPAIR_CLOSED);
+        rks_calls_leave_down_to(calls, 0, RKS_REPAIR_CLOSED);
         return RKS_OK;
     }
     if (!rks_array_reserve(&calls->open, input->count)) return rks_fail_memory(err);
@@ -336,6 +318,18 @@ static rks_status read_input(rks_calls *calls, rks_batch *sound, rks_error *err)
            sound->attributes[sound->attribute_count - 1].event >= sound->count)
         sound->attribute_count--;
     calls->now = sound->times[sound->count - 1];
+    return RKS_OK;
+}
+
+static rks_status repair_input(rks_calls *calls, rks_error *err)
+{
+    while (calls->input_at < calls->input.count && !calls->out_of_memory &&
+           calls->output.count < RKS_BATCH_EVENTS) {
+        size_t at = calls->input_at++;
+        if (calls->unfolding) rks_unfold_before(calls, at);
+        repair_event(calls, at);
+        if (calls->unfolding && !calls->out_of_memory) RKS_TRY(rks_unfold_after(calls, at, err));
+    }
     return RKS_OK;
 }
 
@@ -351,13 +345,8 @@ rks_status rks_calls_next(rks_calls *calls, rks_batch *batch, rks_error *err)
         rks_events_clear(&calls->output);
         calls->repairs.count = calls->output_at = calls->output_attribute = 0;
         calls->most_depth = calls->open.count;
-        if (calls->input_at == calls->input.count) {
-            RKS_TRY(read_input(calls, batch, err));
-        } else {
-            while (calls->input_at < calls->input.count && !calls->out_of_memory &&
-                   calls->output.count < RKS_BATCH_EVENTS)
-                repair_event(calls, calls->input_at++);
-        }
+        RKS_TRY(calls->input_at == calls->input.count ? read_input(calls, batch, err)
+                                                      : repair_input(calls, err));
         if (calls->out_of_memory) return rks_fail_memory(err);
     }
     batch->most_depth = (uint32_t)calls->most_depth;

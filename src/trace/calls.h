@@ -9,7 +9,9 @@
  *   Calls never left end with the location's last event. The trace gets one warning for all these.
  * - An OpenMP task's calls stand on top of the thread's own. They are left before a switch away
  *   from the task, and entered again after the switch back.
- * - CallingContextEnter and CallingContextLeave become Enter and Leave. */
+ * - CallingContextEnter and CallingContextLeave become Enter and Leave, with their callers open
+ *   around them. Between such calls the sampled functions are entered and left, so that each gets
+ *   its share of the time (see contexts.c). The sample events themselves stay in the stream. */
 #ifndef RKS_TRACE_CALLS_H
 #define RKS_TRACE_CALLS_H
 
@@ -23,6 +25,7 @@ typedef enum rks_repair {
     RKS_REPAIR_CLOSED,    /* a Leave that the trace lacks */
     RKS_REPAIR_SUSPENDED, /* a Leave at a task switch */
     RKS_REPAIR_RESUMED,   /* an Enter at a task switch: not a new call */
+    RKS_REPAIR_SAMPLED,   /* a caller or a sampled function: its times are estimates */
     /* Only after rks_calls_keep_input(): */
     RKS_REPAIR_DERIVED, /* an Enter or Leave that stands for the input's event after it */
     RKS_REPAIR_STRAY,   /* a Leave of the input that is not for the stack */
