@@ -2,7 +2,7 @@
 #include "report/document.h"
 
 const char *const rks_unit_names[] = {"text",  "id",          "count", "number", "seconds",
-                                      "bytes", "bytes_per_s", "ratio", NULL};
+                                      "bytes", "bytes_per_s", "ratio", "change", NULL};
 
 rks_node *rks_report_section(rks_report *report, const char *id, const char *title)
 {
@@ -159,4 +159,19 @@ void rks_flame_frame(rks_node *flame, unsigned depth, const char *name, double v
     rks_put_integer(frame, NULL, depth);
     rks_put_text(frame, NULL, name ? name : "");
     rks_put_rounded(frame, value);
+}
+
+const char *const rks_cut_names[] = {"omitted", "sampled", "estimated", NULL};
+
+void rks_section_cut(rks_node *section, const rks_cut *cut)
+{
+    size_t blocks = section ? json_object_array_length(section->json) : 0;
+    if (blocks == 0 || cut->shown >= cut->total) return;
+    rks_node block = {section->report, json_object_array_get_idx(section->json, blocks - 1)};
+    rks_node *node = rks_put_object(&block, "cut");
+    rks_put_text(node, "how", rks_cut_names[cut->how]);
+    rks_put_number(node, "shown", cut->shown);
+    rks_put_number(node, "total", cut->total);
+    rks_put_text(node, "what", cut->what);
+    if (cut->rest) rks_put_text(node, "rest", cut->rest);
 }

@@ -9,8 +9,6 @@
 /* Two runs of one job rarely agree more closely than this. */
 static const double NOISE = 0.01;
 static const double SERIOUS = 0.10;
-/* From here on a factor reads better than a percentage. */
-static const double MANY_TIMES = 10;
 /* Keeps a slowdown of exactly the allowance from tripping the gate through rounding. */
 static const double ROUNDING = 1e-12;
 
@@ -79,13 +77,6 @@ static void put_change(rks_node *object, const rks_change *change)
     rks_put_number(object, "ratio", change_ratio(change));
 }
 
-static void cell_times(rks_node *cells, double factor)
-{
-    char text[sizeof(rks_figure) + sizeof " times"];
-    snprintf(text, sizeof text, "%s times", rks_count(round(factor)).text);
-    rks_cell_text(cells, text);
-}
-
 void rks_compare_table(rks_report *report, rks_node *section, const rks_change_table *table,
                        const rks_change *changes, size_t count)
 {
@@ -95,9 +86,9 @@ void rks_compare_table(rks_report *report, rks_node *section, const rks_change_t
             put_change(rks_put_object(list, NULL), &changes[i]);
     }
     if (count == 0) return;
-    const rks_column columns[] = {{table->what, RKS_UNIT_TEXT}, {"Before", table->unit},
-                                  {"After", table->unit},       {"Change", table->unit},
-                                  {"Relative", RKS_UNIT_RATIO}, {0}};
+    const rks_column columns[] = {{table->what, RKS_UNIT_TEXT},  {"Before", table->unit},
+                                  {"After", table->unit},        {"Change", table->unit},
+                                  {"Relative", RKS_UNIT_CHANGE}, {0}};
     rks_node *cells = rks_section_table(section, table->title, columns, table->terminal_rows);
     for (const rks_change *change = changes; change < changes + count; change++) {
         double ratio = change_ratio(change);
@@ -109,8 +100,6 @@ void rks_compare_table(rks_report *report, rks_node *section, const rks_change_t
             rks_cell_text(cells, "gone");
         else if (isnan(ratio))
             rks_cell_text(cells, "new");
-        else if (ratio >= MANY_TIMES)
-            cell_times(cells, ratio + 1);
         else
             rks_cell(cells, ratio);
     }

@@ -22,9 +22,10 @@ struct rks_report {
     bool gate_tripped;
 };
 
-/* By rks_level and rks_unit, each ending with NULL. */
+/* By rks_level, rks_unit and rks_cut_how, each ending with NULL. */
 extern const char *const rks_level_names[];
 extern const char *const rks_unit_names[];
+extern const char *const rks_cut_names[];
 
 void rks_put_formatted(rks_node *parent, const char *key, const char *format, va_list values);
 /* With six digits, which is plenty for a chart. */

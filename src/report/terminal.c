@@ -8,7 +8,9 @@
 #include <utf8proc.h>
 
 enum { LINE = 100, LEAST_TEXT_COLUMN = 24, MOST_COLUMNS = 32, FINDING_INDENT = 8 };
-enum { DETAILED_FINDINGS = 5, SECTIONS_ON_A_SCREEN = 3 };
+enum { DETAILED_FINDINGS = 5, SECTIONS_ON_A_SCREEN = 3, LEDGER_BAR = 50 };
+/* From this growth on, a factor reads better than a percentage. */
+enum { MANY_TIMES = 10 };
 
 static const char bold[] = "1";
 static const char dim[] = "2";
@@ -116,7 +118,10 @@ static const char *format_value(json_object *value, rks_unit unit, rks_figure *f
         *figure = rks_seconds(number);
     else if (unit == RKS_UNIT_BYTES)
         *figure = rks_bytes(number);
-    else if (unit == RKS_UNIT_RATIO)
+    else if (unit == RKS_UNIT_CHANGE && number >= MANY_TIMES)
+        snprintf(figure->text, sizeof figure->text, "%.24s times",
+                 rks_count(round(number + 1)).text);
+    else if (unit == RKS_UNIT_RATIO || unit == RKS_UNIT_CHANGE)
         *figure = rks_percent(number);
     else if (unit == RKS_UNIT_BYTES_PER_SECOND)
         snprintf(figure->text, sizeof figure->text, "%.28s/s", rks_bytes(number).text);
@@ -234,6 +239,56 @@ static void put_table(const terminal *out, json_object *block, const char *secti
     put_styled(out, dim, more, 2);
 }
 
+static double number_of(json_object *object, const char *key)
+{
+    return json_object_get_double(json_object_object_get(object, key));
+}
+
+static void put_cut(const terminal *out, json_object *cut)
+{
+    static const char *const openings[] = {"Cut to", "Sampled:", "Estimated from", ""};
+    const char *rest = text_of(cut, "rest");
+    char line[320];
+    snprintf(line, sizeof line, "%s %s of %s %s%s%s.",
+             openings[rks_member_choice(cut, "how", rks_cut_names)],
+             rks_count(number_of(cut, "shown")).text, rks_count(number_of(cut, "total")).text,
+             text_of(cut, "what"), *rest ? "; " : "", rest);
+    put_styled(out, dim, line, 2);
+}
+
+/* The keys "total_s" and "time_s" of a trace's report, as bars. */
+static void put_ledger(const terminal *out, json_object *root)
+{
+    static const struct {
+        const char *key;
+        const char *title;
+    } parts[] = {{"useful", "Useful work"},
+                 {"waiting", "Waiting"},
+                 {"transfer", "Transfer"},
+                 {"io", "I/O"},
+                 {"idle", "Idle"},
+                 {"overhead", "Overhead"},
+                 {"startup", "Start-up and end"},
+                 {"unknown", "Unknown"}};
+    json_object *times = json_object_object_get(root, "time_s");
+    double total = number_of(root, "total_s");
+    if (!json_object_is_type(times, json_type_object) || !(total > 0)) return;
+    char title[96];
+    snprintf(title, sizeof title, "Where the time went (%s over all threads)",
+             rks_seconds(total).text);
+    fputc('\n', out->stream);
+    put_styled(out, bold, title, 0);
+    for (size_t i = 0; i < RKS_COUNT(parts); i++) {
+        double seconds = number_of(times, parts[i].key);
+        if (!(seconds > 0)) continue;
+        fprintf(out->stream, "  %-16s  %10s  %6s", parts[i].title, rks_seconds(seconds).text,
+                rks_percent(seconds / total).text);
+        for (long mark = 0; mark < lround(LEDGER_BAR * fmin(seconds / total, 1)); mark++)
+            fputs(mark ? "#" : "  #", out->stream);
+        fputc('\n', out->stream);
+    }
+}
+
 static void put_section(const terminal *out, json_object *section)
 {
     enum { NOTE, FACTS, TABLE };
@@ -250,6 +305,8 @@ static void put_section(const terminal *out, json_object *section)
         if (type == NOTE) put_wrapped(out, text_of(block, "text"), fprintf(out->stream, "  "), 2);
         if (type == FACTS) put_facts(out, json_object_object_get(block, "facts"));
         if (type == TABLE) put_table(out, block, text_of(section, "title"));
+        json_object *cut = json_object_object_get(block, "cut");
+        if (cut) put_cut(out, cut);
     }
 }
 
@@ -305,6 +362,7 @@ void rks_report_print_text(const rks_report *report, bool colour, FILE *stream)
         put_styled(&out, "1;31",
                    "Incomplete: the input is damaged. This covers what could be read.", 0);
     put_facts(&out, report->headline->json);
+    put_ledger(&out, root);
     for (size_t i = 0; i < length_of(report->findings->json); i++) {
         fputc('\n', stream);
         if (i == 0) put_styled(&out, bold, "Findings, worst first", 0);

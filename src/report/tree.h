@@ -57,7 +57,8 @@ typedef enum rks_unit {
     RKS_UNIT_SECONDS,
     RKS_UNIT_BYTES,
     RKS_UNIT_BYTES_PER_SECOND,
-    RKS_UNIT_RATIO, /* shown as a percentage */
+    RKS_UNIT_RATIO,  /* shown as a percentage */
+    RKS_UNIT_CHANGE, /* a ratio of growth: a percentage, or "12 times" once that reads better */
 } rks_unit;
 
 /* The headline figures, shown above the findings. Fill it with rks_fact() and rks_fact_text(). */
@@ -113,6 +114,19 @@ void rks_section_heatmap(rks_node *section, const char *title, rks_heatmap_axis 
 /* A flame graph. Add frames in depth-first order, with inclusive values; roots have depth 0. */
 rks_node *rks_section_flame(rks_node *section, const char *title, rks_unit unit);
 void rks_flame_frame(rks_node *flame, unsigned depth, const char *name, double value);
+
+typedef enum rks_cut_how { RKS_CUT_OMITTED, RKS_CUT_SAMPLED, RKS_CUT_ESTIMATED } rks_cut_how;
+
+typedef struct rks_cut {
+    rks_cut_how how;
+    double shown; /* so many of `total` are shown, or went into the estimate */
+    double total;
+    const char *what; /* plural: "functions" */
+    const char *rest; /* optional: how to get the rest, such as "--json has all" */
+} rks_cut;
+
+/* Says that the block last added to `section` is not all there is. Does nothing if it is. */
+void rks_section_cut(rks_node *section, const rks_cut *cut);
 
 /* Fills an empty report from one or more inputs. */
 typedef rks_status rks_describe_fn(rks_context *ctx, const char *const *paths, size_t count,

@@ -1,6 +1,6 @@
 #include "support/support.h"
 
-#include "report/tree.h"
+#include "report/sources.h"
 #include <math.h>
 #include <string.h>
 
@@ -92,6 +92,59 @@ static void no_name_ends_the_pages_script(void **state)
     assert_contains(page, "\\u003c/script>\\u003cb>");
 }
 
+static void the_ledger_and_what_is_cut_are_in_the_text(void **state)
+{
+    (void)state;
+    rks_report *report;
+    assert_ok(rks_report_open(&report, &test_err));
+    rks_put_number(rks_report_data(report), "total_s", 10);
+    rks_node *times = rks_put_object(rks_report_data(report), "time_s");
+    rks_put_number(times, "useful", 9);
+    rks_put_number(times, "unknown", 1);
+    rks_put_number(times, "idle", 0);
+    rks_node *section = rks_report_section(report, "s", "Growth");
+    static const rks_column columns[] = {{"Relative", RKS_UNIT_CHANGE}, {0}};
+    rks_cell(rks_section_table(section, "", columns, 5), 61605);
+    rks_section_cut(section, &(rks_cut){RKS_CUT_OMITTED, 1, 1001, "functions", "--json has all"});
+    rks_section_note(section, "Whole.");
+    rks_section_cut(section, &(rks_cut){RKS_CUT_SAMPLED, 4, 4, "ranks"});
+    assert_ok(rks_report_finish(report, "trace", true, &test_err));
+    const char *text = rendered(report, RKS_REPORT_TEXT);
+    assert_contains(text, "  Unknown               1.00 s   10.0%  #####\n");
+    assert_null(strstr(text, "Idle"));
+    assert_contains(text, "61,606 times\n  Cut to 1 of 1,001 functions; --json has all.\n");
+    assert_null(strstr(text, "Sampled"));
+    rks_report_close(report);
+}
+
+static void findings_get_their_lines_from_source_code_only(void **state)
+{
+    (void)state;
+    static const char code[] = "one\r\ntwo\nthree\nfour\nfive\nsix";
+    test_write("solve.c", code, strlen(code));
+    const struct {
+        const char *file;
+        int line;
+    } places[] = {{"/built/elsewhere/solve.c", 5},
+                  {test_write("notes.txt", code, strlen(code)), 1},
+                  {test_path("solve.c"), 7}};
+    rks_report *report;
+    assert_ok(rks_report_open(&report, &test_err));
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        rks_node *source =
+            rks_put_object(rks_report_finding(report, &(rks_finding){"a"}, "A."), "source");
+        rks_put_text(source, "file", places[i].file);
+        rks_put_integer(source, "line", places[i].line);
+    }
+    rks_report_add_sources(report, test_path("traces.otf2"));
+    const char *json = rendered(report, RKS_REPORT_JSON);
+    assert_contains(json,
+                    "\"first_line\":2,\"lines\":[\"two\",\"three\",\"four\",\"five\",\"six\"]");
+    assert_contains(json, "notes.txt\",\"line\":1}");
+    assert_contains(json, "solve.c\",\"line\":7}");
+    rks_report_close(report);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -99,6 +152,8 @@ int main(void)
         cmocka_unit_test(text_is_aligned_and_harmless),
         cmocka_unit_test(a_long_report_on_a_terminal_ends_with_its_first_finding),
         cmocka_unit_test(no_name_ends_the_pages_script),
+        cmocka_unit_test(the_ledger_and_what_is_cut_are_in_the_text),
+        cmocka_unit_test(findings_get_their_lines_from_source_code_only),
     };
     return cmocka_run_group_tests(tests, build, release);
 }

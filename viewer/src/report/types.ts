@@ -1,7 +1,7 @@
 /** The JSON form of a report, as docs/reports.md describes it. */
 
 export type Unit =
-  "text" | "id" | "count" | "number" | "seconds" | "bytes" | "bytes_per_s" | "ratio";
+  "text" | "id" | "count" | "number" | "seconds" | "bytes" | "bytes_per_s" | "ratio" | "change";
 export type Value = number | string | null;
 
 export interface Column {

@@ -1,13 +1,17 @@
 import { formatBytes, formatCount, formatDuration, formatPercent } from "../core/format";
 import type { Unit, Value } from "./types";
 
+/** From this growth on, a factor reads better than a percentage. */
+const MANY_TIMES = 10;
+
 export function formatValue(value: Value | undefined, unit: Unit): string {
   if (value === null || value === undefined) return "unknown";
   if (typeof value === "string") return value;
   if (unit === "seconds") return formatDuration(value);
   if (unit === "bytes") return formatBytes(value);
   if (unit === "bytes_per_s") return `${formatBytes(value)}/s`;
-  if (unit === "ratio") return formatPercent(value);
+  if (unit === "change" && value >= MANY_TIMES) return `${formatCount(value + 1)} times`;
+  if (unit === "ratio" || unit === "change") return formatPercent(value);
   if (unit === "id") return String(Math.floor(value));
   if (unit === "count" || Math.abs(value) >= 1000) return formatCount(value);
   return String(Number(value.toPrecision(4)));
