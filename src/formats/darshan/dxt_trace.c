@@ -1,6 +1,7 @@
 #include "formats/darshan/dxt_trace.h"
 
 #include "base/digits.h"
+#include "formats/darshan/dxt_gaps.h"
 #include "formats/darshan/dxt_rows.h"
 #include "trace/define.h"
 #include <inttypes.h>
@@ -32,6 +33,7 @@ typedef struct builder {
     uint32_t ranks;
     uint32_t layer; /* being read */
     uint64_t requests[RKS_DXT_LAYERS];
+    rks_dxt_traced traced;
     uint64_t first, last, strays, shortened;
     rks_map file_index;
     rks_names hosts;
@@ -96,6 +98,8 @@ static rks_status add_record(void *user, const rks_darshan_record *record,
     uint32_t host = rks_names_add(&b->hosts, record->host, strlen(record->host));
     if (file == RKS_NONE || host == RKS_NONE) return rks_fail_memory(err);
     b->by_rank[record->rank] = host + 1;
+    b->traced.reads[b->layer] += record->read_count;
+    b->traced.writes[b->layer] += record->write_count;
 
     size_t count = 1;
     for (uint64_t done = 0; count > 0; done += count) {
@@ -268,6 +272,7 @@ static rks_status build(rks_context *ctx, const char *path, builder *b, rks_erro
     RKS_TRY(read_requests(b, err));
     if (b->first > b->last) return refuse_untraced(log, err);
     define_vocabulary(b);
+    RKS_TRY(rks_dxt_note_gaps(b->log, &b->traced, b->defs, err));
     for (uint32_t rank = 0; rank < b->ranks; rank++)
         RKS_TRY(define_rank(b, rank, err));
     if (b->shortened)

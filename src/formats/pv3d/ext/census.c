@@ -79,6 +79,7 @@ rks_status rks_ext_census_take(rks_ext_census *census, uint32_t location, uint64
     size->events += batch->count - first;
     size->samples += samples;
     size->sends += sends;
+    size->last = batch->times[batch->count - 1];
     pthread_mutex_lock(&census->lock);
     bool fits = take_probes(census, position + (rks_scramble(location) >> 16), batch, first);
     pthread_mutex_unlock(&census->lock);

@@ -11,6 +11,7 @@ typedef struct rks_ext_size {
     uint64_t samples;
     uint64_t sends;
     uint64_t damaged;
+    uint64_t last; /* the time of a location's last event */
 } rks_ext_size;
 
 typedef struct rks_ext_census rks_ext_census;

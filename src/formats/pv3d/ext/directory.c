@@ -11,6 +11,7 @@ static const char *const layer_names[RKS_EXT_LAYER_LIMIT] = {
     [RKS_EXT_SAMPLES] = "samples",
     [RKS_EXT_SERIES] = "series",
     [RKS_EXT_MESSAGES] = "messages",
+    [RKS_EXT_UNMATCHED] = "unmatched",
     [RKS_EXT_FLOWS] = "flows",
     [RKS_EXT_PYRAMID] = "pyramid",
     [RKS_EXT_OVERVIEW] = "overview",

@@ -20,13 +20,8 @@ static uint64_t reference(uint32_t index)
 }
 
 static const rks_ext_heading row_headings[] = {
-    {.name = "location"},
-    {.name = "process"},
-    {"rank", RKS_EXT_SIGNED},
-    {.name = "thread"},
-    {.name = "type"},
-    {"node", RKS_EXT_SIGNED},
-    {0},
+    {.name = "location"}, {.name = "process"},      {"rank", RKS_EXT_SIGNED}, {.name = "thread"},
+    {.name = "type"},     {"node", RKS_EXT_SIGNED}, {.name = "lost_from"},    {0},
 };
 
 static void describe_row(const lister *in, uint32_t row, rks_ext_cell *record)
@@ -40,13 +35,14 @@ static void describe_row(const lister *in, uint32_t row, rks_ext_cell *record)
     record[3].number = location->thread;
     record[4].number = location->type;
     record[5].number = reference(host == RKS_NONE ? RKS_NONE : defs->processes[host].node);
+    const rks_ext_size *size = &in->plan->row_sizes[row];
+    uint64_t last = size->events ? size->last - in->plan->origin : in->plan->begin;
+    record[6].number = size->damaged ? last + 1 : 0;
 }
 
-static const rks_ext_heading row_name_headings[] = {{"name", RKS_EXT_TEXT},
-                                                    {"process_name", RKS_EXT_TEXT},
-                                                    {.name = "events"},
-                                                    {.name = "damaged"},
-                                                    {0}};
+static const rks_ext_heading row_name_headings[] = {
+    {"name", RKS_EXT_TEXT}, {"process_name", RKS_EXT_TEXT},  {.name = "events"},
+    {.name = "damaged"},    {"clock_shift", RKS_EXT_SIGNED}, {0}};
 
 static void name_row(const lister *in, uint32_t row, rks_ext_cell *record)
 {
@@ -56,6 +52,8 @@ static void name_row(const lister *in, uint32_t row, rks_ext_cell *record)
         location->process == RKS_NONE ? NULL : in->defs->processes[location->process].name;
     record[2].number = in->plan->row_sizes[row].events;
     record[3].number = in->plan->row_sizes[row].damaged > 0;
+    const int64_t *shifts = rks_trace_shifts(in->plan->trace);
+    record[4].number = shifts ? (uint64_t)shifts[in->defs->locations_by_rank[row]] : 0;
 }
 
 static const rks_ext_heading node_headings[] = {{"name", RKS_EXT_TEXT},
@@ -107,8 +105,19 @@ static void describe_region(const lister *in, uint32_t index, rks_ext_cell *reco
 
 static const rks_ext_heading counter_headings[] = {
     {"name", RKS_EXT_TEXT},  {"unit", RKS_EXT_TEXT},    {"description", RKS_EXT_TEXT},
-    {.name = "accumulated"}, {"scale", RKS_EXT_DOUBLE}, {0},
+    {.name = "accumulated"}, {"scale", RKS_EXT_DOUBLE}, {.name = "mode"},
+    {.name = "first_row"},   {.name = "row_count"},     {0},
 };
+
+/* Some tracers declare every counter a running total. A true one falls only where it wraps or is
+ * reset, which is rare beside its rises; a reading such as power falls about as often as it rises.
+ * One that never changes is best shown as it reads. */
+static bool is_running_total(const rks_metric_member *member, rks_ext_changes changes)
+{
+    enum { RISES_PER_RESET = 4 };
+    return member->mode == OTF2_METRIC_ACCUMULATED_START &&
+           changes.rises > RISES_PER_RESET * changes.falls;
+}
 
 static void describe_counter(const lister *in, uint32_t index, rks_ext_cell *record)
 {
@@ -116,8 +125,12 @@ static void describe_counter(const lister *in, uint32_t index, rks_ext_cell *rec
     record[0].text = member->name;
     record[1].text = member->unit;
     record[2].text = member->description;
-    record[3].number = member->mode == OTF2_METRIC_ACCUMULATED_START;
+    record[3].number = is_running_total(member, in->summary->counter_changes[index]);
     record[4].real = member->scale;
+    record[5].number = member->mode;
+    rks_ext_range rows = in->summary->counter_rows[index];
+    record[6].number = rows.inverse_least ? ~rows.inverse_least : 0;
+    record[7].number = rows.inverse_least ? rows.most + 1 - ~rows.inverse_least : 0;
 }
 
 static const rks_ext_heading attribute_headings[] = {

@@ -17,6 +17,11 @@ enum { ROWS, FIRST_SENT, CHANNEL, RUN_HEAD };
 enum { SENT_STEP, FLIGHT, BYTES, PER_MESSAGE };
 enum { RUN_MESSAGES = (RKS_SHUFFLE_WORDS - RUN_HEAD) / PER_MESSAGE };
 
+/* The highest part of ROWS, so that each kind has tiles of its own. A message with one end is
+ * sorted as if that end had received it from the other; an unknown other is the row after the last.
+ */
+typedef enum ends { BOTH_ENDS, ONLY_SEND, ONLY_RECEIVE } ends;
+
 typedef struct message_run {
     uint32_t bucket;
     uint32_t count; /* of words */
@@ -57,6 +62,13 @@ static void send_run(sorter *work, unsigned worker)
     if (run->count) rks_shuffle_put(work->shuffle, worker, run->bucket, run->words, run->count);
 }
 
+static uint32_t row_of(const rks_ext_plan *plan, const rks_message_end *end)
+{
+    if (end->location != RKS_NONE) return plan->row_of_location[end->location];
+    if (end->rank >= plan->defs->rank_count) return plan->rows;
+    return plan->row_of_location[plan->defs->ranks[end->rank].locations[0]];
+}
+
 static rks_status take_message(void *job, unsigned worker, size_t part, const rks_message *message,
                                rks_error *err)
 {
@@ -65,17 +77,22 @@ static rks_status take_message(void *job, unsigned worker, size_t part, const rk
     sorter *work = job;
     const rks_ext_plan *plan = work->plan;
     message_worker *own = &work->workers[worker];
-    if (message->send.location == RKS_NONE || message->receive.location == RKS_NONE) return RKS_OK;
-    uint32_t receiver = plan->row_of_location[message->receive.location];
-    uint64_t sent = message->send.time - plan->origin;
+    ends kind = message->send.location == RKS_NONE      ? ONLY_RECEIVE
+                : message->receive.location == RKS_NONE ? ONLY_SEND
+                                                        : BOTH_ENDS;
+    const rks_message_end *to = kind == ONLY_SEND ? &message->send : &message->receive;
+    const rks_message_end *from = kind == ONLY_SEND ? &message->receive : &message->send;
+    uint32_t receiver = plan->row_of_location[to->location];
+    uint64_t sent = (kind == BOTH_ENDS ? from : to)->time - plan->origin;
     if (sent - own->period_start >= own->period_length) {
         own->period = rks_ext_slice_at(plan, sent) / work->period_slices;
         own->period_start = period_start(plan, work, own->period);
         own->period_length = period_start(plan, work, own->period + 1) - own->period_start;
     }
     uint32_t bucket = own->period * work->stripes + receiver / RKS_EXT_STRIPE_ROWS;
-    uint64_t rows = (uint64_t)(receiver % RKS_EXT_STRIPE_ROWS) << work->row_bits |
-                    plan->row_of_location[message->send.location];
+    uint64_t rows = (uint64_t)(kind * RKS_EXT_STRIPE_ROWS + receiver % RKS_EXT_STRIPE_ROWS)
+                        << work->row_bits |
+                    row_of(plan, from);
     uint64_t channel = (uint64_t)message->communicator << 32 | message->tag;
     message_run *run = &own->run;
     if (!run->count || run->count + PER_MESSAGE > RKS_SHUFFLE_WORDS || run->bucket != bucket ||
@@ -89,11 +106,16 @@ static rks_status take_message(void *job, unsigned worker, size_t part, const rk
     }
     uint64_t *words = run->words + run->count;
     words[SENT_STEP] = rks_fold_difference(sent, run->last_sent);
-    words[FLIGHT] = rks_fold_difference(message->receive.time, message->send.time);
+    words[FLIGHT] = rks_fold_difference(to->time - plan->origin, sent);
     words[BYTES] = message->bytes;
     run->count += PER_MESSAGE;
     run->last_sent = sent;
     return RKS_OK;
+}
+
+static ends ends_of(const sorter *work, const rks_shuffled *run)
+{
+    return (ends)((run->words[ROWS] >> work->row_bits) / RKS_EXT_STRIPE_ROWS);
 }
 
 /* Returns the number of messages. */
@@ -101,7 +123,8 @@ static size_t unpack(const sorter *work, uint64_t stripe, const rks_shuffled *ru
                      rks_ext_message *messages)
 {
     uint64_t rows = run->words[ROWS];
-    rks_ext_message next = {.receiver = stripe * RKS_EXT_STRIPE_ROWS + (rows >> work->row_bits),
+    rks_ext_message next = {.receiver = stripe * RKS_EXT_STRIPE_ROWS +
+                                        (rows >> work->row_bits) % RKS_EXT_STRIPE_ROWS,
                             .sender = rows & ((UINT64_C(1) << work->row_bits) - 1),
                             .sent = run->words[FIRST_SENT],
                             .tag = (uint32_t)run->words[CHANNEL],
@@ -114,6 +137,30 @@ static size_t unpack(const sorter *work, uint64_t stripe, const rks_shuffled *ru
         messages[count++] = next;
     }
     return count;
+}
+
+static void add_envelopes(rks_ext_table *table, const rks_ext_message *all, size_t count)
+{
+    const size_t stride = MESSAGE_WORDS;
+    rks_ext_add_numbers(table, "bytes", RKS_EXT_UNSIGNED, &all->bytes, count, stride);
+    rks_ext_add_numbers(table, "tag", RKS_EXT_UNSIGNED, &all->tag, count, stride);
+    rks_ext_add_numbers(table, "communicator", RKS_EXT_UNSIGNED, &all->communicator, count, stride);
+}
+
+static rks_status write_unmatched_tile(sorter *work, unsigned worker, ends kind, size_t count,
+                                       uint64_t order, rks_error *err)
+{
+    const rks_ext_message *all = work->workers[worker].messages;
+    rks_ext_table *table = &work->workers[worker].table;
+    rks_ext_entry entry = {.level = rks_ext_level(RKS_EXT_UNMATCHED, 0, 0), .order = order};
+    for (const rks_ext_message *one = all; one < all + count; one++)
+        rks_ext_box_include(&entry.box, one->receiver, one->receiver, 1, one->sent, 0);
+    rks_ext_add_number(table, "receives", RKS_EXT_UNSIGNED, kind == ONLY_RECEIVE);
+    rks_ext_add_numbers(table, "row", RKS_EXT_UNSIGNED, &all->receiver, count, MESSAGE_WORDS);
+    rks_ext_add_numbers(table, "peer", RKS_EXT_UNSIGNED, &all->sender, count, MESSAGE_WORDS);
+    rks_ext_add_numbers(table, "time", RKS_EXT_UNSIGNED, &all->sent, count, MESSAGE_WORDS);
+    add_envelopes(table, all, count);
+    return rks_ext_sink_put(work->sink, table, entry, err);
 }
 
 static rks_status write_tile(sorter *work, unsigned worker, size_t count, uint64_t order,
@@ -129,9 +176,7 @@ static rks_status write_tile(sorter *work, unsigned worker, size_t count, uint64
     rks_ext_add_numbers(table, "receiver", RKS_EXT_UNSIGNED, &all->receiver, count, stride);
     rks_ext_add_numbers(table, "sent", RKS_EXT_UNSIGNED, &all->sent, count, stride);
     rks_ext_add_numbers(table, "flight", RKS_EXT_SIGNED, &all->flight, count, stride);
-    rks_ext_add_numbers(table, "bytes", RKS_EXT_UNSIGNED, &all->bytes, count, stride);
-    rks_ext_add_numbers(table, "tag", RKS_EXT_UNSIGNED, &all->tag, count, stride);
-    rks_ext_add_numbers(table, "communicator", RKS_EXT_UNSIGNED, &all->communicator, count, stride);
+    add_envelopes(table, all, count);
     RKS_TRY(rks_ext_sink_put(work->sink, table, entry, err));
     return rks_ext_flows_add(work->flows, worker, all, count, err);
 }
@@ -147,10 +192,14 @@ static rks_status write_part(void *job, size_t part, unsigned worker, rks_error 
         uint32_t bucket = record->bucket;
         uint32_t stripe = bucket % work->stripes;
         size_t count = 0;
-        for (; record->bucket == bucket && count + RUN_MESSAGES <= TILE_MESSAGES;
+        ends kind = ends_of(work, record);
+        for (; record->bucket == bucket && ends_of(work, record) == kind &&
+               count + RUN_MESSAGES <= TILE_MESSAGES;
              rks_shuffle_next(record))
             count += unpack(work, stripe, record, own->messages + count);
-        RKS_TRY(write_tile(work, worker, count, (uint64_t)bucket << 32 | piece, err));
+        uint64_t order = (uint64_t)bucket << 32 | piece;
+        RKS_TRY(kind == BOTH_ENDS ? write_tile(work, worker, count, order, err)
+                                  : write_unmatched_tile(work, worker, kind, count, order, err));
         piece = record->bucket == bucket ? piece + 1 : 0;
     }
     return rks_shuffle_check(record, err);

@@ -27,7 +27,8 @@ rks_status rks_ext_row_writer_open(rks_ext_row_writer *writer, const rks_ext_pla
             .is_wait = region->role == RKS_ROLE_MPI_WAIT || region->role == RKS_ROLE_MPI_WAITALL};
     }
     writer->slots[regions].overview = overview + (size_t)RKS_EXT_IDLE * RKS_EXT_OVERVIEW_CELLS;
-    writer->sampler = (rks_ext_sampler){.drafts = writer->drafts, .out = &writer->out};
+    writer->sampler = (rks_ext_sampler){
+        .drafts = writer->drafts, .out = &writer->out, .summary = &writer->summary};
     return RKS_OK;
 }
 

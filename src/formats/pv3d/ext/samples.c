@@ -73,11 +73,30 @@ rks_status rks_ext_sampler_carry(rks_ext_sampler *sampler, uint32_t slice, rks_e
     return settle_before(sampler, awaiting_copies, err);
 }
 
+static void count_changes(rks_ext_sampler *sampler, const uint32_t *counters,
+                          const uint64_t *fields)
+{
+    const rks_ext_latest *sample =
+        &sampler->latest.items[sampler->latest_of_metric[fields[METRIC]] - 1];
+    for (size_t i = 0; i < fields[COUNT]; i++) {
+        rks_type type = (rks_type)fields[PAIRS + 2 * i];
+        double before = rks_value_number(type, sampler->values.items[sample->values + i]);
+        double now = rks_value_number(type, fields[PAIRS + 2 * i + 1]);
+        sampler->summary->counter_changes[counters[i]].rises += now > before;
+        sampler->summary->counter_changes[counters[i]].falls += now < before;
+    }
+}
+
 rks_status rks_ext_sampler_add(rks_ext_sampler *sampler, uint32_t slice, uint64_t time,
                                uint64_t skip, const uint64_t *fields, rks_error *err)
 {
     uint32_t metric = (uint32_t)fields[METRIC];
-    if (!sampler->latest_of_metric[metric]) {
+    const uint32_t *counters = sampler->out->plan->defs->metrics[metric].members;
+    if (sampler->latest_of_metric[metric]) {
+        count_changes(sampler, counters, fields);
+    } else {
+        for (size_t i = 0; i < fields[COUNT]; i++)
+            rks_ext_widen(&sampler->summary->counter_rows[counters[i]], sampler->series.row);
         rks_ext_latest first = {metric, slice, time, sampler->values.count};
         if (!rks_array_reserve(&sampler->values, fields[COUNT]) ||
             !rks_array_push(&sampler->latest, first))
@@ -93,7 +112,6 @@ rks_status rks_ext_sampler_add(rks_ext_sampler *sampler, uint32_t slice, uint64_
         put_sample(sampler, sample->slice, sample, 0);
     put_sample(sampler, slice, sample, skip);
 
-    const uint32_t *counters = sampler->out->plan->defs->metrics[metric].members;
     for (size_t i = 0; sampler->series.level_count && i < fields[COUNT]; i++) {
         double value = rks_value_number((rks_type)fields[PAIRS + 2 * i], fields[PAIRS + 2 * i + 1]);
         RKS_TRY(rks_ext_series_add(&sampler->series, counters[i], time, value, sampler->out, err));

@@ -3,6 +3,7 @@
 #define RKS_FORMATS_PV3D_EXT_SAMPLES_H
 
 #include "formats/pv3d/ext/series.h"
+#include "formats/pv3d/ext/summary.h"
 
 /* The row's latest sample of a metric. */
 typedef struct rks_ext_latest {
@@ -12,10 +13,11 @@ typedef struct rks_ext_latest {
     size_t values; /* where they start in the sampler's */
 } rks_ext_latest;
 
-/* Starts as {0}, but for `drafts` and `out`. */
+/* Starts as {0}, but for `drafts`, `out` and `summary`. */
 typedef struct rks_ext_sampler {
     rks_ext_draft *drafts;
     rks_ext_outlet *out;
+    rks_ext_summary *summary;
     bool is_last_row;
     uint32_t settled;           /* slices before this one get no more from the row */
     uint32_t *latest_of_metric; /* counted from 1 */

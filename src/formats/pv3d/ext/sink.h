@@ -16,6 +16,7 @@ typedef enum rks_ext_layer {
     RKS_EXT_SAMPLES,
     RKS_EXT_SERIES,
     RKS_EXT_MESSAGES,
+    RKS_EXT_UNMATCHED,
     RKS_EXT_FLOWS,
     RKS_EXT_PYRAMID,
     RKS_EXT_OVERVIEW,

@@ -67,6 +67,17 @@ HOT void code_steps(const stretch *now)
     rks_ext_put_coded(&now->draft->fixed[RKS_EXT_CALL_STEP], steps, step, count);
 }
 
+/* Comes before the steps are coded, so that the column's count is the first one's index. */
+static void mark_guessed_ends(const stretch *now)
+{
+    rks_ext_column *fixed = now->draft->fixed;
+    for (size_t n = 0; n < now->steps.count; n++) {
+        if (now->batch.repairs[now->steps.at[n]] != RKS_REPAIR_CLOSED) continue;
+        rks_ext_put_plain(&fixed[RKS_EXT_CALL_GUESSED], fixed[RKS_EXT_CALL_TIME].count + n);
+        ++*now->writer->summary.guessed_ends;
+    }
+}
+
 HOT void enter_mpi(rks_ext_row_writer *writer, const rks_ext_slot *slot, uint64_t time)
 {
     rks_ext_place *at = &writer->at;
@@ -254,6 +265,7 @@ RKS_CLONED rks_status rks_ext_add_stretch(rks_ext_row_writer *writer, const rks_
         batch->repairs ? sort_out(&now, first, end, true) : sort_out(&now, first, end, false);
     add_attributes(&now, first, end, attribute);
     if (writer->out.plan->total.samples) RKS_TRY(add_samples(&now, err));
+    if (batch->repairs) mark_guessed_ends(&now);
     code_steps(&now);
     follow_steps(&now);
     code_events(&now);

@@ -28,11 +28,13 @@ static rks_ext_summary measure(const rks_ext_plan *plan)
     summary.overview_shift = RKS_MAX(time_bits, RKS_EXT_OVERVIEW_BITS) - RKS_EXT_OVERVIEW_BITS;
 
     size_t uses = summary.periods * summary.slots;
+    size_t counters = plan->defs->metric_member_count;
     summary.sum_count = WORDS(uses, rks_ext_use) + WORDS(summary.slots, rks_ext_lengths) +
                         WORDS(ordinals, rks_ext_ordinal) +
-                        WORDS((size_t)RKS_EXT_PLANES * RKS_EXT_OVERVIEW_CELLS, rks_ext_tally);
+                        WORDS((size_t)RKS_EXT_PLANES * RKS_EXT_OVERVIEW_CELLS, rks_ext_tally) +
+                        WORDS(counters, rks_ext_changes) + 1;
     summary.maximum_count =
-        WORDS(uses + summary.slots + ordinals * RKS_EXT_MEASURES, rks_ext_range);
+        WORDS(uses + summary.slots + ordinals * RKS_EXT_MEASURES + counters, rks_ext_range);
     return summary;
 }
 
@@ -55,9 +57,14 @@ rks_status rks_ext_summary_open(rks_ext_summary *summary, const rks_ext_plan *pl
     summary->ordinals = (rks_ext_ordinal *)(summary->lengths + summary->slots);
     summary->overview =
         (rks_ext_tally *)(summary->ordinals + summary->ordinal_count + summary->iteration_count);
+    summary->counter_changes =
+        (rks_ext_changes *)(summary->overview + (size_t)RKS_EXT_PLANES * RKS_EXT_OVERVIEW_CELLS);
+    summary->guessed_ends = summary->sums + summary->sum_count - 1;
     summary->use_rows = (rks_ext_range *)summary->maxima;
     summary->length_ranges = summary->use_rows + uses;
     summary->ordinal_ranges = summary->length_ranges + summary->slots;
+    summary->counter_rows = summary->ordinal_ranges +
+                            (summary->ordinal_count + summary->iteration_count) * RKS_EXT_MEASURES;
     return RKS_OK;
 }
 

@@ -61,6 +61,12 @@ typedef struct rks_ext_ordinal {
 
 enum { RKS_EXT_ENTER, RKS_EXT_LEAVE, RKS_EXT_DURATION, RKS_EXT_GAP, RKS_EXT_MEASURES };
 
+/* How often a counter's reading differed from its row's reading before. */
+typedef struct rks_ext_changes {
+    uint64_t rises;
+    uint64_t falls;
+} rks_ext_changes;
+
 typedef struct rks_ext_drawn {
     uint64_t ticket;
     uint64_t length;
@@ -85,12 +91,15 @@ typedef struct rks_ext_summary {
     rks_ext_lengths *lengths; /* per slot */
     rks_ext_ordinal *ordinals;
     rks_ext_tally *overview; /* per plane */
+    rks_ext_changes *counter_changes;
+    uint64_t *guessed_ends; /* one value */
 
     uint64_t *maxima;
     size_t maximum_count;
     rks_ext_range *use_rows;
     rks_ext_range *length_ranges;
     rks_ext_range *ordinal_ranges; /* per ordinal and measure */
+    rks_ext_range *counter_rows;
 
     uint8_t *rarity; /* per slot: one length in 2^rarity is drawn for the quantiles */
     RKS_ARRAY(rks_ext_drawn) drawn;

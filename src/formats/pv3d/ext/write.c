@@ -16,6 +16,20 @@ typedef struct extensions {
     rks_ext_table directory;
 } extensions;
 
+/* How far apart the corrections of the rows' clocks lie. */
+static uint64_t clock_spread(const rks_ext_plan *plan)
+{
+    const int64_t *shifts = rks_trace_shifts(plan->trace);
+    if (!shifts || plan->rows == 0) return 0;
+    int64_t least = shifts[0];
+    int64_t most = shifts[0];
+    for (uint32_t location = 1; location < plan->rows; location++) {
+        least = RKS_MIN(least, shifts[location]);
+        most = RKS_MAX(most, shifts[location]);
+    }
+    return (uint64_t)most - (uint64_t)least;
+}
+
 static void describe(extensions *out)
 {
     const rks_ext_plan *plan = &out->plan;
@@ -27,6 +41,14 @@ static void describe(extensions *out)
     size_t length;
     const char *title = rks_path_title(rks_trace_file(plan->trace), &length);
     rks_ext_add_text(table, "source", title, length);
+    static const struct {
+        const char *name;
+        const char *property;
+    } texts[] = {{"missing", "RANKSCOPE::MISSING"}, {"collective_io", "RANKSCOPE::COLLECTIVE_IO"}};
+    for (size_t i = 0; i < RKS_COUNT(texts); i++) {
+        const char *text = rks_defs_property(defs, texts[i].property);
+        if (*text) rks_ext_add_text(table, texts[i].name, text, strlen(text));
+    }
 
     /* A zero absurdly far before the events would only give every label the same leading digits. */
     uint64_t zero = defs->origin - plan->origin;
@@ -50,6 +72,9 @@ static void describe(extensions *out)
         {"events", plan->total.events},
         {"messages", out->messages.matched},
         {"unmatched", out->messages.unmatched_sends + out->messages.unmatched_receives},
+        {"unmatched_sends", out->messages.unmatched_sends},
+        {"guessed_ends", *out->summary.guessed_ends},
+        {"clock_spread", clock_spread(plan)},
     };
     for (size_t i = 0; i < RKS_COUNT(facts); i++)
         rks_ext_add_number(table, facts[i].name, RKS_EXT_UNSIGNED, facts[i].value);
