@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
-#include "formats/pmon/gunzip.h"
+#include "base/gunzip.h"
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
@@ -88,6 +88,7 @@ static rks_status check_failure(const rks_pmon_source *source, rks_error *err)
 static rks_status start_reading(rks_pmon_source *source, rks_error *err)
 {
     RKS_TRY(rks_gunzip_open(source->ctx, source->path, &source->file, err));
+    if (source->ctx) rks_progress_begin(source->ctx, "Reading", rks_gunzip_file_size(source->file));
     source->block = malloc(BLOCK_BYTES);
     if (!source->block) return rks_fail_memory(err);
     source->unread = read_block(source);

@@ -1,4 +1,4 @@
-#include "formats/pmon/gunzip.h"
+#include "base/gunzip.h"
 
 #include "base/array.h"
 #include "base/file.h"
@@ -58,7 +58,6 @@ rks_status rks_gunzip_open(rks_context *ctx, const char *path, rks_gunzip **out,
     file->path = path;
     file->fd = fd;
     file->size = size;
-    if (ctx) rks_progress_begin(ctx, "Reading", size);
     rks_status status = begin_member(file, 0, &file->is_gzip, err);
     if (status == RKS_OK)
         *out = file;
@@ -106,6 +105,11 @@ rks_status rks_gunzip_read(rks_gunzip *file, void *bytes, size_t capacity, size_
         *size = filled;
     }
     return RKS_OK;
+}
+
+uint64_t rks_gunzip_file_size(const rks_gunzip *file)
+{
+    return file->size;
 }
 
 const char *rks_gunzip_damage(const rks_gunzip *file)
