@@ -29,7 +29,10 @@ enum { RKS_RAW_ANY = -1, RKS_RAW_NOBODY = -2, RKS_RAW_THIS_ROOT = -3 };
  * `path`, except details. Peers are ranks within `object`, or within the remote group of an
  * intercommunicator. A call to or from MPI_PROC_NULL, or one that failed, is a plain CALL. */
 typedef enum rks_raw_kind {
-    RKS_RAW_CALL,  /* `object` and `peer` if it has them, as MPI_Win_lock does; else 0 and NOBODY */
+    /* `object` and `peer` if it has them, else 0 and NOBODY. MPI_Win_lock has tag 1 if it is
+     * exclusive. MPI_Win_post and MPI_Win_start have a CALL as detail, whose object is the GROUP.
+     */
+    RKS_RAW_CALL,
     RKS_RAW_SEND,  /* object, peer, tag, bytes */
     RKS_RAW_RECV,  /* the same, as received; while the call is open, as asked for */
     RKS_RAW_PROBE, /* like RECV, but the message stays */
@@ -49,7 +52,8 @@ typedef enum rks_raw_kind {
 
     /* `count` failed tests or probes from one path between start and end, which took about `ns` in
      * all. The rest of the span is the program's own time. Other paths that polled in the same span
-     * follow as details, which have a path. */
+     * follow as details, which have a path. Object, peer, tag and request are those of the first
+     * probe, or of the first request tested. */
     RKS_RAW_POLLS,
     RKS_RAW_ONE_SIDED, /* object: the window; peer; bytes put; received: bytes fetched */
     /* object: a FILE or MPI_FILE; bytes; see WRITES. tag: as for COLLECTIVE, or ANY if it is not
@@ -153,6 +157,7 @@ typedef enum rks_raw_object_kind {
     RKS_RAW_COMMUNICATOR,
     RKS_RAW_WINDOW,
     RKS_RAW_MPI_FILE,
+    RKS_RAW_GROUP,
     RKS_RAW_FILE, /* has only a name */
 } rks_raw_object_kind;
 
