@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <utf8proc.h>
 
 char *rks_format(const char *format, ...)
@@ -41,14 +42,29 @@ void rks_put_json_string(FILE *stream, const char *text)
     fputc_unlocked('"', stream);
 }
 
+static bool is_unprintable(uint32_t c)
+{
+    return c < ' ' || (c >= 0x7F && c < 0xA0) || c == 0xFFFD;
+}
+
 void rks_put_csv_text(FILE *stream, const char *text)
+{
+    rks_put_csv_text_for(stream, text, stream);
+}
+
+void rks_put_csv_text_for(FILE *stream, const char *text, FILE *destination)
 {
     bool formula = *text && strchr("=+-@\t\r", *text);
     bool quoted = formula || text[strcspn(text, ",;\"\r\n\t")];
     if (quoted) fputs(formula ? "\"'" : "\"", stream);
-    for (; *text; text++) {
-        if (*text == '"') fputc_unlocked('"', stream);
-        fputc_unlocked(*text, stream);
+    while (*text) {
+        const char *start = text;
+        uint32_t c = rks_text_next(&text);
+        if (c == '"') fputc_unlocked('"', stream);
+        if (is_unprintable(c) && isatty(fileno(destination)))
+            fputc_unlocked('?', stream);
+        else
+            fwrite_unlocked(start, 1, (size_t)(text - start), stream);
     }
     if (quoted) fputc_unlocked('"', stream);
 }
@@ -58,7 +74,7 @@ void rks_put_printable(FILE *stream, const char *text)
     while (*text) {
         const char *start = text;
         uint32_t c = rks_text_next(&text);
-        if (c < ' ' || (c >= 0x7F && c < 0xA0) || c == 0xFFFD)
+        if (is_unprintable(c))
             fputc_unlocked('?', stream);
         else
             fwrite_unlocked(start, 1, (size_t)(text - start), stream);

@@ -13,8 +13,11 @@ uint32_t rks_text_next(const char **text);
 
 /* A quoted JSON string in ASCII, for documents that are streamed. */
 void rks_put_json_string(FILE *stream, const char *text);
-/* One CSV cell, quoted where needed and never taken for a formula. */
+/* One CSV cell, quoted where needed and never taken for a formula. On a terminal it is printable.
+ */
 void rks_put_csv_text(FILE *stream, const char *text);
+/* The same into a buffer, whose bytes will later go to `destination`. */
+void rks_put_csv_text_for(FILE *stream, const char *text, FILE *destination);
 /* For a terminal or a line-based format: control characters become '?'. */
 void rks_put_printable(FILE *stream, const char *text);
 

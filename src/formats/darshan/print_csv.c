@@ -24,7 +24,7 @@ static rks_status set_tail(rks_darshan_printing *printing, const rks_darshan_rec
     if (!tail) return rks_fail_memory(err);
     for (size_t i = printing->dxt ? 0 : 1; i < RKS_COUNT(cells); i++) {
         fputc(',', tail);
-        rks_put_csv_text(tail, cells[i]);
+        rks_put_csv_text_for(tail, cells[i], printing->out.stream);
     }
     fputc('\n', tail);
     long size = ftell(tail);
