@@ -11,18 +11,18 @@ static int run(cli_session *session, int argc, char **argv)
     };
     const cli_syntax syntax = {
         "convert",
-        "INPUT",
+        "INPUT...",
         "Writes a PV3D file from an OTF2 trace, a Darshan log or a PerfMon file. 'view' opens such "
         "a file at once, so a batch job can do the converting.",
         flags,
         RKS_JOB_CONVERT,
         1,
-        1};
+        SIZE_MAX};
     int code = cli_parse(session, &syntax, argc, argv);
     if (code != CLI_GO_ON) return code;
     rks_report *summary;
-    rks_status status =
-        rks_convert(session->ctx, session->args[0], output, &summary, &session->err);
+    rks_status status = rks_convert_run(session->ctx, session->args, session->arg_count, output,
+                                        &summary, &session->err);
     return cli_finish_report(session, status, summary, &forms);
 }
 

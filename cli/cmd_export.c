@@ -10,17 +10,17 @@ static int run(cli_session *session, int argc, char **argv)
         {0},
     };
     const cli_syntax syntax = {"export",
-                               "INPUT --to FORMAT -o PATH",
+                               "INPUT... --to FORMAT -o PATH",
                                "Writes a picture, a static web site, or a file for another tool.",
                                flags,
                                RKS_JOB_EXPORT,
                                1,
-                               1};
+                               SIZE_MAX};
     int code = cli_parse(session, &syntax, argc, argv);
     if (code != CLI_GO_ON) return code;
     if (!format || !output) return cli_misuse(session, "export needs --to FORMAT and -o PATH");
-    return cli_finish(session,
-                      rks_export(session->ctx, session->args[0], format, output, &session->err));
+    return cli_finish(session, rks_export_run(session->ctx, session->args, session->arg_count,
+                                              format, output, &session->err));
 }
 
 const cli_command cli_export = {"export", 60, "write a picture, a site or another tool's format",

@@ -1,7 +1,8 @@
 /* The jobs behind the commands. An input's kind comes from its content: an OTF2 trace (folder or
  * anchor), a PV3D file, a Darshan log or a PerfMon file. Options come from the context.
  *
- * A job that fails leaves no output behind and an older one untouched. */
+ * A job that fails leaves no output behind and an older one untouched. No job replaces a file
+ * of its inputs, or measured data that it would recognise: that fails with RKS_ERR_USAGE. */
 #ifndef RANKSCOPE_JOBS_H
 #define RANKSCOPE_JOBS_H
 
@@ -35,6 +36,10 @@ RKS_API const rks_option *rks_option_at(rks_job job, size_t index);
 RKS_API RKS_NODISCARD rks_status rks_convert(rks_context *ctx, const char *input,
                                              const char *output, rks_report **summary,
                                              rks_error *err);
+/* The same for a run that is several files, such as a Chrome trace for each rank. */
+RKS_API RKS_NODISCARD rks_status rks_convert_run(rks_context *ctx, const char *const *inputs,
+                                                 size_t count, const char *output,
+                                                 rks_report **summary, rks_error *err);
 
 /* Says what an input holds. The caller owns each report below: see rks_report_close(). */
 RKS_API RKS_NODISCARD rks_status rks_info(rks_context *ctx, const char *input, rks_report **out,
@@ -51,6 +56,10 @@ RKS_API RKS_NODISCARD rks_status rks_diff(rks_context *ctx, const char *const *i
 /* Writes `format`: "png", "site", "perfetto", "callgrind", "csv" or "otf2". */
 RKS_API RKS_NODISCARD rks_status rks_export(rks_context *ctx, const char *input, const char *format,
                                             const char *output, rks_error *err);
+/* The same for a run that is several files. */
+RKS_API RKS_NODISCARD rks_status rks_export_run(rks_context *ctx, const char *const *inputs,
+                                                size_t count, const char *format,
+                                                const char *output, rks_error *err);
 
 /* Writes a simulated OTF2 trace with an idle wave into a new folder. */
 RKS_API RKS_NODISCARD rks_status rks_demo(rks_context *ctx, const char *folder, rks_error *err);

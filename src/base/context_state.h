@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/array.h"
 #include "base/context.h"
+#include "base/output.h"
 #include <pthread.h>
 #include <rankscope/team.h>
 #include <stdatomic.h>
@@ -33,6 +34,9 @@ struct rks_context {
     const rks_context *parent; /* whose cancellation counts too */
     atomic_bool cancelled;
     atomic_bool damaged;
+
+    rks_output_guard_fn *guard;
+    const void *guard_user;
 
     const rks_transport *transport;
     bool peer_failed;

@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/text.h"
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -72,6 +73,21 @@ rks_status rks_file_load(const char *path, uint64_t limit, char **bytes, size_t 
     *bytes = text;
     if (size) *size = length;
     return RKS_OK;
+}
+
+rks_status rks_folder_each_file(const char *folder, rks_file_fn *visit, void *user, rks_error *err)
+{
+    DIR *listing = opendir(folder);
+    if (!listing) return errno == ENOMEM ? rks_fail_memory(err) : RKS_OK;
+    rks_status status = RKS_OK;
+    for (const struct dirent *entry; status == RKS_OK && (entry = readdir(listing));) {
+        char path[PATH_MAX];
+        if (entry->d_name[0] != '.' &&
+            snprintf(path, sizeof path, "%s/%s", folder, entry->d_name) < (int)sizeof path)
+            status = visit(user, path, err);
+    }
+    closedir(listing);
+    return status;
 }
 
 bool rks_is_folder(const char *path)

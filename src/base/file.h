@@ -17,6 +17,11 @@ rks_status rks_file_write_at(int fd, const char *name, uint64_t offset, const vo
 rks_status rks_file_load(const char *path, uint64_t limit, char **bytes, size_t *size,
                          rks_error *err);
 
+typedef rks_status rks_file_fn(void *user, const char *path, rks_error *err);
+/* Visits what a folder holds, in no order, but not hidden names and not what lies deeper. A folder
+ * that cannot be listed holds nothing. */
+rks_status rks_folder_each_file(const char *folder, rks_file_fn *visit, void *user, rks_error *err);
+
 bool rks_is_folder(const char *path);
 /* Creates a folder and its missing parents. */
 rks_status rks_folder_create(const char *path, unsigned mode, rks_error *err);

@@ -1,18 +1,21 @@
 #include "base/output.h"
 
+#include "base/context_state.h"
 #include "base/file.h"
 #include "base/team.h"
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { STREAM_BUFFER = 1 << 18 };
+enum { STREAM_BUFFER = 1 << 18, MOST_LINKS = 40 };
 
 typedef enum staging_kind {
     DIRECT,  /* a pipe or device, or another process's file: nothing to rename or remove */
@@ -99,14 +102,56 @@ static rks_status attach(rks_output *output, int fd, rks_error *err)
     return RKS_OK;
 }
 
+/* The number of the descriptor that `path` stands for, or -1. Such names are links that lead
+ * through /proc/PID/fd. Following that last link would give the file behind the descriptor. */
+static int descriptor_named(const char *path)
+{
+    if (strcmp(path, "-") == 0) return STDOUT_FILENO;
+    char link[PATH_MAX];
+    snprintf(link, sizeof link, "%s", path);
+    for (int hops = 0; hops < MOST_LINKS; hops++) {
+        char target[PATH_MAX] = "";
+        if (readlink(link, target, sizeof target - 1) <= 0) break;
+        char *name = basename(link);
+        char *end;
+        long number = strtol(name, &end, 10);
+        bool is_number = !*end;
+        size_t room = sizeof link - (size_t)(name - link);
+        struct statfs disk;
+        snprintf(name, room, ".");
+        if (is_number && statfs(link, &disk) == 0 && disk.f_type == PROC_SUPER_MAGIC)
+            return (int)number;
+        snprintf(*target == '/' ? link : name, *target == '/' ? sizeof link : room, "%s", target);
+    }
+    return -1;
+}
+
+bool rks_output_is_stream(const char *path)
+{
+    struct stat file;
+    return descriptor_named(path) >= 0 ||
+           (stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode));
+}
+
+/* A copy of our own descriptor shares its position, so that what others write next comes after. */
+static int open_stream(const char *path)
+{
+    int fd = descriptor_named(path);
+    struct stat named;
+    struct stat ours;
+    bool is_ours =
+        strcmp(path, "-") == 0 || (fd >= 0 && stat(path, &named) == 0 && fstat(fd, &ours) == 0 &&
+                                   named.st_dev == ours.st_dev && named.st_ino == ours.st_ino);
+    if (is_ours) return fcntl(fd, F_DUPFD_CLOEXEC, 3);
+    return open(path, O_WRONLY | O_CLOEXEC | (fd >= 0 ? O_APPEND : 0));
+}
+
 static rks_status open_file(rks_output *output, bool needs_name, rks_error *err)
 {
     struct stat old;
     bool exists = stat(output->name, &old) == 0;
-    if (strcmp(output->name, "-") == 0)
-        return attach(output, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), err);
-    if (exists && !S_ISREG(old.st_mode))
-        return attach(output, open(output->name, O_WRONLY | O_CLOEXEC), err);
+    if (rks_output_is_stream(output->name) || (exists && S_ISDIR(old.st_mode)))
+        return attach(output, open_stream(output->name), err);
     RKS_TRY(attach(output, open_staging(output, needs_name), err));
     if (exists) fchmod(output->fd, old.st_mode & 0777);
     return RKS_OK;
@@ -156,9 +201,10 @@ static bool is_absent_or_empty(const char *path)
 
 static rks_status open_folder(rks_output *output, rks_error *err)
 {
-    if (strcmp(output->name, "-") == 0)
+    if (descriptor_named(output->name) >= 0)
         return rks_fail(err, RKS_ERR_USAGE,
-                        "-: this output is several files, not a stream; name a new folder");
+                        "%s: this output is several files, not a stream; name a new folder",
+                        output->name);
     if (!is_absent_or_empty(output->target))
         return rks_fail(err, RKS_ERR_IO, "%s: exists already; remove it or name a new folder",
                         output->name);
@@ -258,12 +304,13 @@ void rks_output_close(rks_output *output)
     free(output);
 }
 
-rks_status rks_output_check_distinct(const char *input, const char *output, rks_error *err)
+void rks_output_set_guard(rks_context *ctx, rks_output_guard_fn *guard, const void *user)
 {
-    struct stat in;
-    struct stat out;
-    if (stat(input, &in) == 0 && stat(output, &out) == 0 && in.st_dev == out.st_dev &&
-        in.st_ino == out.st_ino)
-        return rks_fail(err, RKS_ERR_USAGE, "%s: is the input; name another output", output);
-    return RKS_OK;
+    ctx->guard = guard;
+    ctx->guard_user = user;
+}
+
+rks_status rks_output_check(const rks_context *ctx, const char *path, rks_error *err)
+{
+    return ctx->guard ? ctx->guard(ctx->guard_user, path, err) : RKS_OK;
 }

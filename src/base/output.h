@@ -7,7 +7,10 @@
 
 typedef struct rks_output rks_output;
 
-/* A device or pipe, and "-" for standard output, are written directly and in order only. */
+/* Whether `path` is written directly and in order only: a device, a pipe, "-" for standard output,
+ * or a name for an open descriptor such as /dev/stdout, wherever that leads. */
+bool rks_output_is_stream(const char *path);
+
 rks_status rks_output_begin(const char *path, rks_output **out, rks_error *err);
 /* One file that every process of the team writes parts of. Its commit is a team step too. */
 rks_status rks_output_begin_shared(rks_context *ctx, const char *path, rks_output **out,
@@ -31,7 +34,11 @@ rks_status rks_output_commit(rks_output *output, rks_error *err);
 /* Removes whatever was not committed. */
 void rks_output_close(rks_output *output);
 
-/* Fails with RKS_ERR_USAGE if writing `output` would replace `input`. */
-rks_status rks_output_check_distinct(const char *input, const char *output, rks_error *err);
+/* Only the job knows what an output must not replace, and sometimes only the writer knows the
+ * output's full name. So a job sets its guard on the context while it runs (NULL removes it), and
+ * such a writer asks through rks_output_check(). */
+typedef rks_status rks_output_guard_fn(const void *user, const char *path, rks_error *err);
+void rks_output_set_guard(rks_context *ctx, rks_output_guard_fn *guard, const void *user);
+rks_status rks_output_check(const rks_context *ctx, const char *path, rks_error *err);
 
 #endif

@@ -1,11 +1,10 @@
 #include "formats/otf2/export.h"
-#include "base/output.h"
 #include "export/callgrind.h"
 #include "export/csv.h"
 #include "export/perfetto.h"
 #include "export/png.h"
 #include "jobs/export.h"
-#include "jobs/options.h"
+#include "jobs/guard.h"
 #include <strings.h>
 
 static const struct trace_exporter {
@@ -16,15 +15,7 @@ static const struct trace_exporter {
     {"csv", rks_export_csv}, {"otf2", rks_export_otf2},         {0},
 };
 
-rks_status rks_export_prepare(rks_context *ctx, const char *input, const char *output,
-                              const rks_kind **kind, rks_error *err)
-{
-    RKS_TRY(rks_kind_of(input, kind, err));
-    RKS_TRY(rks_options_check(ctx, kind, 1, err));
-    return rks_output_check_distinct(input, output, err);
-}
-
-rks_status rks_export_format(rks_context *ctx, const char *input, const char *format,
+rks_status rks_export_format(rks_context *ctx, const rks_input *input, const char *format,
                              const char *output, rks_error *err)
 {
     const struct trace_exporter *general = trace_exporters;
@@ -34,13 +25,13 @@ rks_status rks_export_format(rks_context *ctx, const char *input, const char *fo
         return rks_fail(err, RKS_ERR_USAGE,
                         "--to %s: give one of png, site, perfetto, callgrind, csv, otf2", format);
 
-    const rks_kind *kind;
-    RKS_TRY(rks_export_prepare(ctx, input, output, &kind, err));
-    for (const rks_exporter *own = kind->exporters; own && own->format; own++)
-        if (strcasecmp(own->format, format) == 0) return own->write(ctx, input, output, err);
+    RKS_TRY(rks_guard_check(&(rks_guard){ctx, input, general->format}, output, err));
+    for (const rks_exporter *own = input->kind->exporters; own && own->format; own++)
+        if (input->count == 1 && strcasecmp(own->format, format) == 0)
+            return own->write(ctx, input->paths[0], output, err);
 
     rks_trace *trace;
-    RKS_TRY(rks_input_open_trace(ctx, input, &trace, err));
+    RKS_TRY(rks_input_open_joined(ctx, input->paths, input->count, &trace, err));
     rks_status status = general->write(ctx, trace, output, err);
     rks_trace_close(trace);
     return status;

@@ -57,5 +57,6 @@ static rks_status info(rks_context *ctx, const char *const *paths, size_t count,
 const rks_kind rks_otf2_kind = {.name = "trace",
                                 .noun = "an OTF2 trace",
                                 .matches = matches,
+                                .each_file = rks_otf2_each_file,
                                 .open_trace = rks_otf2_open,
                                 .info = info};

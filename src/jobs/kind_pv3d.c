@@ -138,8 +138,20 @@ done:
     return st;
 }
 
+static bool is_made_from(const char *path, const char *const *sources, size_t count)
+{
+    rks_pv3d_file *file;
+    if (count != 1 || rks_pv3d_open(path, 0, &file, NULL) != RKS_OK) return false;
+    const char *source = rks_pv3d_text(json_object_object_get(file->header, "options"), "anchor");
+    bool is_named = strcmp(basename(source), basename(sources[0])) == 0;
+    rks_pv3d_close(file);
+    return is_named;
+}
+
 const rks_kind rks_pv3d_kind = {.name = "trace",
                                 .noun = "a PV3D file",
                                 .matches = matches,
                                 .open_trace = open_trace,
-                                .info = info};
+                                .info = info,
+                                .written_as = "pv3d",
+                                .is_made_from = is_made_from};

@@ -49,14 +49,38 @@ rks_status rks_kind_of(const char *path, const rks_kind **kind, rks_error *err)
                     path);
 }
 
-rks_status rks_input_open_trace(rks_context *ctx, const char *path, rks_trace **out, rks_error *err)
+rks_status rks_kind_each_file(const rks_kind *kind, const char *path, rks_file_fn *visit,
+                              void *user, rks_error *err)
+{
+    return kind->each_file ? kind->each_file(path, visit, user, err) : visit(user, path, err);
+}
+
+static rks_status open_by_kind(rks_context *ctx, const char *const *paths, size_t count,
+                               rks_trace **out, rks_error *err)
 {
     const rks_kind *kind;
-    *out = NULL;
-    RKS_TRY(rks_kind_of(path, &kind, err));
+    if (count == 0) return rks_fail(err, RKS_ERR_USAGE, "name an input");
+    RKS_TRY(rks_kind_of(paths[0], &kind, err));
     if (!kind->open_trace)
-        return rks_fail(err, RKS_ERR_FORMAT, "%s: %s has no timeline", path, kind->noun);
-    RKS_TRY(kind->open_trace(ctx, path, out, err));
+        return rks_fail(err, RKS_ERR_FORMAT, "%s: %s has no timeline", paths[0], kind->noun);
+    if (count == 1) return kind->open_trace(ctx, paths[0], out, err);
+    if (kind->open_joined) return kind->open_joined(ctx, paths, count, out, err);
+    return rks_fail(err, RKS_ERR_USAGE,
+                    "%s is %s, so give one input only; 'diff' compares several, and 'view' shows "
+                    "them together",
+                    paths[0], kind->noun);
+}
+
+rks_status rks_input_open_trace(rks_context *ctx, const char *path, rks_trace **out, rks_error *err)
+{
+    return rks_input_open_joined(ctx, &path, 1, out, err);
+}
+
+rks_status rks_input_open_joined(rks_context *ctx, const char *const *paths, size_t count,
+                                 rks_trace **out, rks_error *err)
+{
+    *out = NULL;
+    RKS_TRY(open_by_kind(ctx, paths, count, out, err));
     rks_status status =
         rks_setting(ctx, "align-clocks") ? rks_trace_align_clocks(ctx, *out, err) : RKS_OK;
     if (status != RKS_OK) {

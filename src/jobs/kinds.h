@@ -3,6 +3,7 @@
 #define RKS_JOBS_KINDS_H
 
 #include "base/context.h"
+#include "base/file.h"
 #include "report/tree.h"
 
 typedef struct rks_trace rks_trace;
@@ -30,7 +31,12 @@ typedef struct rks_kind {
     const char *noun; /* for messages: "a Darshan log" */
     /* True also for a damaged or too old input, so that its reader can say what is wrong. */
     bool (*matches)(const rks_probe *probe);
+    /* Visits every file that makes up the input at `path`. NULL: that is `path` alone. */
+    rks_status (*each_file)(const char *path, rks_file_fn *visit, void *user, rks_error *err);
     rks_open_trace_fn *open_trace;
+    /* Opens several paths as the trace of one run. NULL: each path is a run of its own. */
+    rks_status (*open_joined)(rks_context *ctx, const char *const *paths, size_t count,
+                              rks_trace **out, rks_error *err);
     rks_describe_fn *info;
     /* NULL: the analysis of the trace. The Darshan kind also gets the call with no paths. */
     rks_describe_fn *explain;
@@ -39,6 +45,11 @@ typedef struct rks_kind {
     const rks_exporter *exporters;
     /* Options that only this kind reads, ending with {0}. */
     const rks_option *options;
+    /* The output format that gives a file of this kind, and so may replace one; or NULL. */
+    const char *written_as;
+    /* Optional: whether `file` was evidently written from `paths`, so that nothing is lost when it
+     * is written from them again. */
+    bool (*is_made_from)(const char *file, const char *const *paths, size_t count);
 } rks_kind;
 
 extern const rks_kind rks_otf2_kind;
@@ -50,8 +61,14 @@ extern const rks_kind *const rks_kinds[];
 
 rks_status rks_kind_of(const char *path, const rks_kind **kind, rks_error *err);
 
+rks_status rks_kind_each_file(const rks_kind *kind, const char *path, rks_file_fn *visit,
+                              void *user, rks_error *err);
+
 /* Opens any input as a trace, with "align-clocks" applied. */
 rks_status rks_input_open_trace(rks_context *ctx, const char *path, rks_trace **out,
                                 rks_error *err);
+/* The same for one run that may be given as several paths of one kind. */
+rks_status rks_input_open_joined(rks_context *ctx, const char *const *paths, size_t count,
+                                 rks_trace **out, rks_error *err);
 
 #endif

@@ -1,9 +1,6 @@
 #include "serve/identity.h"
 
 #include "base/array.h"
-#include "formats/otf2/archive.h"
-#include <dirent.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,31 +16,14 @@ static void add(XXH128_hash_t *sum, const char *name, const void *bytes, size_t 
 }
 
 /* The device is left out, because it differs between the login nodes of one cluster. */
-static void add_file(XXH128_hash_t *sum, int folder, const char *path)
+static rks_status add_file(void *sum, const char *path, rks_error *err)
 {
+    (void)err;
     struct stat file;
-    if (fstatat(folder, path, &file, 0) != 0) return;
+    if (stat(path, &file) != 0) return RKS_OK;
     uint64_t facts[] = {file.st_ino,          file.st_size,        file.st_mtim.tv_sec,
                         file.st_mtim.tv_nsec, file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
     add(sum, basename(path), facts, sizeof facts);
-}
-
-/* NAME.otf2, NAME.def and all that is in NAME/. */
-static rks_status add_trace(XXH128_hash_t *sum, const char *input, rks_error *err)
-{
-    char *anchor;
-    RKS_TRY(rks_otf2_find_anchor(input, &anchor, err));
-    add_file(sum, AT_FDCWD, anchor);
-    char *suffix = strrchr(anchor, '.');
-    memcpy(suffix, ".def", sizeof ".def");
-    add_file(sum, AT_FDCWD, anchor);
-    *suffix = '\0';
-    DIR *folder = opendir(anchor);
-    free(anchor);
-    if (!folder) return RKS_OK;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (entry->d_name[0] != '.') add_file(sum, dirfd(folder), entry->d_name);
-    closedir(folder);
     return RKS_OK;
 }
 
@@ -54,7 +34,7 @@ static void add_option(XXH128_hash_t *sum, const rks_context *ctx, const char *n
     for (size_t i = 0; (value = rks_setting_at(ctx, name, i)); i++) {
         XXH64_hash_t placed = XXH3_64bits_withSeed(value, strlen(value), i);
         add(sum, name, &placed, sizeof placed);
-        add_file(sum, AT_FDCWD, value);
+        add_file(sum, value, NULL);
     }
 }
 
@@ -62,10 +42,7 @@ rks_status rks_identity_of(const rks_context *ctx, const rks_kind *kind, const c
                            rks_identity *identity, rks_error *err)
 {
     XXH128_hash_t sum = {0};
-    if (kind == &rks_otf2_kind)
-        RKS_TRY(add_trace(&sum, input, err));
-    else
-        add_file(&sum, AT_FDCWD, input);
+    RKS_TRY(rks_kind_each_file(kind, input, add_file, &sum, err));
     if (!sum.low64 && !sum.high64)
         return rks_fail(err, RKS_ERR_IO, "%s: cannot be read, or was just removed", input);
 

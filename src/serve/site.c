@@ -67,15 +67,15 @@ static rks_status fill(rks_context *ctx, rks_shown *shown, const char *folder, r
     return status;
 }
 
-static rks_status export_site(rks_context *ctx, const char *input, const char *folder,
+static rks_status export_site(rks_context *ctx, const rks_input *input, const char *folder,
                               rks_error *err)
 {
     if (rks_setting(ctx, "begin") || rks_setting(ctx, "end") || rks_setting(ctx, "ranks"))
         return rks_fail(err, RKS_ERR_USAGE,
                         "a site shows a whole input; for a part, export it with --to otf2 first");
-    rks_shown shown = {.input = input};
+    rks_shown shown = {.input = input->paths[0], .kind = input->kind};
     rks_output *output;
-    RKS_TRY(rks_export_prepare(ctx, input, folder, &shown.kind, err));
+    if (input->count > 1) return rks_fail(err, RKS_ERR_USAGE, "a site shows one input");
     RKS_TRY(rks_output_begin_folder(folder, &output, err));
     rks_status status = fill(ctx, &shown, rks_output_staging(output), err);
     if (status == RKS_OK) status = rks_output_commit(output, err);
@@ -86,6 +86,15 @@ static rks_status export_site(rks_context *ctx, const char *input, const char *f
 rks_status rks_export(rks_context *ctx, const char *input, const char *format, const char *output,
                       rks_error *err)
 {
-    return strcasecmp(format, "site") == 0 ? export_site(ctx, input, output, err)
-                                           : rks_export_format(ctx, input, format, output, err);
+    return rks_export_run(ctx, &input, 1, format, output, err);
+}
+
+rks_status rks_export_run(rks_context *ctx, const char *const *inputs, size_t count,
+                          const char *format, const char *output, rks_error *err)
+{
+    rks_input input;
+    if (count == 0) return rks_fail(err, RKS_ERR_USAGE, "name an input");
+    RKS_TRY(rks_input_open(ctx, inputs, count, &input, err));
+    return strcasecmp(format, "site") == 0 ? export_site(ctx, &input, output, err)
+                                           : rks_export_format(ctx, &input, format, output, err);
 }

@@ -5,6 +5,7 @@
 
 static const char *converted(const char *input, rks_darshan_conversion conversion)
 {
+    remove(test_path("converted"));
     assert_ok(rks_darshan_convert(test_context(""), input, test_path("converted"), &conversion,
                                   &test_err));
     return test_path("converted");
@@ -13,6 +14,7 @@ static const char *converted(const char *input, rks_darshan_conversion conversio
 static const char *merged(const char *first, const char *second, unsigned flags)
 {
     const char *inputs[] = {first, second};
+    remove(test_path("merged"));
     assert_ok(
         rks_darshan_merge(test_context(""), inputs, 2, test_path("merged"), flags, 0, &test_err));
     return test_path("merged");

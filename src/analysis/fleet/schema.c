@@ -1,5 +1,9 @@
 #include "analysis/fleet/schema.h"
 
+#include "base/file.h"
+#include <endian.h>
+#include <unistd.h>
+
 #include <stddef.h>
 
 const char *const rks_fleet_schema[] = {
@@ -60,3 +64,14 @@ const char *const rks_fleet_schema[] = {
     "END",
     NULL,
 };
+
+bool rks_fleet_is_store(const char *path)
+{
+    enum { APPLICATION_ID_AT = 68 }; /* in SQLite's header */
+    int fd;
+    uint32_t id = 0;
+    if (rks_file_open(path, &fd, NULL, NULL) != RKS_OK) return false;
+    bool has_id = rks_file_read_at(fd, path, APPLICATION_ID_AT, &id, sizeof id, NULL) == RKS_OK;
+    close(fd);
+    return has_id && be32toh(id) == RKS_FLEET_APPLICATION;
+}

@@ -3,9 +3,14 @@
 #define RKS_ANALYSIS_FLEET_SCHEMA_H
 
 /* The application id reads "RKSF". */
+#include <stdbool.h>
+
 enum { RKS_FLEET_APPLICATION = 0x524B5346, RKS_FLEET_VERSION = 1 };
 
 /* The statements that make a store, ending with NULL. */
 extern const char *const rks_fleet_schema[];
+
+/* Whether a file starts like a store, of any version. */
+bool rks_fleet_is_store(const char *path);
 
 #endif

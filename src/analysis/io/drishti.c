@@ -257,10 +257,7 @@ static void show_codes(const tally *all)
 static rks_status write_csv(const tally *all, const char *path, rks_error *err)
 {
     const rks_io_job *job = all->page->job;
-    const char *config = rks_setting(all->page->ctx, "config");
-    if (config) RKS_TRY(rks_output_check_distinct(config, path, err));
-    for (size_t i = 0; i < job->log_count; i++)
-        RKS_TRY(rks_output_check_distinct(job->logs[i].path, path, err));
+    RKS_TRY(rks_output_check(all->page->ctx, path, err));
     rks_output *output;
     RKS_TRY(rks_output_begin(path, &output, err));
     FILE *stream = rks_output_stream(output);

@@ -178,6 +178,16 @@ static rks_status add_input(const char *path, rks_io_found *found, rks_error *er
     return RKS_OK;
 }
 
+rks_status rks_io_each_log(const char *folder, rks_file_fn *visit, void *user, rks_error *err)
+{
+    rks_io_found found = {0};
+    rks_status status = add_input(folder, &found, err);
+    for (size_t i = 0; i < found.paths.count && status == RKS_OK; i++)
+        status = visit(user, found.paths.items[i], err);
+    rks_io_found_release(&found);
+    return status;
+}
+
 static rks_status keep_distinct(rks_context *ctx, rks_io_found *found, rks_error *err)
 {
     const char **paths = found->paths.items;

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/array.h"
 #include "base/context.h"
+#include "base/file.h"
 
 /* Starts as {0}. */
 typedef struct rks_io_found {
@@ -14,6 +15,7 @@ typedef struct rks_io_found {
 
 /* Whether a folder has a file named *.darshan. */
 bool rks_io_holds_logs(const char *folder);
+rks_status rks_io_each_log(const char *folder, rks_file_fn *visit, void *user, rks_error *err);
 
 /* The given logs and those in the given folders, each file once; without any paths, those that
  * "job", "last" and "log-root" choose. Release `*found` also after a failure. */

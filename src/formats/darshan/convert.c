@@ -1,6 +1,6 @@
 #include "formats/darshan/copy.h"
+#include "formats/darshan/rewrite.h"
 
-#include "base/output.h"
 #include "formats/darshan/container.h"
 #include "formats/darshan/fields.h"
 #include "formats/darshan/hash.h"
@@ -128,14 +128,13 @@ static rks_status copy_log(rks_darshan *log, const rks_darshan_conversion *conve
     return rks_darshan_writer_commit(writer, err);
 }
 
-rks_status rks_darshan_convert(rks_context *ctx, const char *input, const char *output,
-                               const rks_darshan_conversion *conversion, rks_error *err)
+rks_status rks_darshan_write_converted(rks_context *ctx, const char *input, const char *output,
+                                       const rks_darshan_conversion *conversion, rks_error *err)
 {
     rks_darshan *log = NULL;
     rks_darshan_writer *writer = NULL;
     selection select = {.all = !(conversion->flags & RKS_DARSHAN_SELECT_IDS)};
-    rks_status st = rks_output_check_distinct(input, output, err);
-    if (st == RKS_OK) st = rks_darshan_open(ctx, input, &log, err);
+    rks_status st = rks_darshan_open(ctx, input, &log, err);
     if (st == RKS_OK) st = open_writer(log, output, conversion, &writer, err);
     if (st == RKS_OK) st = copy_log(log, conversion, &select, writer, err);
     rks_map_release(&select.ids);

@@ -1,8 +1,8 @@
 #include "formats/darshan/survey.h"
 
-#include "base/output.h"
 #include "formats/darshan/copy.h"
 #include "formats/darshan/fold.h"
+#include "formats/darshan/rewrite.h"
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -219,12 +219,11 @@ static rks_status write_merged(merger *merge, const char *output, rks_error *err
     return rks_darshan_writer_commit(merge->copying.writer, err);
 }
 
-rks_status rks_darshan_merge(rks_context *ctx, const char *const *inputs, size_t count,
-                             const char *output, unsigned flags, int64_t end_s, rks_error *err)
+rks_status rks_darshan_write_merged(rks_context *ctx, const char *const *inputs, size_t count,
+                                    const char *output, unsigned flags, int64_t end_s,
+                                    rks_error *err)
 {
     if (count == 0) return rks_fail(err, RKS_ERR_USAGE, "there are no logs to merge");
-    for (size_t i = 0; i < count; i++)
-        RKS_TRY(rks_output_check_distinct(inputs[i], output, err));
     merger *merge = calloc(1, sizeof *merge);
     if (!merge) return rks_fail_memory(err);
     merge->ctx = ctx;

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "formats/otf2/archive.h"
 #include <dirent.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -101,5 +102,21 @@ rks_status rks_otf2_find_anchor(const char *path, char **anchor, rks_error *err)
         free(*anchor);
         *anchor = NULL;
     }
+    return status;
+}
+
+rks_status rks_otf2_each_file(const char *path, rks_file_fn *visit, void *user, rks_error *err)
+{
+    static const char *const endings[] = {".otf2", ".def", ".marker", NULL};
+    char *stem;
+    RKS_TRY(rks_otf2_find_anchor(path, &stem, err));
+    *strrchr(stem, '.') = '\0';
+    rks_status status = rks_folder_each_file(stem, visit, user, err);
+    for (const char *const *ending = endings; *ending && status == RKS_OK; ending++) {
+        char file[PATH_MAX + 8];
+        snprintf(file, sizeof file, "%s%s", stem, *ending);
+        if (is_file(file)) status = visit(user, file, err);
+    }
+    free(stem);
     return status;
 }

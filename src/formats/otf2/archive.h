@@ -2,6 +2,7 @@
 #ifndef RKS_FORMATS_OTF2_ARCHIVE_H
 #define RKS_FORMATS_OTF2_ARCHIVE_H
 
+#include "base/file.h"
 #include "formats/otf2/library.h"
 #include "trace/source.h"
 #include <stdatomic.h>
@@ -14,6 +15,8 @@ rks_status rks_otf2_open_plainly(rks_context *ctx, const char *path, rks_trace *
 
 /* The anchor file that `path` stands for. The caller frees `*anchor`. */
 rks_status rks_otf2_find_anchor(const char *path, char **anchor, rks_error *err);
+/* Visits the files of the archive that `path` stands for. */
+rks_status rks_otf2_each_file(const char *path, rks_file_fn *visit, void *user, rks_error *err);
 /* Whether a folder holds an archive, or the remains of one. */
 bool rks_otf2_is_in_folder(const char *path);
 

@@ -25,8 +25,7 @@ static rks_status name_output(rks_v3_job *job, const char **output, rks_error *e
     bool exists = given && stat(given, &old) == 0;
     if (given && (ends_with(given, "/") || !*given))
         return rks_fail(err, RKS_ERR_USAGE, "--output '%s' does not name a file", given);
-    bool is_stream = given && (strcmp(given, "-") == 0 ||
-                               (exists && !S_ISREG(old.st_mode) && !S_ISDIR(old.st_mode)));
+    bool is_stream = given && rks_output_is_stream(given);
     if (is_stream && !job->settings.as_text && !(exists && S_ISCHR(old.st_mode)))
         return rks_fail(err, RKS_ERR_USAGE,
                         "%s: the binary form is not written in order, so it needs a file", given);
@@ -35,7 +34,7 @@ static rks_status name_output(rks_v3_job *job, const char **output, rks_error *e
         ending = "";
     if (!(*output = rks_arena_printf(&job->arena, "%s%s", given, ending)))
         return rks_fail_memory(err);
-    return rks_output_check_distinct(job->input.file, *output, err);
+    return rks_output_check(job->ctx, *output, err);
 }
 
 static rks_status print_levels(const rks_v3_job *job, const char *name, rks_printer *out,
