@@ -147,8 +147,8 @@ static rks_node *add_verdict(rks_report *report, const rks_change *seconds, bool
                               before.text, after.text);
 }
 
-rks_status rks_compare_verdict(const rks_context *ctx, rks_report *report,
-                               const rks_change *seconds, rks_error *err)
+rks_status rks_compare_gate(const rks_context *ctx, rks_report *report, const rks_change *seconds,
+                            const char *failure, rks_error *err)
 {
     double allowance;
     RKS_TRY(rks_compare_allowance(ctx, &allowance, err));
@@ -160,7 +160,8 @@ rks_status rks_compare_verdict(const rks_context *ctx, rks_report *report,
                         "--fail-over cannot judge these runs: the %s one has no figure for '%s'",
                         isnan(before) ? "first" : "last", seconds->name);
     }
-    bool tripped = after > before * (1 + allowance + ROUNDING);
+    bool too_slow = after > before * (1 + allowance + ROUNDING);
+    bool tripped = too_slow || (failure && !isnan(allowance));
     if (tripped) rks_report_trip_gate(report);
 
     rks_node *headline = rks_report_headline(report);
@@ -174,9 +175,17 @@ rks_status rks_compare_verdict(const rks_context *ctx, rks_report *report,
     rks_put_number(gate, "allowed_ratio", allowance);
     rks_put_bool(gate, "tripped", tripped);
 
-    rks_node *finding = add_verdict(report, seconds, tripped);
-    if (!isnan(allowance))
+    rks_node *finding = add_verdict(report, seconds, too_slow);
+    if (tripped && !too_slow)
+        rks_finding_evidence(finding, "The gate allows this, but it tripped because %s.", failure);
+    else if (!isnan(allowance))
         rks_finding_evidence(finding, "The gate allows a slowdown of %s: %s.",
                              rks_percent(allowance).text, tripped ? "tripped" : "passed");
     return RKS_OK;
+}
+
+rks_status rks_compare_verdict(const rks_context *ctx, rks_report *report,
+                               const rks_change *seconds, rks_error *err)
+{
+    return rks_compare_gate(ctx, report, seconds, NULL, err);
 }

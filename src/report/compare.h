@@ -51,5 +51,8 @@ rks_status rks_compare_allowance(const rks_context *ctx, double *ratio, rks_erro
  * gate never passes for want of a figure. */
 rks_status rks_compare_verdict(const rks_context *ctx, rks_report *report,
                                const rks_change *seconds, rks_error *err);
+/* The same for runs that fail any gate if `failure`, such as "there is a new leak", is not NULL. */
+rks_status rks_compare_gate(const rks_context *ctx, rks_report *report, const rks_change *seconds,
+                            const char *failure, rks_error *err);
 
 #endif

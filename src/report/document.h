@@ -20,6 +20,7 @@ struct rks_report {
     rks_arena nodes;
     bool out_of_memory;
     bool gate_tripped;
+    bool orders_by_level;
 };
 
 /* By rks_level, rks_unit and rks_cut_how, each ending with NULL. */

@@ -133,6 +133,19 @@ static int worst_first(const void *left, const void *right)
     return a->added < b->added ? -1 : 1;
 }
 
+static int highest_level_first(const void *left, const void *right)
+{
+    const standing *a = json_object_get_userdata(*(json_object *const *)left);
+    const standing *b = json_object_get_userdata(*(json_object *const *)right);
+    if (a->finding.level != b->finding.level) return a->finding.level < b->finding.level ? -1 : 1;
+    return worst_first(left, right);
+}
+
+void rks_report_order_by_level(rks_report *report)
+{
+    report->orders_by_level = true;
+}
+
 /* The bulky parts go last, so that the JSON starts with what programs want. */
 static void move_to_end(rks_report *report, const char *key, json_object *value)
 {
@@ -149,7 +162,8 @@ rks_status rks_report_finish(rks_report *report, const char *kind, bool complete
     rks_put_text(report->root, "kind", kind);
     /* A file may say itself that it was made from damaged input. */
     if (!complete) rks_put_bool(report->root, "complete", false);
-    json_object_array_sort(report->findings->json, worst_first);
+    json_object_array_sort(report->findings->json,
+                           report->orders_by_level ? highest_level_first : worst_first);
     move_to_end(report, "headline", report->headline->json);
     move_to_end(report, "sections", report->sections->json);
     return report->out_of_memory ? rks_fail_memory(err) : RKS_OK;

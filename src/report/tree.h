@@ -17,6 +17,8 @@ rks_status rks_report_json(const rks_report *report, char **json, rks_error *err
 
 void rks_report_title(rks_report *report, const char *format, ...) RKS_PRINTF(2, 3);
 void rks_report_trip_gate(rks_report *report);
+/* Makes the level decide the findings' order first, for findings whose seconds do not compare. */
+void rks_report_order_by_level(rks_report *report);
 
 /* Data for programs: keys of the JSON form. In a list, `key` is NULL. NaN becomes null. */
 typedef struct rks_node rks_node;

@@ -68,18 +68,6 @@ for file in prmon.txt spreadsheet.csv; do
     says '.cpu_s == 55 and .wall_s == 60 and .peak_rss_kb == 900 and .events == null'
 done
 
-# prmon alone shows a rising floor, and is not misled by peaks.
-series() {
-    awk -v leak="$1" 'BEGIN { print "Time\twtime\trss\tvmem\tstime\tutime"
-        for (t = 0; t < 600; t += 10) print t "\t" t "\t" 9000 + leak * t + (t % 30 ? 0 : 9 * t) "\t1\t0\t" t }'
-}
-series 10 >rising.txt
-report 0 rising.txt
-says 'found("memory_growth")[0].summary | contains("600 KiB a minute")'
-series 0 >level.txt
-report 0 level.txt
-says '.findings == []'
-
 # Eight busy threads do not hide a start that keeps them waiting.
 jq 'del(.componentLevel) | .summary.snapshotLevel |= {Initialize: {dCPU: 10000, dWall: 60000},
     Execute: {dCPU: 320000, dWall: 40000}}' mt.json >threads.json
@@ -126,7 +114,12 @@ expect 0 "$RANKSCOPE" diff --json flat.stream slower.stream
 says '(.gate.ratio | near(0.1)) and .components[0].name == "Tracker" and .findings[0].id == "slower"'
 says 'found("new_leak")[0].kb_per_event == 128 and found("slower_component")[0].component == "Tracker"'
 expect 4 "$RANKSCOPE" diff flat.stream slower.stream --fail-over 9.9%
-expect 0 "$RANKSCOPE" diff flat.stream slower.stream --fail-over 10
+job stream events=30 tracker=79 >sound.stream
+expect 4 "$RANKSCOPE" diff flat.stream sound.stream --fail-over 9.9%
+expect 0 "$RANKSCOPE" diff flat.stream sound.stream --fail-over 10
+expect 4 "$RANKSCOPE" diff --json flat.stream slower.stream --fail-over 10
+says '.gate.tripped and (.findings[0].evidence[0] | contains("because there is a new leak"))'
+expect 0 "$RANKSCOPE" diff slower.stream slower.stream --fail-over 0
 expect 0 "$RANKSCOPE" diff slower.stream flat.stream --fail-over 0
 expect 2 "$RANKSCOPE" diff flat.stream slower.stream --fail-over soon
 echo '{"summary": {"nEvents": 0, "snapshotLevel": {}}}' >empty.json

@@ -25,3 +25,8 @@ report 0 "$real/prmon.txt"
 says '.prmon.wall_s > 0 and .peak_vmem_kb > 929804'
 report 0 "$SHARED/data/pmon/synthetic/synthetic.pmon.gz"
 says 'found("memory_leak") | map([.component, .kb_per_event]) == [["CaloAlg002", 256]]'
+
+report 0 "$SHARED"/data/pmon/real/*Derivation*
+says '.cpu_s == 939 and .wall_s == 310 and found("waiting") + found("memory_growth") == []'
+report 0 "$SHARED/data/pmon/real/digi-10evt.pmon.gz"
+says '[.findings[].level] == ["high", "high", "info", "info"]'

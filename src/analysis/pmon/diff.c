@@ -12,13 +12,15 @@ enum { NAMED_CHANGES = 3 };
 
 /* The share of an event's time from which a component's slowdown is a finding. */
 static const double NOTABLE = 0.01;
+/* Without a gate, the growth of peak memory from which it is a finding. */
+static const double NOTABLE_MEMORY = 0.05;
 
 static const rks_change_table LAYOUTS[TABLES] = {
     {"phases", "CPU time of the phases", "Phase", RKS_UNIT_SECONDS, RKS_STAGE_COUNT},
     {"components", "CPU per event, by component", "Component", RKS_UNIT_SECONDS, 15},
     {"domains", "CPU per event, by domain", "Domain", RKS_UNIT_SECONDS, 10},
     {"setup", "CPU outside the event loop, by component", "Component", RKS_UNIT_SECONDS, 10},
-    {"memory", "Memory", "Figure", RKS_UNIT_BYTES, 3},
+    {"memory", "Memory", "Figure", RKS_UNIT_BYTES, 4},
     {"leaks", "Leak per event", "Component", RKS_UNIT_BYTES, 10},
 };
 
@@ -29,6 +31,8 @@ typedef struct comparison {
     rks_change whole;
     rks_change growth; /* of the job, in KiB per event */
     bool grows_seriously;
+    rks_pmon_trend trends[2];                 /* by side */
+    rks_change peak_pss, peak_rss, peak_vmem; /* in bytes */
 } comparison;
 
 /* Some callbacks are named by an address, which differs from run to run. */
@@ -80,8 +84,13 @@ static rks_status add_job(comparison *c, rks_side side, rks_pmon_job *job, rks_e
         double cpu = rks_pmon_per_event(job, domain->cpu[RKS_STAGE_EVENT_LOOP]) / 1000;
         if (cpu != 0) RKS_TRY(rks_changes_add(&tables[DOMAINS], side, domain->name, cpu, err));
     }
-    RKS_TRY(rks_changes_add(&tables[MEMORY], side, "Peak vmem", account->peak_vmem * 1024, err));
-    RKS_TRY(rks_changes_add(&tables[MEMORY], side, "Peak RSS", account->peak_rss * 1024, err));
+    c->trends[side] = rks_pmon_memory_trend(job);
+    c->peak_vmem.value[side] = account->peak_vmem * 1024;
+    c->peak_rss.value[side] = account->peak_rss * 1024;
+    c->peak_pss.value[side] = job->prmon_peaks[RKS_PRMON_PSS] * 1024;
+    const rks_change *peaks[] = {&c->peak_vmem, &c->peak_rss, &c->peak_pss};
+    for (size_t i = 0; i < RKS_COUNT(peaks); i++)
+        RKS_TRY(rks_changes_add(&tables[MEMORY], side, peaks[i]->name, peaks[i]->value[side], err));
     return rks_changes_add(&tables[MEMORY], side, "Vmem growth per event",
                            c->growth.value[side] * 1024, err);
 }
@@ -106,44 +115,104 @@ static void name_slowdowns(const comparison *c, rks_report *report)
     }
 }
 
+static bool is_new_leak(const rks_change *leak)
+{
+    return leak->value[RKS_AFTER] > 2 * fmax(leak->value[RKS_BEFORE], 0);
+}
+
+static bool has_new_leak(const rks_changes *leaks)
+{
+    for (size_t i = 0; i < leaks->rows.count; i++)
+        if (is_new_leak(&leaks->rows.items[i])) return true;
+    return false;
+}
+
 static void name_leaks(const rks_changes *leaks, rks_report *report)
 {
-    for (size_t i = 0; i < RKS_MIN(leaks->rows.count, (size_t)NAMED_CHANGES); i++) {
+    for (size_t i = 0, named = 0; i < leaks->rows.count && named < NAMED_CHANGES; i++) {
         const rks_change *change = &leaks->rows.items[i];
-        double before = fmax(change->value[RKS_BEFORE], 0);
-        if (!(change->value[RKS_AFTER] > 2 * before)) continue;
+        if (!is_new_leak(change)) continue;
         rks_finding finding = {.id = "new_leak",
                                .level = RKS_LEVEL_HIGH,
                                .advice = "Look for an allocation that was added to its event code.",
                                .leads = true};
-        rks_node *node = rks_report_finding(
-            report, &finding, "%s now leaks %s per event, up from %s.", change->name,
-            rks_bytes(change->value[RKS_AFTER]).text, rks_bytes(before).text);
+        rks_node *node =
+            rks_report_finding(report, &finding, "%s now leaks %s per event, up from %s.",
+                               change->name, rks_bytes(change->value[RKS_AFTER]).text,
+                               rks_bytes(fmax(change->value[RKS_BEFORE], 0)).text);
         rks_put_text(node, "component", change->name);
         rks_put_number(node, "kb_per_event", change->value[RKS_AFTER] / 1024);
+        named++;
     }
 }
 
 /* A multi-threaded job measures no component's memory. */
+static bool grows_anew_per_event(const comparison *c)
+{
+    return c->grows_seriously && c->growth.value[RKS_AFTER] > 2 * c->growth.value[RKS_BEFORE];
+}
+
+static bool grows_anew_over_time(const comparison *c)
+{
+    return c->trends[RKS_BEFORE].kind != RKS_PMON_NO_SERIES &&
+           c->trends[RKS_AFTER].kb_per_second > 2 * c->trends[RKS_BEFORE].kb_per_second;
+}
+
 static void name_new_growth(const comparison *c, rks_report *report)
 {
-    double before = c->growth.value[RKS_BEFORE];
-    double after = c->growth.value[RKS_AFTER];
-    if (!c->grows_seriously || !(after > 2 * before)) return;
     rks_finding finding = {.id = "memory_growth",
                            .level = RKS_LEVEL_WARN,
                            .advice = "'rankscope report' on the later job says how to find it.",
                            .leads = true};
-    rks_node *node =
-        rks_report_finding(report, &finding, "Vmem now grows by %s per event, up from %s.",
-                           rks_bytes(after * 1024).text, rks_bytes(before * 1024).text);
-    rks_put_number(node, "kb_per_event", after);
+    if (grows_anew_per_event(c)) {
+        const double *kb = c->growth.value;
+        rks_node *node = rks_report_finding(
+            report, &finding, "Vmem now grows by %s per event, up from %s.",
+            rks_bytes(kb[RKS_AFTER] * 1024).text, rks_bytes(kb[RKS_BEFORE] * 1024).text);
+        rks_put_number(node, "kb_per_event", kb[RKS_AFTER]);
+    } else if (grows_anew_over_time(c)) {
+        double kb = c->trends[RKS_AFTER].kb_per_second * 60;
+        rks_node *node = rks_report_finding(report, &finding, "Memory now grows by %s a minute.",
+                                            rks_bytes(kb * 1024).text);
+        rks_put_number(node, "kb_per_minute", kb);
+    }
 }
 
-static rks_status show(rks_context *ctx, comparison *c, rks_report *report, rks_error *err)
+/* The peak that says most of the memory in use, if it grew by more than a share; otherwise NULL.
+ * RSS counts pages that processes share once for each, and vmem also counts untouched ones. */
+static const rks_change *grown_peak(const comparison *c, double share)
+{
+    const rks_change *peaks[] = {&c->peak_pss, &c->peak_rss, &c->peak_vmem};
+    for (size_t i = 0; i < RKS_COUNT(peaks); i++) {
+        const double *bytes = peaks[i]->value;
+        if (bytes[RKS_BEFORE] > 0 && bytes[RKS_AFTER] > 0)
+            return rks_change_amount(peaks[i]) > share * bytes[RKS_BEFORE] ? peaks[i] : NULL;
+    }
+    return NULL;
+}
+
+static void name_grown_peak(const rks_change *peak, bool trips_gate, rks_report *report)
+{
+    rks_finding finding = {.id = "more_memory",
+                           .level = trips_gate ? RKS_LEVEL_HIGH : RKS_LEVEL_WARN,
+                           .advice = "Compare the memory of the phases in the two jobs' reports.",
+                           .leads = true};
+    rks_report_finding(report, &finding, "%s rose by %s, from %s to %s.", peak->name,
+                       rks_percent(rks_change_amount(peak) / peak->value[RKS_BEFORE]).text,
+                       rks_bytes(peak->value[RKS_BEFORE]).text,
+                       rks_bytes(peak->value[RKS_AFTER]).text);
+}
+
+static rks_status show(rks_context *ctx, comparison *c, double allowance, rks_report *report,
+                       rks_error *err)
 {
     bool per_event = !isnan(c->per_event.value[RKS_BEFORE] + c->per_event.value[RKS_AFTER]);
-    RKS_TRY(rks_compare_verdict(ctx, report, per_event ? &c->per_event : &c->whole, err));
+    const rks_change *peak = grown_peak(c, isnan(allowance) ? NOTABLE_MEMORY : allowance);
+    bool new_leak = has_new_leak(&c->tables[LEAKS]);
+    const char *failure = peak ? "the peak of memory grew" : NULL;
+    if (new_leak || grows_anew_per_event(c) || grows_anew_over_time(c))
+        failure = "there is a new leak";
+    RKS_TRY(rks_compare_gate(ctx, report, per_event ? &c->per_event : &c->whole, failure, err));
     rks_node *events = rks_put_object(rks_report_data(report), "events");
     rks_put_number(events, "before", c->events.value[RKS_BEFORE]);
     rks_put_number(events, "after", c->events.value[RKS_AFTER]);
@@ -160,7 +229,8 @@ static rks_status show(rks_context *ctx, comparison *c, rks_report *report, rks_
     }
     name_slowdowns(c, report);
     name_leaks(&c->tables[LEAKS], report);
-    if (c->tables[LEAKS].rows.count == 0) name_new_growth(c, report);
+    if (!new_leak) name_new_growth(c, report);
+    if (peak) name_grown_peak(peak, !isnan(allowance), report);
     return RKS_OK;
 }
 
@@ -172,7 +242,11 @@ rks_status rks_pmon_diff(rks_context *ctx, const char *const *paths, size_t coun
     RKS_TRY(rks_pmon_refuse_window(ctx, "diff", err));
     double allowance;
     rks_status status = rks_compare_allowance(ctx, &allowance, err);
-    comparison c = {.per_event.name = "CPU time per event", .whole.name = "CPU time of the job"};
+    comparison c = {.per_event.name = "CPU time per event",
+                    .whole.name = "CPU time of the job",
+                    .peak_pss.name = "Peak PSS",
+                    .peak_rss.name = "Peak RSS",
+                    .peak_vmem.name = "Peak vmem"};
     for (rks_side side = RKS_BEFORE; side <= RKS_AFTER && status == RKS_OK; side++) {
         rks_pmon_job job;
         status = rks_pmon_job_load(ctx, &paths[side], 1, &job, err);
@@ -180,7 +254,7 @@ rks_status rks_pmon_diff(rks_context *ctx, const char *const *paths, size_t coun
         rks_pmon_job_release(&job);
     }
     rks_report_title(report, "From %s to %s", paths[RKS_BEFORE], paths[RKS_AFTER]);
-    if (status == RKS_OK) status = show(ctx, &c, report, err);
+    if (status == RKS_OK) status = show(ctx, &c, allowance, report, err);
     for (size_t i = 0; i < TABLES; i++)
         rks_changes_release(&c.tables[i]);
     return status;

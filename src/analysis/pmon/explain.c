@@ -13,7 +13,10 @@ static void show_headline(const rks_pmon_job *job, rks_report *report)
     const rks_pmon_account *account = &job->account;
     double loop_cpu = account->stages[RKS_STAGE_EVENT_LOOP].total[RKS_COST_CPU];
     rks_node *facts = rks_report_headline(report);
-    add_known(facts, "Events", RKS_UNIT_COUNT, account->events);
+    if (job->has_workers)
+        rks_fact_text(facts, "Processes", "the totals are of all; PerfMon's phases are of one");
+    if (!job->has_workers || account->events > 0)
+        add_known(facts, "Events", RKS_UNIT_COUNT, account->events);
     add_known(facts, "CPU time", RKS_UNIT_SECONDS, rks_pmon_job_total(job, RKS_COST_CPU) / 1000);
     add_known(facts, "Wall time", RKS_UNIT_SECONDS, rks_pmon_job_total(job, RKS_COST_WALL) / 1000);
     add_known(facts, "CPU per event", RKS_UNIT_SECONDS, rks_pmon_per_event(job, loop_cpu) / 1000);
@@ -51,13 +54,23 @@ static rks_status show_details(const rks_pmon_job *job, rks_report *report, rks_
     return rks_pmon_show_call_graph(job, report, err);
 }
 
+static bool is_from_athena(const rks_pmon_job *job)
+{
+    for (size_t witness = 0; witness < RKS_WITNESS_COUNT; witness++)
+        if (job->accounts[witness].file && witness != RKS_FROM_PRMON &&
+            witness != RKS_FROM_PRMON_SUMMARY)
+            return true;
+    return false;
+}
+
 static rks_status describe(rks_context *ctx, const char *const *paths, size_t count, bool in_detail,
                            rks_report *report, rks_error *err)
 {
     rks_pmon_job job;
     rks_status status = rks_pmon_job_load(ctx, paths, count, &job, err);
     if (status == RKS_OK) {
-        rks_report_title(report, "Athena job %s", paths[0]);
+        rks_report_title(report, "%s %s",
+                         is_from_athena(&job) ? "Athena job" : "Job watched by prmon:", paths[0]);
         show_headline(&job, report);
         rks_pmon_put_overview(&job, report);
         rks_pmon_show_phases(&job, report);

@@ -24,6 +24,11 @@ static rks_figure kilobytes(double value)
     return rks_bytes(value * 1024);
 }
 
+static rks_level level_of(double share)
+{
+    return share >= DOMINANT ? RKS_LEVEL_HIGH : share >= LARGE ? RKS_LEVEL_WARN : RKS_LEVEL_INFO;
+}
+
 static void name_costly(const rks_pmon_job *job, const rks_pmon_ranked *ranked, double share,
                         rks_report *report)
 {
@@ -33,12 +38,11 @@ static void name_costly(const rks_pmon_job *job, const rks_pmon_ranked *ranked, 
     bool is_one_off = first > cpu * DOMINANT && job->account.stages[RKS_STAGE_EVENT_LOOP].calls > 1;
     rks_finding finding = {
         .id = "costly_component",
-        .level = share >= LARGE ? RKS_LEVEL_WARN : RKS_LEVEL_INFO,
+        .level = level_of(share),
         .seconds = cpu / 1000,
         .advice = is_one_off
                       ? "Most of it is spent once: check what it does in the first event."
                       : "Profile this component, or check that the job needs it in every event."};
-    if (share >= DOMINANT) finding.level = RKS_LEVEL_HIGH;
     rks_node *node =
         rks_report_finding(report, &finding, "%s takes %s of the events' CPU time (%s).",
                            component->name, rks_percent(share).text, milliseconds(cpu).text);
@@ -71,27 +75,28 @@ static void find_costly(const rks_pmon_job *job, const rks_pmon_ranking *in_even
     }
 }
 
-static bool is_multi_threaded(const rks_pmon_job *job)
+static bool is_parallel(const rks_pmon_job *job)
 {
     const double *loop = job->account.stages[RKS_STAGE_EVENT_LOOP].total;
-    return loop[RKS_COST_CPU] > (1 + LARGE) * loop[RKS_COST_WALL];
+    return job->has_workers || loop[RKS_COST_CPU] > (1 + LARGE) * loop[RKS_COST_WALL];
 }
 
 static void find_slow_start(const rks_pmon_job *job, const rks_pmon_ranking *in_start,
                             rks_report *report)
 {
-    /* One thread initialises while the other cores of a multi-threaded job stand idle. */
-    rks_pmon_measure clock = is_multi_threaded(job) ? RKS_COST_WALL : RKS_COST_CPU;
+    /* One thread initialises while the other cores of a parallel job stand idle. */
+    rks_pmon_measure clock = is_parallel(job) ? RKS_COST_WALL : RKS_COST_CPU;
     double spent = job->account.stages[RKS_STAGE_INITIALISE].total[clock];
     double share = spent / rks_pmon_job_total(job, clock);
     if (!(share >= LARGE)) return;
     rks_finding finding = {
         .id = "slow_initialisation",
-        .level = share >= DOMINANT ? RKS_LEVEL_WARN : RKS_LEVEL_INFO,
+        .level = level_of(share),
         .seconds = spent / 1000,
         .advice = "Give each job more events, or leave out the services that it does not use."};
-    if (job->account.events == 0)
-        finding.advice = "No event was recorded. If the job should have got that far, see its log.";
+    if (job->account.events == 0 && !job->has_workers)
+        finding.advice = "No event was recorded. If worker processes ran them, name prmon's files "
+                         "too. Otherwise see the job's log.";
     rks_node *node = rks_report_finding(
         report, &finding, "Initialisation takes %s of the job's %s time (%s).",
         rks_percent(share).text, clock == RKS_COST_CPU ? "CPU" : "wall", milliseconds(spent).text);
@@ -130,15 +135,18 @@ static void find_waiting(const rks_pmon_job *job, rks_report *report)
     double idle = 0;
     for (size_t stage = 0; stage < RKS_STAGE_COUNT; stage++)
         idle += fmax(off_cpu(job->account.stages[stage].total), 0);
+    /* A parent that sleeps while its workers compute is not waiting for anything outside. */
+    if (job->has_workers) idle = wall - rks_pmon_job_total(job, RKS_COST_CPU);
     if (!(idle >= NOTABLE_WAIT_MS && idle / wall >= LARGE)) return;
     rks_finding finding = {.id = "waiting",
-                           .level = idle / wall >= DOMINANT ? RKS_LEVEL_HIGH : RKS_LEVEL_WARN,
+                           .level = level_of(idle / wall),
                            .seconds = idle / 1000,
                            .advice = "Look for slow input, conditions databases or software "
                                      "mounts, and for other jobs on the same cores."};
     rks_node *node =
         rks_report_finding(report, &finding, "The job is off the CPU for %s of its wall time (%s).",
                            rks_percent(idle / wall).text, milliseconds(idle).text);
+    if (job->has_workers) return;
     for (size_t stage = 0; stage < RKS_STAGE_OTHER; stage++) {
         double waited = off_cpu(job->account.stages[stage].total);
         if (waited >= idle * LARGE)
@@ -166,7 +174,7 @@ static void name_leak(const rks_pmon_job *job, const rks_pmon_component *compone
     bool is_sure = !isnan(component->growth.times);
     rks_finding finding = {
         .id = "memory_leak",
-        .level = is_sure && rate >= RKS_PMON_SERIOUS_LEAK_KB ? RKS_LEVEL_HIGH : RKS_LEVEL_WARN,
+        .level = rate >= RKS_PMON_SERIOUS_LEAK_KB ? RKS_LEVEL_HIGH : RKS_LEVEL_WARN,
         .advice = "Look for what it allocates in each event and neither frees nor gives to the "
                   "event store; a heap profiler on a few events will show the line.",
         .leads = true};
@@ -186,15 +194,26 @@ static void name_leak(const rks_pmon_job *job, const rks_pmon_component *compone
 
 static void judge_growth_over_time(const rks_pmon_job *job, rks_report *report)
 {
-    double rate = rks_pmon_growth_over_time(job);
-    if (!(rate > 0)) return;
+    rks_pmon_trend trend = rks_pmon_memory_trend(job);
+    if (trend.kind == RKS_PMON_TOO_FEW_SAMPLES) {
+        rks_finding finding = {.id = "too_few_samples",
+                               .level = RKS_LEVEL_INFO,
+                               .advice = "Give prmon a shorter --interval, or run for longer."};
+        rks_report_finding(report, &finding,
+                           "There are too few samples (%zu) to tell whether memory keeps growing.",
+                           job->prmon_samples.count);
+    }
+    if (trend.kind != RKS_PMON_GROWING) return;
     rks_finding finding = {.id = "memory_growth",
                            .level = RKS_LEVEL_WARN,
-                           .advice = "prmon cannot tell which component it is. Give PerfMon's file "
-                                     "of a single-threaded run to 'rankscope report'."};
-    rks_report_finding(report, &finding,
-                       "Memory grows steadily through the later half of the run, by %s a minute.",
-                       kilobytes(rate * 60).text);
+                           .advice = "prmon cannot tell which part of the program it is. Use a "
+                                     "heap profiler or, for Athena, PerfMon on a single thread.",
+                           .leads = true};
+    rks_node *node = rks_report_finding(
+        report, &finding,
+        "Memory grows steadily through the later half of the run, by %s a minute.",
+        kilobytes(trend.kb_per_second * 60).text);
+    rks_put_number(node, "kb_per_minute", trend.kb_per_second * 60);
 }
 
 static const char *how_to_find_growth(const rks_pmon_job *job)
@@ -210,7 +229,7 @@ static const char *how_to_find_growth(const rks_pmon_job *job)
 static void judge_job_growth(const rks_pmon_job *job, rks_report *report)
 {
     double rate = rks_pmon_job_growth(job);
-    if (isnan(rate)) {
+    if (isnan(rate) || job->has_workers) {
         judge_growth_over_time(job, report);
         return;
     }
@@ -250,6 +269,7 @@ static void find_leaks(const rks_pmon_job *job, rks_report *report)
 
 rks_status rks_pmon_add_findings(const rks_pmon_job *job, rks_report *report, rks_error *err)
 {
+    rks_report_order_by_level(report);
     find_leaks(job, report);
     find_waiting(job, report);
     find_swapping(job, report);

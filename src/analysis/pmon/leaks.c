@@ -29,25 +29,52 @@ bool rks_pmon_grows_seriously(const rks_pmon_job *job)
            rks_pmon_job_growth(job) >= RKS_PMON_SERIOUS_LEAK_KB;
 }
 
-/* Peaks come and go; a leak lifts the floor under them. The last samples may show the exit. */
-double rks_pmon_growth_over_time(const rks_pmon_job *job)
+static double memory_of(const rks_pmon_sample *sample)
 {
-    enum { WINDOWS = 4, LEAST_SAMPLES = 3, LAST_PART = 20 };
-    static const double LEAST_RISE = 0.01;
+    return !isnan(sample->pss) ? sample->pss : !isnan(sample->rss) ? sample->rss : sample->vmem;
+}
+
+static double least_memory(const rks_pmon_sample *samples, size_t count)
+{
+    double least = NAN;
+    for (size_t i = 0; i < count; i++)
+        least = fmin(least, memory_of(&samples[i]));
+    return least;
+}
+
+/* Peaks come and go, while a leak lifts the floor under them. So the later half of the series is
+ * cut into four windows, and the least memory of each must lie above that of the one before, by
+ * steps of a similar size: a rise that flattens out is a job that settles. In a short series a
+ * window is a single sample. */
+rks_pmon_trend rks_pmon_memory_trend(const rks_pmon_job *job)
+{
+    enum { WINDOWS = 4, EXIT_PART = 20, SURE_SAMPLES = 12 };
+    static const double LEAST_RISE = 0.01;    /* of the memory, for each window */
+    static const double SMALLEST_STEP = 0.25; /* of the mean step */
+    static const double CLEAR_RISE = 0.1;
     const rks_pmon_sample *samples = job->prmon_samples.items;
-    size_t first = job->prmon_samples.count / 2;
-    size_t width = (first - RKS_MIN(first, first / LAST_PART + 1)) / WINDOWS;
-    if (width < LEAST_SAMPLES) return 0;
+    size_t count = job->prmon_samples.count;
+    if (count == 0 || isnan(memory_of(samples))) return (rks_pmon_trend){RKS_PMON_NO_SERIES};
+    /* The last samples may show the exit, and the first one precedes all work. */
+    size_t end = count;
+    for (size_t i = count - 1; i > 0 && count - i <= count / EXIT_PART + 1; i--)
+        if (memory_of(&samples[i]) < memory_of(&samples[i - 1])) end = i;
+    if (end <= WINDOWS) return (rks_pmon_trend){RKS_PMON_TOO_FEW_SAMPLES};
+
+    size_t width = RKS_MAX(end / 2 / WINDOWS, (size_t)1);
+    const rks_pmon_sample *first = samples + end - WINDOWS * width;
     double floors[WINDOWS];
-    for (size_t window = 0; window < WINDOWS; window++) {
-        floors[window] = NAN;
-        for (size_t i = first + window * width; i < first + (window + 1) * width; i++)
-            floors[window] =
-                fmin(floors[window], isnan(samples[i].pss) ? samples[i].rss : samples[i].pss);
-        if (window && !(floors[window] > floors[window - 1] * (1 + LEAST_RISE))) return 0;
-    }
-    double seconds = samples[first + (WINDOWS - 1) * width].at - samples[first].at;
-    return seconds > 0 ? (floors[WINDOWS - 1] - floors[0]) / seconds : 0;
+    for (size_t window = 0; window < WINDOWS; window++)
+        floors[window] = least_memory(first + window * width, width);
+    double rise = floors[WINDOWS - 1] - floors[0];
+    double seconds = first[(WINDOWS - 1) * width].at - first->at;
+    bool steady = seconds > 0;
+    for (size_t window = 1; window < WINDOWS; window++)
+        steady &= floors[window] - floors[window - 1] >
+                  fmax(LEAST_RISE * floors[window - 1], SMALLEST_STEP * rise / (WINDOWS - 1));
+    if (steady) return (rks_pmon_trend){RKS_PMON_GROWING, rise / seconds};
+    bool in_doubt = count < SURE_SAMPLES && rise > CLEAR_RISE * floors[0];
+    return (rks_pmon_trend){in_doubt ? RKS_PMON_TOO_FEW_SAMPLES : RKS_PMON_LEVEL};
 }
 
 /* Whether the job's vmem stood still at its end for longer than a leak of this rate would let it.

@@ -19,7 +19,19 @@ double rks_pmon_leak_rate(const rks_pmon_job *job, const rks_pmon_component *com
 /* Whether the job is long enough, and grows fast enough, for that to be a leak. */
 bool rks_pmon_grows_seriously(const rks_pmon_job *job);
 
-/* KiB a second by which prmon saw memory rise all through the later half of the run, or 0. */
-double rks_pmon_growth_over_time(const rks_pmon_job *job);
+typedef enum rks_pmon_trend_kind {
+    RKS_PMON_NO_SERIES, /* no prmon series, or one without memory columns */
+    RKS_PMON_TOO_FEW_SAMPLES,
+    RKS_PMON_LEVEL,
+    RKS_PMON_GROWING,
+} rks_pmon_trend_kind;
+
+typedef struct rks_pmon_trend {
+    rks_pmon_trend_kind kind;
+    double kb_per_second; /* 0 unless it is growing */
+} rks_pmon_trend;
+
+/* Whether prmon saw memory rise all through the later half of the run. */
+rks_pmon_trend rks_pmon_memory_trend(const rks_pmon_job *job);
 
 #endif

@@ -1,6 +1,7 @@
 #include "formats/pmon/job.h"
 
 #include "base/text.h"
+#include "formats/pmon/readers.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -126,8 +127,28 @@ rks_status rks_pmon_job_note(rks_pmon_job *job, const char *label, const char *t
                                                                              : rks_fail_memory(err);
 }
 
+static double prmon_total(const rks_pmon_job *job, rks_pmon_measure measure)
+{
+    double most = NAN;
+    for (size_t witness = RKS_FROM_PRMON; witness <= RKS_FROM_PRMON_SUMMARY; witness++)
+        if (job->accounts[witness].stages[RKS_STAGE_OTHER].calls > 0)
+            most = fmax(most, job->accounts[witness].stages[RKS_STAGE_OTHER].total[measure]);
+    return most;
+}
+
+void rks_pmon_find_workers(rks_pmon_job *job)
+{
+    /* The script that starts Athena also takes some time, which does not make it a worker. */
+    static const double MORE_CPU = 1.5;
+    double cpu = prmon_total(job, RKS_COST_CPU);
+    double processes = job->prmon_peaks[RKS_PRMON_PROCESSES];
+    bool has_several = isnan(processes) ? cpu > prmon_total(job, RKS_COST_WALL) : processes > 1;
+    job->has_workers = has_several && cpu > MORE_CPU * rks_pmon_job_total(job, RKS_COST_CPU);
+}
+
 double rks_pmon_job_total(const rks_pmon_job *job, rks_pmon_measure measure)
 {
+    if (job->has_workers && measure <= RKS_COST_WALL) return prmon_total(job, measure);
     rks_pmon_cost sum = rks_pmon_cost_in(job->account.stages, RKS_IN_JOB);
     return sum.calls > 0 ? sum.total[measure] : NAN;
 }

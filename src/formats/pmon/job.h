@@ -167,6 +167,7 @@ typedef struct rks_pmon_job {
     uint64_t spans;
     bool has_algorithm_spans; /* in events; false for a stream written in fast mode */
     bool has_coarse_wall;     /* the stream's wall clock moves in large steps */
+    bool has_workers;         /* prmon saw much work in processes that PerfMon did not watch */
     bool lacks_self;          /* the self costs are totals, which is all that PerfMonMT gives */
 
     rks_pmon_domains domains;
@@ -196,7 +197,7 @@ rks_status rks_pmon_job_charge(rks_pmon_job *job, const char *kind, const char *
 rks_status rks_pmon_job_note(rks_pmon_job *job, const char *label, const char *text,
                              rks_error *err);
 
-/* NaN where the job's files do not tell. */
+/* NaN where the job's files do not tell. The times include those of worker processes. */
 double rks_pmon_job_total(const rks_pmon_job *job, rks_pmon_measure measure);
 double rks_pmon_per_event(const rks_pmon_job *job, double loop_sum);
 

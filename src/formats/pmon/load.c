@@ -127,7 +127,11 @@ static void merge_accounts(rks_pmon_job *job)
         best->peak_rss = fmax(best->peak_rss, account->peak_rss);
     }
     /* prmon adds up all processes, so its peaks go only with its own times. */
-    if (best->stages[RKS_STAGE_OTHER].calls > 0 && !job->spans) {
+    rks_pmon_find_workers(job);
+    if (job->has_workers) {
+        best->peak_vmem = fmax(best->peak_vmem, job->prmon_peaks[RKS_PRMON_VMEM]);
+        best->peak_rss = fmax(best->peak_rss, job->prmon_peaks[RKS_PRMON_RSS]);
+    } else if (best->stages[RKS_STAGE_OTHER].calls > 0 && !job->spans) {
         fill_gap(&best->peak_vmem, job->prmon_peaks[RKS_PRMON_VMEM]);
         fill_gap(&best->peak_rss, job->prmon_peaks[RKS_PRMON_RSS]);
     }

@@ -19,6 +19,9 @@ rks_status rks_pmon_read_perfmonmt(const json_object *document, rks_pmon_job *jo
 rks_status rks_pmon_read_prmon_summary(const json_object *document, rks_pmon_job *job,
                                        rks_error *err);
 
+/* Sets `has_workers`, once the accounts are merged. */
+void rks_pmon_find_workers(rks_pmon_job *job);
+
 /* These charge the components. They run last, in this order, when the domains are known. */
 rks_status rks_pmon_charge_paths(rks_pmon_job *job, rks_error *err);
 rks_status rks_pmon_charge_pmonsd(rks_pmon_job *job, rks_error *err);

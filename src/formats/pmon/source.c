@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "base/gunzip.h"
+#include "formats/pmon/prmon.h"
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
@@ -18,6 +19,7 @@ enum {
     LARGEST_WHOLE_PART = 256 << 20,
     LOG_TAIL_BYTES = 4 << 20,
     SNIFFED_BYTES = 4096,
+    MOST_TITLE_LINES = 5, /* that someone has put above a prmon series */
     SNIFFED_MEMBERS = 8,
     NAMED_LINES = 10,
 };
@@ -218,9 +220,8 @@ static rks_pmon_part part_of_content(const char *text, size_t size)
     }
     if (has_stream_record(first)) return RKS_PMON_PART_STREAM;
     if (strstr(first, "PMonSD ")) return RKS_PMON_PART_PMONSD;
-    first[strcspn(first, "\n")] = '\0';
-    if (strcasestr(first, "time") && strcasestr(first, "vmem") && strcasestr(first, "rss"))
-        return RKS_PMON_PART_PRMON;
+    for (int i = 0; first && i <= MOST_TITLE_LINES; i++)
+        if (rks_prmon_is_header(strsep(&first, "\n"))) return RKS_PMON_PART_PRMON;
     return RKS_PMON_PART_OTHER;
 }
 
