@@ -36,6 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const char *inputs[] = {path, path};
     char output[4096];
     snprintf(output, sizeof output, "%s/output.darshan", fuzz_folder());
+    remove(output);
     FILE *sink = fopen("/dev/null", "w");
     if (!sink) abort();
     rks_context *ctx = fuzz_context();

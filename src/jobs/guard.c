@@ -12,6 +12,7 @@
 
 #include "analysis/fleet/schema.h"
 #include "base/output.h"
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -112,5 +113,9 @@ rks_status rks_guard_check(const void *user, const char *name, rks_error *err)
     if (found != 0 || !S_ISREG(output.file.st_mode)) return RKS_OK;
     RKS_TRY(rks_input_each_file(guard->input, check_distinct, &output, err));
     RKS_TRY(check_settings(guard, &output, err));
-    return rks_output_is_stream(name) ? RKS_OK : check_no_data(guard, &output, err);
+    if (rks_output_is_stream(name)) return RKS_OK;
+    /* A kind can only answer yes or no, and short of memory either may be wrong. */
+    errno = 0;
+    rks_status status = check_no_data(guard, &output, err);
+    return errno == ENOMEM ? rks_fail_memory(err) : status;
 }
