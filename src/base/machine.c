@@ -51,6 +51,15 @@ static double memory_limit(const char *group)
                 read_limit(group, "memory.limit_in_bytes", 0));
 }
 
+static bool lists(const char *controllers, const char *wanted)
+{
+    for (size_t length; *controllers; controllers += length + (controllers[length] == ',')) {
+        length = strcspn(controllers, ",");
+        if (length == strlen(wanted) && strncmp(controllers, wanted, length) == 0) return true;
+    }
+    return false;
+}
+
 /* The tightest limit on this process's control groups and their parents, in versions 1 and 2. */
 static double tightest(const char *root, const char *controller, double (*limit_of)(const char *))
 {
@@ -60,9 +69,13 @@ static double tightest(const char *root, const char *controller, double (*limit_
     for (char *rest = groups, *line; (line = strsep(&rest, "\n"));) {
         strsep(&line, ":");
         const char *controllers = strsep(&line, ":");
-        if (!line || (*controllers && !strstr(controllers, controller))) continue;
+        if (!line || (*controllers && !lists(controllers, controller))) continue;
         char group[PATH_MAX];
-        snprintf(group, sizeof group, "%s/sys/fs/cgroup/%s%s", root, controllers, line);
+        /* Controllers that share a mount each have a link to it. Its own name may list them in
+         * another order than this line does. */
+        snprintf(group, sizeof group, "%s/sys/fs/cgroup/%s", root, controller);
+        const char *mount = *controllers && access(group, F_OK) == 0 ? controller : controllers;
+        snprintf(group, sizeof group, "%s/sys/fs/cgroup/%s%s", root, mount, line);
         const char *top = group + RKS_MIN(strlen(root) + strlen("/sys/fs/cgroup/"), PATH_MAX - 1);
         for (char *cut = group + strlen(group); cut && cut >= top; cut = strrchr(group, '/')) {
             *cut = '\0';

@@ -5,6 +5,7 @@
 #include "base/machine.h"
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static rks_context *with(const char *name, const char *value)
 {
@@ -70,6 +71,12 @@ static void a_parent_control_group_limits_too(void **state)
     put("v1/sys/fs/cgroup/cpu,cpuacct/job", "cpu.cfs_period_us", "100000\n");
     assert_int_equal(rks_machine_memory(test_path("v1")), 200000000);
     assert_int_equal(rks_machine_cores(test_path("v1")), 1);
+
+    put("rhel7/proc/self", "cgroup", "7:cpuset:/\n5:cpuacct,cpu:/job\n");
+    put("rhel7/sys/fs/cgroup/cpu,cpuacct/job", "cpu.cfs_quota_us", "100000\n");
+    put("rhel7/sys/fs/cgroup/cpu,cpuacct/job", "cpu.cfs_period_us", "100000\n");
+    assert_int_equal(symlink("cpu,cpuacct", test_path("rhel7/sys/fs/cgroup/cpu")), 0);
+    assert_int_equal(rks_machine_cores(test_path("rhel7")), 1);
 }
 
 static void spilling_avoids_a_ram_disk(void **state)
