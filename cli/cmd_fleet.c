@@ -1,5 +1,6 @@
 #include "cli.h"
 
+#include <malloc.h>
 #include <rankscope/fleet.h>
 
 static int add(cli_session *session, int argc, char **argv)
@@ -18,6 +19,8 @@ static int add(cli_session *session, int argc, char **argv)
         SIZE_MAX};
     int code = cli_parse(session, &syntax, argc, argv);
     if (code != CLI_GO_ON) return code;
+    /* Left alone, glibc learns to keep ever larger freed blocks, beyond what --memory allows. */
+    mallopt(M_MMAP_THRESHOLD, 512 << 10);
     rks_report *summary;
     rks_status status = rks_fleet_add(session->ctx, session->args[0], session->args + 1,
                                       session->arg_count - 1, &summary, &session->err);

@@ -1,6 +1,10 @@
 /* `fleet add`, in rounds. While all threads of all processes read one batch of logs, process 0 also
  * writes the batch before it and lists the one after. Logs enter the store in the order of the
- * walk, however many share the work. */
+ * walk, however many share the work.
+ *
+ * A quarter of the memory is for the digests of a batch, and the threads share the rest equally. A
+ * log that needs more than a share is read again by fewer threads, and at last alone with all the
+ * memory that is free. Only then does it count as too large. */
 #include <rankscope/fleet.h>
 
 #include "analysis/fleet/walk.h"
@@ -8,15 +12,21 @@
 #include "base/parallel.h"
 #include "base/team.h"
 #include "base/text.h"
+#include <malloc.h>
 #include <stdlib.h>
 
 enum { USUAL_MOST_FILES = 1000, BATCH_LOGS = 256, BATCH_FILES = BATCH_LOGS * USUAL_MOST_FILES };
 enum { LOGS_PER_PROCESS = 16 };
+/* A file's row and name, in the four copies of a digest that can exist at once. */
+enum { BYTES_PER_FILE = 1000 };
+/* The program itself, and SQLite's cache. */
+enum { FIXED_MEMORY = 14 << 20 };
 
 typedef struct request {
     const char *path;
     rks_fleet_stamp known;
     rks_fleet_bytes digest;
+    bool is_done;
 } request;
 
 typedef struct adding {
@@ -64,13 +74,21 @@ static void write_batch(adding *job)
         rks_fleet_write(&job->writer, &job->cursors[p]);
 }
 
+static rks_status read_log(void *user, size_t task, unsigned worker, rks_error *err)
+{
+    adding *job = user;
+    request *log = &job->requests.items[task];
+    if (log->is_done) return RKS_OK;
+    log->digest.count = 0;
+    RKS_TRY(rks_fleet_digest(&job->readers[worker], log->path, log->known, &log->digest, err));
+    log->is_done = !job->readers[worker].lacked_memory;
+    return RKS_OK;
+}
+
 static rks_status work(void *user, size_t task, unsigned worker, rks_error *err)
 {
     adding *job = user;
-    if (task > 0) {
-        request *log = &job->requests.items[task - 1];
-        return rks_fleet_digest(&job->readers[worker], log->path, log->known, &log->digest, err);
-    }
+    if (task > 0) return read_log(job, task - 1, worker, err);
     if (job->rank > 0) return RKS_OK;
     if (job->digests.starts) {
         write_batch(job);
@@ -90,12 +108,40 @@ static bool take_requests(adding *job, rks_cursor batch)
     return true;
 }
 
+static void share_memory(adding *job, uint64_t held, unsigned threads)
+{
+    uint64_t memory = rks_memory(job->ctx);
+    job->choices.memory = (memory - RKS_MIN(held + FIXED_MEMORY, memory - memory / 4)) / threads;
+}
+
+static rks_status read_large_logs(adding *job, rks_error *err)
+{
+    for (unsigned threads = job->threads;;) {
+        uint64_t held = job->digests.starts ? job->digests.starts[job->size] : 0;
+        size_t left = 0;
+        for (size_t i = 0; i < job->requests.count; i++) {
+            held += job->requests.items[i].digest.capacity;
+            left += !job->requests.items[i].is_done;
+        }
+        if (left == 0) return RKS_OK;
+        threads = (unsigned)RKS_MIN(left, (threads + 3) / 4);
+        /* What one thread has freed is otherwise of no use to another. */
+        malloc_trim(0);
+        share_memory(job, held, threads);
+        RKS_TRY(rks_parallel(job->ctx, threads, job->requests.count, read_log, job, err));
+        malloc_trim(0);
+        if (threads == 1) return RKS_OK;
+    }
+}
+
 static rks_status read_batch(adding *job, rks_cursor batch, rks_error *err)
 {
+    share_memory(job, rks_memory(job->ctx) / 4, job->threads);
     rks_status status =
         take_requests(job, batch)
             ? rks_parallel(job->ctx, job->threads, job->requests.count + 1, work, job, err)
             : rks_fail_memory(err);
+    if (status == RKS_OK) status = read_large_logs(job, err);
     rks_fleet_bytes joined = {0};
     for (size_t i = 0; i < job->requests.count; i++) {
         rks_fleet_bytes *digest = &job->requests.items[i].digest;
@@ -133,7 +179,8 @@ static rks_status prepare_readers(adding *job, rks_error *err)
     int64_t most_files = USUAL_MOST_FILES;
     RKS_TRY(rks_setting_integer(job->ctx, "most-files", 0, INT32_MAX, &most_files, err));
     RKS_TRY(rks_io_choices_read(job->ctx, &job->choices, err));
-    size_t affordable = BATCH_FILES / (size_t)RKS_MAX(most_files, USUAL_MOST_FILES);
+    size_t affordable = RKS_MIN(BATCH_FILES, rks_memory(job->ctx) / 4 / BYTES_PER_FILE) /
+                        (size_t)RKS_MAX(most_files, USUAL_MOST_FILES);
     job->batch_logs = RKS_MAX(affordable, (size_t)LOGS_PER_PROCESS * job->size);
     job->readers = calloc(job->threads, sizeof *job->readers);
     if (!job->readers) return rks_fail_memory(err);

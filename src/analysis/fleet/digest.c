@@ -199,6 +199,7 @@ rks_status rks_fleet_digest(rks_fleet_reader *reader, const char *path, rks_flee
     rks_error failure = {0};
     const char *problem = "";
     reader->warning.status = RKS_OK;
+    reader->lacked_memory = false;
     log.outcome = look_at(path, known, &log);
     if (log.outcome == RKS_FLEET_SOUND) {
         rks_status status = rks_io_job_load(reader->ctx, reader->choices, &path, 1, &job, &failure);
@@ -210,8 +211,9 @@ rks_status rks_fleet_digest(rks_fleet_reader *reader, const char *path, rks_flee
             if (err) *err = failure;
             return status;
         }
-        /* The file system may do better next time. */
-        if (status == RKS_ERR_IO) log.stamp.size = -1;
+        reader->lacked_memory = status == RKS_ERR_LIMIT;
+        /* The file system may do better next time, and --memory may be higher. */
+        if (status == RKS_ERR_IO || status == RKS_ERR_LIMIT) log.stamp.size = -1;
         if (status != RKS_OK) {
             log.outcome = RKS_FLEET_BAD;
             problem = failure.message;

@@ -65,7 +65,8 @@ typedef struct rks_fleet_reader {
     rks_context *ctx;
     const rks_io_choices *choices;
     size_t most_files;
-    rks_error warning; /* the first about the current log */
+    rks_error warning;  /* the first about the current log */
+    bool lacked_memory; /* for that log, which therefore counts as bad */
 } rks_fleet_reader;
 
 /* Afterwards close `reader->ctx`, also after a failure. */

@@ -31,8 +31,8 @@ typedef struct loader {
 static rks_status check_room(const loader *in, rks_error *err)
 {
     const rks_io_job *job = in->job;
-    uint64_t needed = job->files.count * (sizeof(rks_io_file) + 320) + 2 * in->name_bytes +
-                      job->uses.count * (sizeof(rks_io_use) + 16) +
+    uint64_t needed = job->files.count * (sizeof(rks_io_file) + 240) + in->name_bytes +
+                      in->log->name_memory + job->uses.count * (sizeof(rks_io_use) + 16) +
                       job->shares.count * (sizeof(rks_io_share) + 112) +
                       job->ranks.count * (sizeof(rks_io_rank) + 96);
     if (in->choices->memory == 0 || needed <= in->choices->memory) return RKS_OK;
@@ -353,7 +353,7 @@ rks_status rks_io_job_load(rks_context *ctx, const rks_io_choices *choices,
         job->logs[i].path = paths[i];
     rks_status status = count > 1 ? place_logs(ctx, job, err) : RKS_OK;
     for (size_t i = 0; i < count && status == RKS_OK; i++) {
-        status = rks_darshan_open(ctx, paths[i], &in.log, err);
+        status = rks_darshan_open_within(ctx, paths[i], choices->memory, &in.log, err);
         if (status == RKS_OK) status = read_log(&in, &job->logs[i], err);
         rks_darshan_close(in.log);
     }

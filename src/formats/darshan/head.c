@@ -77,6 +77,11 @@ static rks_status add_name(rks_darshan *log, uint64_t id, const uint8_t *text, s
 {
     uint32_t index = rks_map_get(&log->name_index, id);
     if (index != RKS_NONE && (length == 0 || log->names.items[index].text[0])) return RKS_OK;
+    enum { BYTES_IN_TABLES = 80 };
+    log->name_memory += length + BYTES_IN_TABLES;
+    if (log->most_name_memory && log->name_memory > log->most_name_memory)
+        return rks_fail(err, RKS_ERR_LIMIT,
+                        "%s: its file names alone fill what --memory allows; raise it", log->path);
     const char *copy = copy_text(log, text, length);
     if (!copy) return rks_fail_memory(err);
     if (index != RKS_NONE) {

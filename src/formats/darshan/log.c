@@ -221,13 +221,14 @@ static rks_status load(rks_darshan *log, bool first_time, rks_error *err)
     return RKS_OK;
 }
 
-static rks_status open_log(rks_context *ctx, const char *path, bool first_time, rks_darshan **out,
-                           rks_error *err)
+static rks_status open_log(rks_context *ctx, const char *path, bool first_time, uint64_t memory,
+                           rks_darshan **out, rks_error *err)
 {
     *out = NULL;
     rks_darshan *log = malloc(sizeof *log);
     if (!log) return rks_fail_memory(err);
-    *log = (rks_darshan){.ctx = ctx, .fd = -1, .job = {.exe = "", .metadata = ""}};
+    *log = (rks_darshan){
+        .ctx = ctx, .fd = -1, .job = {.exe = "", .metadata = ""}, .most_name_memory = memory};
     log->path = rks_arena_text(&log->arena, path, strlen(path));
     rks_status st = log->path ? load(log, first_time, err) : rks_fail_memory(err);
     if (st == RKS_OK)
@@ -239,12 +240,18 @@ static rks_status open_log(rks_context *ctx, const char *path, bool first_time, 
 
 rks_status rks_darshan_open(rks_context *ctx, const char *path, rks_darshan **out, rks_error *err)
 {
-    return open_log(ctx, path, true, out, err);
+    return open_log(ctx, path, true, 0, out, err);
+}
+
+rks_status rks_darshan_open_within(rks_context *ctx, const char *path, uint64_t memory,
+                                   rks_darshan **out, rks_error *err)
+{
+    return open_log(ctx, path, true, memory, out, err);
 }
 
 rks_status rks_darshan_reopen(rks_context *ctx, const char *path, rks_darshan **out, rks_error *err)
 {
-    return open_log(ctx, path, false, out, err);
+    return open_log(ctx, path, false, 0, out, err);
 }
 
 void rks_darshan_close(rks_darshan *log)

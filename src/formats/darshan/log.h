@@ -28,11 +28,17 @@ struct rks_darshan {
     atomic_bool damaged[RKS_DARSHAN_MODULE_COUNT];
     RKS_ARRAY(rks_darshan_name) names;
     rks_map name_index; /* id to position in `names` */
+    uint64_t name_memory, most_name_memory;
     rks_arena arena;
 };
 
 /* Whether a file's first bytes are those of a Darshan log of any version, even a cut one. */
 bool rks_darshan_matches(const uint8_t *head, size_t size);
+
+/* rks_darshan_open(), which fails with RKS_ERR_LIMIT once the names take more than `memory` bytes.
+ * 0 allows any. */
+rks_status rks_darshan_open_within(rks_context *ctx, const char *path, uint64_t memory,
+                                   rks_darshan **out, rks_error *err);
 
 /* Opens a log that was opened before, without its names and without repeating the warnings. */
 rks_status rks_darshan_reopen(rks_context *ctx, const char *path, rks_darshan **out,
