@@ -3,7 +3,7 @@
 #define INCOMPLETE_SWITCH                                                                          \
     {                                                                                              \
         "show-incomplete", RKS_DARSHAN_PRINT_INCOMPLETE,                                           \
-            "also print modules for which the recorder ran out of room"                            \
+            "also print modules that lack some files, accesses or ranks"                           \
     }
 
 static int run_parse(cli_session *session, int argc, char **argv)

@@ -1,5 +1,6 @@
 #include "formats/darshan/print.h"
 
+#include "formats/darshan/supplement.h"
 #include <stdlib.h>
 
 enum { SUMMARIES = RKS_DARSHAN_PRINT_TOTAL | RKS_DARSHAN_PRINT_FILE | RKS_DARSHAN_PRINT_PERF };
@@ -134,14 +135,41 @@ static rks_status check_complete(const rks_darshan_printing *printing, rks_darsh
         printing->flags & (RKS_DARSHAN_PRINT_INCOMPLETE | RKS_DARSHAN_PRINT_JSON))
         return RKS_OK;
     return rks_fail(err, RKS_ERR_FORMAT,
-                    "%s: the %s module is incomplete, as the recorder ran out of room; "
-                    "add --show-incomplete to print what it holds",
-                    printing->log->path, rks_darshan_layouts[module].name);
+                    "%s: the %s module is incomplete, as %s; add --show-incomplete to print what "
+                    "it holds",
+                    printing->log->path, rks_darshan_layouts[module].name,
+                    printing->why_incomplete);
+}
+
+/* The log's flag has no reason with it. Only our own recorder stores one. */
+static rks_status find_why_incomplete(rks_darshan_printing *printing, rks_error *err)
+{
+    static const struct {
+        uint64_t gaps;
+        const char *why;
+    } reasons[] = {
+        {RKS_GAP_RANKS, "some ranks left no counters"},
+        {RKS_GAP_UNREACHED, "a process could not reach the recorder"},
+        {RKS_GAP_DAMAGE, "a process's counters were damaged"},
+        {RKS_GAP_FILES | RKS_GAP_TRACE | RKS_GAP_SPACE, "the recorder ran out of room"},
+    };
+    bool is_incomplete = false;
+    for (size_t module = 0; module < RKS_DARSHAN_MODULE_COUNT; module++)
+        is_incomplete |= printing->log->regions[module].incomplete;
+    if (!is_incomplete) return RKS_OK;
+    rks_supplement supplement = {0};
+    rks_status status = rks_supplement_read(printing->log, &supplement, err);
+    printing->why_incomplete = "the recorder ran out of room or part of the job's data was lost";
+    for (size_t i = RKS_COUNT(reasons); i-- > 0;)
+        if (supplement.job.gaps & reasons[i].gaps) printing->why_incomplete = reasons[i].why;
+    rks_supplement_release(&supplement);
+    return status;
 }
 
 static rks_status print_modules(walk *job, rks_error *err)
 {
     rks_darshan_printing *printing = &job->printing;
+    RKS_TRY(find_why_incomplete(printing, err));
     if (job->style->begin) job->style->begin(printing);
     if (job->style == &rks_darshan_dxt_style) {
         RKS_TRY(check_complete(printing, RKS_DARSHAN_LUSTRE, err));

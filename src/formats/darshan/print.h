@@ -11,7 +11,8 @@ typedef struct rks_darshan_printing {
     rks_printer out;
     rks_darshan *log;
     unsigned flags;
-    bool dxt; /* the DXT modules are printed, instead of all the others */
+    bool dxt;                   /* the DXT modules are printed, instead of all the others */
+    const char *why_incomplete; /* completes "the module is incomplete, as ..." */
     rks_darshan_lister lister;
     uint64_t modules, records, fields; /* printed so far, each within the one before */
     rks_darshan_stripes stripes;

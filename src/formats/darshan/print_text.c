@@ -89,9 +89,9 @@ void rks_darshan_print_banner(rks_darshan_printing *printing, int width)
     if (printing->log->regions[printing->lister.module].incomplete)
         rks_printf(
             &printing->out,
-            "\n# *WARNING*: the %s module is incomplete. The recorder ran out of room, so\n"
-            "# some files or accesses are missing. What follows is right as far as it goes.\n",
-            name);
+            "\n# *WARNING*: the %s module is incomplete, as %s.\n"
+            "# Some files or accesses are missing. What follows is right as far as it goes.\n",
+            name, printing->why_incomplete);
 }
 
 static void begin(rks_darshan_printing *printing)
