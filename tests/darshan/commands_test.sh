@@ -32,7 +32,7 @@ contains stderr --show-incomplete
 head -c -100 "é log.darshan" >cut.darshan
 expect 3 darshan parse cut.darshan
 contains stderr "cut.darshan: the DXT_MPIIO module is damaged"
-cmp <(grep -v '^#' stdout) <(data parse "é log.darshan")
+same_output "grep -v '^#' stdout" "data parse 'é log.darshan'"
 expect 3 darshan dxt --json cut.darshan
 holds stdout '.complete == false and .modules.DXT_MPIIO.damaged and (.modules.DXT_POSIX.damaged | not)'
 expect 3 darshan convert cut.darshan saved.darshan
@@ -44,21 +44,22 @@ expect 1 darshan convert stub.darshan none.darshan
 # Darshan's own conversion is the test vector for the hashes.
 darshan convert --obfuscate --key 7 "$logs/rel-x86-3.4.6.darshan" hidden.darshan
 unordered() { darshan parse --json "$1" | jq -c '.mounts |= sort'; }
-equal "$(unordered hidden.darshan | cksum)" "$(unordered "$logs/conv-obfuscated.darshan" | cksum)"
+same_output "unordered hidden.darshan" "unordered '$logs/conv-obfuscated.darshan'"
 
 for name in rel-ppc64-3.1.4 made-old-300 made-old-310 made-uncompressed apmpi-apxc ior-dfs-daos; do
     darshan convert "$logs/$name.darshan" new.darshan
     for command in parse dxt; do
-        cmp <(darshan "$command" --show-incomplete --csv new.darshan) \
-            <(darshan "$command" --show-incomplete --csv "$logs/$name.darshan")
+        same_output "darshan $command --show-incomplete --csv new.darshan" \
+            "darshan $command --show-incomplete --csv '$logs/$name.darshan'"
     done
-    equal "$(darshan parse --all new.darshan | grep '^# run time')" \
-        "$(darshan parse --all "$logs/$name.darshan" | grep '^# run time')"
+    same_output "darshan parse --all new.darshan | grep '^# run time'" \
+        "darshan parse --all '$logs/$name.darshan' | grep '^# run time'"
 done
 
 bytes() { awk -F '\t' '$4 ~ /POSIX_BYTES_|HEATMAP_(READ|WRITE)/ { sum += $5 } END { printf "%.0f", sum }'; }
 darshan merge --renumber --shared-redux --align-times --output job.darshan "$logs"/dlio-*
-equal "$(data parse job.darshan | bytes)" "$(for log in "$logs"/dlio-*; do data parse "$log"; done | bytes)"
+each_process() { for log in "$logs"/dlio-*; do data parse "$log" || return; done; }
+same_output "data parse job.darshan | bytes" "each_process | bytes"
 expect 0 darshan parse job.darshan
 contains stdout "# nprocs: 13"
 expect 0 darshan merge --job-end-time 1800000000 --output ended.darshan "$logs/made-uncompressed.darshan"

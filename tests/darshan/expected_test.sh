@@ -43,9 +43,9 @@ compare() {
     pick() {
         if [ "$wrong" = '^$' ]; then values; else values | grep -avE "$wrong" | without_derived "$name"; fi
     }
-    cmp <(xzcat "$corpus/expected/$name.$kind.txt.xz" | pick) \
-        <({ "$RANKSCOPE" darshan "$@" --show-incomplete "$corpus/logs/$name.darshan" ||
-            echo "exit $?"; } | pick) || fail "$name.$kind differs"
+    xzcat "$corpus/expected/$name.$kind.txt.xz" | pick >theirs.txt
+    "$RANKSCOPE" darshan "$@" --show-incomplete "$corpus/logs/$name.darshan" | pick >ours.txt
+    cmp theirs.txt ours.txt || fail "$name.$kind differs"
 }
 
 compared=0

@@ -18,5 +18,6 @@ report() {
 
 # same_stores A B
 same_stores() {
-    equal "$(ask "$1" .dump | cksum)" "$(ask "$2" .dump | cksum)"
+    if [ ! -s "$1" ] || [ ! -s "$2" ]; then fail "$1 or $2 is missing"; fi
+    same_output "ask '$1' .dump" "ask '$2' .dump"
 }

@@ -11,7 +11,7 @@ expect 1 "$RANKSCOPE" demo "my dëmo"
 
 expect 0 "$RANKSCOPE" export "my dëmo" --to otf2 -o part --begin 10ms --end 14ms --ranks 0-7,105
 otf2-print -Werror part/traces.otf2 >printed
-equal "$(grep -c ^ENTER printed)" "$(grep -c ^LEAVE printed)"
+same_output "grep -c ^ENTER printed" "grep -c ^LEAVE printed"
 equal "$(awk '/^ENTER/ { print $2 }' printed | sort -nu | xargs)" "0 1 2 3 4 5 6 7 105"
 equal "$(awk '/^(ENTER|LEAVE)/ { print $3 }' printed | sed -n '1p;$p' | xargs)" "10000000 14000000"
 

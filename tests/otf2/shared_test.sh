@@ -5,7 +5,7 @@ source "$(dirname "$0")/../support/lib.sh"
 for name in ping-pong-papi thread-multiple hip-mi300 stencil4d-64; do
     shared_trace "$name"
     expect 0 "$RANKSCOPE" export "$name" --to otf2 -o "$name.copy"
-    cmp <(otf2-print "$name/traces.otf2" 2>/dev/null) <(otf2-print "$name.copy/traces.otf2" 2>/dev/null)
+    same_output "otf2-print $name/traces.otf2 2>/dev/null" "otf2-print $name.copy/traces.otf2 2>/dev/null"
 done
 
 # The original draws many warnings, for its repeated and unordered ids.

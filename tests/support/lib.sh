@@ -72,3 +72,12 @@ equal() {
 holds() {
     if [ ! -s "$1" ] || ! jq -e "$2" "$1" >/dev/null; then fail "not true of $1: $2"; fi
 }
+
+# same_output COMMAND COMMAND: both succeed, and print the same, which is not nothing.
+# Each is one string. `cmp <(...) <(...)` would pass if both failed.
+same_output() {
+    eval "$1" >left.out || fail "exit $? from: $1"
+    eval "$2" >right.out || fail "exit $? from: $2"
+    [ -s left.out ] || fail "nothing came from: $1"
+    cmp left.out right.out || fail "these differ: $1; $2"
+}
