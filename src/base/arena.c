@@ -32,6 +32,7 @@ static void *take(rks_arena *arena, size_t size, size_t alignment)
     size_t room = alone ? size : RKS_MAX(size, usual);
     struct rks_arena_block *block = calloc(1, sizeof *block + room);
     if (!block) return NULL;
+    arena->size += room;
     block->used = size;
     block->size = room;
     struct rks_arena_block **link = alone ? &current->next : &arena->blocks;
@@ -75,4 +76,5 @@ void rks_arena_release(rks_arena *arena)
         free(arena->blocks);
         arena->blocks = next;
     }
+    arena->size = 0;
 }

@@ -7,6 +7,7 @@
 /* Starts as {0}. */
 typedef struct rks_arena {
     struct rks_arena_block *blocks;
+    size_t size; /* of all blocks */
 } rks_arena;
 
 /* Each returns NULL if memory is short. Memory comes zeroed and aligned for any type. */

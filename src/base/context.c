@@ -8,17 +8,22 @@
 /* Modest, because login nodes are shared. */
 enum { DEFAULT_MOST_WORKERS = 16, DEFAULT_MEMORY = 1 << 30, PROGRESS_STEPS = 1000 };
 
-static rks_status create(rks_context **out, rks_error *err)
+/* It takes over `budget`. */
+static rks_status create(rks_budget *budget, rks_context **out, rks_error *err)
 {
-    *out = calloc(1, sizeof **out);
-    if (!*out) return rks_fail_memory(err);
+    *out = budget ? calloc(1, sizeof **out) : NULL;
+    if (!*out) {
+        rks_budget_drop(budget);
+        return rks_fail_memory(err);
+    }
+    (*out)->budget = budget;
     pthread_mutex_init(&(*out)->listener_lock, NULL);
     return RKS_OK;
 }
 
 rks_status rks_context_open(rks_context **out, rks_error *err)
 {
-    RKS_TRY(create(out, err));
+    RKS_TRY(create(rks_budget_open(), out, err));
     unsigned cores = rks_machine_cores("");
     uint64_t half = rks_machine_memory("") / 2;
     (*out)->workers = RKS_MIN(cores, DEFAULT_MOST_WORKERS);
@@ -28,7 +33,7 @@ rks_status rks_context_open(rks_context **out, rks_error *err)
 
 rks_status rks_context_copy(const rks_context *ctx, rks_context **out, rks_error *err)
 {
-    RKS_TRY(create(out, err));
+    RKS_TRY(create(rks_budget_hold(ctx->budget), out, err));
     rks_context *copy = *out;
     copy->workers = ctx->workers;
     copy->memory = ctx->memory;
@@ -49,6 +54,7 @@ void rks_context_close(rks_context *ctx)
 {
     if (!ctx) return;
     pthread_mutex_destroy(&ctx->listener_lock);
+    rks_budget_drop(ctx->budget);
     free(ctx->settings.items);
     rks_arena_release(&ctx->texts);
     free(ctx);

@@ -34,7 +34,7 @@ rks_status rks_setting_choice(const rks_context *ctx, const char *name, const ch
 
 /* Threads to use: at least 1, and fewer than asked for if memory is short. */
 unsigned rks_workers(const rks_context *ctx);
-/* The cap on the process's resident size, in bytes. */
+/* The cap on the process's resident size, in bytes. To get a part of it see base/budget.h. */
 uint64_t rks_memory(const rks_context *ctx);
 /* The folder for spill files. */
 const char *rks_tmp_folder(const rks_context *ctx);

@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "base/array.h"
-#include "base/context.h"
+#include "base/budget.h"
 #include "base/output.h"
 #include <pthread.h>
 #include <rankscope/team.h>
@@ -20,6 +20,7 @@ struct rks_context {
     rks_arena texts;
     unsigned workers;
     uint64_t memory;
+    rks_budget *budget;
     const char *tmp_folder;
 
     pthread_mutex_t listener_lock;
@@ -41,5 +42,10 @@ struct rks_context {
     const rks_transport *transport;
     bool peer_failed;
 };
+
+/* NULL if memory is short. The last holder to drop a budget frees it. */
+rks_budget *rks_budget_open(void);
+rks_budget *rks_budget_hold(rks_budget *budget);
+void rks_budget_drop(rks_budget *budget);
 
 #endif

@@ -9,7 +9,4 @@
 void *rks_pages_alloc(size_t size);
 void rks_pages_release(void *pages, size_t size);
 
-/* The process's resident size now, in bytes; 0 if it cannot be told. */
-uint64_t rks_resident_size(void);
-
 #endif

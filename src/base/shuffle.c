@@ -70,6 +70,7 @@ static rks_status open_shuffle(rks_context *ctx, uint32_t buckets, uint64_t memo
     uint64_t per_worker = memory / 2 / shuffle->workers;
     shuffle->buffer_size = RKS_MIN(RKS_MAX(per_worker / 8, LEAST_BUFFER), MOST_BUFFER);
     shuffle->sort_limit = RKS_MAX(gathered ? memory / 2 : per_worker, 16 * LEAST_BUFFER);
+    rks_reserve_working(ctx, &shuffle->buffers, memory / 2);
     shuffle->writers = calloc(shuffle->workers, sizeof *shuffle->writers);
 
     rks_status st = RKS_OK;
@@ -118,6 +119,7 @@ void rks_shuffle_close(rks_shuffle *shuffle)
     free(shuffle->part_of_bucket);
     free(shuffle->first_part_of_process);
     rks_store_close(shuffle->store);
+    rks_reservation_release(&shuffle->buffers);
     pthread_mutex_destroy(&shuffle->lock);
     free(shuffle);
 }

@@ -6,7 +6,7 @@
 #ifndef RKS_BASE_SHUFFLE_H
 #define RKS_BASE_SHUFFLE_H
 
-#include "base/context.h"
+#include "base/budget.h"
 #include "base/packed.h"
 
 enum { RKS_SHUFFLE_KEY = 3, RKS_SHUFFLE_WORDS = RKS_PACKED_WORDS - 1 };

@@ -3,6 +3,7 @@
 #define RKS_BASE_SHUFFLE_PARTS_H
 
 #include "base/array.h"
+#include "base/budget.h"
 #include "base/shuffle.h"
 #include "base/store.h"
 #include <pthread.h>
@@ -19,6 +20,7 @@ typedef RKS_ARRAY(rks_piece) rks_pieces;
 struct rks_shuffle {
     rks_context *ctx;
     rks_store *store;
+    rks_reservation buffers;
     unsigned workers;
     size_t buffer_size;  /* of one writer */
     uint64_t sort_limit; /* of one reader */

@@ -16,7 +16,8 @@ static const rks_place IN_FILE = UINT64_C(1) << 63;
 /* Chunks go to several files in turn, since a file system lets one thread at a time write each. */
 enum { FILES = 8, OFFSET_BITS = 60 };
 
-enum { FIRST_SLAB = 2 << 20 /* a huge page */, LARGEST_SLAB = 64 << 20, PAGE = 4096 };
+enum { FIRST_SLAB = 2 << 20 /* a huge page */, LARGEST_SLAB = 64 << 20 };
+enum { LEAST_SLAB = 256 << 10, PAGE = 4096 };
 
 struct slab {
     uint8_t *bytes;
@@ -30,6 +31,8 @@ struct file {
 
 struct rks_store {
     pthread_mutex_t lock;
+    const rks_context *ctx;
+    rks_reservation memory;
     RKS_ARRAY(struct slab) slabs;
     uint64_t slab_bytes;
     uint64_t allowance; /* for further slabs */
@@ -49,6 +52,7 @@ rks_status rks_store_open(rks_context *ctx, uint64_t resident_bytes, rks_store *
     rks_store *store = malloc(sizeof *store);
     if (!store) return rks_fail_memory(err);
     *store = (rks_store){.lock = PTHREAD_MUTEX_INITIALIZER,
+                         .ctx = ctx,
                          .allowance = resident_bytes / PAGE * PAGE,
                          .folder = rks_tmp_folder(ctx)};
     store->name =
@@ -68,17 +72,21 @@ void rks_store_close(rks_store *store)
         rks_pages_release(store->slabs.items[i].bytes, store->slabs.items[i].size);
     for (const struct file *file = store->files; file < store->files + FILES; file++)
         if (file->size) close(file->fd);
+    rks_reservation_release(&store->memory);
     pthread_mutex_destroy(&store->lock);
     free(store->slabs.items);
     free(store->name);
     free(store);
 }
 
-/* Slabs double, so that a small job touches little memory. */
+/* Slabs double, so that a small job touches little memory. None is added if the budget is spent. */
 static rks_status add_slab(rks_store *store, uint64_t least, rks_error *err)
 {
     uint64_t size = RKS_MIN(RKS_MAX(2 * store->slab_bytes, FIRST_SLAB), LARGEST_SLAB);
     size = RKS_MIN(RKS_MAX(size, rks_align(least, PAGE)), store->allowance);
+    size = rks_reserve_spare(store->ctx, &store->memory,
+                             RKS_MAX(least, RKS_MIN(size, (uint64_t)LEAST_SLAB)), size);
+    if (size == 0) return RKS_OK;
     if (!rks_array_reserve(&store->slabs, 1)) return rks_fail_memory(err);
     uint8_t *bytes = rks_pages_alloc(size);
     if (!bytes)

@@ -1,9 +1,9 @@
-/* Chunks of bytes that stay in memory up to a budget and go to unnamed files beyond it.
- * Any number of threads may put and view at once. */
+/* Chunks of bytes that stay in memory up to a limit, as far as the budget allows, and go to unnamed
+ * files beyond it. Any number of threads may put and view at once. */
 #ifndef RKS_BASE_STORE_H
 #define RKS_BASE_STORE_H
 
-#include "base/context.h"
+#include "base/budget.h"
 
 typedef struct rks_store rks_store;
 

@@ -1,4 +1,5 @@
 /* A trace's calls, messages and counter samples as columns. */
+#include "base/budget.h"
 #include "base/parallel.h"
 #include "binding/rows.h"
 #include "trace/calls.h"
@@ -211,7 +212,8 @@ static rks_status collect(job *all, rks_error *err)
                         "%s has only simplified levels; open the trace that it was made from",
                         rks_trace_name(all->trace));
     RKS_TRY(rks_scope_read(ctx, all->defs, &all->scope, err));
-    RKS_TRY(rks_matcher_open(ctx, all->defs, rks_memory(ctx) / 2, &all->matcher, err));
+    RKS_TRY(rks_matcher_open(ctx, all->defs, rks_budget_share(ctx, RKS_USE_MATCHING), &all->matcher,
+                             err));
     rks_matcher_omit_calls(all->matcher);
     RKS_TRY(rks_parallel(ctx, all->threads, all->defs->location_count, read_location, all, err));
     rks_match_totals totals;

@@ -197,9 +197,11 @@ static rks_status print_events(exporter *json, rks_error *err)
 static rks_status print_trace(rks_text_job *job, rks_error *err)
 {
     exporter json = {.job = job, .location = RKS_NONE};
-    uint64_t memory = rks_memory(job->ctx) / 3;
-    rks_status status = rks_matcher_open(job->ctx, job->defs, memory, &json.matcher, err);
-    if (status == RKS_OK) status = rks_shuffle_open_gathered(job->ctx, 1, memory, &json.flows, err);
+    rks_status status = rks_matcher_open(
+        job->ctx, job->defs, rks_budget_share(job->ctx, RKS_USE_MATCHING), &json.matcher, err);
+    if (status == RKS_OK)
+        status = rks_shuffle_open_gathered(
+            job->ctx, 1, rks_budget_share(job->ctx, RKS_USE_MESSAGE_SORT), &json.flows, err);
     if (status == RKS_OK) status = print_events(&json, err);
     rks_shuffle_close(json.flows);
     rks_matcher_close(json.matcher);

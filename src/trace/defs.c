@@ -9,6 +9,15 @@ rks_status rks_defs_open(rks_defs **out, rks_error *err)
     return *out ? RKS_OK : rks_fail_memory(err);
 }
 
+uint64_t rks_defs_size(const rks_defs *defs)
+{
+    uint64_t size = defs->arena.size + defs->records.count * (sizeof(rks_def) + sizeof(uint32_t));
+    for (const rks_space *space = defs->spaces; space < defs->spaces + RKS_SPACE_LIMIT; space++)
+        size += space->by_id.mask * sizeof *space->by_id.slots;
+    const rks_names *added = &defs->added_strings;
+    return size + added->arena.size + added->by_hash.mask * sizeof *added->by_hash.slots;
+}
+
 void rks_defs_close(rks_defs *defs)
 {
     if (!defs) return;

@@ -206,6 +206,9 @@ static inline uint32_t rks_comm_peer(const rks_defs *defs, uint64_t comm, uint32
 rks_status rks_defs_pack(const rks_defs *defs, uint8_t **bytes, size_t *size, rks_error *err);
 rks_status rks_defs_unpack(const uint8_t *bytes, size_t size, rks_defs **out, rks_error *err);
 
+/* The memory that they take. */
+uint64_t rks_defs_size(const rks_defs *defs);
+
 void rks_defs_close(rks_defs *defs);
 
 #endif

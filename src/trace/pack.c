@@ -3,11 +3,11 @@
  *     version, property count, {key, value}..., record count, {kind, id, text or fields}...
  *
  * A text is its length and bytes. References are stored as ids. */
-#include "base/cursor.h"
+#include "base/varint.h"
 #include "trace/define.h"
 #include <stdlib.h>
 
-enum { PACK_VERSION = 1, MOST_NUMBER_BYTES = 10 };
+enum { PACK_VERSION = 1 };
 
 typedef struct packer {
     RKS_ARRAY(uint8_t) bytes;
@@ -16,11 +16,10 @@ typedef struct packer {
 
 static void put_number(packer *out, uint64_t value)
 {
-    out->failed = out->failed || !rks_array_reserve(&out->bytes, MOST_NUMBER_BYTES);
+    out->failed = out->failed || !rks_array_reserve(&out->bytes, RKS_VARINT_MAX);
     if (out->failed) return;
-    for (value++; value >= 0x80; value >>= 7)
-        out->bytes.items[out->bytes.count++] = (uint8_t)(value | 0x80);
-    out->bytes.items[out->bytes.count++] = (uint8_t)value;
+    uint8_t *end = rks_varint_put(out->bytes.items + out->bytes.count, value + 1);
+    out->bytes.count = (size_t)(end - out->bytes.items);
 }
 
 static void put_text(packer *out, const char *text)
@@ -73,13 +72,7 @@ rks_status rks_defs_pack(const rks_defs *defs, uint8_t **bytes, size_t *size, rk
 
 static uint64_t take_number(rks_cursor *in)
 {
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint64_t byte = rks_cursor_uint(in, 1);
-        value |= (byte & 0x7F) << shift;
-        if (byte < 0x80) break;
-    }
-    return value - 1;
+    return rks_cursor_varint(in) - 1;
 }
 
 static const char *take_text(rks_cursor *in, size_t *length)

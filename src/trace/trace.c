@@ -1,3 +1,4 @@
+#include "base/budget.h"
 #include "trace/source.h"
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@ struct rks_trace {
     rks_context *ctx;
     char *name;
     rks_defs *defs;
+    rks_reservation memory;
     const rks_source *source;
     void *state;
     atomic_uchar *notices; /* per location, then one for the whole trace */
@@ -39,9 +41,13 @@ rks_status rks_trace_create(rks_context *ctx, const char *name, rks_defs *defs,
     *trace = (rks_trace){.ctx = ctx, .defs = defs, .source = source, .state = state};
     trace->name = strdup(name);
     trace->notices = calloc(defs->location_count + (size_t)1, sizeof *trace->notices);
-    if (!trace->name || !trace->notices) {
+    rks_status st =
+        trace->name && trace->notices
+            ? rks_reserve(ctx, &trace->memory, rks_defs_size(defs), name, "its definitions", err)
+            : rks_fail_memory(err);
+    if (st != RKS_OK) {
         rks_trace_close(trace);
-        return rks_fail_memory(err);
+        return st;
     }
     *out = trace;
     return RKS_OK;
@@ -52,6 +58,7 @@ void rks_trace_close(rks_trace *trace)
     if (!trace) return;
     trace->source->close(trace->state);
     rks_defs_close(trace->defs);
+    rks_reservation_release(&trace->memory);
     free(trace->name);
     free(trace->notices);
     free(trace->shifts);

@@ -1,8 +1,9 @@
 /* DXT requests as a trace. */
 #include "sample.h"
 
-#include "formats/darshan/dxt_rows.h"
 #include "formats/darshan/dxt_trace.h"
+
+enum { OFFSET, SIZE, FILE_NAME, LAYOUT, OST };
 
 static rks_trace *open_timeline(const char *options, const char *path)
 {
@@ -34,13 +35,13 @@ static void requests_are_calls_with_attributes(void **state)
     assert_string_equal(defs->regions[batch.args[4]].name, "POSIX read");
     assert_int_equal(defs->regions[batch.args[4]].group, RKS_GROUP_IO);
     const rks_attribute_value *second = batch.attributes + 5;
-    assert_string_equal(defs->attributes[second[RKS_DXT_SIZE].attribute].name, "size");
-    assert_int_equal(second[RKS_DXT_OFFSET].value, 1048576);
-    assert_int_equal(second[RKS_DXT_SIZE].value, 3145728);
-    assert_string_equal(rks_defs_string(defs, second[RKS_DXT_FILE].value), SAMPLE_FILE);
-    assert_string_equal(rks_defs_string(defs, second[RKS_DXT_LAYOUT].value),
+    assert_string_equal(defs->attributes[second[SIZE].attribute].name, "size");
+    assert_int_equal(second[OFFSET].value, 1048576);
+    assert_int_equal(second[SIZE].value, 3145728);
+    assert_string_equal(rks_defs_string(defs, second[FILE_NAME].value), SAMPLE_FILE);
+    assert_string_equal(rks_defs_string(defs, second[LAYOUT].value),
                         "0:1048576:7;1048576:1048576:10,11,12");
-    assert_int_equal(second[RKS_DXT_OST].value, 10);
+    assert_int_equal(second[OST].value, 10);
     rks_reader_close(reader);
     rks_trace_close(trace);
 }

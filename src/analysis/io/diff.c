@@ -4,6 +4,7 @@
 #include "analysis/io/groups.h"
 #include "analysis/io/locate.h"
 #include "analysis/io/show.h"
+#include "base/budget.h"
 #include "report/compare.h"
 #include <math.h>
 #include <string.h>
@@ -195,7 +196,7 @@ rks_status rks_io_diff(rks_context *ctx, const char *const *paths, size_t count,
     double allowance;
     RKS_TRY(rks_compare_allowance(ctx, &allowance, err));
     RKS_TRY(rks_io_refuse_scope(ctx, err));
-    rks_io_choices choices = {.memory = rks_memory(ctx) / 2};
+    rks_io_choices choices = {.memory = rks_budget_share(ctx, RKS_USE_HALF_JOB)};
     run runs[2] = {0};
     rks_status status = rks_io_choices_read(ctx, &choices, err);
     if (status == RKS_OK) status = compare(ctx, &choices, paths, runs, report, err);

@@ -3,6 +3,7 @@
 #include "analysis/io/drishti.h"
 #include "analysis/io/locate.h"
 #include "analysis/io/show.h"
+#include "base/budget.h"
 
 enum { BOTH = RKS_JOB_REPORT | RKS_JOB_DIFF };
 
@@ -54,7 +55,7 @@ static rks_status show(rks_io_page *page, rks_error *err)
 rks_status rks_io_explain(rks_context *ctx, const char *const *paths, size_t count,
                           rks_report *report, rks_error *err)
 {
-    rks_io_choices choices = {.memory = rks_memory(ctx)};
+    rks_io_choices choices = {.memory = rks_budget_share(ctx, RKS_USE_WHOLE_JOB)};
     rks_io_found found = {0};
     rks_io_job job = {0};
     rks_io_diagnosis diagnosis;

@@ -1,5 +1,4 @@
 #include "analysis/trace/steps.h"
-#include "base/pages.h"
 #include "base/team.h"
 #include <stdlib.h>
 
@@ -74,9 +73,10 @@ static rks_status prepare(rks_work *work, rks_error *err)
     unsigned size = rks_team_size(work->ctx);
     work->first_location = (uint32_t)rks_team_share(defs->location_count, rank, size);
     work->end_location = (uint32_t)rks_team_share(defs->location_count, rank + 1, size);
-    uint64_t taken = rks_resident_size() + (uint64_t)work->workers * MEMORY_PER_WORKER +
+    uint64_t taken = (uint64_t)work->workers * MEMORY_PER_WORKER +
                      (uint64_t)defs->location_count * MEMORY_PER_LOCATION;
-    work->memory = RKS_MAX(rks_memory(work->ctx), taken + LEAST_MEMORY) - taken;
+    work->memory =
+        RKS_MAX(rks_budget_share(work->ctx, RKS_USE_WHOLE_JOB), taken + LEAST_MEMORY) - taken;
 
     uint32_t regions = defs->region_count + RKS_EXTRA_REGIONS;
     study->locations = calloc((size_t)defs->location_count + 1, sizeof *study->locations);

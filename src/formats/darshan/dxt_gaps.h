@@ -2,8 +2,10 @@
 #ifndef RKS_FORMATS_DARSHAN_DXT_GAPS_H
 #define RKS_FORMATS_DARSHAN_DXT_GAPS_H
 
-#include "formats/darshan/dxt_rows.h"
 #include "formats/darshan/log.h"
+#include "trace/defs.h"
+
+enum { RKS_DXT_MPIIO, RKS_DXT_POSIX, RKS_DXT_LAYERS };
 
 typedef struct rks_dxt_traced {
     uint64_t reads[RKS_DXT_LAYERS];

@@ -1,13 +1,19 @@
 #include "formats/darshan/dxt_trace.h"
 
 #include "base/digits.h"
+#include "base/shuffle.h"
 #include "formats/darshan/dxt_gaps.h"
-#include "formats/darshan/dxt_rows.h"
+#include "formats/darshan/stripes.h"
 #include "trace/define.h"
+#include "trace/spool.h"
 #include <inttypes.h>
 #include <stdlib.h>
 
 enum { TICKS_PER_SECOND = 1000000000, MOST_RANKS = 1 << 22, MOST_LANES = 64 };
+
+/* Indices of the definitions, which are made in this order. A region is 2 * layer + 1 for a write.
+ */
+enum { OFFSET, SIZE, FILE_NAME, LAYOUT, OST, ATTRIBUTES };
 
 static const struct layer {
     rks_darshan_module module;
@@ -17,28 +23,46 @@ static const struct layer {
     [RKS_DXT_POSIX] = {RKS_DARSHAN_DXT_POSIX, "POSIX", {"POSIX read", "POSIX write"}},
 };
 
+/* A log stores requests file by file, so they are sorted by rank, layer and the first members. */
+typedef struct request {
+    uint64_t start; /* nanoseconds */
+    uint64_t duration;
+    uint64_t file;
+    uint64_t region;
+    uint64_t offset;
+    uint64_t size;
+} request;
+
+typedef struct dxt_file {
+    uint32_t name, layout;                /* strings */
+    const rks_darshan_striping *striping; /* NULL unless on Lustre */
+} dxt_file;
+
 /* One row of a rank's layer, being filled. */
 typedef struct lane {
-    uint64_t end, requests;
-    uint32_t first_page, last_page;
-    uint32_t count;
-    rks_dxt_request page[RKS_DXT_PAGE];
+    uint64_t end;
+    rks_spool spool;
 } lane;
 
 typedef struct builder {
     rks_darshan *log;
     rks_defs *defs;
-    rks_dxt_rows *rows;
-    rks_dxt_sorter *sorter;
+    rks_spools spools;
+    rks_context *alone; /* every process of a team sorts all requests, on one thread */
+    rks_shuffle *sorter;
+    rks_shuffled *next; /* of the sorted requests */
+    size_t next_part;
+    rks_darshan_stripes stripes;
+    RKS_ARRAY(dxt_file) files;
     uint32_t ranks;
     uint32_t layer; /* being read */
-    uint64_t requests[RKS_DXT_LAYERS];
     rks_dxt_traced traced;
+    uint64_t requests[RKS_DXT_LAYERS];
     uint64_t first, last, strays, shortened;
     rks_map file_index;
     rks_names hosts;
     uint32_t *by_rank; /* its host + 1, or 0; later its first location */
-    lane *lanes;
+    lane lanes[MOST_LANES];
 } builder;
 
 /* "BEGIN:STRIPE_SIZE:OST,OST" for each component, joined by ';'. */
@@ -70,13 +94,13 @@ static uint32_t find_file(builder *b, uint64_t id)
     char unnamed[48];
     snprintf(unnamed, sizeof unnamed, "record %" PRIu64, id);
     const char *name = rks_darshan_name_of(b->log, id);
-    rks_dxt_file file = {.name = rks_define_string(b->defs, name && *name ? name : unnamed),
-                         .striping = rks_darshan_striping_of(&b->rows->stripes, id)};
+    dxt_file file = {.name = rks_define_string(b->defs, name && *name ? name : unnamed),
+                     .striping = rks_darshan_striping_of(&b->stripes, id)};
     if (file.striping && file.striping->component_count == 0) file.striping = NULL;
     if (file.striping) file.layout = define_layout(b->defs, file.striping);
-    index = (uint32_t)b->rows->files.count;
+    index = (uint32_t)b->files.count;
     bool added = file.name != RKS_NONE && file.layout != RKS_NONE &&
-                 rks_array_push(&b->rows->files, file) && rks_map_put(&b->file_index, id, index);
+                 rks_array_push(&b->files, file) && rks_map_put(&b->file_index, id, index);
     return added ? index : RKS_NONE;
 }
 
@@ -106,41 +130,22 @@ static rks_status add_record(void *user, const rks_darshan_record *record,
         const rks_darshan_segment *segments = NULL;
         RKS_TRY(rks_darshan_next_segments(reader, &segments, &count, err));
         for (size_t i = 0; i < count; i++) {
-            rks_dxt_request request = {ticks_of(segments[i].start),
-                                       ticks_of(segments[i].end),
-                                       segments[i].offset,
-                                       segments[i].length,
-                                       file,
-                                       2 * b->layer + (done < record->write_count)};
-            request.end = RKS_MAX(request.end, request.start);
-            b->first = RKS_MIN(b->first, request.start);
-            b->last = RKS_MAX(b->last, request.end);
-            RKS_TRY(rks_dxt_sorter_add(b->sorter, group, &request, err));
+            uint64_t start = ticks_of(segments[i].start);
+            uint64_t end = RKS_MAX(ticks_of(segments[i].end), start);
+            request added = {start,
+                             end - start,
+                             file,
+                             2 * b->layer + (done < record->write_count),
+                             (uint64_t)segments[i].offset,
+                             (uint64_t)segments[i].length};
+            b->first = RKS_MIN(b->first, start);
+            b->last = RKS_MAX(b->last, end);
+            rks_shuffle_put(b->sorter, 0, group, (const uint64_t *)&added,
+                            sizeof added / sizeof(uint64_t));
         }
         b->requests[b->layer] += count;
     }
     return RKS_OK;
-}
-
-static rks_status store_page(rks_dxt_rows *rows, lane *row, rks_error *err)
-{
-    rks_dxt_page page = {.count = row->count, .next = RKS_NONE};
-    if (row->count == 0) return RKS_OK;
-    RKS_TRY(
-        rks_store_put(rows->store, row->page, row->count * sizeof *row->page, &page.place, err));
-    if (!rks_array_push(&rows->pages, page)) return rks_fail_memory(err);
-    uint32_t *link =
-        row->first_page == RKS_NONE ? &row->first_page : &rows->pages.items[row->last_page].next;
-    *link = row->last_page = (uint32_t)rows->pages.count - 1;
-    row->requests += row->count;
-    row->count = 0;
-    return RKS_OK;
-}
-
-static void clear_lane(lane *row)
-{
-    row->end = row->requests = row->count = 0;
-    row->first_page = RKS_NONE;
 }
 
 /* The first row that is free by `start`, else a new one, else the one that is free soonest. */
@@ -151,28 +156,44 @@ static lane *choose_lane(lane *lanes, size_t *used, uint64_t start)
         if (row->end <= start) return row;
         if (row->end < soonest->end) soonest = row;
     }
-    if (*used == MOST_LANES) return soonest;
-    clear_lane(&lanes[*used]);
-    return &lanes[(*used)++];
+    return *used == MOST_LANES ? soonest : &lanes[(*used)++];
+}
+
+static rks_status place_request(builder *b, const request *placed, lane *row, rks_error *err)
+{
+    const dxt_file *file = &b->files.items[placed->file];
+    rks_attribute_value values[ATTRIBUTES] = {{0, OFFSET, RKS_TYPE_INT64, placed->offset},
+                                              {0, SIZE, RKS_TYPE_INT64, placed->size},
+                                              {0, FILE_NAME, RKS_TYPE_STRING, file->name},
+                                              {0, LAYOUT, RKS_TYPE_STRING, file->layout}};
+    size_t count = file->striping ? OST : LAYOUT;
+    if (file->striping && placed->region / 2 == RKS_DXT_POSIX) {
+        rks_darshan_ost_walk walk = rks_darshan_walk_osts(
+            file->striping, &(rks_darshan_segment){(int64_t)placed->offset, (int64_t)placed->size});
+        const int64_t *ost = rks_darshan_next_ost(&walk);
+        if (ost) values[count++] = (rks_attribute_value){0, OST, RKS_TYPE_INT64, (uint64_t)*ost};
+    }
+    b->shortened += placed->start < row->end;
+    uint64_t start = RKS_MAX(placed->start, row->end);
+    row->end = RKS_MAX(placed->start + placed->duration, start);
+    rks_store *store = b->spools.store;
+    RKS_TRY(rks_spool_put(&row->spool, store, RKS_EVENT_ENTER, start, &placed->region, values,
+                          count, err));
+    return rks_spool_put(&row->spool, store, RKS_EVENT_LEAVE, row->end, &placed->region, NULL, 0,
+                         err);
 }
 
 static rks_status fill_lanes(builder *b, uint32_t group, size_t *used, rks_error *err)
 {
     *used = 1;
-    clear_lane(b->lanes);
-    RKS_TRY(rks_dxt_sorter_start(b->sorter, group, err));
-    for (;;) {
-        const rks_dxt_request *request = NULL;
-        RKS_TRY(rks_dxt_sorter_next(b->sorter, &request, err));
-        if (!request) return RKS_OK;
-        lane *row = choose_lane(b->lanes, used, request->start);
-        rks_dxt_request *placed = &row->page[row->count++];
-        *placed = *request;
-        b->shortened += placed->start < row->end;
-        placed->start = RKS_MAX(placed->start, row->end);
-        row->end = placed->end = RKS_MAX(placed->end, placed->start);
-        if (row->count == RKS_DXT_PAGE) RKS_TRY(store_page(b->rows, row, err));
+    while (b->next_part < rks_shuffle_parts(b->sorter) &&
+           rks_shuffle_part_start(b->sorter, b->next_part) <= group)
+        b->next = rks_shuffle_read(b->sorter, 0, b->next_part++);
+    for (; b->next->bucket == group; rks_shuffle_next(b->next)) {
+        const request *placed = (const request *)b->next->words;
+        RKS_TRY(place_request(b, placed, choose_lane(b->lanes, used, placed->start), err));
     }
+    return rks_shuffle_check(b->next, err);
 }
 
 /* Ranks without requests get their rows too, so that every row's rank is the job's. */
@@ -181,17 +202,18 @@ static rks_status define_rank(builder *b, uint32_t rank, rks_error *err)
     char name[48];
     snprintf(name, sizeof name, "MPI Rank %" PRIu32, rank);
     uint32_t process = rks_define_process(b->defs, name, b->by_rank[rank]);
-    b->by_rank[rank] = (uint32_t)b->rows->first_pages.count;
+    b->by_rank[rank] = (uint32_t)b->spools.by_location.count;
     for (uint32_t layer = 0; layer < RKS_DXT_LAYERS; layer++) {
         size_t used = 0;
         if (b->requests[layer]) RKS_TRY(fill_lanes(b, rank * RKS_DXT_LAYERS + layer, &used, err));
         for (size_t i = 0; i < used; i++) {
-            RKS_TRY(store_page(b->rows, &b->lanes[i], err));
+            rks_spool *spool = &b->lanes[i].spool;
+            RKS_TRY(rks_spool_finish(spool, b->spools.store, err));
             snprintf(name, sizeof name, "%s %zu", layers[layer].name, i + 1);
             rks_define_location(b->defs, i ? name : layers[layer].name,
-                                OTF2_LOCATION_TYPE_CPU_THREAD, process, 2 * b->lanes[i].requests);
-            if (!rks_array_push(&b->rows->first_pages, b->lanes[i].first_page))
-                return rks_fail_memory(err);
+                                OTF2_LOCATION_TYPE_CPU_THREAD, process, spool->events);
+            if (!rks_array_push(&b->spools.by_location, *spool)) return rks_fail_memory(err);
+            b->lanes[i] = (lane){0};
         }
     }
     return RKS_OK;
@@ -224,7 +246,7 @@ static void define_vocabulary(builder *b)
 static rks_status read_requests(builder *b, rks_error *err)
 {
     rks_darshan *log = b->log;
-    RKS_TRY(rks_darshan_stripes_load(&b->rows->stripes, log, err));
+    RKS_TRY(rks_darshan_stripes_load(&b->stripes, log, err));
     for (b->layer = 0; b->layer < RKS_DXT_LAYERS; b->layer++) {
         RKS_TRY(rks_darshan_each(log, layers[b->layer].module, add_record, b, err));
         if (log->regions[layers[b->layer].module].incomplete)
@@ -261,16 +283,18 @@ static rks_status build(rks_context *ctx, const char *path, builder *b, rks_erro
         return rks_fail(err, RKS_ERR_LIMIT, "%s: a timeline holds at most %d ranks", path,
                         MOST_RANKS);
     b->ranks = (uint32_t)RKS_MAX(log->job.nprocs, 1);
-    b->rows = calloc(1, sizeof *b->rows);
     b->by_rank = calloc(b->ranks, sizeof *b->by_rank);
-    b->lanes = malloc(MOST_LANES * sizeof *b->lanes);
-    if (!b->rows || !b->by_rank || !b->lanes) return rks_fail_memory(err);
+    if (!b->by_rank) return rks_fail_memory(err);
     RKS_TRY(rks_defs_open(&b->defs, err));
-    RKS_TRY(rks_store_open(ctx, rks_memory(ctx) / 8, &b->rows->store, err));
-    RKS_TRY(rks_dxt_sorter_open(ctx, &b->sorter, err));
+    RKS_TRY(rks_spools_open(ctx, &b->spools, err));
+    RKS_TRY(rks_context_copy(ctx, &b->alone, err));
+    RKS_TRY(rks_context_store(b->alone, "workers", "1", err));
+    RKS_TRY(rks_shuffle_open(b->alone, b->ranks * RKS_DXT_LAYERS,
+                             rks_budget_share(ctx, RKS_USE_INPUT_SORT), &b->sorter, err));
 
     RKS_TRY(read_requests(b, err));
     if (b->first > b->last) return refuse_untraced(log, err);
+    RKS_TRY(rks_shuffle_seal(b->sorter, err));
     define_vocabulary(b);
     RKS_TRY(rks_dxt_note_gaps(b->log, &b->traced, b->defs, err));
     for (uint32_t rank = 0; rank < b->ranks; rank++)
@@ -288,18 +312,22 @@ rks_status rks_dxt_open_trace(rks_context *ctx, const char *path, rks_trace **ou
 {
     builder b = {.first = UINT64_MAX};
     rks_status st = build(ctx, path, &b, err);
-    free(b.lanes);
+    for (size_t i = 0; i < MOST_LANES; i++)
+        rks_spool_release(&b.lanes[i].spool);
+    free(b.files.items);
+    rks_darshan_stripes_release(&b.stripes);
     free(b.by_rank);
     rks_names_release(&b.hosts);
     rks_map_release(&b.file_index);
-    rks_dxt_sorter_close(b.sorter);
+    rks_shuffle_close(b.sorter);
+    rks_context_close(b.alone);
     rks_darshan_close(b.log);
     if (st != RKS_OK) {
         rks_defs_close(b.defs);
-        rks_dxt_source.close(b.rows);
+        rks_spools_release(&b.spools);
         return st;
     }
-    RKS_TRY(rks_trace_create(ctx, path, b.defs, &rks_dxt_source, b.rows, out, err));
+    RKS_TRY(rks_spools_into_trace(ctx, path, b.defs, &b.spools, out, err));
     rks_trace_set_extent(*out, b.first, b.last);
     return RKS_OK;
 }

@@ -61,10 +61,10 @@ rks_status rks_ext_write_bands(const rks_ext_plan *plan, rks_ext_sink *sink, rks
 {
     rks_context *ctx = plan->ctx;
 
-    unsigned threads =
-        rks_ext_threads(ctx, 2,
-                        plan->band_events * BYTES_PER_EVENT + READER_BYTES +
-                            (uint64_t)plan->slices * BYTES_PER_DRAFT + rks_ext_summary_size(plan));
+    unsigned threads = rks_workers_within(ctx, RKS_USE_WORKERS,
+                                          plan->band_events * BYTES_PER_EVENT + READER_BYTES +
+                                              (uint64_t)plan->slices * BYTES_PER_DRAFT +
+                                              rks_ext_summary_size(plan));
     unsigned process = rks_team_rank(ctx);
     uint32_t first = (uint32_t)rks_team_share(plan->bands, process, rks_team_size(ctx));
     uint32_t end = (uint32_t)rks_team_share(plan->bands, process + 1, rks_team_size(ctx));

@@ -1,5 +1,6 @@
 #include "formats/pv3d/ext/census.h"
 
+#include "base/budget.h"
 #include "base/parallel.h"
 #include "formats/pv3d/ext/plan.h"
 #include <pthread.h>
@@ -113,7 +114,7 @@ rks_status rks_ext_census_read(rks_context *ctx, rks_ext_census *census, rks_err
 {
     uint32_t locations = rks_trace_defs(census->trace)->location_count;
     unsigned process = rks_team_rank(ctx);
-    unsigned threads = rks_ext_threads(ctx, 2, READER_BYTES);
+    unsigned threads = rks_workers_within(ctx, RKS_USE_WORKERS, READER_BYTES);
     reading work = {ctx, census, (uint32_t)rks_team_share(locations, process, rks_team_size(ctx)),
                     (rks_reader **)calloc(threads, sizeof(rks_reader *))};
     if (!work.readers) return rks_fail_memory(err);

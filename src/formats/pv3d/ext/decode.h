@@ -4,8 +4,8 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/varint.h"
 #include "formats/pv3d/ext/format.h"
-#include "formats/pv3d/ext/varint.h"
 
 /* A position in a column. {0} is an absent column, which reads as zeros. */
 typedef struct rks_ext_values {

@@ -4,8 +4,8 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/varint.h"
 #include "formats/pv3d/ext/format.h"
-#include "formats/pv3d/ext/varint.h"
 
 /* A column that is coded as it grows. Starts as {0} or with `type` and `coding` set. */
 typedef struct rks_ext_column {

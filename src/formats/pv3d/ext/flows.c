@@ -81,8 +81,8 @@ rks_status rks_ext_flows_open(const rks_ext_plan *plan, uint64_t messages, rks_e
     flows->workers = calloc(rks_workers(plan->ctx), sizeof *flows->workers);
     if (!flows->workers) return rks_fail_memory(err);
     uint32_t buckets = choose_levels(flows);
-    return rks_shuffle_open(plan->ctx, buckets + 1, rks_memory(plan->ctx) / 8, &flows->shuffle,
-                            err);
+    return rks_shuffle_open(plan->ctx, buckets + 1, rks_budget_share(plan->ctx, RKS_USE_SUMMARIES),
+                            &flows->shuffle, err);
 }
 
 void rks_ext_flows_close(rks_ext_flows *flows)
@@ -238,8 +238,8 @@ rks_status rks_ext_flows_write(rks_ext_flows *flows, rks_ext_sink *sink, rks_err
     rks_context *ctx = flows->plan->ctx;
     flows->sink = sink;
     RKS_TRY(rks_shuffle_seal(flows->shuffle, err));
-    RKS_TRY(rks_parallel(ctx, rks_ext_threads(ctx, 8, 2 << 20), rks_shuffle_parts(flows->shuffle),
-                         write_part, flows, err));
+    RKS_TRY(rks_parallel(ctx, rks_workers_within(ctx, RKS_USE_SUMMARIES, 2 << 20),
+                         rks_shuffle_parts(flows->shuffle), write_part, flows, err));
     uint64_t *entries = flows->workers[0].entries;
     for (unsigned worker = 1; worker < rks_workers(ctx); worker++)
         for (size_t i = 0; i < flows->level_count; i++)

@@ -214,7 +214,8 @@ static rks_status sort_matches(sorter *work, rks_matcher *matcher, rks_match_tot
     uint64_t periods = plan->total.sends / BUCKET_MESSAGES / work->stripes + 1;
     work->period_slices = (uint32_t)((plan->slices - 1) / periods + 1);
     uint32_t buckets = ((plan->slices - 1) / work->period_slices + 1) * work->stripes;
-    RKS_TRY(rks_shuffle_open(plan->ctx, buckets, rks_memory(plan->ctx) / 4, &work->shuffle, err));
+    RKS_TRY(rks_shuffle_open(plan->ctx, buckets, rks_budget_share(plan->ctx, RKS_USE_MESSAGE_SORT),
+                             &work->shuffle, err));
     RKS_TRY(rks_matcher_run(matcher, take_message, work, totals, err));
     for (unsigned worker = 0; worker < rks_workers(plan->ctx); worker++)
         send_run(work, worker);
@@ -226,8 +227,8 @@ static rks_status write_tiles(sorter *work, uint64_t messages, rks_error *err)
     rks_context *ctx = work->plan->ctx;
     RKS_TRY(rks_shuffle_seal(work->shuffle, err));
     RKS_TRY(rks_ext_flows_open(work->plan, messages, &work->flows, err));
-    RKS_TRY(rks_parallel(ctx, rks_ext_threads(ctx, 8, 5 << 20), rks_shuffle_parts(work->shuffle),
-                         write_part, work, err));
+    RKS_TRY(rks_parallel(ctx, rks_workers_within(ctx, RKS_USE_SUMMARIES, 5 << 20),
+                         rks_shuffle_parts(work->shuffle), write_part, work, err));
     return rks_ext_flows_write(work->flows, work->sink, err);
 }
 

@@ -104,9 +104,3 @@ uint32_t rks_ext_slice_at(const rks_ext_plan *plan, uint64_t time)
         slice += plan->slice_starts[slice + count / 2] <= time ? count / 2 : 0;
     return slice;
 }
-
-unsigned rks_ext_threads(const rks_context *ctx, unsigned part, uint64_t bytes)
-{
-    uint64_t fitting = RKS_MAX(rks_memory(ctx) / part / bytes, 1);
-    return (unsigned)RKS_MIN(fitting, rks_workers(ctx));
-}

@@ -34,9 +34,6 @@ void rks_ext_plan_release(rks_ext_plan *plan);
 /* The slice that holds a time, or the nearest. */
 uint32_t rks_ext_slice_at(const rks_ext_plan *plan, uint64_t time);
 
-/* Threads that fit in `1 / part` of the memory budget at `bytes` each; at least one. */
-unsigned rks_ext_threads(const rks_context *ctx, unsigned part, uint64_t bytes);
-
 static inline unsigned rks_bit_length(uint64_t value)
 {
     return value ? 64U - (unsigned)__builtin_clzll(value) : 0;

@@ -209,7 +209,7 @@ static rks_status lend_tiles(pyramid *work, rks_error *err)
 rks_status rks_ext_write_pyramid(const rks_ext_plan *plan, const rks_ext_summary *summary,
                                  rks_ext_sink *sink, rks_error *err)
 {
-    unsigned threads = rks_ext_threads(plan->ctx, 2, RKS_EXT_PAINTER_BYTES);
+    unsigned threads = rks_workers_within(plan->ctx, RKS_USE_WORKERS, RKS_EXT_PAINTER_BYTES);
     pyramid work = {.plan = plan,
                     .sink = sink,
                     .base_count = sink->placed.count,

@@ -11,7 +11,8 @@ static rks_status open_store(rks_ext_sink *sink, rks_error *err)
 {
     rks_store_close(sink->store);
     sink->store = NULL;
-    return rks_store_open(sink->ctx, rks_memory(sink->ctx) / 8, &sink->store, err);
+    return rks_store_open(sink->ctx, rks_budget_share(sink->ctx, RKS_USE_OUTPUT), &sink->store,
+                          err);
 }
 
 rks_status rks_ext_sink_open(rks_ext_sink *sink, rks_context *ctx, rks_output *output,

@@ -1,6 +1,6 @@
 /* The extensions as a trace source. */
-#include "formats/pv3d/ext/spool.h"
 #include "formats/pv3d/ext/weave.h"
+#include "trace/spool.h"
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -19,7 +19,7 @@ typedef struct band {
 } band;
 
 typedef struct row {
-    rks_ext_spool spool;
+    rks_spool spool;
     band *band; /* NULL if it has no events */
     uint64_t events;
     uint32_t location;
@@ -40,16 +40,14 @@ typedef struct cursor {
     archive *from;
     rks_ext_weaver *weaver;
     rks_events woven;
-    rks_ext_bytes scratch;
-    const rks_ext_spool *spool;
-    size_t next_chunk;
+    rks_spool_reader reader;
 } cursor;
 
 static void close_archive(void *state)
 {
     archive *from = state;
     for (uint32_t i = 0; i < from->row_count; i++)
-        rks_ext_spool_release(&from->rows[i].spool);
+        rks_spool_release(&from->rows[i].spool);
     rks_ext_close(from->file);
     rks_store_close(from->store);
     free(from->tiles.items);
@@ -74,7 +72,7 @@ static void close_cursor(void *state)
     if (!at) return;
     rks_ext_weaver_close(at->weaver);
     rks_events_release(&at->woven);
-    free(at->scratch.items);
+    free(at->reader.scratch.items);
     free(at);
 }
 
@@ -96,7 +94,7 @@ static rks_status spool_tiles(cursor *at, const band *rows, rks_error *err)
         RKS_TRY(rks_ext_weaver_load(at->weaver, links, err));
         for (uint32_t i = box->first; i < box->first + box->count; i++) {
             RKS_TRY(rks_ext_weave_row(at->weaver, &at->woven, err));
-            RKS_TRY(rks_ext_spool_add(&from->rows[i].spool, from->store, &at->woven, err));
+            RKS_TRY(rks_spool_add(&from->rows[i].spool, from->store, &at->woven, err));
         }
     }
     return RKS_OK;
@@ -118,11 +116,10 @@ static rks_status spool_band(cursor *at, band *rows, rks_error *err)
     }
     for (uint32_t i = box->first; i < box->first + box->count; i++) {
         if (is_damaged) rks_trace_notice(from->trace, from->rows[i].location, RKS_NOTICE_EVENTS);
-        if (status == RKS_OK)
-            status = rks_ext_spool_finish(&from->rows[i].spool, from->store, &fault);
+        if (status == RKS_OK) status = rks_spool_finish(&from->rows[i].spool, from->store, &fault);
     }
     for (uint32_t i = box->first; status != RKS_OK && i < box->first + box->count; i++)
-        rks_ext_spool_release(&from->rows[i].spool);
+        rks_spool_release(&from->rows[i].spool);
     rows->is_spooled = status == RKS_OK;
     return status == RKS_OK ? RKS_OK : rks_fail(err, status, "%s", fault.message);
 }
@@ -146,8 +143,8 @@ static rks_status start(void *state, uint32_t location, rks_error *err)
 {
     cursor *at = state;
     const row *wanted = &at->from->rows[at->from->row_of_location[location]];
-    at->spool = &wanted->spool;
-    at->next_chunk = 0;
+    at->reader.spool = &wanted->spool;
+    at->reader.next_chunk = 0;
     if (!wanted->band) return RKS_OK;
     RKS_TRY(lock_band(at, wanted->band, err));
     rks_status status = spool_band(at, wanted->band, err);
@@ -158,9 +155,7 @@ static rks_status start(void *state, uint32_t location, rks_error *err)
 static rks_status next(void *state, rks_events *events, rks_error *err)
 {
     cursor *at = state;
-    if (at->next_chunk == at->spool->chunks.count) return RKS_OK;
-    return rks_ext_spool_read(at->from->store, &at->spool->chunks.items[at->next_chunk++],
-                              &at->scratch, events, err);
+    return rks_spool_read(&at->reader, at->from->store, events, err);
 }
 
 static uint64_t estimate(void *state, uint32_t location)
@@ -181,7 +176,7 @@ typedef struct opener {
     archive *from;
     rks_ext_links links;
     rks_ext_tile tile;
-    rks_ext_bytes packed;
+    RKS_ARRAY(uint8_t) packed;
 } opener;
 
 static int compare_links(const void *left, const void *right)
@@ -317,7 +312,7 @@ static rks_status open_events(rks_context *ctx, opener *in, rks_error *err)
     if (rks_ext_scalar(directory, "incomplete"))
         rks_warn_damage(ctx, "%s was converted from a damaged input, so it is incomplete",
                         from->file->path);
-    return rks_store_open(ctx, rks_memory(ctx) / 8, &from->store, err);
+    return rks_store_open(ctx, rks_budget_share(ctx, RKS_USE_STORED_EVENTS), &from->store, err);
 }
 
 rks_status rks_ext_open_trace(rks_context *ctx, rks_ext_file *file, rks_trace **out, rks_error *err)

@@ -87,7 +87,8 @@ static rks_status write_events(extensions *out, rks_error *err)
 {
     rks_context *ctx = out->plan.ctx;
     rks_matcher *matcher = NULL;
-    rks_status status = rks_matcher_open(ctx, out->plan.defs, rks_memory(ctx) / 4, &matcher, err);
+    rks_status status = rks_matcher_open(ctx, out->plan.defs,
+                                         rks_budget_share(ctx, RKS_USE_MATCHING), &matcher, err);
     if (status != RKS_OK) return status;
     rks_matcher_omit_calls(matcher);
     status = rks_ext_write_bands(&out->plan, &out->sink, matcher, &out->summary, err);

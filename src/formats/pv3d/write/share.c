@@ -1,5 +1,4 @@
 /* Shares the ranks among the processes, and the memory among the steps. */
-#include "base/pages.h"
 #include "base/team.h"
 #include "base/text.h"
 #include "formats/pv3d/write/job.h"
@@ -48,31 +47,17 @@ static rks_status take_ranks(rks_v3_job *job, rks_error *err)
     return st;
 }
 
-/* Defined only if the program runs under a sanitizer, whichever the compiler. */
-// NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*,readability-identifier-naming)
-__attribute__((weak, visibility("default"))) void __sanitizer_print_stack_trace(void);
-
-/* A sanitizer's own memory, or that of a program around the library, is not the job's to limit. */
-static uint64_t memory_in_use(const rks_context *ctx)
-{
-    uint64_t used = rks_resident_size();
-    if (__sanitizer_print_stack_trace) used = RKS_MIN(used, (uint64_t)8 * MIB);
-    return rks_setting(ctx, "memory") ? used : RKS_MIN(used, rks_memory(ctx) / 2);
-}
-
 rks_status rks_v3_share_out(rks_v3_job *job, rks_error *err)
 {
     RKS_TRY(take_ranks(job, err));
-    uint64_t memory = rks_memory(job->ctx);
     uint64_t pools = (job->defs->region_count + UINT64_C(1)) * sizeof(rks_v3_pool);
     uint64_t per_thread = THREAD_BYTES + pools + job->defs->location_count * (uint64_t)LINE_BYTES;
-    uint64_t fixed = memory_in_use(job->ctx) + (uint64_t)2 * MIB + 3 * pools +
-                     job->rank_count * (uint64_t)RANK_BYTES +
+    uint64_t fixed = 3 * pools + job->rank_count * (uint64_t)RANK_BYTES +
                      job->defs->location_count * UINT64_C(32);
     uint64_t least = fixed + per_thread + LEAST_WORK;
-    if (memory < least)
-        return rks_fail(err, RKS_ERR_LIMIT, "%s: converting it needs at least --memory %lluM",
-                        rks_trace_name(job->trace), (unsigned long long)(least / MIB + 2));
+    uint64_t memory = rks_budget_share(job->ctx, RKS_USE_WHOLE_JOB);
+    RKS_TRY(rks_budget_check(job->ctx, least, rks_trace_name(job->trace),
+                             "the tables for its locations and regions", err));
     /* The estimate may be far too high, so it takes no more than half of what is free. */
     uint64_t tables = RKS_MIN(job->estimated_events / EVENTS_PER_BYTE + memory / 64 +
                                   job->rank_count * (uint64_t)RANK_BYTES,

@@ -1,6 +1,6 @@
 /* Unsigned LEB128. Lengths vary at random in a trace, so they take few branches. */
-#ifndef RKS_FORMATS_PV3D_EXT_VARINT_H
-#define RKS_FORMATS_PV3D_EXT_VARINT_H
+#ifndef RKS_BASE_VARINT_H
+#define RKS_BASE_VARINT_H
 
 #include "base/cursor.h"
 
@@ -60,6 +60,17 @@ static inline uint64_t rks_varint_take(const uint8_t **at)
 static inline uint64_t rks_varint_take_small(const uint8_t **at)
 {
     return __builtin_expect(**at < 0x80, 1) ? *(*at)++ : rks_varint_take(at);
+}
+
+/* For bytes that may end anywhere. */
+static inline uint64_t rks_cursor_varint(rks_cursor *in)
+{
+    uint8_t padded[RKS_VARINT_MAX] = {0};
+    memcpy(padded, in->at,
+           rks_cursor_left(in) < sizeof padded ? rks_cursor_left(in) : sizeof padded);
+    const uint8_t *end = padded;
+    uint64_t value = rks_varint_take(&end);
+    return rks_cursor_take(in, (size_t)(end - padded)) ? value : 0;
 }
 
 #endif
