@@ -23,17 +23,32 @@ const VIEWS: readonly ViewDefinition[] = [
   reportView,
 ];
 
-let session = new AbortController();
+/** Null until something has opened. */
+let shown: { session: Session; stop: AbortController } | null = null;
+let opening = new AbortController();
 
 function splash(state: "loading" | "error", ...content: Child[]): void {
   document.body.dataset.state = state;
   fill(document.body, h("div", "splash", brand(), ...content));
 }
 
-async function start(wanted: Inputs | Promise<Inputs>): Promise<void> {
-  session.abort();
-  const { signal } = (session = new AbortController());
-  splash("loading", h("p", "", "Opening…"));
+function refuse(reason: string): void {
+  if (shown) return shown.session.notice("open", reason, "error");
+  const line = Object.assign(h("p", "error", reason), { role: "alert" });
+  splash(
+    "error",
+    line,
+    button("Open a .pv3dbin file", chooseFiles),
+    h("p", "", "or drop one on this page"),
+  );
+}
+
+/** What is on screen stays until the new files have opened. `anew` forgets the view in the address. */
+async function start(wanted: Inputs | Promise<Inputs>, anew = false): Promise<void> {
+  if (opening !== shown?.stop) opening.abort();
+  const stop = (opening = new AbortController());
+  const { signal } = stop;
+  if (!shown) splash("loading", h("p", "", "Opening…"));
   try {
     const data = new DataClient();
     signal.addEventListener("abort", () => data.close());
@@ -43,24 +58,20 @@ async function start(wanted: Inputs | Promise<Inputs>): Promise<void> {
     const views = VIEWS.filter((view) => view.available(files));
     views.sort((a, b) => Number(b.leads?.(files) ?? false) - Number(a.leads?.(files) ?? false));
     if (views.length === 0) throw new Error(`${inputs.title} holds nothing to show.`);
-    if (!signal.aborted) new Session(inputs, files, data, views, chooseFiles, signal);
+    if (signal.aborted) return;
+    shown?.stop.abort();
+    if (anew) history.replaceState(null, "", location.pathname + location.search);
+    shown = { session: new Session(inputs, files, data, views, chooseFiles, signal), stop };
   } catch (error) {
-    const reason = h("p", "error", messageOf(error));
-    reason.role = "alert";
-    if (!signal.aborted)
-      splash(
-        "error",
-        reason,
-        button("Open a .pv3dbin file", chooseFiles),
-        h("p", "", "or drop one on this page"),
-      );
+    if (!signal.aborted) refuse(messageOf(error));
+    stop.abort();
   }
 }
 
 function openLocal(files: FileList | null | undefined): void {
   if (!files?.length) return;
-  history.replaceState(null, "", location.pathname + location.search);
-  void start(localInputs([...files]));
+  const started = start(localInputs([...files]), true);
+  void shown?.session.data.track(started);
 }
 
 function chooseFiles(): void {

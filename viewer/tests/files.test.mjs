@@ -104,6 +104,7 @@ describe("an exported site", () => {
     ]) {
       await drop(page, bytes);
       assert.match(await textOf(page, "[role=alert]"), reason);
+      assertColour((await timeline(page, SMALL).colours())(3, 2.2), COLOUR.io);
     }
   });
 
@@ -125,9 +126,9 @@ test("an incomplete trace has a banner and red labels, and a lost server a messa
   await page.context().setOffline(true);
   await page.getByRole("tab", { name: "Report" }).click();
   await page.getByText("The server does not answer").waitFor();
-  page.problems.length = 0;
   await page.context().setOffline(false);
-  await page.getByText("Try again").click();
+  await page.locator(".rp").waitFor();
+  page.problems.length = 0;
   assert.match(await textOf(page, ".view-report"), /Incomplete/);
   await page.close();
 });

@@ -122,9 +122,8 @@ test("a real report draws and prints, and loads nothing", async () => {
   assert.deepEqual(await marks.allTextContents(), ["0", "50", "100", "150", "200", "250"]);
   await page.emulateMedia({ media: "print" });
   assert.equal(await page.locator(".rp-contents").isVisible(), false);
-  const more = page.locator(".rp-table .rp-link").first();
-  const printed = await more.evaluate((link) => getComputedStyle(link, "::after").content);
-  assert.equal(printed, '"The first 15 of 100 rows."');
+  const more = page.locator(".rp-table .cut").first();
+  assert.match(await more.innerText(), /^Cut to 15 of \d+ rows.\s*$/);
   assert.deepEqual(
     requests.filter((url) => !url.endsWith(".html")),
     [],

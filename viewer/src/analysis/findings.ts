@@ -1,20 +1,46 @@
 /** The line above the pictures that says what cost the time, one finding after another. */
 import "./analysis.css";
-import { button, fill, h, icon } from "../core/dom";
+import { button, fill, h, icon, refill } from "../core/dom";
 import { messageOf } from "../core/format";
 import type { App, OpenFile } from "../app/view";
 import { prose } from "../report/prose";
 import type { Finding } from "../report/types";
-import { jump } from "./jump";
-import { fetchReport } from "./reports";
+import { fetchReport } from "../app/reports";
+import { onCommonAxis } from "./axis-times";
+import { FINDING_KEY, findingKey, jump } from "./jump";
 
 /** More take the server over a few seconds. On a shared login node, that is for the user to ask. */
 const MOST_EVENTS_UNASKED = 25e6;
 
+const LEVELS: readonly Finding["level"][] = ["high", "warn", "info", "ok"];
+
+interface Found {
+  /** Null for a finding of the comparison. */
+  readonly file: OpenFile | null;
+  readonly finding: Finding;
+  /** Its index in its report. */
+  readonly place: number;
+}
+
+function keyOf({ file, place }: Found): string {
+  return file ? findingKey(file, place) : `diff.${place}`;
+}
+
+/** Merges the files' findings by their cost, and keeps each report's own order. */
+function worstFirst(reports: Found[][]): Found[] {
+  const worse = ([{ finding: a }]: Found[], [{ finding: b }]: Found[]): number =>
+    (b.seconds ?? 0) - (a.seconds ?? 0) || LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level);
+  const merged: Found[] = [];
+  for (let left = reports; (left = left.filter((found) => found.length > 0)).length > 0;)
+    merged.push(...left.sort(worse)[0].splice(0, 1));
+  return merged;
+}
+
 export class FindingsBar {
   readonly element = h("div", "findings");
   private readonly files: OpenFile[];
-  private found: { file: OpenFile; finding: Finding }[] = [];
+  private found: Found[] = [];
+  private shown: Found | null = null;
   private due: boolean;
 
   /** The line has its height from the start, so that the picture under it never moves. */
@@ -46,39 +72,61 @@ export class FindingsBar {
     );
   }
 
+  /** Follows the address, which a jump from the report and the browser's Back change too. */
+  draw(): void {
+    const key = this.app.store.param(FINDING_KEY);
+    const found = this.found.find((one) => keyOf(one) === key) ?? this.found.at(0);
+    if (found && found !== this.shown) this.show(found);
+  }
+
+  private async findingsAt(url: string, file: OpenFile | null): Promise<Found[]> {
+    const { findings } = await this.app.connection.persist(() => fetchReport(url));
+    return (
+      findings
+        .map((finding, place) => ({
+          file,
+          finding: onCommonAxis(finding, file?.offset ?? 0n),
+          place,
+        }))
+        // Damage has a banner of its own.
+        .filter(({ finding }) => finding.id !== "damaged")
+    );
+  }
+
   private async load(): Promise<void> {
     this.wait();
+    const { comparisonUrl } = this.app;
     try {
-      const reports = await Promise.all(
-        this.files.map((file) => fetchReport(file.reportUrl ?? "")),
-      );
-      // Damage has a banner of its own.
-      this.found = reports.flatMap(({ findings }, i) =>
-        findings
-          .filter(({ id }) => id !== "damaged")
-          .map((finding) => ({ file: this.files[i], finding })),
-      );
-      this.show(0);
+      const [changes, ...own] = await Promise.all([
+        comparisonUrl ? this.findingsAt(comparisonUrl, null) : [],
+        ...this.files.map((file) => this.findingsAt(file.reportUrl ?? "", file)),
+      ]);
+      this.found = [...changes, ...worstFirst(own)];
+      fill(this.element, h("p", "", "The report has no findings."));
+      this.draw();
     } catch (error) {
       this.offer(`There are no findings. ${messageOf(error)}`, "Ask again");
     }
     this.element.ariaBusy = null;
   }
 
-  private show(index: number): void {
+  private show(shown: Found): void {
     const { app, found } = this;
-    if (found.length === 0) return fill(this.element, h("p", "", "The report has no findings."));
-    const { file, finding } = found[index];
+    const { file, finding, place } = (this.shown = shown);
     const { level, summary, advice, moment } = finding;
-    const name = this.files.length > 1 && `${file.name}: `;
+    const index = found.indexOf(shown);
+    const name = this.files.length > 1 && file !== null && `${file.name}: `;
     const text = h("p", "", h("b", "", name, ...prose(summary)), " ", ...prose(advice));
     text.title = text.textContent;
-    const step = (by: number) => (): void => this.show((index + by + found.length) % found.length);
-    fill(
+    const step = (by: number) => (): void =>
+      app.store.setParams({
+        [FINDING_KEY]: keyOf(found[(index + by + found.length) % found.length]),
+      });
+    refill(
       this.element,
       h("i", level, level),
       text,
-      !!moment && !!file.info && button("Show me", () => jump(app, file, finding)),
+      !!moment && !!file?.info && button("Show me", () => jump(app, file, finding, place)),
       found.length > 1 &&
         h(
           "span",

@@ -7,8 +7,29 @@ import { Settings } from "../timeline/settings";
 /** Few enough that each lane shows the names of its calls. */
 const LANES_AROUND = 32;
 
-/** Selects a finding's time and rank, and brings them on screen. */
-export function jump({ store }: App, { index, info }: OpenFile, { id, moment }: Finding): void {
+/** The key of the address that names the finding on the line above the pictures. */
+export const FINDING_KEY = "finding";
+
+export function findingKey(file: OpenFile, place: number): string {
+  return `${file.index}.${place}`;
+}
+
+/** Selects a finding's time and rank, and brings them on screen. `place` is its index in its report. */
+export function jump(
+  app: App,
+  file: OpenFile,
+  finding: Finding,
+  place: number,
+  tab = app.store.state.tab,
+): void {
+  app.store.jump(() => {
+    app.store.set({ tab });
+    app.store.setParams({ [FINDING_KEY]: findingKey(file, place) });
+    bringOnScreen(app, file, finding);
+  });
+}
+
+function bringOnScreen({ store }: App, { index, info }: OpenFile, { id, moment }: Finding): void {
   if (!info || !moment) return;
   const { clock, rows } = info;
   const atTick = (seconds: number): Time =>
@@ -18,7 +39,8 @@ export function jump({ store }: App, { index, info }: OpenFile, { id, moment }: 
   // A wave shows on all ranks; one late call, only from close by.
   const close = first >= 0 && id !== "idle_wave" && rows.count > LANES_AROUND;
   const settings = new Settings(store);
-  settings.pick = null;
+  settings.pick = settings.cause = null;
+  settings.order = "";
   if (close) settings.grouping = "threads";
   const top = Math.max(0, first - LANES_AROUND / 2);
   settings.setScroll(index, close ? { top, visible: LANES_AROUND } : null);

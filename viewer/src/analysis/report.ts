@@ -5,27 +5,28 @@ import type { Finding } from "../report/types";
 import { jump } from "./jump";
 import { ReportPanel } from "./reports";
 
+const COMPARISON = "diff";
+
 function create(root: HTMLElement, app: App): View {
   const files = app.files.filter((file) => file.reportUrl !== null);
   const panel = new ReportPanel(app);
-  const chooser = select(
-    "File",
-    files.map(({ index, name }) => [String(index), name]),
-    (index) => app.store.setParams({ "report.file": index }),
-  );
-  if (files.length > 1) root.append(h("div", "toolbar", chooser));
+  const choices = files.map(({ index, name }) => [String(index), name] as const);
+  if (app.comparisonUrl) choices.unshift([COMPARISON, "What changed"]);
+  const chooser = select("File", choices, (key) => app.store.setParams({ "report.file": key }));
+  if (choices.length > 1) root.append(h("div", "toolbar", chooser));
   root.append(panel.element);
   return {
     draw() {
-      const file =
-        files.find(({ index }) => String(index) === app.store.param("report.file")) ?? files[0];
-      chooser.value = String(file.index);
-      const onMoment = (finding: Finding): void => {
-        app.store.set({ tab: "timeline" });
-        jump(app, file, finding);
-      };
-      panel.show(file.reportUrl ?? "", file.info ? { onMoment } : {});
+      const [key] =
+        choices.find(([other]) => other === app.store.param("report.file")) ?? choices[0];
+      chooser.value = key;
+      const file = files.find(({ index }) => String(index) === key);
+      if (!file) return panel.show(app.comparisonUrl ?? "", 0n, {});
+      const onMoment = (finding: Finding, place: number): void =>
+        jump(app, file, finding, place, "timeline");
+      panel.show(file.reportUrl ?? "", file.offset, file.info ? { onMoment } : {});
     },
+    key: (event) => panel.key(event),
   };
 }
 

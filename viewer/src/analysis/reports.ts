@@ -3,38 +3,57 @@ import "./analysis.css";
 import { button, fill, h } from "../core/dom";
 import { messageOf } from "../core/format";
 import type { App } from "../app/view";
-import { request } from "../data/bytes";
-import { renderReport, type Report, type ReportOptions } from "../report/render";
+import { fetchReport } from "../app/reports";
+import { renderReport, type ReportOptions } from "../report/render";
+import { onCommonAxis } from "./axis-times";
+import type { Time } from "../core/time";
 
-export async function fetchReport(url: string, signal?: AbortSignal): Promise<Report> {
-  return (await (await request(url, { signal })).json()) as Report;
-}
+const SCROLL_KEYS = ["ArrowUp", "ArrowDown", "PageUp", "PageDown", "Home", "End", " "];
 
 export class ReportPanel {
   readonly element = h("div", "report-panel");
   private url = "";
   private loading = new AbortController();
 
-  constructor(private readonly app: App) {}
-
-  /** Does nothing if `url` is the one shown. */
-  show(url: string, options: ReportOptions): void {
-    if (url === this.url) return;
-    this.url = url;
-    void this.app.data.track(this.load(options));
+  constructor(private readonly app: App) {
+    this.element.tabIndex = 0;
   }
 
-  private async load(options: ReportOptions): Promise<void> {
+  /** Does nothing if `url` is the one shown. `offset` is where the report's "0 s" lies on the axis. */
+  show(url: string, offset: Time, options: ReportOptions): void {
+    if (url === this.url) return;
+    this.url = url;
+    void this.app.data.track(this.load(offset, options));
+  }
+
+  /** Gives the panel the focus for a key that scrolls, which the browser then acts on. */
+  key({ key }: KeyboardEvent): boolean {
+    if (SCROLL_KEYS.includes(key) && !this.element.contains(document.activeElement))
+      this.element.focus();
+    return false;
+  }
+
+  private async load(offset: Time, options: ReportOptions): Promise<void> {
     const { element } = this;
     this.loading.abort();
     const { signal } = (this.loading = new AbortController());
     fill(element, h("p", "empty", "Analysing… A large input takes a while."));
     try {
-      renderReport(element, await fetchReport(this.url, signal), options);
+      const report = await this.app.connection.persist(
+        () => fetchReport(this.url, signal),
+        signal,
+        () =>
+          fill(
+            element,
+            h("p", "empty", "The report is not loaded. It comes once the server answers."),
+          ),
+      );
+      const findings = report.findings.map((finding) => onCommonAxis(finding, offset));
+      renderReport(element, { ...report, findings }, options);
       if (!element.textContent) fill(element, h("p", "empty", "Nothing happens here."));
     } catch (error) {
       if (signal.aborted) return;
-      const retry = button("Try again", () => void this.app.data.track(this.load(options)));
+      const retry = button("Try again", () => void this.app.data.track(this.load(offset, options)));
       fill(
         element,
         h("div", "empty error", h("p", "", `There is no report. ${messageOf(error)}`), retry),

@@ -1,61 +1,52 @@
 /** The tab with the communication matrix and the flame graph of the selected time and rows. */
-import { button, h } from "../core/dom";
-import type { State } from "../core/state";
-import { secondsText } from "../core/time";
+import { describeRanks, scopedUrl, scopeOf } from "../app/reports";
 import type { App, OpenFile, View, ViewDefinition } from "../app/view";
+import { button, h, select } from "../core/dom";
+import { secondsText, type Span } from "../core/time";
 import { ReportPanel } from "./reports";
 
 function suits(file: OpenFile): boolean {
   return file.kind === "trace" && file.info !== null && file.reportUrl !== null;
 }
 
-/** The selection as the keys of a request. */
-function scopeOf(
-  { range, rows }: State,
-  { index, info, offset }: OpenFile,
-): Partial<Record<"begin" | "end" | "ranks", string>> {
-  const seconds = (time: bigint): string => `${secondsText(time > offset ? time - offset : 0n)}s`;
-  const ranks =
-    rows?.file === index
-      ? info?.rows.rank.subarray(rows.begin, rows.end).filter((rank) => rank >= 0)
-      : undefined;
-  return {
-    ...(range && { begin: seconds(range.begin), end: seconds(range.end) }),
-    ...(ranks?.length && { ranks: [...new Set([ranks[0], ranks[ranks.length - 1]])].join("-") }),
-  };
-}
-
-function describe({ begin, end, ranks }: ReturnType<typeof scopeOf>): string {
-  const rounded = (text: string): string => `${Number(parseFloat(text).toFixed(9))} s`;
-  const who =
-    ranks === undefined
-      ? "All ranks"
-      : ranks.includes("-")
-        ? `Ranks ${ranks.replace("-", " to ")}`
-        : `Rank ${ranks}`;
-  return `${who}, ${begin && end ? `from ${rounded(begin)} to ${rounded(end)}` : "the whole run"}`;
+function describeTime(range: Span | null): string {
+  if (!range) return "the whole run";
+  const [begin, end] = [range.begin, range.end].map((time) => Number(secondsText(time, 9)));
+  return `from ${begin} s to ${end} s`;
 }
 
 function create(root: HTMLElement, app: App): View {
+  const { store } = app;
   const files = app.files.filter(suits);
   const panel = new ReportPanel(app);
   const [title, hint] = [h("b"), h("span", "hint")];
-  const clear = button("Clear the selection", () => app.store.set({ range: null, rows: null }));
-  root.append(h("div", "toolbar", title, hint, clear), panel.element);
+  const chooser = select(
+    "File",
+    files.map(({ index, name }) => [String(index), name]),
+    (index) => {
+      store.setParams({ "selection.file": index });
+      store.set({ rows: null });
+    },
+  );
+  const clear = button("Clear the selection", () => store.set({ range: null, rows: null }));
+  root.append(h("div", "toolbar", files.length > 1 && chooser, title, hint, clear), panel.element);
   return {
     draw(state) {
-      const file = files.find(({ index }) => index === state.rows?.file) ?? files[0];
+      const chosen = state.rows?.file ?? Number(store.param("selection.file"));
+      const file = files.find(({ index }) => index === chosen) ?? files[0];
       const scope = app.live ? scopeOf(state, file) : {};
-      const query = new URLSearchParams(scope).toString();
-      title.textContent = (files.length > 1 ? `${file.name}: ` : "") + describe(scope);
+      const narrowed = Object.keys(scope).length > 0;
+      chooser.value = String(file.index);
+      title.textContent = `${describeRanks(scope)}, ${describeTime(app.live ? state.range : null)}`;
       hint.textContent = !app.live
         ? "A selection is analysed only under rankscope view."
-        : query
+        : narrowed
           ? ""
           : "Shift + drag on the timeline selects a part.";
-      clear.hidden = !query;
-      panel.show(file.reportUrl + (query && `?${query}`), { sections: ["matrix", "flame"] });
+      clear.hidden = !narrowed;
+      panel.show(scopedUrl(file, scope), file.offset, { sections: ["ledger", "matrix", "flame"] });
     },
+    key: (event) => panel.key(event),
   };
 }
 

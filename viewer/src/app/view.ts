@@ -1,4 +1,5 @@
 /** What a tab implements, and what the shell gives it. `main.ts` lists the views. */
+import type { Connection } from "./connection";
 import type { DataClient } from "../data/client";
 import type { FileInfo } from "../data/model";
 import type { Child } from "../core/dom";
@@ -26,6 +27,9 @@ export interface App {
   readonly files: readonly OpenFile[];
   /** Whether the server can compute the report of a selection. */
   readonly live: boolean;
+  /** The address of the diff, if the two files are a run before and after a change. */
+  readonly comparisonUrl: string | null;
+  readonly connection: Connection;
   /** The current theme and palette; a new object whenever either changes. */
   readonly colours: Colours;
   /**
@@ -34,6 +38,8 @@ export interface App {
    * while both overlays are off or it is not loaded; the view is redrawn when it arrives.
    */
   overlayOf(index: number): number | null;
+  /** The same, whether or not an overlay is on. Null if the file has none. */
+  openOverlay(index: number): Promise<number | null>;
   /** Has the visible view's `draw` called in the next frame. */
   redraw(): void;
   /** Shows a tooltip next to the pointer; null hides it. */

@@ -17,6 +17,44 @@ export function fill(element: Element, ...children: Child[]): void {
   element.replaceChildren(...children.filter((child) => child !== null && child !== false));
 }
 
+const CONTROLS = "button, select, input, summary, [tabindex]";
+
+/** Like `fill`, but if a control in `element` has the focus, its successor gets it. */
+export function refill(element: HTMLElement, ...children: Child[]): void {
+  const controls = (): HTMLElement[] => [...element.querySelectorAll<HTMLElement>(CONTROLS)];
+  const nameOf = (control: Element): string | null => control.ariaLabel ?? control.textContent;
+  const before = controls();
+  const place = before.findIndex((control) => control === document.activeElement);
+  fill(element, ...children);
+  if (place < 0) return;
+  const after = controls();
+  const namesakes = after.filter((control) => nameOf(control) === nameOf(before[place]));
+  const successor =
+    namesakes.length === 1 ? namesakes[0] : after.at(Math.min(place, after.length - 1));
+  successor?.focus({ preventScroll: true });
+}
+
+/** Makes an element that is no button act as one, for the mouse and the keyboard. */
+export function pressable<Kind extends HTMLElement>(element: Kind, onPress: () => void): Kind {
+  element.tabIndex = 0;
+  element.addEventListener("click", (event) => {
+    if (event.detail > 0) element.blur();
+    onPress();
+  });
+  element.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    event.stopPropagation();
+    onPress();
+  });
+  return element;
+}
+
+/** A rounded figure that shows the exact one when pointed at. */
+export function rounded(text: string, exact: string): HTMLElement {
+  return Object.assign(h("span", "", text), { title: exact });
+}
+
 /** `label` names the button for screen readers and as its tooltip; `content` defaults to it. */
 export function button(label: string, onClick: () => void, ...content: Child[]): HTMLButtonElement {
   const element = h("button", "", ...(content.length ? content : [label]));
@@ -38,8 +76,11 @@ export function select(
 ): HTMLSelectElement {
   const element = h("select", "", ...options.map(([value, text]) => new Option(text, value)));
   element.title = element.ariaLabel = label;
+  let byMouse = false;
+  element.addEventListener("pointerdown", () => (byMouse = true));
+  element.addEventListener("keydown", () => (byMouse = false));
   element.addEventListener("change", () => {
-    element.blur();
+    if (byMouse) element.blur();
     onChange(element.value);
   });
   return element;

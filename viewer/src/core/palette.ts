@@ -42,6 +42,33 @@ export const PALETTES = {
 
 export type PaletteName = keyof typeof PALETTES;
 
+const DISTINCT = [
+  "#4e79a7",
+  "#f28e2b",
+  "#59a14f",
+  "#e15759",
+  "#b07aa1",
+  "#edc948",
+  "#76b7b2",
+  "#9c755f",
+  "#ff9da7",
+  "#3b3eac",
+  "#a0cbe8",
+  "#8cd17d",
+];
+
+/** `count` colours, no two the same, for things without an order such as functions and nodes. */
+export function distinctColours(count: number): string[] {
+  const GOLDEN_TURN = 2.399963;
+  return Array.from({ length: count }, (_, i) => {
+    const channel = (third: number): string => {
+      const value = 110 + 30 * (i % 3) + 80 * Math.cos(GOLDEN_TURN * i + (2 * Math.PI * third) / 3);
+      return Math.round(value).toString(16).padStart(2, "0");
+    };
+    return DISTINCT[i] ?? `#${[0, 1, 2].map(channel).join("")}`;
+  });
+}
+
 /** Everything that a canvas needs to match the page, as "#rrggbb". */
 export interface Colours {
   readonly dark: boolean;

@@ -50,6 +50,8 @@ export function initialState(extent: Span, tab: string): State {
 
 export class Store {
   private readonly listeners: Listener[] = [];
+  /** Makes changes that the browser's Back undoes as one. Whoever keeps the history sets it. */
+  jump: (changes: () => void) => void = (changes) => changes();
 
   /** The window always stays inside `extent` and lasts at least `shortest`. */
   constructor(

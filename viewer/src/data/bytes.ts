@@ -1,4 +1,5 @@
 /** Byte ranges of a file on a server or on this computer. */
+import { Unreachable } from "../core/unreachable";
 import { damaged } from "./model";
 
 export interface Bytes {
@@ -80,8 +81,12 @@ export function remoteBytes(url: string, size: number): Bytes {
       cache: "no-store",
       signal,
     });
-    if (response.status === 206 || end - offset === size) return response.arrayBuffer();
+    const total = Number(response.headers.get("Content-Range")?.split("/")[1]);
+    const changed = total > 0 && total !== size;
+    if (!changed && (response.status === 206 || end - offset === size))
+      return response.arrayBuffer().catch(() => lost(signal));
     void response.body?.cancel();
+    if (changed) throw new Error("The file on the server has changed. Reload the page.");
     throw new Error(
       "This web server does not serve byte ranges. Use one that does, or drop the file on this page.",
     );
@@ -101,14 +106,23 @@ export async function remoteSize(url: string, signal: AbortSignal): Promise<numb
   );
 }
 
+/** What a proxy answers for a server that it cannot reach, and a server that is busy. */
+const PASSING_STATUSES = [502, 503, 504];
+
+function lost(signal?: AbortSignal | null): never {
+  signal?.throwIfAborted();
+  throw new Unreachable("The server does not answer. Check that it and the SSH tunnel still run.");
+}
+
+export async function requestJson(url: string, signal?: AbortSignal): Promise<unknown> {
+  const response = await request(url, { signal });
+  return JSON.parse(await response.text().catch(() => lost(signal)));
+}
+
 /** Like `fetch`, but every failure is a sentence for the user. */
-export async function request(url: string, options: RequestInit = {}): Promise<Response> {
-  const response = await fetch(url, options).catch(() => {
-    options.signal?.throwIfAborted();
-    throw new Error(
-      "The server does not answer. Check that rankscope view and the SSH tunnel still run, then reload.",
-    );
-  });
+async function request(url: string, options: RequestInit): Promise<Response> {
+  const response = await fetch(url, options).catch(() => lost(options.signal));
+  if (PASSING_STATUSES.includes(response.status)) lost();
   if (response.ok) return response;
   const isText = response.headers.get("Content-Type")?.startsWith("text/plain");
   const reason = isText ? (await response.text()).trim().slice(0, 600) : "";

@@ -76,6 +76,15 @@ export class CallTile {
     return calls;
   }
 
+  /** The steps that end a call whose true end is unknown. */
+  get guessed(): Float64Array {
+    return this.tile.table.numbers("guessed");
+  }
+
+  rowOf(step: number): number {
+    return this.tile.firstRow + this.stepStarts.findLastIndex((start) => start <= step);
+  }
+
   /** The exact tick of a step. */
   tick(step: number): bigint {
     return this.tile.begin + (this.wideTime?.[step] ?? BigInt(this.time[step]));

@@ -1,4 +1,5 @@
 /** The page's end of the worker: typed, cancellable queries. */
+import { Unreachable } from "../core/unreachable";
 import type { Reply, Request } from "./protocol";
 
 type Handler = (context: never, args: never) => Promise<unknown>;
@@ -31,7 +32,8 @@ export class DataClient {
     this.worker.onmessage = ({ data }: MessageEvent<Reply>): void => {
       const waiting = this.pending.get(data.id);
       this.pending.delete(data.id);
-      if ("error" in data) waiting?.reject(new Error(data.error));
+      if ("error" in data)
+        waiting?.reject(new (data.unreachable ? Unreachable : Error)(data.error));
       else waiting?.resolve(data.result);
     };
     this.worker.onerror = (): void => {

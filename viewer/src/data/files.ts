@@ -1,6 +1,6 @@
 /** The queries about whole files. */
 import { GROUP_COUNT } from "../core/palette";
-import { type Span, type Time, timeOf } from "../core/time";
+import { type Clock, type Span, type Time, timeOf } from "../core/time";
 import { localBytes, remoteBytes, remoteSize } from "./bytes";
 import { Coverage, ticksAcross } from "./coverage";
 import { openExtended } from "./extended";
@@ -10,6 +10,7 @@ import {
   damaged,
   EVERYTHING,
   type FileInfo,
+  type Gaps,
   METER,
   type Rows,
   type Source,
@@ -19,6 +20,7 @@ import { walkPlan } from "./plan";
 import { boxOf, findTiles, type ItemReader, itemsOf, listOf, tilesIn } from "./tiles";
 
 const MOST_ROWS = 2 ** 24;
+const OTF2_ACCUMULATED_START = 0;
 
 export type Place = Blob | { readonly url: string; readonly size?: number };
 
@@ -27,6 +29,8 @@ export interface RowName {
   readonly process: string;
   /** Its events end early. */
   readonly damaged: boolean;
+  /** Ticks that were added to its times to correct its clock. */
+  readonly clockShift: number;
 }
 
 async function readRows(source: Source, signal: AbortSignal): Promise<Rows> {
@@ -52,12 +56,38 @@ async function readRows(source: Source, signal: AbortSignal): Promise<Rows> {
   };
 }
 
-const readCounter: ItemReader<Counter> = (page, i) => ({
-  name: page.text("name", i),
-  unit: page.text("unit", i),
-  accumulated: page.number("accumulated", i) !== 0,
-  scale: page.number("scale", i) || 1,
-});
+const readCounter: ItemReader<Counter> = (page, i) => {
+  const accumulated = page.number("accumulated", i) !== 0;
+  const [firstRow, rows] = [page.number("first_row", i), page.number("row_count", i)];
+  return {
+    name: page.text("name", i),
+    unit: page.text("unit", i),
+    accumulated,
+    scale: page.number("scale", i) || 1,
+    misdeclared: rows > 0 && !accumulated && page.number("mode", i) === OTF2_ACCUMULATED_START,
+    firstRow,
+    endRow: rows > 0 ? firstRow + rows : Infinity,
+  };
+};
+
+async function readGaps(source: Source, clock: Clock, signal: AbortSignal): Promise<Gaps> {
+  const { directory } = source;
+  const lost = new Map<number, Time>();
+  if (directory.number("incomplete") !== 0) {
+    for (const { table, firstRow } of await tilesIn(source, "rows", EVERYTHING, signal)) {
+      table.numbers("lost_from").forEach((from, i) => {
+        if (from > 0) lost.set(firstRow + i, timeOf(clock, table.exact("lost_from", i) - 1n));
+      });
+    }
+  }
+  return {
+    lost,
+    guessedEnds: directory.number("guessed_ends"),
+    unmatched: directory.number("unmatched"),
+    missing: directory.text("missing"),
+    clockSpread: directory.number("clock_spread") / Number(clock.ticksPerSecond),
+  };
+}
 
 async function describe(
   source: Source,
@@ -90,6 +120,10 @@ async function describe(
     events: directory.number("events"),
     messages: directory.number("messages"),
     counters,
+    gaps: await readGaps(source, clock, signal),
+    collectiveIo: directory.text("collective_io")
+      ? directory.text("collective_io") === "yes"
+      : null,
   };
 }
 
@@ -146,6 +180,7 @@ export const fileQueries = {
       name: page.text("name", i),
       process: page.text("process_name", i),
       damaged: page.number("damaged", i) !== 0,
+      clockShift: page.number("clock_shift", i),
     });
     return itemsOf(context.file(args.file).source, "row_names", args.rows, read, context.signal);
   },

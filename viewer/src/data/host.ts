@@ -1,5 +1,6 @@
 /** The worker's end: runs queries against the open files. */
 import { messageOf } from "../core/format";
+import { Unreachable } from "../core/unreachable";
 import { Cache, CACHE_BYTES } from "./cache";
 import type { FileInfo, Source } from "./model";
 import type { Reply, Request } from "./protocol";
@@ -52,7 +53,11 @@ export function serve(scopes: Record<string, Queries>): void {
       );
       postMessage({ id, result } satisfies Reply, { transfer });
     } catch (error) {
-      postMessage({ id, error: messageOf(error) } satisfies Reply);
+      postMessage({
+        id,
+        error: messageOf(error),
+        unreachable: error instanceof Unreachable,
+      } satisfies Reply);
     }
     running.delete(id);
   }

@@ -1,5 +1,5 @@
 /** An open file as queries see it: layers of tiles, as in docs/pv3d-extensions.md. */
-import type { Clock, Span } from "../core/time";
+import type { Clock, Span, Time } from "../core/time";
 import type { Table } from "./table";
 
 /** Ticks from `begin` and rows from `firstRow`; both ends are excluded. */
@@ -65,6 +65,11 @@ export interface Counter {
   readonly unit: string;
   readonly accumulated: boolean;
   readonly scale: number;
+  /** The tracer called it a running total, but its readings are not. */
+  readonly misdeclared: boolean;
+  /** The rows that sample it lie among these. */
+  readonly firstRow: number;
+  readonly endRow: number;
 }
 
 export interface Region {
@@ -73,10 +78,27 @@ export interface Region {
   readonly group: number;
   /** 0 not MPI, 1 send, 2 receive, 3 wait, 4 other. */
   readonly mpi: number;
+  /** The key of its role, such as "mpi_wait"; empty in a file that has none. */
+  readonly meaning: string;
   readonly file: string;
   readonly line: number;
   /** Over the whole run; 0 in a plain version 3 file. */
   readonly calls: number;
+  readonly exclusive: number;
+}
+
+/** What the input lacks, and what was repaired in it. */
+export interface Gaps {
+  /** For each damaged row, the time from which nothing is known of it. */
+  readonly lost: ReadonlyMap<number, Time>;
+  /** Calls whose end was not recorded. */
+  readonly guessedEnds: number;
+  /** Messages of which one end was not recorded. */
+  readonly unmatched: number;
+  /** Sentences on what the input says that it lacks. */
+  readonly missing: string;
+  /** Seconds between the smallest and the largest correction of a clock. */
+  readonly clockSpread: number;
 }
 
 /** What the page knows of a file without asking the worker. */
@@ -95,6 +117,14 @@ export interface FileInfo {
   readonly events: number;
   readonly messages: number;
   readonly counters: readonly Counter[];
+  readonly gaps: Gaps;
+  /** Whether MPI-IO read or wrote collectively; null if the file does not tell. */
+  readonly collectiveIo: boolean | null;
+}
+
+/** Whether `row` is damaged, so that nothing is known of it at `time`. */
+export function isLost({ gaps }: FileInfo, row: number, time: Time): boolean {
+  return time >= (gaps.lost.get(row) ?? time + 1n);
 }
 
 export function meets(a: Box, b: Box): boolean {

@@ -6,4 +6,4 @@ export type Request =
 
 export type Reply =
   | { readonly id: number; readonly result: unknown }
-  | { readonly id: number; readonly error: string };
+  | { readonly id: number; readonly error: string; readonly unreachable: boolean };

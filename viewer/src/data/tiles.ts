@@ -113,11 +113,18 @@ export async function itemsOf<Item>(
   return items;
 }
 
+/** Files that were stored without roles counted MPI's calls by their exact names. */
+function meaningWithoutRoles(name: string): string {
+  return /^MPI_(Wait|Waitall|Init|Finalize)(?=$|_thread$)/.exec(name)?.[0].toLowerCase() ?? "";
+}
+
 export const readRegion: ItemReader<Region> = (page, i, id) => ({
   id,
   name: page.text("name", i),
   group: Math.min(page.number("group", i), 5),
   mpi: page.number("mpi", i),
+  meaning: page.text("meaning", i) || meaningWithoutRoles(page.text("name", i)),
+  exclusive: page.number("exclusive", i),
   file: page.text("file", i),
   line: page.number("line", i),
   calls: page.number("calls", i),

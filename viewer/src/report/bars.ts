@@ -1,7 +1,15 @@
 /** Labelled charts, as plain elements so that they print sharply. */
 import { h } from "../core/dom";
 import type { Chart } from "./types";
-import { formatValue, largest, seriesColour, share } from "./values";
+import {
+  axisLabels,
+  exactValue,
+  formatValue,
+  largest,
+  seriesColour,
+  share,
+  valueElement,
+} from "./values";
 
 export function renderLegend({ series }: Chart): HTMLElement | false {
   const items = series.map(({ name }, s) => {
@@ -24,7 +32,7 @@ function bar(
   element.style.background = seriesColour(s);
   element.style[side] = share(Math.abs(y[at] ?? 0), whole);
   if (y[at]) element.className = "rp-some";
-  element.title = `${chart.labels[at]}, ${name}: ${formatValue(y[at], chart.y.unit)}`;
+  element.title = `${chart.labels[at]}, ${name}: ${exactValue(y[at], chart.y.unit) || formatValue(y[at], chart.y.unit)}`;
   return element;
 }
 
@@ -37,7 +45,7 @@ export function renderBars(chart: Chart): HTMLElement {
   const totals = labels.map((_, at) => series.reduce((sum, one) => sum + (one.y[at] ?? 0), 0));
   const whole = chart.style === "stacked" ? largest(totals) : tallest(chart);
   const line = (bars: HTMLElement[], value: number | null): HTMLElement =>
-    h("div", "rp-line", ...bars, h("span", "", formatValue(value, y.unit)));
+    h("div", "rp-line", ...bars, valueElement(value, y.unit));
   const rows = labels.flatMap((label, at) => {
     const bars = series.map((_, s) => bar(chart, s, at, whole, "width"));
     const lines =
@@ -48,7 +56,8 @@ export function renderBars(chart: Chart): HTMLElement {
     name.title = label;
     return [name, h("div", "rp-lines", ...lines)];
   });
-  return h("div", "rp-bars", ...rows);
+  const heading = [h("span", "rp-label rp-note", chart.x.title), h("span", "rp-note", y.title)];
+  return h("div", "rp-bars", ...heading, ...rows);
 }
 
 const MOST_COLUMN_LABELS = 12;
@@ -64,8 +73,8 @@ export function renderColumns(chart: Chart): HTMLElement {
       h("span", "", at % every ? "" : label),
     ),
   );
-  const scale = [whole, whole / 2, 0].map((value) =>
-    h("span", "", formatValue(value, chart.y.unit)),
+  const scale = axisLabels([whole, whole / 2, 0], chart.y.unit).map((label) =>
+    h("span", "", label),
   );
   return h(
     "div",

@@ -1,7 +1,8 @@
-import { fill, h } from "../core/dom";
+import { h, pressable, refill } from "../core/dom";
 import { formatPercent } from "../core/format";
+import { Group } from "../core/palette";
 import type { Flame } from "./types";
-import { formatValue, share } from "./values";
+import { exactValue, formatValue, share } from "./values";
 
 const ROW_HEIGHT = 21;
 const NARROWEST = 1 / 1500;
@@ -12,29 +13,28 @@ interface Frame {
   name: string;
   start: number;
   value: number;
+  group?: number;
 }
 
 /** Under one root that holds them all. */
 function place({ frames }: Flame): Frame[] {
   const next = [0];
-  const placed = frames.map(([depth, name, value]) => {
+  const placed = frames.map(([depth, name, value, group]) => {
     const start = next[depth] ?? 0;
     next[depth] = start + value;
     next[depth + 1] = start;
-    return { depth: depth + 1, name, start, value };
+    return { depth: depth + 1, name, start, value, group };
   });
   return [{ depth: 0, name: "all", start: 0, value: next[0] }, ...placed];
 }
 
-function colour(name: string): string {
+/** By group, as in core/palette.ts. */
+const HUES = [195, 15, 255, 150, 42, 215];
+
+function colour({ name, group = Group.compute }: Frame): string {
   let hash = 0;
   for (const character of name) hash = (hash * 31 + character.charCodeAt(0)) % 997;
-  const hue = /^mpi_/i.test(name)
-    ? 18 + (hash % 22)
-    : name.startsWith("!$omp")
-      ? 160
-      : 195 + (hash % 35);
-  return `hsl(${hue} 75% ${74 + (hash % 9)}%)`;
+  return `hsl(${HUES[group] + (hash % 20)} ${group === Group.other ? 15 : 75}% ${74 + (hash % 9)}%)`;
 }
 
 /** A click on a frame widens it to the whole picture; one on a frame above it goes back. */
@@ -50,16 +50,16 @@ export function renderFlame(flame: Flame): HTMLElement {
       deepest = Math.max(deepest, frame.depth);
       const element = h("div", "", width > focus.value * NARROWEST_NAMED && frame.name);
       const part = formatPercent(frame.value / frames[0].value);
-      element.title = `${frame.name}: ${formatValue(frame.value, flame.unit)} (${part})`;
+      element.title = `${frame.name}: ${formatValue(frame.value, flame.unit)} (${exactValue(frame.value, flame.unit)}, ${part})`;
       element.style.left = share(from - focus.start, focus.value);
       element.style.width = share(width, focus.value);
       element.style.top = `${frame.depth * ROW_HEIGHT}px`;
-      element.style.background = colour(frame.name);
-      element.addEventListener("click", () => focusOn(frame));
+      element.style.background = colour(frame);
+      pressable(element, () => focusOn(frame)).tabIndex = element.textContent ? 0 : -1;
       return [element];
     });
     box.style.height = `${(deepest + 1) * ROW_HEIGHT}px`;
-    fill(box, ...elements);
+    refill(box, ...elements);
   };
   focusOn(frames[0]);
   return box;

@@ -1,6 +1,6 @@
 import { h } from "../core/dom";
 import type { Axis, Heatmap } from "./types";
-import { formatValue, largest, share } from "./values";
+import { axisLabels, exactValue, formatValue, largest, share } from "./values";
 
 /** Pale yellow to deep purple, darker at every step, so that it also works in grey. */
 const RAMP = [
@@ -23,9 +23,11 @@ function edge({ from, to, cells }: Axis, cell: number): number {
 }
 
 function describeCell(axis: Axis, cell: number): string {
-  const first = formatValue(edge(axis, cell), axis.unit);
   const next = edge(axis, cell + 1);
-  const last = formatValue(axis.unit === "id" ? Math.ceil(next) - 1 : next, axis.unit);
+  const [first, last] = axisLabels(
+    [edge(axis, cell), axis.unit === "id" ? Math.ceil(next) - 1 : next],
+    axis.unit,
+  );
   return `${axis.title} ${first === last ? first : `${first} to ${last}`}`;
 }
 
@@ -35,16 +37,15 @@ function ticks({ from, to, unit }: Axis, side: "left" | "top"): HTMLElement {
   const rough = Math.max((to - from) / MOST_TICKS, whole ? 1 : 0);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((factor) => power * factor >= rough) ?? 10);
-  const marks = Array.from(
+  const values = Array.from(
     { length: MOST_TICKS + 1 },
     (_, i) => (Math.ceil(from / step) + i) * step,
-  )
-    .filter((value) => (whole ? value < to : value <= to))
-    .map((value) => {
-      const mark = h("span", "", formatValue(value, unit));
-      mark.style[side] = share(value - from + (whole ? 0.5 : 0), to - from);
-      return mark;
-    });
+  ).filter((value) => (whole ? value < to : value <= to));
+  const marks = axisLabels(values, unit).map((label, i) => {
+    const mark = h("span", "", label);
+    mark.style[side] = share(values[i] - from + (whole ? 0.5 : 0), to - from);
+    return mark;
+  });
   return h("div", `rp-ticks-${side}`, ...marks);
 }
 
@@ -76,6 +77,7 @@ export function renderHeatmap({ x, y, value, values }: Heatmap): HTMLElement {
     const column = Math.min(Math.floor((offsetX / canvas.clientWidth) * x.cells), x.cells - 1);
     const row = Math.min(Math.floor((offsetY / canvas.clientHeight) * y.cells), y.cells - 1);
     const amount = formatValue(values[row * x.cells + column], value.unit);
+    canvas.title = exactValue(values[row * x.cells + column], value.unit);
     reading.textContent = `${describeCell(y, row)}, ${describeCell(x, column)}: ${amount}`;
   });
   canvas.addEventListener("pointerleave", () => (reading.textContent = ""));

@@ -3,7 +3,7 @@ import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { h } from "../core/dom";
 import type { Chart, Column } from "./types";
-import { formatValue, seriesColour } from "./values";
+import { axisLabels, formatValue, seriesColour } from "./values";
 
 const HEIGHT = 260;
 /** Greys that read on both themes and on paper. */
@@ -23,7 +23,7 @@ function axis({ title, unit }: Column): uPlot.Axis {
     stroke: INK,
     grid: GRID,
     ticks: GRID,
-    values: (_, ticks) => ticks.map((tick) => formatValue(tick, unit)),
+    values: (_, ticks) => axisLabels(ticks, unit),
     ...(steps && { incrs: steps }),
   };
 }
@@ -53,7 +53,7 @@ export function renderPlot(chart: Chart): HTMLElement {
     stroke: seriesColour(s),
     width: 1.5,
     value: (_, value) =>
-      value === null || value === undefined ? "" : formatValue(value, chart.y.unit),
+      value === null || value === undefined ? "" : formatValue(value, chart.y.unit, 6),
     ...(chart.style === "points" && {
       paths: () => null,
       points: { show: true, size: chart.series[s].y.length > 200 ? 4 : 7, fill: seriesColour(s) },
@@ -61,7 +61,7 @@ export function renderPlot(chart: Chart): HTMLElement {
   }));
   const across: uPlot.Series = {
     label: chart.x.title,
-    value: (_, value) => (value === null ? "" : formatValue(value, chart.x.unit)),
+    value: (_, value) => (value === null ? "" : formatValue(value, chart.x.unit, 6)),
   };
   const plot = new uPlot(
     {

@@ -1,22 +1,24 @@
 /** Draws a report: in its own page, and in the viewer's tab. */
+import { cutNote } from "../core/cut";
 import { button, fill, h } from "../core/dom";
 import { formatDuration } from "../core/format";
 import { renderBars, renderColumns, renderLegend } from "./bars";
 import { renderFlame } from "./flame";
 import { renderHeatmap } from "./heatmap";
+import { renderLedger } from "./ledger";
 import { renderPlot } from "./plot";
 import { prose } from "./prose";
 import "./report.css";
 import { renderTable } from "./table";
-import type { Block, Chart, Fact, Finding, Report } from "./types";
-import { formatValue } from "./values";
+import type { Block, Chart, Fact, Finding, Report, Source } from "./types";
+import { valueElement } from "./values";
 
 export type { Report };
 
 export interface ReportOptions {
-  /** Gives findings with a moment a button that calls this. */
-  onMoment?: (finding: Finding) => void;
-  /** Draws only the sections with these ids. */
+  /** Gives findings with a moment a button that calls this with the finding and its index. */
+  onMoment?: (finding: Finding, place: number) => void;
+  /** Draws only the sections with these ids; the ledger's is "ledger". */
   sections?: string[];
 }
 
@@ -32,7 +34,7 @@ function renderChart(chart: Chart): HTMLElement {
 function renderFacts(facts: Fact[]): HTMLElement {
   const pairs = facts.flatMap(({ title, value, unit }) => [
     h("dt", "", title),
-    h("dd", "", formatValue(value, unit)),
+    h("dd", "", valueElement(value, unit)),
   ]);
   return h("dl", "rp-facts", ...pairs);
 }
@@ -60,8 +62,15 @@ function renderSection(id: string, title: string, ...content: HTMLElement[]): HT
   return section;
 }
 
-function renderFinding(finding: Finding, open: boolean, { onMoment }: ReportOptions): HTMLElement {
-  const { level, seconds, summary, advice, evidence, example, moment } = finding;
+function renderSource({ file, line, first_line: first = 1, lines = [] }: Source): HTMLElement {
+  const numbered = lines.map((text, i) =>
+    h(first + i === line ? "mark" : "div", "", h("span", "", String(first + i)), text),
+  );
+  return h("div", "rp-source", h("p", "", `${file}:${line}`), h("pre", "", ...numbered));
+}
+
+function renderFinding(finding: Finding, place: number, { onMoment }: ReportOptions): HTMLElement {
+  const { level, seconds, summary, advice, evidence, example, moment, source } = finding;
   const details = h(
     "details",
     "",
@@ -69,18 +78,19 @@ function renderFinding(finding: Finding, open: boolean, { onMoment }: ReportOpti
     h("ul", "", ...evidence.map((line) => h("li", "", ...prose(line)))),
     !!example && h("pre", "", example),
   );
-  details.open = open;
-  const jump = moment && onMoment && button("Show in the timeline", () => onMoment(finding));
+  details.open = place < OPEN_FINDINGS;
+  const jump = moment && onMoment && button("Show in the timeline", () => onMoment(finding, place));
   if (jump) jump.className = "rp-link rp-jump";
   const card = h(
     "article",
     `rp-finding rp-${level}`,
-    h("div", "rp-cost", h("b", "", level), seconds ? formatDuration(seconds) : null),
+    h("div", "rp-cost", h("b", "", level), seconds ? valueElement(seconds, "seconds") : null),
     h(
       "div",
       "",
       h("p", "rp-summary", ...prose(summary)),
       !!advice && h("p", "", ...prose(advice)),
+      !!source?.lines && renderSource(source),
       (evidence.length > 0 || !!example) && details,
       jump ?? null,
     ),
@@ -95,7 +105,7 @@ function renderHeader({ title, complete, headline }: Report, sections: HTMLEleme
   const tiles = headline
     .filter(isShort)
     .map((fact) =>
-      h("div", "", h("span", "", fact.title), h("b", "", formatValue(fact.value, fact.unit))),
+      h("div", "", h("span", "", fact.title), h("b", "", valueElement(fact.value, fact.unit))),
     );
   const links = sections.map((section) =>
     button(section.firstChild?.textContent ?? "", () =>
@@ -124,14 +134,20 @@ export function renderReport(root: HTMLElement, report: Report, options: ReportO
           `rp-block rp-block-${block.type}`,
           !!block.title && block.title !== title && h("h3", "", block.title),
           renderContent(block),
+          !!block.cut && cutNote(block.cut),
         ),
       );
       return renderSection(id, title, ...figures);
     });
   const whole = !options.sections;
   if (whole && report.findings.length > 0) {
-    const cards = report.findings.map((one, at) => renderFinding(one, at < OPEN_FINDINGS, options));
+    const cards = report.findings.map((one, place) => renderFinding(one, place, options));
     sections.unshift(renderSection("findings", "Findings", ...cards));
+  }
+  const ledger = (options.sections?.includes("ledger") ?? true) && renderLedger(report);
+  if (ledger) {
+    const total = h("p", "rp-note", `${formatDuration(report.total_s ?? 0)} over all threads.`);
+    sections.unshift(renderSection("ledger", "Where the time went", ledger, total));
   }
   fill(root, h("div", "rp", whole && renderHeader(report, sections), ...sections));
 }

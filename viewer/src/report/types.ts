@@ -1,5 +1,7 @@
 /** The JSON form of a report, as docs/reports.md describes it. */
 
+import type { Cut } from "../core/cut";
+
 export type Unit =
   "text" | "id" | "count" | "number" | "seconds" | "bytes" | "bytes_per_s" | "ratio" | "change";
 export type Value = number | string | null;
@@ -19,6 +21,14 @@ export interface Moment {
   rank: number;
 }
 
+export interface Source {
+  file: string;
+  line: number;
+  /** Where the file was at hand, the lines around `line`. */
+  first_line?: number;
+  lines?: string[];
+}
+
 export interface Finding {
   id: string;
   level: "high" | "warn" | "info" | "ok";
@@ -28,6 +38,7 @@ export interface Finding {
   example?: string;
   evidence: string[];
   moment?: Moment;
+  source?: Source;
 }
 
 export interface Table {
@@ -72,16 +83,17 @@ export interface Flame {
   type: "flame";
   title?: string;
   unit: Unit;
-  frames: [depth: number, name: string, value: number][];
+  frames: [depth: number, name: string, value: number, group?: number][];
 }
 
-export type Block =
+export type Block = { cut?: Cut } & (
   | { type: "note"; title?: string; text: string }
   | { type: "facts"; title?: string; facts: Fact[] }
   | Table
   | Chart
   | Heatmap
-  | Flame;
+  | Flame
+);
 
 export interface Report {
   kind: string;
@@ -89,5 +101,8 @@ export interface Report {
   title: string;
   findings: Finding[];
   headline: Fact[];
+  /** The ledger of a trace. */
+  total_s?: number;
+  time_s?: Partial<Record<string, number | null>>;
   sections: { id: string; title: string; blocks: Block[] }[];
 }

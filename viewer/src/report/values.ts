@@ -1,20 +1,48 @@
-import { formatBytes, formatCount, formatDuration, formatPercent } from "../core/format";
+import { rounded } from "../core/dom";
+import {
+  distinctLabels,
+  formatBytes,
+  formatCount,
+  formatDuration,
+  formatExact,
+  formatPercent,
+} from "../core/format";
 import type { Unit, Value } from "./types";
 
 /** From this growth on, a factor reads better than a percentage. */
 const MANY_TIMES = 10;
 
-export function formatValue(value: Value | undefined, unit: Unit): string {
+export function formatValue(value: Value | undefined, unit: Unit, digits = 3): string {
   if (value === null || value === undefined) return "unknown";
   if (typeof value === "string") return value;
-  if (unit === "seconds") return formatDuration(value);
-  if (unit === "bytes") return formatBytes(value);
-  if (unit === "bytes_per_s") return `${formatBytes(value)}/s`;
+  if (unit === "seconds") return formatDuration(value, digits);
+  if (unit === "bytes") return formatBytes(value, digits);
+  if (unit === "bytes_per_s") return `${formatBytes(value, digits)}/s`;
   if (unit === "change" && value >= MANY_TIMES) return `${formatCount(value + 1)} times`;
-  if (unit === "ratio" || unit === "change") return formatPercent(value);
+  if (unit === "ratio" || unit === "change")
+    return digits > 3 ? `${Number((100 * value).toPrecision(digits))}%` : formatPercent(value);
   if (unit === "id") return String(Math.floor(value));
-  if (unit === "count" || Math.abs(value) >= 1000) return formatCount(value);
-  return String(Number(value.toPrecision(4)));
+  if (digits === 3 && (unit === "count" || Math.abs(value) >= 1000)) return formatCount(value);
+  return formatExact(Number(value.toPrecision(digits + 1)));
+}
+
+const SYMBOLS: Partial<Record<Unit, string>> = { seconds: " s", bytes: " B", bytes_per_s: " B/s" };
+
+/** A value with all of its digits; empty if it is no number. */
+export function exactValue(value: Value | undefined, unit: Unit): string {
+  if (typeof value !== "number" || unit === "id") return "";
+  return unit === "ratio" || unit === "change"
+    ? `${formatExact(100 * value)}%`
+    : formatExact(value) + (SYMBOLS[unit] ?? "");
+}
+
+/** A value that shows all of its digits when pointed at. */
+export function valueElement(value: Value | undefined, unit: Unit): HTMLElement {
+  return rounded(formatValue(value, unit), exactValue(value, unit));
+}
+
+export function axisLabels(values: readonly number[], unit: Unit): string[] {
+  return distinctLabels(values, (value, digits) => formatValue(value, unit, digits));
 }
 
 export function largest(values: Iterable<Value | undefined>): number {

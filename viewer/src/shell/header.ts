@@ -37,7 +37,7 @@ export class Header {
   ) {
     const { store } = app;
     for (const { id, label } of views) {
-      const tab = button(label, () => store.set({ tab: id }));
+      const tab = button(label, () => store.jump(() => store.set({ tab: id })));
       tab.role = "tab";
       this.tabs.set(id, tab);
     }

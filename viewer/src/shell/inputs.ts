@@ -2,7 +2,7 @@
 import { messageOf } from "../core/format";
 import { fromSeconds } from "../core/time";
 import type { OpenFile } from "../app/view";
-import { request } from "../data/bytes";
+import { requestJson } from "../data/bytes";
 import { absolute, type DataClient } from "../data/client";
 import type { fileQueries, Place } from "../data/files";
 
@@ -11,6 +11,7 @@ interface Manifest {
   title: string;
   live: boolean;
   note?: string | null;
+  compare?: string | null;
   files: {
     url: string | null;
     name: string;
@@ -26,6 +27,7 @@ export interface Inputs {
   readonly title: string;
   readonly live: boolean;
   readonly note: string | null;
+  readonly comparisonUrl: string | null;
   readonly files: readonly (Omit<OpenFile, "index" | "info"> & { readonly place: Place | null })[];
 }
 
@@ -35,15 +37,16 @@ export async function servedInputs(): Promise<Inputs> {
       "Browsers do not let a page read files beside it. Serve this folder with a web server that supports byte ranges.",
     );
   }
-  const manifest = (await (await request("manifest.json")).json()) as Manifest;
+  const manifest = (await requestJson("manifest.json")) as Manifest;
   if (manifest.schema !== 1)
     throw new Error("This folder was written by another version of rankscope. Export it again.");
   return {
     title: manifest.title,
     live: manifest.live,
     note: manifest.note || null,
-    files: manifest.files.map((file) => ({
-      name: file.name,
+    comparisonUrl: manifest.compare ?? null,
+    files: manifest.files.map((file, index) => ({
+      name: manifest.compare ? `${index === 0 ? "Before" : "After"} (${file.name})` : file.name,
       kind: file.kind,
       offset: fromSeconds(file.offset_s),
       reportUrl: file.report,
@@ -57,6 +60,7 @@ export function localInputs(chosen: readonly File[]): Inputs {
   return {
     title: chosen.map((file) => file.name).join(", "),
     live: false,
+    comparisonUrl: null,
     note:
       chosen.length > 1
         ? "Each file starts at its own time 0. Open them with rankscope view to align them."

@@ -16,10 +16,11 @@ const TIME_HELP = [
   ["0", "See the whole run"],
   ["Space", "Play or pause; a selected time loops"],
   ["←  →", "Step the cursor; ten steps with Shift"],
-  ["Esc", "Clear the selection"],
 ] as const;
 
 const PAGE_HELP = [
+  ["Esc", "Leave a field, or clear the selection"],
+  ["Back", "The browser's Back undoes a jump"],
   ["1 … 9", "Choose a tab"],
   ["?", "This help"],
 ] as const;
@@ -38,23 +39,39 @@ export function timeKey(event: KeyboardEvent, store: Store, player: Player): boo
     " ": () => player.toggle(),
     arrowleft: () => seek(store, cursor - step),
     arrowright: () => seek(store, cursor + step),
-    escape: () => store.set({ range: null, rows: null }),
   };
   const action = actions[event.key.toLowerCase()];
   action?.();
   return action !== undefined;
 }
 
-/** Whether the key belongs to the browser or to the control that has the focus. */
+const FIELDS = "textarea, select, input:not([type=checkbox])";
+
+/** Whether the key belongs to the browser, to a dialog, or to the control that has the focus. */
 export function isTaken(event: KeyboardEvent): boolean {
   const target = event.target as Element;
-  if (event.ctrlKey || event.metaKey || event.altKey || target.closest("dialog, textarea, select"))
+  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]"))
     return true;
+  if (event.key === "Escape") return false;
   const pressing = event.key === " " || event.key === "Enter";
-  return (
-    target.matches("input:not([type=checkbox])") ||
-    (pressing && target.matches("button, summary, input, a"))
-  );
+  return target.matches(FIELDS) || (pressing && target.matches("button, summary, input, a"));
+}
+
+/** Esc undoes one thing at a time, and these come first. True if there was one. */
+export function leaveControl({ target }: KeyboardEvent): boolean {
+  const menu = document.querySelector<HTMLDetailsElement>(".menu[open]");
+  if (menu) {
+    menu.open = false;
+    if (menu.contains(target as Node)) menu.querySelector("summary")?.focus();
+    return true;
+  }
+  if (!(target instanceof HTMLElement) || !target.matches(FIELDS)) return false;
+  if (target instanceof HTMLInputElement && target.type === "search") {
+    target.value = "";
+    target.dispatchEvent(new Event("input"));
+  }
+  target.blur();
+  return true;
 }
 
 export function showHelp(view: ViewDefinition): void {

@@ -5,7 +5,8 @@ export class Notices {
   readonly element = h("div", "notices");
   private readonly shown = new Map<string, { text: string; line: HTMLElement }>();
 
-  set(id: string, text: string | null, level: string): void {
+  /** A `lasting` line cannot be dismissed. */
+  set(id: string, text: string | null, level: string, lasting = false): void {
     const last = this.shown.get(id);
     if ((last?.text ?? null) === text) return;
     last?.line.remove();
@@ -13,7 +14,7 @@ export class Notices {
     if (text === null) return;
     const line = h("div", `notice ${level}`, h("span", "", text));
     line.role = level === "info" ? "status" : "alert";
-    line.append(button("Dismiss", () => line.remove(), icon("close")));
+    if (!lasting) line.append(button("Dismiss", () => line.remove(), icon("close")));
     this.shown.set(id, { text, line });
     this.element.append(line);
   }

@@ -10,8 +10,9 @@ export class Overlays {
   readonly element: HTMLElement;
   private readonly marks = [swatch(""), swatch("")];
   private readonly switches: HTMLElement[];
-  /** By the index of the file: true once its overlay is open. */
-  private readonly opened = new Map<number, boolean>();
+  /** By the index of the file. */
+  private readonly opening = new Map<number, Promise<number | null>>();
+  private readonly opened = new Map<number, number>();
 
   constructor(private readonly app: App) {
     const { store } = app;
@@ -34,8 +35,14 @@ export class Overlays {
   of(index: number): number | null {
     const { waits, criticalPath } = this.app.store.state;
     if (!waits && !criticalPath) return null;
-    if (!this.opened.has(index)) void this.app.data.track(this.open(index));
-    return this.opened.get(index) ? this.app.files.length + index : null;
+    void this.open(index);
+    return this.opened.get(index) ?? null;
+  }
+
+  open(index: number): Promise<number | null> {
+    const opening = this.opening.get(index) ?? this.app.data.track(this.load(index));
+    this.opening.set(index, opening);
+    return opening;
   }
 
   draw(state: State): void {
@@ -45,23 +52,23 @@ export class Overlays {
     this.marks[1].style.background = this.app.colours.criticalPath;
   }
 
-  private async open(index: number): Promise<void> {
+  private async load(index: number): Promise<number | null> {
     const { app } = this;
     const { overlayUrl, offset, name, kind } = app.files[index];
-    this.opened.set(index, false);
-    if (!overlayUrl || kind !== "trace") return;
-    const id = `overlay ${index}`;
+    if (!overlayUrl || kind !== "trace") return null;
+    const [id, file] = [`overlay ${index}`, app.files.length + index];
+    const { open } = app.data.queries<typeof fileQueries>("files");
     app.notice(id, `Finding the waits and the critical path of ${name}…`);
     try {
-      const place = { url: absolute(overlayUrl) };
-      await app.data
-        .queries<typeof fileQueries>("files")
-        .open({ file: app.files.length + index, place, offset });
-      this.opened.set(index, true);
+      await app.connection.persist(() =>
+        open({ file, place: { url: absolute(overlayUrl) }, offset }),
+      );
+      this.opened.set(index, file);
       app.notice(id, null);
     } catch (error) {
       app.notice(id, `The waits of ${name} cannot be shown. ${messageOf(error)}`, "error");
     }
     app.redraw();
+    return this.opened.get(index) ?? null;
   }
 }

@@ -7,9 +7,12 @@ import { initialState, Store } from "../core/state";
 import { SECOND } from "../core/time";
 import type { App, OpenFile, View, ViewDefinition } from "../app/view";
 import type { DataClient } from "../data/client";
+import { Connection } from "../app/connection";
+import { preparePrint } from "../report/print";
+import { caveatsOf } from "./caveats";
 import { Header } from "./header";
 import type { Inputs } from "./inputs";
-import { isTaken, showHelp, timeKey } from "./keys";
+import { isTaken, leaveControl, showHelp, timeKey } from "./keys";
 import { Notices, Tooltip } from "./messages";
 import { Overlays } from "./overlays";
 import { Overview } from "./overview";
@@ -40,6 +43,8 @@ interface Tab {
 export class Session implements App {
   readonly store: Store;
   readonly live: boolean;
+  readonly comparisonUrl: string | null;
+  readonly connection: Connection;
   colours: Colours;
   private readonly notices = new Notices();
   private readonly tip = new Tooltip();
@@ -53,6 +58,7 @@ export class Session implements App {
   private readonly tabs = new Map<ViewDefinition, Tab>();
   private shown: Tab | null = null;
   private frame = 0;
+  private printing = false;
   /** Whether more than the cursor has changed since the last frame. */
   private outdated = true;
 
@@ -66,6 +72,11 @@ export class Session implements App {
     private readonly stop: AbortSignal,
   ) {
     this.live = inputs.live;
+    this.comparisonUrl = inputs.comparisonUrl;
+    this.connection = new Connection((reason) => {
+      const text = reason && `${reason} The picture is incomplete, and recovers by itself.`;
+      this.notices.set("connection", text, "error", true);
+    }, stop);
     this.store = storeFor(files, views[0].id);
     mirrorInUrl(this.store, stop);
     this.colours = this.applyTheme();
@@ -98,15 +109,9 @@ export class Session implements App {
     );
 
     this.notice("note", inputs.note);
-    for (const { index, name } of files.filter((file) => file.info?.incomplete)) {
-      const text = `${name} is incomplete: part of it was damaged or missing. What is shown is what could be read; zoomed in, the damaged rows have red labels.`;
-      this.notice(`incomplete ${index}`, text, "warn");
-    }
-    for (const { index, name } of files.filter((file) => file.info?.lossy)) {
-      this.notice(
-        `lossy ${index}`,
-        `${name} lacks its shortest calls, and its times are rounded. Open the trace itself to see all of it.`,
-      );
+    for (const file of files) {
+      for (const [level, text] of Object.entries(caveatsOf(file)))
+        this.notice(`${level} ${file.index}`, text, level);
     }
     this.listen();
     this.redraw();
@@ -114,6 +119,10 @@ export class Session implements App {
 
   overlayOf(index: number): number | null {
     return this.overlays.of(index);
+  }
+
+  openOverlay(index: number): Promise<number | null> {
+    return this.overlays.open(index);
   }
 
   redraw(): void {
@@ -141,6 +150,7 @@ export class Session implements App {
   private listen(): void {
     const signal = this.stop;
     const retheme = (): void => {
+      if (this.printing) return;
       this.colours = this.applyTheme();
       this.redraw();
     };
@@ -155,17 +165,40 @@ export class Session implements App {
       (event) => !isTaken(event) && this.key(event) && event.preventDefault(),
       { signal },
     );
+    addEventListener("beforeprint", () => this.beforePrint(), { signal });
+    addEventListener(
+      "afterprint",
+      () => {
+        this.printing = false;
+        retheme();
+      },
+      { signal },
+    );
     new Size(this.stage, () => this.redraw());
     this.data.onBusy = () => this.showActivity();
   }
 
   private key(event: KeyboardEvent): boolean {
+    if (event.key === "Escape" && leaveControl(event)) return true;
     if (this.shown?.view?.key?.(event)) return true;
     const tab = /^[1-9]$/.test(event.key) && this.views.at(Number(event.key) - 1);
-    if (tab) this.store.set({ tab: tab.id });
+    if (tab) this.store.jump(() => this.store.set({ tab: tab.id }));
+    else if (event.key === "Escape") this.store.set({ range: null, rows: null });
     else if (event.key === "?") showHelp(this.chosen);
     else return this.chosen.timed && timeKey(event, this.store, this.player);
     return true;
+  }
+
+  /** A report flows over light pages. A picture keeps its colours and its shape, on one page. */
+  private beforePrint(): void {
+    const { dataset, style } = document.documentElement;
+    this.printing = true;
+    dataset.theme = this.chosen.timed && this.colours.dark ? "dark" : "light";
+    style.setProperty("--screen-width", String(innerWidth));
+    style.setProperty("--screen-height", String(innerHeight));
+    preparePrint();
+    // WebGL keeps its picture only until the browser shows it.
+    this.shown?.view?.draw(this.store.state);
   }
 
   private applyTheme(): Colours {
@@ -219,6 +252,7 @@ export class Session implements App {
     const view = this.shown?.view;
     this.outdated = false;
     if (outdated) this.header.draw(state, chosen.id);
+    if (outdated) this.findings?.draw();
     if (chosen.timed)
       for (const part of [this.player, this.overview, this.overlays]) part.draw(state);
     if (!outdated && view?.moveCursor) view.moveCursor(state);

@@ -1,4 +1,4 @@
-/** Keeps the state in the address after `#`, so that a link shows the same view. */
+/** Keeps the state in the address after `#`, so that a link shows the same view and Back undoes a jump. */
 import { PALETTES, type PaletteName } from "../core/palette";
 import type { RowRange, State, Store } from "../core/state";
 import { clampTime, parseTime, secondsText, type Span } from "../core/time";
@@ -15,9 +15,9 @@ function parseSpan(text = ""): Span | null {
 }
 
 function parseRows(text = ""): RowRange | null {
-  const found = /^(?:(\d+)\.)?(\d+)-(\d+)$/.exec(text);
+  const found = /^(?:(\d+)\.)?(\d+)(?:-(\d+))?$/.exec(text);
   if (!found) return null;
-  const [file, first, last] = [found[1] ?? 0, found[2], found[3]].map(Number);
+  const [file, first, last] = [found[1] ?? 0, found[2], found[3] ?? found[2]].map(Number);
   return first <= last ? { file, begin: first, end: last + 1 } : null;
 }
 
@@ -76,21 +76,26 @@ export function mirrorInUrl(store: Store, stop: AbortSignal): void {
   const defaults = store.state;
   const usual = keysOf(defaults);
   let timer = 0;
-  const write = (): void => {
+  const write = (how: "replaceState" | "pushState" = "replaceState"): void => {
     clearTimeout(timer);
     timer = 0;
     const unusual = Object.entries(keysOf(store.state)).filter(
       ([key, value]) => value !== usual[key],
     );
     const hash = unusual.map((pair) => pair.map(encodeURIComponent).join("=")).join("&");
-    if (!stop.aborted)
-      history.replaceState(null, "", hash ? `#${hash}` : location.pathname + location.search);
+    if (!stop.aborted && hash !== location.hash.slice(1))
+      history[how](null, "", hash ? `#${hash}` : location.pathname + location.search);
   };
   const read = (): void => store.set(parse(location.hash, defaults, store.extent));
   read();
+  store.jump = (changes): void => {
+    write();
+    changes();
+    write("pushState");
+  };
   addEventListener("hashchange", read, { signal: stop });
   // A click in the address bar must find the newest view there.
   addEventListener("blur", () => timer && write(), { signal: stop });
   // Browsers limit how often the address may change.
-  store.subscribe(() => (timer ||= window.setTimeout(write, WRITE_DELAY_MS)));
+  store.subscribe(() => (timer ||= window.setTimeout(() => write(), WRITE_DELAY_MS)));
 }

@@ -61,7 +61,6 @@ export class Search {
     this.field.addEventListener("input", () => (settings.search = this.field.value));
     this.field.addEventListener("keydown", (event) => {
       if (event.key === "Enter") this.step(event.shiftKey ? -1 : 1);
-      if (event.key === "Escape") this.field.blur();
     });
   }
 

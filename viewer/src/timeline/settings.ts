@@ -22,6 +22,24 @@ export type MessageMode = "auto" | "all" | "off";
 
 type NumberSet = `stacks${number}` | `counters${number}` | "hide";
 
+function parsePick(text: string): Pick | null {
+  const [file, row, seconds = "", depth] = text.split("~");
+  const time = parseTime(seconds);
+  if (time === null || !/^\d+$/.test(file + row)) return null;
+  return {
+    file: Number(file),
+    row: Number(row),
+    time,
+    depth: /^\d+$/.test(depth) ? Number(depth) : Infinity,
+  };
+}
+
+function pickText(pick: Pick | null): string {
+  if (!pick) return "";
+  const { file, row, time, depth } = pick;
+  return [file, row, secondsText(time), ...(depth < Infinity ? [depth] : [])].join("~");
+}
+
 export class Settings {
   /** What a set holds while the address does not say. */
   readonly defaults = new Map<NumberSet, number[]>();
@@ -33,15 +51,8 @@ export class Settings {
     return value === "processes" || value === "nodes" ? value : "threads";
   }
 
-  /** Lanes get other numbers, so scrolling starts anew. */
   set grouping(value: Grouping) {
-    const scrolls = Object.keys(this.store.state.params).filter((key) =>
-      key.startsWith("timeline.lanes"),
-    );
-    this.store.setParams({
-      ...Object.fromEntries(scrolls.map((key) => [key, null])),
-      "timeline.by": value === "threads" ? null : value,
-    });
+    this.putForLanes("by", value === "threads" ? "" : value);
   }
 
   get messages(): MessageMode {
@@ -61,31 +72,38 @@ export class Settings {
     this.put("find", text);
   }
 
+  /** "caused" for the waiting that a rank caused, or "in:" and a function; empty for the rows' own order. */
+  get order(): string {
+    return this.get("sort");
+  }
+
+  set order(value: string) {
+    if (value !== this.order) this.putForLanes("sort", value);
+  }
+
+  get byFunction(): boolean {
+    return this.get("colour") === "functions";
+  }
+
+  set byFunction(on: boolean) {
+    this.put("colour", on ? "functions" : "");
+  }
+
   get pick(): Pick | null {
-    const [file, row, text = "", depth] = this.get("call").split("~");
-    const time = parseTime(text);
-    return time !== null && /^\d+$/.test(file + row)
-      ? {
-          file: Number(file),
-          row: Number(row),
-          time,
-          depth: /^\d+$/.test(depth) ? Number(depth) : Infinity,
-        }
-      : null;
+    return parsePick(this.get("call"));
   }
 
   set pick(pick: Pick | null) {
-    this.put(
-      "call",
-      pick
-        ? [
-            pick.file,
-            pick.row,
-            secondsText(pick.time),
-            ...(pick.depth < Infinity ? [pick.depth] : []),
-          ].join("~")
-        : "",
-    );
+    this.put("call", pickText(pick));
+  }
+
+  /** The call whose wait is followed back to its cause. */
+  get cause(): Pick | null {
+    return parsePick(this.get("cause"));
+  }
+
+  set cause(pick: Pick | null) {
+    this.put("cause", pickText(pick));
   }
 
   /** Null shows all lanes. */
@@ -123,6 +141,17 @@ export class Settings {
 
   private get(key: string): string {
     return this.store.param(`timeline.${key}`) ?? "";
+  }
+
+  /** Lanes get other numbers, so scrolling starts anew. */
+  private putForLanes(key: string, value: string): void {
+    const scrolls = Object.keys(this.store.state.params).filter((other) =>
+      other.startsWith("timeline.lanes"),
+    );
+    this.store.setParams({
+      ...Object.fromEntries(scrolls.map((other) => [other, null])),
+      [`timeline.${key}`]: value || null,
+    });
   }
 
   private put(key: string, value: string): void {

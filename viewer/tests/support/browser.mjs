@@ -16,7 +16,7 @@ const FLAGS = [
 ];
 
 /** Only a hang should reach this, however busy the machine is. */
-const PATIENCE_MS = 180000;
+const PATIENCE_MS = Number(process.env.PATIENCE ?? 180000);
 
 let launched = null;
 

@@ -1,8 +1,8 @@
 /** The modes that show a length of time as it is: of a call, of a gap, or of recent work. */
 import { formatDuration } from "../../core/format";
 import type { Cache } from "../../data/cache";
-import type { Source } from "../../data/model";
-import { itemsOf, listOf } from "../../data/tiles";
+import type { Region, Source } from "../../data/model";
+import { itemsOf, listOf, readRegion } from "../../data/tiles";
 import { type Colouring, roundedUp } from "../modes";
 import { episodesAround, valuesAround } from "./episodes";
 import type { Measure, Moment } from "./moment";
@@ -10,49 +10,33 @@ import { type Interest, MPI_CALLS } from "./phases";
 
 const QUANTILES = 33;
 
-export interface NamedRegion {
-  readonly id: number;
-  readonly name: string;
-  readonly mpi: boolean;
-  readonly calls: number;
-  readonly ticks: number;
-}
-
 /** The regions, those with most time first. */
 export function regionsByTime(
   cache: Cache,
   file: number,
   source: Source,
   signal: AbortSignal,
-): Promise<NamedRegion[]> {
+): Promise<Region[]> {
   return cache.get(`${file}:regions by time`, signal, async (stop) => {
-    const regions = await listOf(
-      source,
-      "regions",
-      (page, i, id) => ({
-        id,
-        name: page.text("name", i),
-        mpi: page.number("mpi", i) > 0,
-        calls: page.number("calls", i),
-        ticks: page.number("exclusive", i),
-      }),
-      stop,
-    );
-    return { value: regions.sort((a, b) => b.ticks - a.ticks), bytes: 200 * regions.length };
+    const regions = await listOf(source, "regions", readRegion, stop);
+    return {
+      value: regions.sort((a, b) => b.exclusive - a.exclusive),
+      bytes: 200 * regions.length,
+    };
   });
 }
 
-function chosenRegion(regions: readonly NamedRegion[], wanted: string): NamedRegion | undefined {
-  const named = (name: string): NamedRegion | undefined =>
+function chosenRegion(regions: readonly Region[], wanted: string): Region | undefined {
+  const named = (name: string): Region | undefined =>
     regions.find((region) => region.name === name) ??
     regions.find((region) => region.name.toLowerCase() === name.trim().toLowerCase());
   if (wanted) return named(wanted);
-  const usual = named("MPI_Waitall");
-  if (usual && (usual.calls > 0 || regions[0].ticks === 0)) return usual;
+  const usual = regions.find(({ meaning }) => meaning === "mpi_waitall");
+  if (usual && (usual.calls > 0 || regions[0].exclusive === 0)) return usual;
   const repeated = regions.filter(
-    ({ name, calls }) => calls > 0 && !/^MPI_(Init|Finalize)/.test(name),
+    ({ meaning, calls }) => calls > 0 && meaning !== "mpi_init" && meaning !== "mpi_finalize",
   );
-  return repeated.find((region) => region.mpi) ?? regions.at(0);
+  return repeated.find((region) => region.mpi > 0) ?? regions.at(0);
 }
 
 async function lengths(

@@ -19,7 +19,7 @@ export interface Interest {
 export const MPI_CALLS: Interest = { counted: "mpi_calls", has: (region) => region.mpi > 0 };
 export const WAITS: Interest = {
   counted: "waits",
-  has: ({ name }) => name === "MPI_Wait" || name === "MPI_Waitall",
+  has: ({ meaning }) => meaning === "mpi_wait" || meaning === "mpi_waitall",
 };
 
 const Trait = { interesting: 1, wait: 2, finalize: 4 } as const;
@@ -107,7 +107,7 @@ function traitsOf(
     traits[id] =
       (interest.has(region) ? Trait.interesting : 0) |
       (WAITS.has(region) ? Trait.wait : 0) |
-      (region.name === "MPI_Finalize" ? Trait.finalize : 0);
+      (region.meaning === "mpi_finalize" ? Trait.finalize : 0);
   }
   return traits;
 }
