@@ -1,9 +1,8 @@
 /* A trace's calls, messages and counter samples as columns. */
 #include "base/budget.h"
-#include "base/parallel.h"
 #include "binding/rows.h"
-#include "trace/calls.h"
 #include "trace/match.h"
+#include "trace/pass.h"
 #include "trace/scope.h"
 #include "trace/source.h"
 #include <math.h>
@@ -63,8 +62,7 @@ static const struct table {
 
 /* Its arrays hold the rows of one location, or some messages of one part. */
 typedef struct worker {
-    _Alignas(64) rks_calls *reader;
-    RKS_ARRAY(size_t) open; /* rows of the open calls */
+    _Alignas(64) RKS_ARRAY(size_t) open; /* rows of the open calls */
     RKS_ARRAY(interval_row) intervals;
     RKS_ARRAY(message_row) messages;
     RKS_ARRAY(counter_row) counters;
@@ -145,26 +143,23 @@ static rks_status pile_up(const job *all, unsigned table, unsigned number, size_
 }
 
 /* Other ranks are read too: their records complete the chosen ranks' messages. */
-static rks_status read_location(void *opaque, size_t location, unsigned number, rks_error *err)
+static rks_status take_batch(void *opaque, rks_visit *visit, const rks_batch *batch, rks_error *err)
 {
     job *all = opaque;
-    worker *own = &all->workers[number];
-    if (!own->reader) RKS_TRY(rks_calls_open(all->trace, &own->reader, err));
-    RKS_TRY(rks_calls_start(own->reader, (uint32_t)location, err));
+    if (!rks_scope_has(&all->scope, all->defs, visit->location)) return RKS_OK;
+    return add_rows(all, &all->workers[visit->worker], batch) ? RKS_OK : rks_fail_memory(err);
+}
+
+static rks_status end_location(void *opaque, const rks_visit *visit, rks_error *err)
+{
+    job *all = opaque;
+    worker *own = &all->workers[visit->worker];
+    RKS_TRY(pile_up(all, INTERVALS, visit->worker, visit->location, own->intervals.items,
+                    own->intervals.count, err));
+    RKS_TRY(pile_up(all, COUNTERS, visit->worker, visit->location, own->counters.items,
+                    own->counters.count, err));
     own->intervals.count = own->counters.count = 0;
-    bool is_chosen = rks_scope_has(&all->scope, all->defs, (uint32_t)location);
-    rks_matcher_begin(all->matcher, number, (uint32_t)location);
-    for (;;) {
-        rks_batch batch;
-        RKS_TRY(rks_calls_next(own->reader, &batch, err));
-        if (batch.count == 0) break;
-        rks_matcher_feed(all->matcher, number, &batch);
-        if (is_chosen && !add_rows(all, own, &batch)) return rks_fail_memory(err);
-    }
-    rks_matcher_end(all->matcher, number);
-    RKS_TRY(
-        pile_up(all, INTERVALS, number, location, own->intervals.items, own->intervals.count, err));
-    return pile_up(all, COUNTERS, number, location, own->counters.items, own->counters.count, err);
+    return RKS_OK;
 }
 
 static bool is_in_scope(const job *all, const rks_message_end *end)
@@ -215,7 +210,11 @@ static rks_status collect(job *all, rks_error *err)
     RKS_TRY(rks_matcher_open(ctx, all->defs, rks_budget_share(ctx, RKS_USE_MATCHING), &all->matcher,
                              err));
     rks_matcher_omit_calls(all->matcher);
-    RKS_TRY(rks_parallel(ctx, all->threads, all->defs->location_count, read_location, all, err));
+    rks_pass pass = {all->trace,
+                     {all, take_batch, .end = end_location},
+                     RKS_PASS_CALLS,
+                     .matcher = all->matcher};
+    RKS_TRY(rks_pass_run(ctx, &pass, err));
     rks_match_totals totals;
     RKS_TRY(rks_matcher_run(all->matcher, add_message, all, &totals, err));
     for (unsigned number = 0; number < all->threads; number++)
@@ -250,7 +249,6 @@ rks_status rks_trace_tables(rks_trace *trace, rks_vectors **out, rks_error *err)
             rks_rows_release(&piles[number]);
     }
     for (worker *own = all.workers; own < all.workers + all.threads; own++) {
-        rks_calls_close(own->reader);
         free(own->open.items);
         free(own->intervals.items);
         free(own->messages.items);

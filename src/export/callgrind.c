@@ -178,7 +178,7 @@ static rks_status print_profile(rks_text_job *job, rks_error *err)
     profile all = {.job = job};
     rks_status status = choose_costs(&all, err);
     if (status == RKS_OK)
-        status = rks_walk_all(job->ctx, job->trace, &job->scope, &visitor, &all, err);
+        status = rks_walk_all(job->ctx, job->trace, &job->scope, NULL, &visitor, &all, err);
     if (status == RKS_OK) status = print_edges(&all, err);
     free(all.stack.items);
     free(all.edges.items);

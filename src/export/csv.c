@@ -77,7 +77,7 @@ static rks_status print_sheet(rks_text_job *job, rks_error *err)
     }
     rks_print(&job->out, "\n");
     static const rks_walk_visitor visitor = {.batch = begin_batch, .call = print_call};
-    return rks_walk_all(job->ctx, job->trace, &job->scope, &visitor, &csv, err);
+    return rks_walk_all(job->ctx, job->trace, &job->scope, NULL, &visitor, &csv, err);
 }
 
 rks_status rks_export_csv(rks_context *ctx, rks_trace *trace, const char *output, rks_error *err)

@@ -1,8 +1,7 @@
 #include "export/lanes.h"
 
-#include "base/parallel.h"
 #include "base/team.h"
-#include "trace/calls.h"
+#include "trace/pass.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,7 +12,8 @@ const rks_colour rks_group_colours[RKS_GROUP_LIMIT] = {
 };
 
 typedef struct brush {
-    rks_calls *reader;
+    uint64_t since; /* the time up to which the location is painted */
+    rks_lane lane;
     RKS_ARRAY(uint32_t) stack;
     /* Per pixel and group, by how much its cover exceeds that of the pixel before. */
     double (*rises)[RKS_GROUP_LIMIT];
@@ -21,11 +21,11 @@ typedef struct brush {
 } brush;
 
 typedef struct painting {
-    rks_context *ctx;
     rks_trace *trace;
     const rks_lanes *lanes;
     double pixels_per_tick;
     brush *brushes;
+    uint32_t *starts; /* of each lane, among the locations */
 } painting;
 
 static inline void note_edge(brush *own, size_t group, double x, double sign)
@@ -35,41 +35,50 @@ static inline void note_edge(brush *own, size_t group, double x, double sign)
     own->rises[pixel + 1][group] += sign * (x - pixel);
 }
 
-static rks_status paint_location(const painting *work, brush *own, rks_lane *lane,
-                                 uint32_t location, rks_error *err)
+static rks_status begin_location(void *user, const rks_visit *visit, rks_error *err)
 {
+    const painting *work = user;
+    brush *own = &work->brushes[visit->worker];
+    size_t size = ((size_t)work->lanes->width + 2) * sizeof *own->rises;
+    if (!own->rises && !(own->rises = malloc(size))) return rks_fail_memory(err);
+    if (visit->begins_task) memset(own->rises, 0, size);
+    own->stack.count = 0;
+    own->since = work->lanes->begin;
+    return RKS_OK;
+}
+
+static rks_status paint_batch(void *user, rks_visit *visit, const rks_batch *batch, rks_error *err)
+{
+    const painting *work = user;
     const rks_lanes *lanes = work->lanes;
     const rks_region *regions = rks_trace_defs(work->trace)->regions;
-    RKS_TRY(rks_calls_start(own->reader, location, err));
-    own->stack.count = 0;
-    double left = 0;
-    for (uint64_t since = lanes->begin; since < lanes->end;) {
-        rks_batch batch;
-        RKS_TRY(rks_calls_next(own->reader, &batch, err));
-        if (batch.count == 0) break;
-        if (!rks_array_reserve(&own->stack, batch.count)) return rks_fail_memory(err);
-        for (size_t i = 0; i < batch.count; i++) {
-            if (!rks_event_is_call(batch.kinds[i])) continue;
-            uint64_t time = RKS_MIN(RKS_MAX(batch.times[i], lanes->begin), lanes->end);
-            double right = (double)(time - lanes->begin) * work->pixels_per_tick;
-            if (own->stack.count && time > since) {
-                rks_bar bar = {own->stack.items[own->stack.count - 1], (int)left, (int)right};
-                size_t group = regions[bar.region].group;
-                note_edge(own, group, left, 1);
-                note_edge(own, group, right, -1);
-                lane->ticks[group] += (double)(time - since);
-                if (lanes->least_bar && bar.right - bar.left >= lanes->least_bar &&
-                    !rks_array_push(&lane->bars, bar))
-                    return rks_fail_memory(err);
-            }
-            since = time;
-            left = right;
-            if (batch.kinds[i] == RKS_EVENT_ENTER)
-                own->stack.items[own->stack.count++] = batch.args[i];
-            else
-                own->stack.count--;
+    brush *own = &work->brushes[visit->worker];
+    uint64_t since = own->since;
+    double left = (double)(since - lanes->begin) * work->pixels_per_tick;
+    if (!rks_array_reserve(&own->stack, batch->count)) return rks_fail_memory(err);
+    for (size_t i = 0; i < batch->count; i++) {
+        if (!rks_event_is_call(batch->kinds[i])) continue;
+        uint64_t time = RKS_MIN(RKS_MAX(batch->times[i], lanes->begin), lanes->end);
+        double right = (double)(time - lanes->begin) * work->pixels_per_tick;
+        if (own->stack.count && time > since) {
+            rks_bar bar = {own->stack.items[own->stack.count - 1], (int)left, (int)right};
+            size_t group = regions[bar.region].group;
+            note_edge(own, group, left, 1);
+            note_edge(own, group, right, -1);
+            own->lane.ticks[group] += (double)(time - since);
+            if (lanes->least_bar && bar.right - bar.left >= lanes->least_bar &&
+                !rks_array_push(&own->lane.bars, bar))
+                return rks_fail_memory(err);
         }
+        since = time;
+        left = right;
+        if (batch->kinds[i] == RKS_EVENT_ENTER)
+            own->stack.items[own->stack.count++] = batch->args[i];
+        else
+            own->stack.count--;
     }
+    own->since = since;
+    visit->has_enough = since >= lanes->end;
     return RKS_OK;
 }
 
@@ -94,45 +103,47 @@ static void mix_colours(const brush *own, double locations, rks_colour *pixels, 
     }
 }
 
-static rks_status paint_lane(void *job, size_t task, unsigned worker, rks_error *err)
+static rks_status end_location(void *user, const rks_visit *visit, rks_error *err)
 {
-    const painting *work = job;
+    (void)err;
+    const painting *work = user;
     const rks_lanes *lanes = work->lanes;
-    brush *own = &work->brushes[worker];
-    size_t size = ((size_t)lanes->width + 2) * sizeof *own->rises;
-    if (!own->reader) RKS_TRY(rks_calls_open(work->trace, &own->reader, err));
-    if (!own->rises && !(own->rises = malloc(size))) return rks_fail_memory(err);
-    memset(own->rises, 0, size);
-    uint64_t first = rks_team_share(lanes->location_count, (unsigned)task, lanes->count);
-    uint64_t end = rks_team_share(lanes->location_count, (unsigned)task + 1, lanes->count);
-    rks_lane lane = {0};
-    rks_status status = RKS_OK;
-    for (uint64_t i = first; status == RKS_OK && i < end; i++)
-        status = paint_location(work, own, &lane, lanes->locations[i], err);
-    lanes->lanes[task] = lane;
-    mix_colours(own, (double)(end - first), lanes->pixels + task * (size_t)lanes->width,
-                lanes->width);
-    rks_progress_add(work->ctx, 1);
-    return status;
+    brush *own = &work->brushes[visit->worker];
+    if (!visit->ends_task) return RKS_OK;
+    lanes->lanes[visit->task] = own->lane;
+    own->lane = (rks_lane){0};
+    mix_colours(own, work->starts[visit->task + 1] - work->starts[visit->task],
+                lanes->pixels + visit->task * (size_t)lanes->width, lanes->width);
+    return RKS_OK;
 }
 
 rks_status rks_lanes_paint(rks_context *ctx, rks_trace *trace, rks_lanes *lanes, rks_error *err)
 {
     unsigned threads = rks_workers(ctx);
-    lanes->lanes = calloc((size_t)lanes->count + 1, sizeof *lanes->lanes);
-    lanes->pixels = calloc(((size_t)lanes->count + 1) * (size_t)lanes->width, sizeof(rks_colour));
-    painting work = {ctx, trace, lanes, lanes->width / (double)(lanes->end - lanes->begin),
-                     calloc(threads, sizeof(brush))};
-    rks_progress_begin(ctx, "Drawing", lanes->count);
-    rks_status status = lanes->lanes && lanes->pixels && work.brushes
-                            ? rks_parallel(ctx, threads, lanes->count, paint_lane, &work, err)
+    size_t room = (size_t)lanes->count + 1;
+    lanes->lanes = calloc(room, sizeof *lanes->lanes);
+    lanes->pixels = calloc(room * (size_t)lanes->width, sizeof(rks_colour));
+    painting work = {trace, lanes, lanes->width / (double)(lanes->end - lanes->begin),
+                     calloc(threads, sizeof(brush)), calloc(room, sizeof(uint32_t))};
+    for (unsigned lane = 1; work.starts && lane <= lanes->count; lane++)
+        work.starts[lane] = (uint32_t)rks_team_share(lanes->location_count, lane, lanes->count);
+    rks_pass pass = {trace,
+                     {&work, paint_batch, begin_location, end_location},
+                     RKS_PASS_CALLS,
+                     "Drawing",
+                     .locations = lanes->locations,
+                     .task_starts = work.starts,
+                     .task_count = lanes->count};
+    rks_status status = lanes->lanes && lanes->pixels && work.brushes && work.starts
+                            ? rks_pass_run(ctx, &pass, err)
                             : rks_fail_memory(err);
     for (unsigned worker = 0; work.brushes && worker < threads; worker++) {
-        rks_calls_close(work.brushes[worker].reader);
+        free(work.brushes[worker].lane.bars.items);
         free(work.brushes[worker].stack.items);
         free(work.brushes[worker].rises);
     }
     free(work.brushes);
+    free(work.starts);
     return status;
 }
 

@@ -61,15 +61,8 @@ static void print_names(rks_text_job *job, uint32_t index)
 static rks_status begin_batch(void *user, uint32_t location, const rks_batch *batch, rks_error *err)
 {
     exporter *json = user;
-    if (json->location == RKS_NONE) {
-        print_names(json->job, location);
-        rks_matcher_begin(json->matcher, 0, location);
-    }
+    if (json->location == RKS_NONE) print_names(json->job, location);
     json->location = batch->count ? location : RKS_NONE;
-    if (batch->count)
-        rks_matcher_feed(json->matcher, 0, batch);
-    else
-        rks_matcher_end(json->matcher, 0);
     return rks_printer_check(&json->job->out, err);
 }
 
@@ -180,7 +173,7 @@ static rks_status print_events(exporter *json, rks_error *err)
     rks_print(&job->out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
                          "{\"ph\":\"M\",\"name\":\"creator\",\"args\":{\"name\":\"rankscope\"}}");
     rks_matcher_omit_calls(json->matcher);
-    RKS_TRY(rks_walk_all(job->ctx, job->trace, &job->scope, &visitor, json, err));
+    RKS_TRY(rks_walk_all(job->ctx, job->trace, &job->scope, json->matcher, &visitor, json, err));
     rks_match_totals totals;
     RKS_TRY(rks_matcher_run(json->matcher, keep_flow, json, &totals, err));
     RKS_TRY(rks_shuffle_seal(json->flows, err));

@@ -6,7 +6,7 @@
 
 enum { NANOSECONDS = 1000000000 };
 
-struct rks_walk_frame {
+struct frame {
     uint64_t enter;
     uint64_t in_children;
     size_t first_attribute;
@@ -14,14 +14,22 @@ struct rks_walk_frame {
     bool is_resumed;
 };
 
+typedef struct walker {
+    const rks_scope *scope;
+    const rks_walk_visitor *visitor;
+    void *user;
+    RKS_ARRAY(struct frame) stack;
+    RKS_ARRAY(rks_attribute_value) attributes;
+} walker;
+
 static uint64_t into_window(const rks_scope *scope, uint64_t time)
 {
     return RKS_MIN(RKS_MAX(time, scope->begin), scope->end);
 }
 
-static void end_call(rks_walk *walk, uint64_t leave, const rks_walk_visitor *visitor, void *user)
+static void end_call(walker *walk, uint64_t leave)
 {
-    const struct rks_walk_frame *frame = &walk->stack.items[--walk->stack.count];
+    const struct frame *frame = &walk->stack.items[--walk->stack.count];
     rks_walk_call call = {.region = frame->region,
                           .caller = walk->stack.count ? frame[-1].region : RKS_NONE,
                           .depth = (uint32_t)walk->stack.count,
@@ -33,20 +41,22 @@ static void end_call(rks_walk *walk, uint64_t leave, const rks_walk_visitor *vis
     call.is_chosen = call.end > call.begin || (call.begin == frame->enter && call.end == leave);
     call.exclusive = call.end - call.begin - frame->in_children;
     if (call.depth) walk->stack.items[call.depth - 1].in_children += call.end - call.begin;
-    if (visitor->call) visitor->call(user, &call);
+    if (walk->visitor->call) walk->visitor->call(walk->user, &call);
     walk->attributes.count = frame->first_attribute;
 }
 
-static rks_status visit_batch(rks_walk *walk, const rks_batch *batch,
-                              const rks_walk_visitor *visitor, void *user, rks_error *err)
+static rks_status visit_batch(void *user, rks_visit *visit, const rks_batch *batch, rks_error *err)
 {
+    walker *walk = user;
+    const rks_walk_visitor *visitor = walk->visitor;
+    if (visitor->batch) RKS_TRY(visitor->batch(walk->user, visit->location, batch, err));
     if (!rks_array_reserve(&walk->stack, batch->count) ||
         !rks_array_reserve(&walk->attributes, batch->attribute_count + 1))
         return rks_fail_memory(err);
     for (size_t i = 0, attribute = 0; i < batch->count; i++) {
         bool is_call = rks_event_is_call(batch->kinds[i]);
         if (batch->kinds[i] == RKS_EVENT_ENTER)
-            walk->stack.items[walk->stack.count++] = (struct rks_walk_frame){
+            walk->stack.items[walk->stack.count++] = (struct frame){
                 .enter = batch->times[i],
                 .first_attribute = walk->attributes.count,
                 .region = batch->args[i],
@@ -55,46 +65,42 @@ static rks_status visit_batch(rks_walk *walk, const rks_batch *batch,
              attribute++)
             if (is_call)
                 walk->attributes.items[walk->attributes.count++] = batch->attributes[attribute];
-        if (batch->kinds[i] == RKS_EVENT_LEAVE) end_call(walk, batch->times[i], visitor, user);
-        if (!is_call && visitor->event) visitor->event(user, batch, i, (uint32_t)walk->stack.count);
+        if (batch->kinds[i] == RKS_EVENT_LEAVE) end_call(walk, batch->times[i]);
+        if (!is_call && visitor->event)
+            visitor->event(walk->user, batch, i, (uint32_t)walk->stack.count);
     }
     return RKS_OK;
 }
 
-rks_status rks_walk_location(rks_walk *walk, uint32_t location, const rks_walk_visitor *visitor,
-                             void *user, rks_error *err)
+static rks_status end_location(void *user, const rks_visit *visit, rks_error *err)
 {
-    if (!walk->reader) RKS_TRY(rks_calls_open(walk->trace, &walk->reader, err));
-    RKS_TRY(rks_calls_start(walk->reader, location, err));
-    walk->stack.count = walk->attributes.count = 0;
-    for (rks_batch batch = {.count = 1}; batch.count > 0;) {
-        RKS_TRY(rks_calls_next(walk->reader, &batch, err));
-        if (visitor->batch) RKS_TRY(visitor->batch(user, location, &batch, err));
-        RKS_TRY(visit_batch(walk, &batch, visitor, user, err));
-    }
-    return RKS_OK;
-}
-
-void rks_walk_release(rks_walk *walk)
-{
-    rks_calls_close(walk->reader);
-    free(walk->stack.items);
-    free(walk->attributes.items);
+    const walker *walk = user;
+    if (!walk->visitor->batch) return RKS_OK;
+    return walk->visitor->batch(walk->user, visit->location, &(rks_batch){0}, err);
 }
 
 rks_status rks_walk_all(rks_context *ctx, rks_trace *trace, const rks_scope *scope,
-                        const rks_walk_visitor *visitor, void *user, rks_error *err)
+                        rks_matcher *matcher, const rks_walk_visitor *visitor, void *user,
+                        rks_error *err)
 {
     const rks_defs *defs = rks_trace_defs(trace);
-    rks_walk walk = {.trace = trace, .scope = scope};
-    rks_status status = RKS_OK;
-    rks_progress_begin(ctx, "Exporting", scope->location_count);
-    for (uint32_t row = 0; status == RKS_OK && row < defs->location_count; row++) {
-        if (!rks_scope_has(scope, defs, defs->locations_by_rank[row])) continue;
-        status = rks_walk_location(&walk, defs->locations_by_rank[row], visitor, user, err);
-        rks_progress_add(ctx, 1);
-    }
-    rks_walk_release(&walk);
+    uint32_t *chosen = calloc((size_t)scope->location_count + 1, sizeof *chosen);
+    if (!chosen) return rks_fail_memory(err);
+    walker walk = {scope, visitor, user};
+    rks_pass pass = {trace,
+                     {&walk, visit_batch, .end = end_location},
+                     RKS_PASS_CALLS,
+                     "Exporting",
+                     .threads = 1,
+                     .locations = chosen,
+                     .matcher = matcher};
+    for (uint32_t row = 0; row < defs->location_count; row++)
+        if (rks_scope_has(scope, defs, defs->locations_by_rank[row]))
+            chosen[pass.location_count++] = defs->locations_by_rank[row];
+    rks_status status = rks_pass_run(ctx, &pass, err);
+    free(walk.stack.items);
+    free(walk.attributes.items);
+    free(chosen);
     return status;
 }
 

@@ -3,7 +3,7 @@
 #ifndef RKS_EXPORT_WALK_H
 #define RKS_EXPORT_WALK_H
 
-#include "trace/calls.h"
+#include "trace/pass.h"
 #include "trace/scope.h"
 
 /* Its times are cut to the window. */
@@ -30,22 +30,10 @@ typedef struct rks_walk_visitor {
     void (*call)(void *user, const rks_walk_call *call);
 } rks_walk_visitor;
 
-/* One thread's reader and stack. Starts as {0}, but for the first two members. */
-typedef struct rks_walk {
-    rks_trace *trace;
-    const rks_scope *scope;
-    rks_calls *reader;
-    RKS_ARRAY(struct rks_walk_frame) stack;
-    RKS_ARRAY(rks_attribute_value) attributes;
-} rks_walk;
-
-rks_status rks_walk_location(rks_walk *walk, uint32_t location, const rks_walk_visitor *visitor,
-                             void *user, rks_error *err);
-void rks_walk_release(rks_walk *walk);
-
-/* All chosen locations, by rank and then thread. */
+/* All chosen locations, by rank and then thread. `matcher`, unless NULL, is fed their messages. */
 rks_status rks_walk_all(rks_context *ctx, rks_trace *trace, const rks_scope *scope,
-                        const rks_walk_visitor *visitor, void *user, rks_error *err);
+                        rks_matcher *matcher, const rks_walk_visitor *visitor, void *user,
+                        rks_error *err);
 
 /* Both round towards zero, and stop at the ends of the type. */
 int64_t rks_nanoseconds(const rks_defs *defs, uint64_t ticks);

@@ -1,6 +1,6 @@
 #include "jobs/trace_info.h"
-#include "base/parallel.h"
 #include "base/text.h"
+#include "trace/pass.h"
 #include "trace/source.h"
 #include <stdlib.h>
 #include <time.h>
@@ -8,16 +8,10 @@
 enum { SMALL_EVENTS = 50 * 1000 * 1000, SMALL_LOCATIONS = 20 * 1000, TERMINAL_ROWS = 30 };
 
 typedef struct tally {
-    rks_reader *reader;
     uint64_t kinds[RKS_EVENT_LIMIT];
     uint64_t first;
     uint64_t last;
 } tally;
-
-typedef struct census {
-    rks_trace *trace;
-    tally *workers;
-} census;
 
 bool rks_trace_is_small(const rks_trace *trace)
 {
@@ -28,22 +22,14 @@ bool rks_trace_is_small(const rks_trace *trace)
     return count <= SMALL_LOCATIONS && events <= SMALL_EVENTS;
 }
 
-static rks_status count_location(void *job, size_t location, unsigned worker, rks_error *err)
+static rks_status count_batch(void *user, rks_visit *visit, const rks_batch *batch, rks_error *err)
 {
-    const census *all = job;
-    tally *own = &all->workers[worker];
-    if (!own->reader) RKS_TRY(rks_reader_open(all->trace, &own->reader, err));
-    RKS_TRY(rks_reader_start(own->reader, (uint32_t)location, err));
-    for (;;) {
-        rks_batch batch;
-        RKS_TRY(rks_reader_next(own->reader, &batch, err));
-        if (batch.count == 0) break;
-        for (size_t at = 0; at < batch.count; at++)
-            own->kinds[batch.kinds[at]]++;
-        own->first = RKS_MIN(own->first, batch.times[0]);
-        own->last = RKS_MAX(own->last, batch.times[batch.count - 1]);
-    }
-    rks_progress_add(rks_trace_context(all->trace), 1);
+    (void)err;
+    tally *own = (tally *)user + visit->worker;
+    for (size_t at = 0; at < batch->count; at++)
+        own->kinds[batch->kinds[at]]++;
+    own->first = RKS_MIN(own->first, batch->times[0]);
+    own->last = RKS_MAX(own->last, batch->times[batch->count - 1]);
     return RKS_OK;
 }
 
@@ -51,22 +37,20 @@ static rks_status count_events(rks_trace *trace, tally *total, rks_error *err)
 {
     rks_context *ctx = rks_trace_context(trace);
     unsigned threads = rks_workers(ctx);
-    census all = {trace, calloc(threads, sizeof *all.workers)};
-    if (!all.workers) return rks_fail_memory(err);
+    tally *tallies = calloc(threads, sizeof *tallies);
+    if (!tallies) return rks_fail_memory(err);
     for (unsigned worker = 0; worker < threads; worker++)
-        all.workers[worker].first = UINT64_MAX;
-    uint32_t locations = rks_trace_defs(trace)->location_count;
-    rks_progress_begin(ctx, "Reading events", locations);
-    rks_status status = rks_parallel(ctx, threads, locations, count_location, &all, err);
+        tallies[worker].first = UINT64_MAX;
+    rks_pass pass = {trace, {tallies, count_batch}, .stage = "Reading events"};
+    rks_status status = rks_pass_run(ctx, &pass, err);
     *total = (tally){.first = UINT64_MAX};
-    for (const tally *own = all.workers; own < all.workers + threads; own++) {
-        rks_reader_close(own->reader);
+    for (const tally *own = tallies; own < tallies + threads; own++) {
         for (size_t kind = 0; kind < RKS_EVENT_LIMIT; kind++)
             total->kinds[kind] += own->kinds[kind];
         total->first = RKS_MIN(total->first, own->first);
         total->last = RKS_MAX(total->last, own->last);
     }
-    free(all.workers);
+    free(tallies);
     total->first = RKS_MIN(total->first, total->last);
     return status;
 }

@@ -21,6 +21,11 @@ rks_status rks_calls_open(rks_trace *trace, rks_calls **out, rks_error *err)
     return status;
 }
 
+rks_reader *rks_calls_reader(const rks_calls *calls)
+{
+    return calls->reader;
+}
+
 void rks_calls_keep_input(rks_calls *calls)
 {
     calls->keeps_input = true;

@@ -39,6 +39,9 @@ rks_status rks_calls_start(rks_calls *calls, uint32_t location, rks_error *err);
 rks_status rks_calls_next(rks_calls *calls, rks_batch *batch, rks_error *err);
 void rks_calls_close(rks_calls *calls);
 
+/* The reader beneath it, which stays its own. */
+rks_reader *rks_calls_reader(const rks_calls *calls);
+
 /* From now on the events with no repair, and the stray ones, are exactly the input. */
 void rks_calls_keep_input(rks_calls *calls);
 

@@ -1,4 +1,5 @@
 #include "base/budget.h"
+#include "trace/pass.h"
 #include "trace/source.h"
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -26,6 +27,8 @@ struct rks_reader {
     void *cursor;
     int64_t shift;
     rks_events events;
+    rks_observer_fn *observe;
+    void *observer;
 };
 
 rks_status rks_trace_create(rks_context *ctx, const char *name, rks_defs *defs,
@@ -124,25 +127,24 @@ void rks_trace_set_extent(rks_trace *trace, uint64_t first, uint64_t last)
     trace->last = last;
 }
 
+static rks_status widen_extent(void *user, rks_visit *visit, const rks_batch *batch, rks_error *err)
+{
+    (void)visit;
+    (void)err;
+    rks_trace *trace = user;
+    trace->first = RKS_MIN(trace->first, batch->times[0]);
+    trace->last = RKS_MAX(trace->last, batch->times[batch->count - 1]);
+    return RKS_OK;
+}
+
 static rks_status measure_extent(rks_trace *trace, rks_error *err)
 {
-    uint64_t first = UINT64_MAX;
-    uint64_t last = 0;
-    rks_reader *reader;
-    rks_status status = rks_reader_open(trace, &reader, err);
-    for (uint32_t at = 0; status == RKS_OK && at < trace->defs->location_count; at++) {
-        rks_batch batch;
-        status = rks_reader_start(reader, at, err);
-        while (status == RKS_OK && (status = rks_reader_next(reader, &batch, err)) == RKS_OK &&
-               batch.count > 0) {
-            first = RKS_MIN(first, batch.times[0]);
-            last = RKS_MAX(last, batch.times[batch.count - 1]);
-        }
-    }
-    rks_reader_close(reader);
-    if (first > last) first = last = trace->defs->origin;
-    if (status == RKS_OK) rks_trace_set_extent(trace, first, last);
-    return status;
+    trace->first = UINT64_MAX;
+    trace->last = 0;
+    RKS_TRY(rks_pass_run(trace->ctx, &(rks_pass){trace, {trace, widen_extent}, .threads = 1}, err));
+    if (trace->first > trace->last) trace->first = trace->last = trace->defs->origin;
+    trace->has_extent = true;
+    return RKS_OK;
 }
 
 rks_status rks_trace_extent(rks_trace *trace, uint64_t *first, uint64_t *last, rks_error *err)
@@ -233,7 +235,13 @@ rks_status rks_reader_next(rks_reader *reader, rks_batch *batch, rks_error *err)
     if (reader->shift != 0 && reader->events.count > 0)
         shift_events(&reader->events, reader->shift);
     *batch = rks_events_batch(&reader->events);
-    return RKS_OK;
+    return reader->observe && batch->count ? reader->observe(reader->observer, batch, err) : RKS_OK;
+}
+
+void rks_reader_observe(rks_reader *reader, rks_observer_fn *observe, void *user)
+{
+    reader->observe = observe;
+    reader->observer = user;
 }
 
 void rks_reader_close(rks_reader *reader)

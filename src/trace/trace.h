@@ -46,7 +46,8 @@ static inline const uint64_t *rks_batch_fields(const rks_batch *batch, size_t ev
     return rks_event_is_call(batch->kinds[event]) ? region : batch->fields + *region;
 }
 
-/* One thread's buffers for reading one location at a time, about 2 MiB at most. */
+/* One thread's buffers for reading one location at a time, about 2 MiB at most. To read a trace
+ * through, use trace/pass.h; a reader is for those that go back or take turns between locations. */
 typedef struct rks_reader rks_reader;
 
 /* `trace` may be read many times, by several readers at once. Damage ends a location early with
@@ -58,6 +59,9 @@ rks_status rks_reader_open_small(rks_trace *trace, rks_reader **out, rks_error *
 rks_status rks_reader_start(rks_reader *reader, uint32_t location, rks_error *err);
 rks_status rks_reader_next(rks_reader *reader, rks_batch *batch, rks_error *err);
 void rks_reader_close(rks_reader *reader);
+/* From now on each batch that is not empty is shown to `observe` first. */
+typedef rks_status rks_observer_fn(void *user, const rks_batch *batch, rks_error *err);
+void rks_reader_observe(rks_reader *reader, rks_observer_fn *observe, void *user);
 
 const rks_defs *rks_trace_defs(const rks_trace *trace);
 /* The input's path, for messages. */

@@ -2,6 +2,7 @@
 #include "base/output.h"
 #include "formats/otf2/strays.h"
 #include "formats/otf2/writer.h"
+#include "trace/pass.h"
 #include "trace/source.h"
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +29,6 @@ typedef struct cutter {
     rks_scope scope;
     rks_strays strays;
     rks_otf2_writer *writer;
-    rks_reader *reader;
     uint32_t location;
     rks_events opened;
     RKS_ARRAY(frame) frames;
@@ -198,36 +198,46 @@ static rks_status flush(cutter *c, rks_error *err)
     return rks_otf2_write_events(c->writer, c->location, &batch, err);
 }
 
-static rks_status copy_location(cutter *c, rks_error *err)
+static rks_status begin_location(void *user, const rks_visit *visit, rks_error *err)
 {
+    (void)err;
+    cutter *c = user;
+    c->location = visit->location;
     rks_events_clear(&c->opened);
     c->frames.count = 0;
     c->running = (task){0};
     c->in_window = c->in_collective = false;
-    RKS_TRY(rks_reader_start(c->reader, c->location, err));
-    for (bool is_past = false; !is_past;) {
-        rks_batch batch;
-        RKS_TRY(rks_reader_next(c->reader, &batch, err));
-        if (batch.count == 0) break;
-        if (!c->scope.has_window)
-            RKS_TRY(rks_otf2_write_events(c->writer, c->location, &batch, err));
-        else if (!cut(c, &batch, &is_past))
-            return rks_fail_memory(err);
-        else if (c->collective_at == NOWHERE || c->output.count > MOST_HELD_EVENTS)
-            RKS_TRY(flush(c, err));
-    }
-    return flush(c, err);
+    return RKS_OK;
 }
 
-static rks_status write_archive(rks_context *ctx, cutter *c, rks_error *err)
+static rks_status copy_batch(void *user, rks_visit *visit, const rks_batch *batch, rks_error *err)
 {
-    rks_progress_begin(ctx, "Writing OTF2", c->defs->location_count);
-    for (c->location = 0; c->location < c->defs->location_count; c->location++) {
-        RKS_TRY(rks_check_cancel(ctx, err));
-        if (rks_scope_has(&c->scope, c->defs, c->location)) RKS_TRY(copy_location(c, err));
-        RKS_TRY(rks_otf2_end_location(c->writer, c->location, err));
-        rks_progress_add(ctx, 1);
-    }
+    cutter *c = user;
+    if (!c->scope.has_window) return rks_otf2_write_events(c->writer, c->location, batch, err);
+    if (!cut(c, batch, &visit->has_enough)) return rks_fail_memory(err);
+    bool is_held = c->collective_at != NOWHERE && c->output.count <= MOST_HELD_EVENTS;
+    return is_held ? RKS_OK : flush(c, err);
+}
+
+static rks_status end_location(void *user, const rks_visit *visit, rks_error *err)
+{
+    cutter *c = user;
+    RKS_TRY(flush(c, err));
+    return rks_otf2_end_location(c->writer, visit->location, err);
+}
+
+static rks_status write_archive(rks_context *ctx, rks_trace *trace, cutter *c, rks_error *err)
+{
+    rks_pass pass = {trace,
+                     {c, copy_batch, begin_location, end_location},
+                     .stage = "Writing OTF2",
+                     .threads = 1,
+                     .locations = c->scope.locations,
+                     .location_count = c->scope.location_count};
+    RKS_TRY(rks_pass_run(ctx, &pass, err));
+    for (uint32_t location = 0; location < c->defs->location_count; location++)
+        if (!rks_scope_has(&c->scope, c->defs, location))
+            RKS_TRY(rks_otf2_end_location(c->writer, location, err));
     if (c->scope.has_window && rks_otf2_writer_is_empty(c->writer))
         return rks_fail(err, RKS_ERR_USAGE,
                         "nothing happens between --begin and --end; `rankscope info` gives the "
@@ -250,15 +260,13 @@ rks_status rks_export_otf2(rks_context *ctx, rks_trace *trace, const char *outpu
     rks_status status = rks_scope_read(ctx, c.defs, &c.scope, err);
     if (status == RKS_OK) status = rks_output_begin_folder(output, &folder, err);
     if (status == RKS_OK) status = rks_strays_count(&c.strays, trace, &c.scope, err);
-    if (status == RKS_OK) status = rks_reader_open(trace, &c.reader, err);
     if (status == RKS_OK)
         status = rks_otf2_writer_open(rks_output_staging(folder), "traces", output, c.defs,
                                       &c.writer, err);
-    if (status == RKS_OK) status = write_archive(ctx, &c, err);
+    if (status == RKS_OK) status = write_archive(ctx, trace, &c, err);
     if (status == RKS_OK) status = rks_output_commit(folder, err);
     rks_otf2_writer_close(c.writer);
     rks_output_close(folder);
-    rks_reader_close(c.reader);
     rks_events_release(&c.opened);
     rks_events_release(&c.output);
     free(c.frames.items);

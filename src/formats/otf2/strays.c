@@ -1,4 +1,6 @@
 #include "formats/otf2/strays.h"
+#include "trace/pass.h"
+#include "trace/source.h"
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -71,34 +73,36 @@ static bool count_event(rks_strays *strays, const rks_defs *defs, const rks_scop
     return true;
 }
 
-static rks_status count_location(rks_strays *strays, const rks_defs *defs, const rks_scope *scope,
-                                 rks_reader *reader, uint32_t location, rks_error *err)
+typedef struct counting {
+    rks_strays *strays;
+    const rks_defs *defs;
+    const rks_scope *scope;
+} counting;
+
+static rks_status count_batch(void *user, rks_visit *visit, const rks_batch *batch, rks_error *err)
 {
-    RKS_TRY(rks_reader_start(reader, location, err));
-    for (;;) {
-        rks_batch batch;
-        RKS_TRY(rks_reader_next(reader, &batch, err));
-        if (batch.count == 0 || batch.times[0] > scope->end) return RKS_OK;
-        /* The window's own collectives get their counters here, so that taking cannot fail. */
-        for (size_t at = 0; at < batch.count; at++)
-            if (!rks_event_is_call(batch.kinds[at]) &&
-                !count_event(strays, defs, scope, location, &batch, at,
-                             batch.times[at] < scope->begin))
-                return rks_fail_memory(err);
-    }
+    const counting *all = user;
+    visit->has_enough = batch->times[0] > all->scope->end;
+    /* The window's own collectives get their counters here, so that taking cannot fail. */
+    for (size_t at = 0; !visit->has_enough && at < batch->count; at++)
+        if (!rks_event_is_call(batch->kinds[at]) &&
+            !count_event(all->strays, all->defs, all->scope, visit->location, batch, at,
+                         batch->times[at] < all->scope->begin))
+            return rks_fail_memory(err);
+    return RKS_OK;
 }
 
 rks_status rks_strays_count(rks_strays *strays, rks_trace *trace, const rks_scope *scope,
                             rks_error *err)
 {
-    const rks_defs *defs = rks_trace_defs(trace);
-    if (scope->begin <= defs->origin) return RKS_OK;
-    rks_reader *reader;
-    rks_status status = rks_reader_open(trace, &reader, err);
-    for (uint32_t at = 0; status == RKS_OK && at < scope->location_count; at++)
-        status = count_location(strays, defs, scope, reader, scope->locations[at], err);
-    rks_reader_close(reader);
-    return status;
+    counting all = {strays, rks_trace_defs(trace), scope};
+    if (scope->begin <= all.defs->origin) return RKS_OK;
+    rks_pass pass = {trace,
+                     {&all, count_batch},
+                     .threads = 1,
+                     .locations = scope->locations,
+                     .location_count = scope->location_count};
+    return rks_pass_run(rks_trace_context(trace), &pass, err);
 }
 
 bool rks_strays_take(rks_strays *strays, const rks_defs *defs, const rks_scope *scope,

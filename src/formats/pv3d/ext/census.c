@@ -1,7 +1,6 @@
 #include "formats/pv3d/ext/census.h"
 
 #include "base/budget.h"
-#include "base/parallel.h"
 #include "formats/pv3d/ext/plan.h"
 #include <pthread.h>
 #include <stdlib.h>
@@ -87,44 +86,22 @@ rks_status rks_ext_census_take(rks_ext_census *census, uint32_t location, uint64
     return fits ? RKS_OK : rks_fail_memory(err);
 }
 
-typedef struct reading {
-    rks_context *ctx;
-    rks_ext_census *census;
-    uint32_t first;
-    rks_reader **readers;
-} reading;
-
-static rks_status read_location(void *job, size_t task, unsigned worker, rks_error *err)
+static rks_status take_batch(void *user, rks_visit *visit, const rks_batch *batch, rks_error *err)
 {
-    reading *work = job;
-    rks_reader **reader = &work->readers[worker];
-    uint32_t location = work->first + (uint32_t)task;
-    if (!*reader) RKS_TRY(rks_reader_open(work->census->trace, reader, err));
-    RKS_TRY(rks_reader_start(*reader, location, err));
-    rks_batch batch = {.count = 1};
-    for (uint64_t position = 0; batch.count > 0; position += batch.count) {
-        RKS_TRY(rks_reader_next(*reader, &batch, err));
-        RKS_TRY(rks_ext_census_take(work->census, location, position, &batch, err));
-    }
-    rks_progress_add(work->ctx, 1);
-    return RKS_OK;
+    return rks_ext_census_take(user, visit->location, visit->position, batch, err);
+}
+
+rks_consumer rks_ext_census_consumer(rks_ext_census *census)
+{
+    return (rks_consumer){census, take_batch};
 }
 
 rks_status rks_ext_census_read(rks_context *ctx, rks_ext_census *census, rks_error *err)
 {
-    uint32_t locations = rks_trace_defs(census->trace)->location_count;
-    unsigned process = rks_team_rank(ctx);
-    unsigned threads = rks_workers_within(ctx, RKS_USE_WORKERS, READER_BYTES);
-    reading work = {ctx, census, (uint32_t)rks_team_share(locations, process, rks_team_size(ctx)),
-                    (rks_reader **)calloc(threads, sizeof(rks_reader *))};
-    if (!work.readers) return rks_fail_memory(err);
-    size_t own = rks_team_share(locations, process + 1, rks_team_size(ctx)) - work.first;
-    rks_progress_begin(ctx, "Measuring the trace", own);
-    rks_status status = rks_parallel(ctx, threads, own, read_location, &work, err);
-    for (unsigned worker = 0; worker < threads; worker++)
-        rks_reader_close(work.readers[worker]);
-    free((void *)work.readers);
-    return status;
+    rks_pass pass = {census->trace, rks_ext_census_consumer(census), .stage = "Measuring the trace",
+                     .threads = rks_workers_within(ctx, RKS_USE_WORKERS, READER_BYTES),
+                     .is_shared = true};
+    return rks_pass_run(ctx, &pass, err);
 }
 
 static int compare_times(const void *left, const void *right)

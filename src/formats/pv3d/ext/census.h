@@ -4,7 +4,7 @@
 #define RKS_FORMATS_PV3D_EXT_CENSUS_H
 
 #include "base/team.h"
-#include "trace/trace.h"
+#include "trace/pass.h"
 
 typedef struct rks_ext_size {
     uint64_t events;
@@ -23,6 +23,8 @@ void rks_ext_census_close(rks_ext_census *census);
  * it was counted before. Each location is for one thread of one process. */
 rks_status rks_ext_census_take(rks_ext_census *census, uint32_t location, uint64_t position,
                                const rks_batch *batch, rks_error *err);
+/* The same for the input of a pass. */
+rks_consumer rks_ext_census_consumer(rks_ext_census *census);
 /* Reads this process's share of the trace into an empty census. */
 rks_status rks_ext_census_read(rks_context *ctx, rks_ext_census *census, rks_error *err);
 
