@@ -5,9 +5,14 @@
 #include "trace/align.h"
 #include <unistd.h>
 
-/* PerfMon comes last, because its text files have the weakest signatures. */
-const rks_kind *const rks_kinds[] = {&rks_otf2_kind, &rks_pv3d_kind, &rks_darshan_kind,
-                                     &rks_pmon_kind, NULL};
+/* PerfMon comes late, because its text files have weak signatures. */
+const rks_kind *const rks_kinds[] = {&rks_otf2_kind,
+                                     &rks_pv3d_kind,
+                                     &rks_darshan_kind,
+                                     &rks_chrome_kind,
+                                     &rks_pmon_kind,
+                                     &rks_other_json_kind,
+                                     NULL};
 
 static rks_status read_head(rks_probe *probe, rks_error *err)
 {
@@ -34,17 +39,18 @@ rks_status rks_kind_of(const char *path, const rks_kind **kind, rks_error *err)
         if ((*kind)->matches(&probe)) return RKS_OK;
     }
     if (probe.is_folder)
-        return rks_fail(
-            err, RKS_ERR_FORMAT,
-            "%s: holds no OTF2 anchor file (*.otf2) and no Darshan log (*.darshan); name "
-            "the folder that does, or a file. For a centre's tree of logs see 'fleet' "
-            "and 'report --job'",
-            path);
+        return rks_fail(err, RKS_ERR_FORMAT,
+                        "%s: holds no OTF2 anchor file (*.otf2), Chrome trace (*.json) or Darshan "
+                        "log (*.darshan); name "
+                        "the folder that does, or a file. For a centre's tree of logs see 'fleet' "
+                        "and 'report --job'",
+                        path);
     if (probe.head_size == 0)
         return rks_fail(err, RKS_ERR_FORMAT,
                         "%s: is empty; the job that wrote it probably did not finish", path);
     return rks_fail(err, RKS_ERR_FORMAT,
-                    "%s: is not an OTF2 anchor, a PV3D file, a Darshan log or a PerfMon file; if "
+                    "%s: is not an OTF2 anchor, a PV3D file, a Chrome trace, a Darshan log or a "
+                    "PerfMon file; if "
                     "it is an archive, unpack it first",
                     path);
 }

@@ -55,7 +55,9 @@ typedef struct rks_kind {
 extern const rks_kind rks_otf2_kind;
 extern const rks_kind rks_pv3d_kind;
 extern const rks_kind rks_darshan_kind;
+extern const rks_kind rks_chrome_kind;
 extern const rks_kind rks_pmon_kind;
+extern const rks_kind rks_other_json_kind;
 /* All of them, ending with NULL. */
 extern const rks_kind *const rks_kinds[];
 

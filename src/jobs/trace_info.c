@@ -83,13 +83,19 @@ static void describe_sizes(const rks_defs *defs, rks_report *report)
 {
     uint64_t streams = 0;
     uint64_t meters = 0;
+    uint64_t aside = 0;
+    uint32_t absent = 0;
     for (uint32_t at = 0; at < defs->location_count; at++) {
+        absent +=
+            defs->locations[at].thread == 0 && defs->ranks[defs->locations[at].rank].is_absent;
+        aside += defs->locations[at].is_aside;
+        if (defs->locations[at].is_aside) continue;
         streams += defs->locations[at].type == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM;
         meters += defs->locations[at].type == OTF2_LOCATION_TYPE_METRIC;
     }
     rks_put_integer(rks_report_data(report), "locations", defs->location_count);
-    put_count(report, "ranks", "Ranks", defs->rank_count);
-    put_count(report, "threads", "Threads", defs->location_count - streams - meters);
+    put_count(report, "ranks", "Ranks", defs->rank_count - absent);
+    put_count(report, "threads", "Threads", defs->location_count - streams - meters - aside);
     put_count(report, "gpu_streams", "GPU streams", streams);
     put_count(report, "metric_locations", "Metric locations", meters);
     put_count(report, "region_count", "Regions defined", defs->region_count);

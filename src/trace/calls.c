@@ -1,4 +1,5 @@
 #include "trace/calls_state.h"
+#include "trace/gpu.h"
 #include <stdlib.h>
 
 /* How far down the stack a misplaced Leave looks for its call. */
@@ -160,8 +161,8 @@ void rks_calls_leave_down_to(rks_calls *calls, size_t depth, rks_repair repair)
     }
 }
 
-/* False if no such call is open. */
-static bool leave(rks_calls *calls, uint32_t region)
+/* False if no such call is open. `*overlapping` kernels, which began later, are left for now. */
+static bool leave(rks_calls *calls, uint32_t region, size_t *overlapping)
 {
     const rks_region *regions = calls->defs->regions;
     size_t top = rks_calls_floor(calls);
@@ -169,7 +170,10 @@ static bool leave(rks_calls *calls, uint32_t region)
         if (regions[calls->open.items[depth - 1]].same_as != regions[region].same_as ||
             !is_recorded(calls, depth))
             continue;
-        rks_calls_leave_down_to(calls, depth, RKS_REPAIR_CLOSED);
+        if (!calls->unfolding && rks_location_is_stream(&calls->defs->locations[calls->location]))
+            *overlapping = calls->open.count - depth;
+        rks_calls_leave_down_to(calls, depth,
+                                *overlapping ? RKS_REPAIR_SUSPENDED : RKS_REPAIR_CLOSED);
         rks_calls_leave_down_to(calls, depth - 1, RKS_REPAIR_NONE);
         calls->current.base = RKS_MIN(calls->current.base, depth - 1);
         return true;
@@ -233,7 +237,8 @@ static void keep_call(rks_calls *calls, size_t at, bool made_call)
 static void repair_call(rks_calls *calls, size_t at, bool enters, uint32_t region)
 {
     if (enters && region != RKS_NONE) rks_calls_enter(calls, region, RKS_REPAIR_NONE);
-    bool made_call = region != RKS_NONE && (enters || leave(calls, region));
+    size_t overlapping = 0;
+    bool made_call = region != RKS_NONE && (enters || leave(calls, region, &overlapping));
     if (calls->out_of_memory) return;
     if (calls->keeps_input && !(made_call && rks_event_is_call(calls->input.kinds[at]) &&
                                 calls->output.args[calls->output.count - 1] == region))
@@ -243,6 +248,9 @@ static void repair_call(rks_calls *calls, size_t at, bool enters, uint32_t regio
               rks_events_attach_from(&calls->output, &calls->input, at, &calls->input_attribute));
     else
         calls->dropped++;
+    /* Their regions still lie above the one that was left. */
+    for (; overlapping > 0; overlapping--)
+        rks_calls_enter(calls, calls->open.items[calls->open.count + 1], RKS_REPAIR_RESUMED);
 }
 
 static void repair_event(rks_calls *calls, size_t at)

@@ -7,6 +7,7 @@
  *
  * - A Leave of an outer call first closes the calls inside it. A Leave of no open call is dropped.
  *   Calls never left end with the location's last event. The trace gets one warning for all these.
+ * - On a GPU stream those inner calls are kernels that overlap, and are entered again at once.
  * - An OpenMP task's calls stand on top of the thread's own. They are left before a switch away
  *   from the task, and entered again after the switch back.
  * - CallingContextEnter and CallingContextLeave become Enter and Leave, with their callers open

@@ -79,6 +79,12 @@ uint32_t rks_define_location(rks_defs *defs, const char *name, OTF2_LocationType
                       FIELDS(rks_define_string(defs, name), type, events, process));
 }
 
+void rks_define_location_flag(rks_defs *defs, uint32_t location, const char *name)
+{
+    rks_define(defs, RKS_DEF_LOCATION_PROPERTY,
+               FIELDS(location, rks_define_string(defs, name), RKS_TYPE_UINT8, 1));
+}
+
 uint32_t rks_define_region(rks_defs *defs, const char *name, OTF2_Paradigm paradigm,
                            OTF2_RegionRole role, const char *file, uint32_t line)
 {

@@ -22,6 +22,8 @@ uint32_t rks_define_node(rks_defs *defs, const char *name, const char *class_nam
 uint32_t rks_define_process(rks_defs *defs, const char *name, uint32_t node);
 uint32_t rks_define_location(rks_defs *defs, const char *name, OTF2_LocationType type,
                              uint32_t process, uint64_t events);
+/* Gives a location a property that has no value, such as RKS_PROPERTY_ASIDE. */
+void rks_define_location_flag(rks_defs *defs, uint32_t location, const char *name);
 uint32_t rks_define_region(rks_defs *defs, const char *name, OTF2_Paradigm paradigm,
                            OTF2_RegionRole role, const char *file, uint32_t line);
 uint32_t rks_define_attribute(rks_defs *defs, const char *name, rks_type type);

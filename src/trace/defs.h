@@ -18,7 +18,13 @@ typedef struct rks_location {
     uint32_t rank;            /* always valid. A stream or meter has that of its host process. */
     uint32_t thread;          /* position in its rank; 0 is the main thread */
     OTF2_LocationType type;
+    /* It repeats or annotates the time of another, as Python's frames do: shown, not analysed. */
+    bool is_aside;
 } rks_location;
+
+/* Properties of a location that set `is_aside`, and `is_absent` for its rank. */
+#define RKS_PROPERTY_ASIDE "RANKSCOPE::ASIDE"
+#define RKS_PROPERTY_ABSENT "RANKSCOPE::ABSENT"
 
 /* An OTF2 location group. */
 typedef struct rks_process {
@@ -32,6 +38,7 @@ typedef struct rks_process {
 typedef struct rks_rank {
     const uint32_t *locations; /* the main thread, other threads, GPU streams, meters */
     uint32_t location_count;   /* at least 1 */
+    bool is_absent; /* it was not recorded, and only keeps the numbers of the others right */
 } rks_rank;
 
 /* The members of a communicator, as locations; one that cannot be resolved is RKS_NONE. */

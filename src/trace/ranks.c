@@ -1,6 +1,7 @@
 /* Gives every location a rank and a place in it. */
 #include "trace/resolve.h"
 #include <stdlib.h>
+#include <string.h>
 
 static bool resolve_processes(rks_defs *defs)
 {
@@ -100,6 +101,20 @@ static bool assign_ranks(rks_defs *defs)
     return true;
 }
 
+static void apply_flags(rks_defs *defs)
+{
+    for (const rks_def *record = defs->records.items;
+         record < defs->records.items + defs->records.count; record++) {
+        const struct rks_def_LocationProperty *flag = RKS_DEF_FIELDS(LocationProperty, record);
+        if (record->kind != RKS_DEF_LOCATION_PROPERTY || flag->location == RKS_NONE) continue;
+        rks_location *location = &defs->locations[flag->location];
+        const char *name = rks_defs_string(defs, flag->name);
+        bool is_absent = strcmp(name, RKS_PROPERTY_ABSENT) == 0;
+        location->is_aside |= is_absent || strcmp(name, RKS_PROPERTY_ASIDE) == 0;
+        defs->ranks[location->rank].is_absent |= is_absent;
+    }
+}
+
 bool rks_resolve_ranks(rks_defs *defs)
 {
     if (!resolve_processes(defs) || !resolve_locations(defs) || !assign_ranks(defs)) return false;
@@ -121,5 +136,6 @@ bool rks_resolve_ranks(rks_defs *defs)
         const rks_location *location = &defs->locations[at];
         listed[defs->ranks[location->rank].locations - listed + location->thread] = at;
     }
+    apply_flags(defs);
     return true;
 }

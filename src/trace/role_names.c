@@ -134,6 +134,31 @@ static const family other_families[] = {
     FAMILY(THREAD_OTHER, WRAPPER,
            "pthread_create|pthread_detach|pthread_exit|pthread_cancel|pthread_mutex_*|"
            "pthread_cond_*|pthread_spin_*|pthread_rwlock_*|sem_post"),
+
+    FAMILY(GPU_LAUNCH, WRAPPER,
+           "cudalaunch*|culaunch*|cudagraphlaunch*|cugraphlaunch*|hiplaunch*|hipextlaunch*|"
+           "hipmodulelaunch*|hipextmodulelaunch*|hipgraphlaunch*|clenqueuendrangekernel|"
+           "clenqueuetask|cudamemset*|cumemset*|hipmemset*"),
+    FAMILY(GPU_COPY_CALL, WRAPPER,
+           "cudamemcpy*|cumemcpy*|hipmemcpy*|clenqueueread*|clenqueuewrite*|clenqueuecopy*|"
+           "clenqueuemap*"),
+    /* Releasing a device's memory waits for all of its work. */
+    FAMILY(GPU_SYNC, WRAPPER,
+           "cudadevicesynchronize*|cudastreamsynchronize*|cudaeventsynchronize*|"
+           "cudathreadsynchronize|cuctxsynchronize*|custreamsynchronize*|cueventsynchronize|"
+           "hipdevicesynchronize|hipstreamsynchronize*|hipeventsynchronize|clfinish|"
+           "clwaitforevents|acc_wait*|cudafree|cumemfree|cumemfree_v2|hipfree"),
+    /* A runtime makes its context in its first call, which is usually one that asks about devices.
+     */
+    FAMILY(GPU_SETUP, WRAPPER,
+           "cuinit|cudeviceprimaryctx*|cuctxcreate*|cuctxdestroy*|cumoduleload*|culibraryload*|"
+           "cudainitdevice|cudadevicereset|cudagetdevicecount|cudagetdeviceproperties*|"
+           "cudadevicegetstreampriorityrange|hipinit|hipctxcreate|hipmoduleload*|hipgetdevicecount|"
+           "clgetplatformids|clgetdeviceids|clcreatecontext*|clcreatecommandqueue*|clbuildprogram|"
+           "acc_init*|acc_device_init*|acc_shutdown*"),
+    FAMILY(GPU_COPY, DATA_TRANSFER, "memory_copy_*"),
+    FAMILY(GROUP_ISSUE, UNKNOWN, "c10d::*|nccl:*|record_param_comms"),
+    FAMILY(GROUP_WAIT, UNKNOWN, "wait for gloo:*|gloo:*"),
 };
 
 static bool lists(const char *names, const char *name)
@@ -195,6 +220,8 @@ static rks_named_role find_in_mpi(char *name)
 rks_named_role rks_role_by_name(const char *name)
 {
     if (strncmp(name, "PMPI_", strlen("PMPI_")) == 0) name++;
+    if (strncmp(name, "enumerate(DataLoader)", strlen("enumerate(DataLoader)")) == 0)
+        return (rks_named_role){RKS_ROLE_DATA_LOADER};
     /* TAU appends "()" and the language. */
     char plain[LONGEST_NAME + 1];
     size_t length = 0;

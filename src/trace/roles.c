@@ -5,6 +5,7 @@
 #include "trace/roles.h"
 
 #include "trace/role_names.h"
+#include <ctype.h>
 #include <string.h>
 
 const rks_role_row rks_roles[RKS_ROLE_LIMIT] = {
@@ -88,6 +89,23 @@ static rks_role role_in_shmem(OTF2_RegionRole role)
     }
 }
 
+static bool is_runtime_call(const char *name, const char *prefix)
+{
+    return strncmp(name, prefix, strlen(prefix)) == 0 &&
+           isupper((unsigned char)name[strlen(prefix)]);
+}
+
+/* rocprofv3 describes its kernels and the calls of HIP alike. */
+static rks_role role_for_gpu(const rks_region *region)
+{
+    if (region->otf2_role == OTF2_REGION_ROLE_DATA_TRANSFER)
+        return strstr(region->name, "Pageable") ? RKS_ROLE_GPU_PAGEABLE_COPY : RKS_ROLE_GPU_COPY;
+    if (!is_own_work(region->otf2_role) || is_runtime_call(region->name, "hip") ||
+        strncmp(region->name, "acc_", strlen("acc_")) == 0)
+        return RKS_ROLE_GPU_OTHER;
+    return strcasestr(region->name, "nccl") ? RKS_ROLE_GPU_COMMUNICATION : RKS_ROLE_GPU_KERNEL;
+}
+
 static rks_role role_from_tracer(const rks_region *region)
 {
     OTF2_RegionRole role = region->otf2_role;
@@ -99,8 +117,7 @@ static rks_role role_from_tracer(const rks_region *region)
     if (region->paradigm == OTF2_PARADIGM_SHMEM) return role_in_shmem(role);
     if (region->paradigm == OTF2_PARADIGM_MEASUREMENT_SYSTEM)
         return role == OTF2_REGION_ROLE_ARTIFICIAL ? RKS_ROLE_PROGRAM : RKS_ROLE_TRACER;
-    if (is_for_gpu(region->paradigm) || (int)role == OTF2_ROLE_KERNEL)
-        return is_own_work(role) ? RKS_ROLE_GPU_KERNEL : RKS_ROLE_GPU_OTHER;
+    if (is_for_gpu(region->paradigm) || (int)role == OTF2_ROLE_KERNEL) return role_for_gpu(region);
     return is_own_work(role) ? RKS_ROLE_WORK : RKS_ROLE_RUNTIME;
 }
 

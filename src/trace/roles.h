@@ -33,6 +33,7 @@ typedef enum rks_role_property {
     RKS_POLLS = 1 << 10,    /* it returns at once, whether or not it succeeded */
     RKS_ACQUIRES = 1 << 11, /* it takes a lock, and may wait for that */
     RKS_RELEASES = 1 << 12,
+    RKS_IS_GROUP_CALL = 1 << 13, /* communication of NCCL, RCCL or gloo */
 } rks_role_property;
 
 /* X(ROLE, its key in files, group, properties). Keys never change; the order carries no meaning. */
@@ -123,7 +124,19 @@ typedef enum rks_role_property {
     X(THREAD_OTHER, "thread_other", OTHER, 0) \
     \
     X(GPU_KERNEL, "gpu_kernel", COMPUTE, RKS_IS_GPU) \
-    X(GPU_OTHER, "gpu_other", OTHER, RKS_IS_GPU)
+    X(GPU_COMMUNICATION, "gpu_communication", MPI_COLLECTIVE, /* a kernel of NCCL or RCCL */ \
+      RKS_IS_GPU | RKS_IS_GROUP_CALL | RKS_SENDS | RKS_RECEIVES) \
+    X(GPU_COPY, "gpu_copy", IO, RKS_IS_GPU) /* on the device; a memset too */ \
+    X(GPU_PAGEABLE_COPY, "gpu_pageable_copy", IO, RKS_IS_GPU) \
+    X(GPU_LAUNCH, "gpu_launch", OTHER, RKS_IS_GPU) \
+    X(GPU_COPY_CALL, "gpu_copy_call", OTHER, RKS_IS_GPU) /* it launches a copy, and may wait */ \
+    X(GPU_SYNC, "gpu_sync", OTHER, RKS_IS_GPU) \
+    X(GPU_SETUP, "gpu_setup", OTHER, RKS_IS_GPU | RKS_IS_STARTUP) /* contexts and programs */ \
+    X(GPU_OTHER, "gpu_other", OTHER, RKS_IS_GPU) \
+    \
+    X(GROUP_ISSUE, "group_issue", OTHER, 0) /* PyTorch's call that enqueues an operation */ \
+    X(GROUP_WAIT, "group_wait", MPI_COLLECTIVE, RKS_IS_GROUP_CALL | RKS_COMPLETES) \
+    X(DATA_LOADER, "data_loader", COMPUTE, 0)
 /* clang-format on */
 
 #define RKS_MPI_COLLECTIVE (RKS_IS_MPI | RKS_IS_COLLECTIVE)
