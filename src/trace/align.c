@@ -1,83 +1,183 @@
+/* Every two ranks that communicate give a link: the difference of their clocks over time, and how
+ * uncertain it is (clock_fit.c). The most certain links that connect the ranks form a tree, along
+ * which the differences add up to each rank's correction. The median clock then stays as it is,
+ * unless that would put an event before the trace's origin. */
 #include "trace/align.h"
+
 #include "base/parallel.h"
 #include "base/team.h"
-#include "trace/events.h"
+#include "trace/clock_bounds.h"
+#include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum {
-    ALL_SAMPLES = 1 << 20,
-    LEAST_SAMPLES = 8, /* per rank */
-    MOST_SAMPLES = 1024,
-    DOUBLINGS = 16, /* of the number of collectives, that the samples should cover */
-    REPAIR_ROUNDS = 32,
-};
+/* Adding `difference` to a time of the higher rank gives that of the lower. */
+typedef struct clock_link {
+    uint32_t lower;
+    uint32_t higher;
+    rks_clock_quality quality;
+    rks_clock difference;
+} clock_link;
 
-/* Both are 0 if the rank did not get this far. */
-struct sample {
-    uint64_t begin;
-    uint64_t end;
-};
+typedef struct rank_state {
+    uint32_t group;      /* another rank that it is connected to, or itself */
+    uint32_t first_link; /* an index into `next_links`, or RKS_NONE */
+    bool is_placed;
+    double uncertainty; /* against the root of its tree */
+} rank_state;
 
-struct aligner {
-    rks_trace *trace;
-    const rks_defs *defs;
-    uint32_t ranks;
-    uint32_t first_rank; /* of this process */
-    size_t width;        /* samples per rank */
-    struct sample *samples;
-    rks_reader **readers;
-};
+typedef struct aligner {
+    uint32_t rank_count;
+    rks_clock *clocks;
+    rank_state *ranks;
+    rks_shuffle *bounds;
+    pthread_mutex_t lock;
+    RKS_ARRAY(clock_link) links;
+    uint32_t *next_links; /* two for each link: in the list of its lower rank, and of its higher */
+    uint32_t *queue;
+    int64_t *offsets;
+} aligner;
 
-/* Whether no rank can leave it before all have entered. Every rank meets those in one order. */
-static bool couples_all(const rks_defs *defs, const struct rks_MpiCollectiveEnd *event)
+static int most_certain_first(const void *left, const void *right)
 {
-    if (event->communicator >= defs->comm_count) return false;
-    const rks_comm *comm = &defs->comms[event->communicator];
-    if (comm->is_inter || comm->members.count != defs->mpi_rank_count) return false;
-    switch (event->collectiveOp) {
-    case OTF2_COLLECTIVE_OP_BARRIER:
-    case OTF2_COLLECTIVE_OP_ALLREDUCE:
-    case OTF2_COLLECTIVE_OP_ALLGATHER:
-    case OTF2_COLLECTIVE_OP_ALLTOALL: return true;
-    default: return false;
-    }
+    const clock_link *a = left, *b = right;
+    if (a->quality.uncertainty != b->quality.uncertainty)
+        return a->quality.uncertainty < b->quality.uncertainty ? -1 : 1;
+    if (a->quality.waited != b->quality.waited)
+        return a->quality.waited > b->quality.waited ? -1 : 1;
+    if (a->lower != b->lower) return a->lower < b->lower ? -1 : 1;
+    return (a->higher > b->higher) - (a->higher < b->higher);
 }
 
-/* Samples thin out as the run goes on, at the same collectives on every rank. */
-static rks_status sample_rank(void *job, size_t task, unsigned worker, rks_error *err)
+static uint32_t group_of(rank_state *ranks, uint32_t rank)
 {
-    struct aligner *a = job;
-    uint32_t rank = a->first_rank + (uint32_t)task;
-    if (!a->readers[worker]) RKS_TRY(rks_reader_open(a->trace, &a->readers[worker], err));
-    RKS_TRY(rks_reader_start(a->readers[worker], a->defs->ranks[rank].locations[0], err));
-    struct sample *samples = a->samples + rank * a->width;
-    size_t per_doubling = RKS_MAX(a->width / DOUBLINGS, LEAST_SAMPLES);
-    uint64_t seen = 0;
-    uint64_t next = 0;
-    uint64_t begin = 0;
-    rks_batch batch = {.count = 1};
-    for (size_t taken = 0; batch.count && taken < a->width;) {
-        RKS_TRY(rks_reader_next(a->readers[worker], &batch, err));
-        for (size_t i = 0; i < batch.count && taken < a->width; i++) {
-            if (batch.kinds[i] == RKS_EVENT_MPI_COLLECTIVE_BEGIN) begin = batch.times[i];
-            if (batch.kinds[i] != RKS_EVENT_MPI_COLLECTIVE_END) continue;
-            const struct rks_MpiCollectiveEnd *event = RKS_FIELDS(MpiCollectiveEnd, &batch, i);
-            if (!couples_all(a->defs, event) || seen++ != next) continue;
-            if (event->sizeReceived || event->collectiveOp == OTF2_COLLECTIVE_OP_BARRIER)
-                samples[taken] = (struct sample){begin, batch.times[i]};
-            next += (uint64_t)1 << (taken++ / per_doubling);
+    while (ranks[rank].group != rank)
+        rank = ranks[rank].group = ranks[ranks[rank].group].group;
+    return rank;
+}
+
+/* Kruskal's algorithm. A link that it drops from some of the links it would also drop from all, so
+ * it may run whenever they grow many. */
+static void keep_best_tree(aligner *all)
+{
+    if (all->links.count)
+        qsort(all->links.items, all->links.count, sizeof(clock_link), most_certain_first);
+    for (uint32_t rank = 0; rank < all->rank_count; rank++)
+        all->ranks[rank].group = rank;
+    size_t kept = 0;
+    for (size_t i = 0; i < all->links.count; i++) {
+        uint32_t a = group_of(all->ranks, all->links.items[i].lower);
+        uint32_t b = group_of(all->ranks, all->links.items[i].higher);
+        if (a == b) continue;
+        all->ranks[RKS_MAX(a, b)].group = RKS_MIN(a, b);
+        all->links.items[kept++] = all->links.items[i];
+    }
+    all->links.count = kept;
+}
+
+static void add_link(aligner *all, const clock_link *link)
+{
+    pthread_mutex_lock(&all->lock);
+    if (all->links.count == all->links.capacity) keep_best_tree(all);
+    all->links.items[all->links.count++] = *link;
+    pthread_mutex_unlock(&all->lock);
+}
+
+static rks_status fit_links(void *job, size_t part, unsigned worker, rks_error *err)
+{
+    aligner *all = job;
+    rks_shuffled *record = rks_shuffle_read(all->bounds, worker, part);
+    const rks_bound_record *found = (const void *)record->words;
+    while (record->bucket != RKS_SHUFFLE_END) {
+        clock_link link = {(uint32_t)found->other_rank, record->bucket};
+        rks_clock_fit fit = {all->clocks[link.higher]};
+        for (; record->bucket == link.higher && found->other_rank == link.lower;
+             rks_shuffle_next(record))
+            rks_clock_tighten(
+                &fit.bounds[found->is_upper][rks_clock_bin(&fit.clock, found->time)],
+                &(rks_clock_bound){found->time, (int64_t)rks_unfold_difference(found->limit, 0),
+                                   found->waited, found->shortest, found->is_upper, true});
+        link.quality = rks_clock_solve(&fit);
+        link.difference = fit.clock;
+        add_link(all, &link);
+    }
+    return rks_shuffle_check(record, err);
+}
+
+static rks_status find_tree(rks_context *ctx, aligner *all, rks_error *err)
+{
+    RKS_TRY(
+        rks_parallel(ctx, rks_workers(ctx), rks_shuffle_parts(all->bounds), fit_links, all, err));
+    keep_best_tree(all);
+    rks_parcels shared = {0};
+    rks_status st = rks_team_gather_all(ctx, all->links.items,
+                                        all->links.count * sizeof(clock_link), &shared, err);
+    all->links.count = 0;
+    for (uint64_t at = 0; st == RKS_OK && at < shared.starts[rks_team_size(ctx)];
+         at += sizeof(clock_link))
+        add_link(all, (const void *)(shared.bytes + at));
+    rks_parcels_release(&shared);
+    keep_best_tree(all);
+    return st;
+}
+
+/* What to add to a time of `rank` to get that of the link's other end. */
+static uint64_t across(const clock_link *link, uint32_t rank, uint64_t time)
+{
+    const rks_clock *difference = &link->difference;
+    if (rank == link->higher) return (uint64_t)rks_clock_shift(difference, time);
+    /* The difference is given by the other clock's time, and changes slowly enough to iterate. */
+    uint64_t shift = (uint64_t)difference->offset;
+    for (int round = 0; round < 3; round++)
+        shift = (uint64_t)rks_clock_shift(difference, time - shift);
+    return 0 - shift;
+}
+
+static void place_rank(aligner *all, const clock_link *link, uint32_t rank, uint32_t parent)
+{
+    rks_clock *clock = &all->clocks[rank];
+    for (int place = 0; place <= RKS_CLOCK_PIECES; place++) {
+        uint64_t time =
+            clock->first + rks_team_share(clock->length, (unsigned)place, RKS_CLOCK_PIECES);
+        uint64_t shift = across(link, rank, time);
+        shift += (uint64_t)rks_clock_shift(&all->clocks[parent], time + shift);
+        if (place == 0) clock->offset = (int64_t)shift;
+        clock->drift[place] = (double)(int64_t)(shift - (uint64_t)clock->offset);
+    }
+    /* The errors of the links are independent, so they add up as the sides of a triangle do. */
+    all->ranks[rank].uncertainty = hypot(all->ranks[parent].uncertainty, link->quality.uncertainty);
+    all->ranks[rank].is_placed = true;
+}
+
+static void follow_tree(aligner *all)
+{
+    for (uint32_t rank = 0; rank < all->rank_count; rank++)
+        all->ranks[rank].first_link = RKS_NONE;
+    for (uint32_t end = 0; end < 2 * all->links.count; end++) {
+        const clock_link *link = &all->links.items[end / 2];
+        rank_state *rank = &all->ranks[end % 2 ? link->higher : link->lower];
+        all->next_links[end] = rank->first_link;
+        rank->first_link = end;
+    }
+    bool has_reference = false;
+    for (uint32_t root = 0; root < all->rank_count; root++) {
+        if (all->ranks[root].is_placed) continue;
+        all->ranks[root].is_placed = true;
+        bool is_reference = !has_reference && all->ranks[root].first_link != RKS_NONE;
+        all->ranks[root].uncertainty = is_reference ? 0 : INFINITY;
+        has_reference |= is_reference;
+        all->queue[0] = root;
+        for (size_t next = 0, count = 1; next < count; next++) {
+            uint32_t parent = all->queue[next];
+            for (uint32_t end = all->ranks[parent].first_link; end != RKS_NONE;
+                 end = all->next_links[end]) {
+                const clock_link *link = &all->links.items[end / 2];
+                uint32_t rank = end % 2 ? link->lower : link->higher;
+                if (all->ranks[rank].is_placed) continue;
+                place_rank(all, link, rank, parent);
+                all->queue[count++] = rank;
+            }
         }
     }
-    return RKS_OK;
-}
-
-static size_t count_samples(const struct aligner *a, uint32_t rank)
-{
-    size_t count = 0;
-    for (size_t k = 0; k < a->width; k++)
-        count += a->samples[rank * a->width + k].end != 0;
-    return count;
 }
 
 static int ascending(const void *a, const void *b)
@@ -86,116 +186,81 @@ static int ascending(const void *a, const void *b)
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-/* The median of how much earlier than the reference a rank leaves. False without any sample. */
-static bool estimate_shift(const struct aligner *a, uint32_t rank, uint32_t reference,
-                           int64_t *shift)
+static rks_alignment settle(aligner *all, uint64_t origin)
 {
-    int64_t gaps[MOST_SAMPLES];
-    size_t count = 0;
-    for (size_t k = 0; k < a->width; k++) {
-        uint64_t own = a->samples[rank * a->width + k].end;
-        uint64_t other = a->samples[reference * a->width + k].end;
-        if (own && other) gaps[count++] = (int64_t)(other - own);
+    rks_alignment result = {all->clocks};
+    for (uint32_t rank = 0; rank < all->rank_count; rank++)
+        all->offsets[rank] = all->clocks[rank].offset;
+    qsort(all->offsets, all->rank_count, sizeof *all->offsets, ascending);
+    uint64_t median = (uint64_t)all->offsets[all->rank_count / 2];
+    result.spread = (uint64_t)all->offsets[all->rank_count - 1] - (uint64_t)all->offsets[0];
+
+    int64_t forward = 0;
+    for (uint32_t rank = 0; rank < all->rank_count; rank++) {
+        const rks_clock *clock = &all->clocks[rank];
+        double drift = 0;
+        for (int place = 0; place <= RKS_CLOCK_PIECES; place++)
+            drift = fmax(drift, fabs(clock->drift[place]));
+        result.moved_ranks += (uint64_t)clock->offset != median || drift > 0;
+        if (clock->first == UINT64_MAX) continue; /* it has no events */
+        if (clock->length)
+            result.largest_drift = fmax(result.largest_drift, drift / (double)clock->length);
+        result.spread = RKS_MAX(result.spread, (uint64_t)drift);
+        double uncertainty = all->ranks[rank].uncertainty;
+        result.unknown_ranks += isinf(uncertainty) != 0;
+        if (uncertainty < 0x1p62)
+            result.uncertainty = RKS_MAX(result.uncertainty, (uint64_t)ceil(uncertainty));
+        uint64_t first = clock->first + (uint64_t)clock->offset - median;
+        forward = RKS_MAX(forward, (int64_t)(RKS_MIN(origin, clock->first) - first));
     }
-    qsort(gaps, count, sizeof *gaps, ascending);
-    *shift = count ? gaps[count / 2] : 0;
-    return count > 0;
+    for (uint32_t rank = 0; rank < all->rank_count; rank++)
+        all->clocks[rank].offset =
+            (int64_t)((uint64_t)all->clocks[rank].offset - median + (uint64_t)forward);
+    return result;
 }
 
-/* Moves ranks on that would leave before another enters. True if none had to move. */
-static bool repair_order(const struct aligner *a, int64_t *shifts)
+static rks_status align(rks_context *ctx, rks_trace *trace, aligner *all, rks_error *err)
 {
-    bool in_order = true;
-    for (size_t k = 0; k < a->width; k++) {
-        int64_t latest = INT64_MIN;
-        for (int pass = 0; pass < 2; pass++) {
-            for (uint32_t rank = 0; rank < a->ranks; rank++) {
-                struct sample sample = a->samples[rank * a->width + k];
-                int64_t time =
-                    (int64_t)((pass ? sample.end : sample.begin) + (uint64_t)shifts[rank]);
-                if (!sample.end) continue;
-                if (!pass) latest = RKS_MAX(latest, time);
-                if (!pass || time >= latest) continue;
-                shifts[rank] = (int64_t)((uint64_t)latest - sample.end);
-                in_order = false;
-            }
-        }
-    }
-    return in_order;
-}
-
-/* `shifts` has room for two values per rank. Returns how many ranks had samples. */
-static uint32_t find_shifts(const struct aligner *a, int64_t *shifts)
-{
-    uint32_t reference = 0;
-    for (uint32_t rank = 1; rank < a->ranks; rank++)
-        if (count_samples(a, rank) > count_samples(a, reference)) reference = rank;
-    uint32_t known = 0;
-    for (uint32_t rank = 0; rank < a->ranks; rank++)
-        known += estimate_shift(a, rank, reference, &shifts[rank]);
-
-    /* If the clocks drift, no offsets put all in order, and the medians are the best there is. */
-    int64_t *repaired = memcpy(shifts + a->ranks, shifts, a->ranks * sizeof *shifts);
-    for (int round = 0; round < REPAIR_ROUNDS; round++) {
-        if (!repair_order(a, repaired)) continue;
-        memcpy(shifts, repaired, a->ranks * sizeof *shifts);
-        break;
-    }
-    return known;
-}
-
-/* Ranks only move forward, so that no event falls before the origin. */
-static rks_status apply_shifts(const struct aligner *a, const int64_t *shifts, rks_error *err)
-{
-    const rks_defs *defs = a->defs;
-    int64_t *by_location = calloc(defs->location_count, sizeof *by_location);
-    if (!by_location) return rks_fail_memory(err);
-    int64_t least = INT64_MAX;
-    for (uint32_t rank = 0; rank < a->ranks; rank++)
-        least = RKS_MIN(least, shifts[rank]);
-    for (uint32_t location = 0; location < defs->location_count; location++) {
-        uint32_t rank = defs->locations[location].rank;
-        if (rank < a->ranks)
-            by_location[location] = (int64_t)((uint64_t)shifts[rank] - (uint64_t)least);
-    }
-    rks_status st = rks_trace_set_shifts(a->trace, by_location, err);
-    free(by_location);
-    return st;
-}
-
-static rks_status align(rks_context *ctx, struct aligner *a, int64_t *shifts, rks_error *err)
-{
-    unsigned size = rks_team_size(ctx);
-    a->first_rank = (uint32_t)rks_team_share(a->ranks, rks_team_rank(ctx), size);
-    size_t own = rks_team_share(a->ranks, rks_team_rank(ctx) + 1, size) - a->first_rank;
-    RKS_TRY(rks_trace_set_shifts(a->trace, NULL, err));
-    RKS_TRY(rks_parallel(ctx, rks_workers(ctx), own, sample_rank, a, err));
-    RKS_TRY(rks_team_sum(ctx, (uint64_t *)a->samples, 2 * a->width * a->ranks, err));
-
-    uint32_t known = find_shifts(a, shifts);
-    if (known < a->ranks && rks_team_rank(ctx) == 0)
-        rks_warn(ctx,
-                 "%s: the clocks of %u of %u ranks cannot be aligned, because they recorded no "
-                 "barrier, Allreduce, Allgather or Alltoall of all ranks",
-                 rks_trace_name(a->trace), a->ranks - known, a->ranks);
-    return known ? apply_shifts(a, shifts, err) : RKS_OK;
+    size_t count = all->rank_count;
+    all->clocks = calloc(count, sizeof *all->clocks);
+    all->ranks = calloc(count, sizeof *all->ranks);
+    all->next_links = calloc(2 * count, sizeof *all->next_links);
+    all->queue = calloc(count, sizeof *all->queue);
+    all->offsets = calloc(count, sizeof *all->offsets);
+    if (!all->clocks || !all->ranks || !all->next_links || !all->queue || !all->offsets ||
+        !rks_array_reserve(&all->links, 2 * count))
+        return rks_fail_memory(err);
+    RKS_TRY(rks_trace_set_alignment(trace, NULL, err));
+    RKS_TRY(rks_clock_bounds_find(ctx, trace, all->clocks, &all->bounds, err));
+    RKS_TRY(find_tree(ctx, all, err));
+    follow_tree(all);
+    rks_alignment result = settle(all, rks_trace_defs(trace)->origin);
+    return rks_trace_set_alignment(trace, &result, err);
 }
 
 rks_status rks_trace_align_clocks(rks_context *ctx, rks_trace *trace, rks_error *err)
 {
-    const rks_defs *defs = rks_trace_defs(trace);
-    struct aligner a = {.trace = trace, .defs = defs, .ranks = defs->mpi_rank_count};
-    if (a.ranks < 2) return RKS_OK;
-    a.width = RKS_MIN(RKS_MAX(ALL_SAMPLES / a.ranks, LEAST_SAMPLES), MOST_SAMPLES);
-    a.samples = calloc(a.width * a.ranks, sizeof *a.samples);
-    a.readers = (rks_reader **)calloc(rks_workers(ctx), sizeof(rks_reader *));
-    int64_t *shifts = calloc(2 * (size_t)a.ranks, sizeof *shifts);
-    rks_status st =
-        a.samples && a.readers && shifts ? align(ctx, &a, shifts, err) : rks_fail_memory(err);
-    for (unsigned worker = 0; a.readers && worker < rks_workers(ctx); worker++)
-        rks_reader_close(a.readers[worker]);
-    free((void *)a.readers);
-    free(a.samples);
-    free(shifts);
+    aligner all = {.rank_count = rks_trace_defs(trace)->rank_count,
+                   .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (all.rank_count < 2) return RKS_OK;
+    rks_reservation memory = {0};
+    rks_status st = rks_reserve(ctx, &memory, (uint64_t)all.rank_count * 4 * sizeof(clock_link),
+                                rks_trace_name(trace), "the clocks of its ranks", err);
+    if (st == RKS_OK) st = align(ctx, trace, &all, err);
+    uint32_t unknown = st == RKS_OK ? rks_trace_alignment(trace)->unknown_ranks : 0;
+    if (unknown && rks_team_rank(ctx) == 0)
+        rks_warn(ctx,
+                 "%s: the clocks of %u of %u ranks cannot be aligned with certainty, because they "
+                 "recorded no traffic both ways with the others",
+                 rks_trace_name(trace), unknown, all.rank_count);
+    rks_shuffle_close(all.bounds);
+    rks_reservation_release(&memory);
+    pthread_mutex_destroy(&all.lock);
+    free(all.clocks);
+    free(all.ranks);
+    free(all.links.items);
+    free(all.next_links);
+    free(all.queue);
+    free(all.offsets);
     return st;
 }

@@ -1,11 +1,12 @@
-/* Estimates clock offsets between ranks that had no common clock. */
+/* Aligns the clocks of ranks that had no common one. */
 #ifndef RKS_TRACE_ALIGN_H
 #define RKS_TRACE_ALIGN_H
 
 #include "trace/trace.h"
 
-/* Shifts each rank so that all leave barriers and other collectives of all ranks together. It
- * warns, and shifts nothing, if there are none. Reads the trace once; a team step. */
+/* Estimates each rank's offset and drift from its messages and collectives, and corrects all times
+ * that are read from then on: see rks_trace_alignment(). Clocks that agree stay as they are. It
+ * reads the trace once, and is a team step. */
 rks_status rks_trace_align_clocks(rks_context *ctx, rks_trace *trace, rks_error *err);
 
 #endif

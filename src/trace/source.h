@@ -40,7 +40,7 @@ typedef struct rks_source {
     void (*shrink_cursor)(void *cursor, size_t batch_events);
     rks_status (*start)(void *cursor, uint32_t location, rks_error *err);
     /* Adds up to RKS_BATCH_EVENTS events, and none at the end, to `events`, which is empty and has
-     * room for that many. They must keep the promises of rks_batch. Shifts are applied later. */
+     * room for that many. They must keep the promises of rks_batch. Clocks are corrected later. */
     rks_status (*next)(void *cursor, rks_events *events, rks_error *err);
     void (*close_cursor)(void *cursor);
     /* Optional. Without it the declared count is used. */

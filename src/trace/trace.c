@@ -14,8 +14,8 @@ struct rks_trace {
     rks_reservation memory;
     const rks_source *source;
     void *state;
-    atomic_uchar *notices; /* per location, then one for the whole trace */
-    int64_t *shifts;
+    atomic_uchar *notices;   /* per location, then one for the whole trace */
+    rks_alignment alignment; /* without clocks if there is none */
     bool is_lossy;
     bool has_extent;
     uint64_t first;
@@ -25,7 +25,8 @@ struct rks_trace {
 struct rks_reader {
     rks_trace *trace;
     void *cursor;
-    int64_t shift;
+    const rks_clock *clock; /* NULL if times stay as they are */
+    uint64_t latest;
     rks_events events;
     rks_observer_fn *observe;
     void *observer;
@@ -64,7 +65,7 @@ void rks_trace_close(rks_trace *trace)
     rks_reservation_release(&trace->memory);
     free(trace->name);
     free(trace->notices);
-    free(trace->shifts);
+    free(trace->alignment.clocks);
     free(trace);
 }
 
@@ -155,23 +156,24 @@ rks_status rks_trace_extent(rks_trace *trace, uint64_t *first, uint64_t *last, r
     return RKS_OK;
 }
 
-rks_status rks_trace_set_shifts(rks_trace *trace, const int64_t *shifts, rks_error *err)
+rks_status rks_trace_set_alignment(rks_trace *trace, const rks_alignment *alignment, rks_error *err)
 {
-    int64_t *copy = NULL;
-    if (shifts) {
-        copy = calloc(trace->defs->location_count + (size_t)1, sizeof *copy);
-        if (!copy) return rks_fail_memory(err);
-        memcpy(copy, shifts, trace->defs->location_count * sizeof *copy);
+    rks_alignment copy = {0};
+    if (alignment) {
+        copy = *alignment;
+        copy.clocks = calloc(trace->defs->rank_count + (size_t)1, sizeof *copy.clocks);
+        if (!copy.clocks) return rks_fail_memory(err);
+        memcpy(copy.clocks, alignment->clocks, trace->defs->rank_count * sizeof *copy.clocks);
     }
-    free(trace->shifts);
-    trace->shifts = copy;
+    free(trace->alignment.clocks);
+    trace->alignment = copy;
     trace->has_extent = false;
     return RKS_OK;
 }
 
-const int64_t *rks_trace_shifts(const rks_trace *trace)
+const rks_alignment *rks_trace_alignment(const rks_trace *trace)
 {
-    return trace->shifts;
+    return trace->alignment.clocks ? &trace->alignment : NULL;
 }
 
 static rks_status open_reader(rks_trace *trace, bool small, rks_reader **out, rks_error *err)
@@ -206,23 +208,25 @@ rks_status rks_reader_open_small(rks_trace *trace, rks_reader **out, rks_error *
 
 rks_status rks_reader_start(rks_reader *reader, uint32_t location, rks_error *err)
 {
-    reader->shift = reader->trace->shifts ? reader->trace->shifts[location] : 0;
+    const rks_clock *clocks = reader->trace->alignment.clocks;
+    reader->clock = clocks ? &clocks[reader->trace->defs->locations[location].rank] : NULL;
+    reader->latest = 0;
     return reader->trace->source->start(reader->cursor, location, err);
 }
 
-static void shift_events(rks_events *events, int64_t shift)
+static void correct_times(rks_reader *reader)
 {
-    uint64_t *times = events->times;
+    rks_events *events = &reader->events;
     size_t count = events->count;
-    bool in_range = rks_time_shifted(times[0], shift) == times[0] + (uint64_t)shift &&
-                    rks_time_shifted(times[count - 1], shift) == times[count - 1] + (uint64_t)shift;
-    for (size_t at = 0; at < count; at++)
-        times[at] = in_range ? times[at] + (uint64_t)shift : rks_time_shifted(times[at], shift);
+    for (size_t at = 0; at < count; at++) {
+        uint64_t corrected = rks_clock_corrected(reader->clock, events->times[at]);
+        events->times[at] = reader->latest = RKS_MAX(reader->latest, corrected);
+    }
     if (!memchr(events->kinds, RKS_EVENT_BUFFER_FLUSH, count)) return;
     for (size_t at = 0; at < count; at++) {
         if (events->kinds[at] != RKS_EVENT_BUFFER_FLUSH) continue;
         uint64_t *stop = &events->fields.items[events->args[at]];
-        *stop = rks_time_shifted(*stop, shift);
+        *stop = rks_clock_corrected(reader->clock, *stop);
     }
 }
 
@@ -232,8 +236,7 @@ rks_status rks_reader_next(rks_reader *reader, rks_batch *batch, rks_error *err)
     RKS_TRY(rks_check_cancel(reader->trace->ctx, err));
     rks_events_clear(&reader->events);
     RKS_TRY(reader->trace->source->next(reader->cursor, &reader->events, err));
-    if (reader->shift != 0 && reader->events.count > 0)
-        shift_events(&reader->events, reader->shift);
+    if (reader->clock) correct_times(reader);
     *batch = rks_events_batch(&reader->events);
     return reader->observe && batch->count ? reader->observe(reader->observer, batch, err) : RKS_OK;
 }

@@ -4,6 +4,7 @@
 #define RKS_TRACE_TRACE_H
 
 #include "base/context.h"
+#include "trace/clock.h"
 #include "trace/defs.h"
 #include "trace/events.h"
 #include <rankscope/trace.h>
@@ -21,7 +22,7 @@ typedef struct rks_attribute_value {
 typedef struct rks_batch {
     size_t count;          /* at most RKS_BATCH_EVENTS; 0 at the end of the location */
     const uint8_t *kinds;  /* rks_event_kind of trace/events.h */
-    const uint64_t *times; /* ticks, with clock offsets and shifts applied; never decreasing */
+    const uint64_t *times; /* ticks, with the clocks corrected; never decreasing */
     /* Enter and Leave: the region's index, always valid. Others: where it starts in `fields`. */
     const uint32_t *args;
     /* Fields in the order of the event table. A reference is an index into the definitions, always
@@ -82,17 +83,11 @@ uint64_t rks_trace_estimate(const rks_trace *trace, uint32_t location);
  */
 rks_status rks_trace_extent(rks_trace *trace, uint64_t *first, uint64_t *last, rks_error *err);
 
-/* Adds `shifts[location]` ticks to all times read from now on, stopping at 0. It replaces earlier
- * shifts, and NULL removes them. No reader may be in use. */
-rks_status rks_trace_set_shifts(rks_trace *trace, const int64_t *shifts, rks_error *err);
-/* NULL if there are none. */
-const int64_t *rks_trace_shifts(const rks_trace *trace);
-
-static inline uint64_t rks_time_shifted(uint64_t time, int64_t shift)
-{
-    uint64_t moved;
-    if (__builtin_add_overflow(time, shift, &moved)) return shift < 0 ? 0 : UINT64_MAX;
-    return moved;
-}
+/* Corrects all times that are read from now on. It copies `alignment`, which replaces an earlier
+ * one, and NULL removes that. No reader may be in use. */
+rks_status rks_trace_set_alignment(rks_trace *trace, const rks_alignment *alignment,
+                                   rks_error *err);
+/* NULL unless the clocks were aligned. */
+const rks_alignment *rks_trace_alignment(const rks_trace *trace);
 
 #endif

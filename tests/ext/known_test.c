@@ -26,11 +26,11 @@ static uint64_t value_of(const rks_ext_file *file, const char *layer, const char
     return wanted.value;
 }
 
-static rks_ext_file *stored(paper *p, const int64_t *shifts)
+static rks_ext_file *stored(paper *p, const rks_alignment *alignment)
 {
     rks_context *ctx = test_context("");
     rks_trace *trace = paper_trace(p, ctx);
-    assert_ok(rks_trace_set_shifts(trace, shifts, &test_err));
+    assert_ok(rks_trace_set_alignment(trace, alignment, &test_err));
     rks_ext_file *file = saved_extensions(ctx, trace, "known");
     rks_trace_close(trace);
     return file;
@@ -73,7 +73,7 @@ static void guessed_ends_and_corrected_clocks_are_marked(void **state)
     paper_enter(p, 1, "main", 0);
     paper_enter(p, 1, "never left", 1);
     paper_leave(p, 1, "main", 5);
-    rks_ext_file *file = stored(p, (const int64_t[]){0, 3});
+    rks_ext_file *file = stored(p, &(rks_alignment){(rks_clock[]){{0}, {3}}, .spread = 3});
     assert_int_equal(rks_ext_scalar(&file->directory, "guessed_ends"), 1);
     assert_int_equal(value_of(file, "calls", "guessed", 0), 4);
     assert_int_equal(rks_ext_scalar(&file->directory, "clock_spread"), 3);

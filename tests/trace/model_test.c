@@ -134,7 +134,8 @@ static void shifts_move_times_and_stop_at_zero(void **state)
     uint64_t last;
     assert_ok(rks_trace_extent(trace, &first, &last, &test_err));
     assert_true(first == 5 && last == 20);
-    assert_ok(rks_trace_set_shifts(trace, (int64_t[]){-8, 100}, &test_err));
+    assert_ok(
+        rks_trace_set_alignment(trace, &(rks_alignment){(rks_clock[]){{-8}, {100}}}, &test_err));
     assert_ok(rks_trace_extent(trace, &first, &last, &test_err));
     assert_true(first == 0 && last == 110);
     rks_reader *reader;

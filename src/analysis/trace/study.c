@@ -251,7 +251,7 @@ rks_status rks_study_run(rks_context *ctx, rks_trace *trace, rks_study_depth dep
     if (!study) return rks_fail_memory(err);
     study->defs = rks_trace_defs(trace);
     study->name = rks_trace_name(trace);
-    study->aligned = rks_trace_shifts(trace) != NULL;
+    study->aligned = rks_trace_alignment(trace) != NULL;
     rks_work work = {.ctx = ctx,
                      .trace = trace,
                      .defs = study->defs,

@@ -52,8 +52,9 @@ static void name_row(const lister *in, uint32_t row, rks_ext_cell *record)
         location->process == RKS_NONE ? NULL : in->defs->processes[location->process].name;
     record[2].number = in->plan->row_sizes[row].events;
     record[3].number = in->plan->row_sizes[row].damaged > 0;
-    const int64_t *shifts = rks_trace_shifts(in->plan->trace);
-    record[4].number = shifts ? (uint64_t)shifts[in->defs->locations_by_rank[row]] : 0;
+    const rks_alignment *aligned = rks_trace_alignment(in->plan->trace);
+    uint32_t rank = in->defs->locations[in->defs->locations_by_rank[row]].rank;
+    record[4].number = aligned ? (uint64_t)aligned->clocks[rank].offset : 0;
 }
 
 static const rks_ext_heading node_headings[] = {{"name", RKS_EXT_TEXT},

@@ -19,15 +19,8 @@ typedef struct extensions {
 /* How far apart the corrections of the rows' clocks lie. */
 static uint64_t clock_spread(const rks_ext_plan *plan)
 {
-    const int64_t *shifts = rks_trace_shifts(plan->trace);
-    if (!shifts || plan->rows == 0) return 0;
-    int64_t least = shifts[0];
-    int64_t most = shifts[0];
-    for (uint32_t location = 1; location < plan->rows; location++) {
-        least = RKS_MIN(least, shifts[location]);
-        most = RKS_MAX(most, shifts[location]);
-    }
-    return (uint64_t)most - (uint64_t)least;
+    const rks_alignment *aligned = rks_trace_alignment(plan->trace);
+    return aligned ? aligned->spread : 0;
 }
 
 static void describe(extensions *out)
