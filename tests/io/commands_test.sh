@@ -28,9 +28,9 @@ expect 1 "$RANKSCOPE" darshan parse one
 contains stderr "name one log"
 
 "$BUILD/darshan_generate" wide.log 20000 4 --no-dxt
-expect 1 "$RANKSCOPE" report --memory 16M wide.log
+expect 1 "$RANKSCOPE" report --memory 20M wide.log
 contains stderr "what --memory allows"
-expect 0 "$RANKSCOPE" report --memory 16M --exclude-names input wide.log
+expect 0 "$RANKSCOPE" report --memory 20M --exclude-names input wide.log
 
 me=$(id -un)
 mkdir -p site/2025/{9/30,10/1,10/2}

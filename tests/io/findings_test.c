@@ -5,14 +5,6 @@
 
 static const rks_darshan_module MPIIO = RKS_DARSHAN_MPIIO;
 
-static json_object *expect_first(const scene *what, const char *id, double seconds)
-{
-    json_object *report = scene_report(what, "");
-    assert_string_equal(text_at(report, "/findings/0/id"), id);
-    assert_near(number_at(report, "/findings/0/seconds"), seconds, 1e-6);
-    return test_at(report, "/findings/0");
-}
-
 /* 16 ranks with a file each, which takes 2 s on two neighbouring OSTs of eight. */
 static scene file_per_rank(void)
 {

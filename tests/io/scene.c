@@ -10,6 +10,8 @@ static void fill_calls(const act *one, rks_darshan_module module, int64_t *ints)
     if (module == RKS_DARSHAN_POSIX) {
         ints[RKS_POSIX_READS + side] = calls;
         ints[RKS_POSIX_SEQ_READS + side] = one->backward ? 0 : calls;
+        ints[RKS_POSIX_STATS] = (int64_t)one->stats;
+        ints[RKS_POSIX_MMAPS] = (int64_t)one->mappings;
         ints[RKS_POSIX_FSYNCS] = (int64_t)one->syncs;
         ints[RKS_POSIX_FILE_NOT_ALIGNED] = (int64_t)one->misaligned;
         ints[RKS_POSIX_FILE_ALIGNMENT] = 1 << 20;
@@ -18,7 +20,30 @@ static void fill_calls(const act *one, rks_darshan_module module, int64_t *ints)
     } else if (module == RKS_DARSHAN_STDIO) {
         ints[RKS_STDIO_READS + side] = calls;
         ints[RKS_STDIO_FLUSHES] = (int64_t)one->syncs;
+    } else if (module == RKS_DARSHAN_H5D) {
+        ints[RKS_H5D_USE_MPIIO_COLLECTIVE] = one->collective;
+        for (int i = 0; i < 2; i++) {
+            ints[RKS_H5D_CHUNK_SIZE_D2 - i] = one->chunk[i];
+            ints[RKS_H5D_ACCESS1_LENGTH_D5 - i] = one->selection[i];
+        }
     }
+}
+
+static void fill_timestamps(const act *one, double *floats)
+{
+    int side = !one->reads;
+    floats[RKS_POSIX_F_OPEN_START_TIMESTAMP] = floats[RKS_POSIX_F_READ_START_TIMESTAMP + side] =
+        one->begin;
+    floats[RKS_POSIX_F_CLOSE_END_TIMESTAMP] = floats[RKS_POSIX_F_READ_END_TIMESTAMP + side] =
+        one->end;
+    floats[RKS_POSIX_F_OPEN_END_TIMESTAMP] = one->last_open > 0 ? one->last_open : one->begin;
+    floats[RKS_POSIX_F_CLOSE_START_TIMESTAMP] = one->first_close > 0 ? one->first_close : one->end;
+    floats[RKS_POSIX_F_MAX_READ_TIME + side] = one->seconds / one->calls;
+}
+
+static const char *dataset_name(const act *one)
+{
+    return test_format("%s:/grid", one->file);
 }
 
 static void write_counters(rks_darshan_writer *writer, const act *one, rks_darshan_module module)
@@ -45,8 +70,14 @@ static void write_counters(rks_darshan_writer *writer, const act *one, rks_darsh
         floats[RKS_POSIX_F_READ_START_TIMESTAMP + side] = 1;
         floats[RKS_POSIX_F_READ_END_TIMESTAMP + side] = 9;
     }
+    if (one->end > 0) fill_timestamps(one, floats);
+    ints[roles->fastest_rank] = one->fastest_rank;
+    ints[roles->fastest_rank + 2] = one->slowest_rank;
+    floats[roles->fastest_time] = one->fastest_seconds;
     uint64_t id = rks_darshan_id_of(one->file);
-    rks_darshan_record record = {id, one->rank, ints, floats, .file_id = id};
+    rks_darshan_record record = {module == RKS_DARSHAN_H5D ? rks_darshan_id_of(dataset_name(one))
+                                                           : id,
+                                 one->rank, ints, floats, .file_id = id};
     assert_ok(rks_darshan_write(writer, &record, &test_err));
 }
 
@@ -74,6 +105,34 @@ static void write_act(rks_darshan_writer *writer, const act *one, rks_darshan_mo
     }
 }
 
+/* Each rank's bursts hold all the bytes of the first act. */
+static void write_bursts(rks_darshan_writer *writer, const scene *what, int rank)
+{
+    enum { BINS = 200 };
+    int64_t bytes = (int64_t)(what->acts->calls * what->acts->size);
+    int64_t writes[BINS] = {0};
+    const int64_t reads[BINS] = {0};
+    rks_darshan_segment calls[RKS_COUNT(what->bursts)];
+    size_t count = 0;
+    for (const burst *one = what->bursts; one->end > 0; one++) {
+        if (one->rank != rank) continue;
+        calls[count++] = (rks_darshan_segment){0, bytes, one->begin, one->end};
+        for (int bin = (int)one->begin; bin < one->end; bin++)
+            writes[bin] += bytes;
+    }
+    rks_darshan_record heat = {rks_darshan_id_of("heatmap:POSIX"),
+                               rank,
+                               .bin_seconds = 1,
+                               .bin_count = BINS,
+                               .write_bins = writes,
+                               .read_bins = reads};
+    rks_darshan_record trace = {rks_darshan_id_of(what->acts->file), rank, .host = "",
+                                .write_count = count};
+    if (count) assert_ok(rks_darshan_write(writer, what->traced ? &trace : &heat, &test_err));
+    if (count && what->traced)
+        assert_ok(rks_darshan_write_segments(writer, calls, count, &test_err));
+}
+
 const char *scene_log(const scene *what)
 {
     static const rks_darshan_mount mounts[] = {{"/scratch2", "lustre"}, {"/", "ext4"}};
@@ -91,15 +150,22 @@ const char *scene_log(const scene *what)
                            .mount_count = RKS_COUNT(mounts)};
     rks_darshan_writer *writer;
     assert_ok(rks_darshan_writer_open(path, &job, &writer, &test_err));
-    for (const act *one = what->acts; one->file; one++)
-        assert_ok(
-            rks_darshan_write_name(writer, rks_darshan_id_of(one->file), one->file, &test_err));
+    for (const act *one = what->acts; one->file; one++) {
+        const char *names[] = {one->file, dataset_name(one)};
+        for (int i = 0; i <= (one->module == RKS_DARSHAN_H5D); i++)
+            assert_ok(
+                rks_darshan_write_name(writer, rks_darshan_id_of(names[i]), names[i], &test_err));
+    }
     for (rks_darshan_module module = 1; module <= RKS_DARSHAN_DAOS; module++) {
         bool partial = what->partial && module == RKS_DARSHAN_POSIX;
         assert_ok(rks_darshan_write_module(writer, module, partial, &test_err));
         for (const act *one = what->acts; one->file; one++)
             write_act(writer, one, module);
+        if (module == (what->traced ? RKS_DARSHAN_DXT_POSIX : RKS_DARSHAN_HEATMAP))
+            for (int rank = 0; rank < what->processes; rank++)
+                write_bursts(writer, what, rank);
     }
+    assert_ok(rks_supplement_write(writer, &what->supplement, &test_err));
     assert_ok(rks_darshan_writer_commit(writer, &test_err));
     rks_darshan_writer_close(writer);
     return path;
@@ -132,4 +198,12 @@ json_object *finding_of(json_object *report, const char *id)
         if (strcmp(text_at(json_object_array_get_idx(findings, i), "/id"), id) == 0)
             return json_object_array_get_idx(findings, i);
     return NULL;
+}
+
+json_object *expect_first(const scene *what, const char *id, double seconds)
+{
+    json_object *report = scene_report(what, "");
+    assert_string_equal(text_at(report, "/findings/0/id"), id);
+    assert_near(number_at(report, "/findings/0/seconds"), seconds, 1e-6);
+    return test_at(report, "/findings/0");
 }

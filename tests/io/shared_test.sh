@@ -70,3 +70,9 @@ done
 
 expect 0 "$RANKSCOPE" report --json "$corpus"/logs/dlio-*.darshan
 holds stdout '.ranks == 13 and (.duration_s | floor) == 159 and .verdict.cause == "repeated_reads"'
+holds stdout '.verdict | .io_least_s < 7 and .io_most_s > 30 and .io_most_s < 40 and (.negligible | not)'
+
+# The ranks that a cut log lacks are not idle.
+head -c 200000 "$corpus/logs/badost.darshan" >cut.log
+expect 3 "$RANKSCOPE" report --json cut.log
+holds stdout '[.findings[].id] == ["stragglers"]'

@@ -22,6 +22,7 @@
     X(imbalance_share, 0.15, 1)                                                                    \
     X(stripe_bytes, 268435456, 1e18)                                                               \
     X(most_stripes, 32, 2000)                                                                      \
+    X(slow_rate, 10485760, 1e18)                                                                   \
     X(stream_rate, 1073741824, 1e18)
 
 #define RKS_IO_THRESHOLD_FIELD(name, usual, largest) double name;
@@ -38,9 +39,8 @@ typedef struct rks_io_choices {
     size_t filter_count;
     bool filters_include;
     bool hide_paths;
-    bool whole_trace;   /* read a DXT trace of any size */
-    bool counters_only; /* read no trace and no host names: the quickest */
-    uint64_t memory;    /* the most that one job may take; 0: any */
+    bool whole_trace; /* read a DXT trace of any size */
+    uint64_t memory;  /* the most that one job may take; 0: any */
 } rks_io_choices;
 
 /* Release `*choices` also after a failure. Several threads may then share them. */

@@ -1,5 +1,7 @@
 #include "analysis/io/clock.h"
 
+#include "analysis/io/overlap.h"
+#include "analysis/io/turns.h"
 #include <math.h>
 
 /* Older logs give the run time in whole seconds. */
@@ -63,7 +65,7 @@ static void mark_outermost(rks_io_job *job)
         if (job->uses.items[i].layer >= RKS_IO_DFS) job->uses.items[i].outermost = false;
 }
 
-typedef enum selection { IN_LAYER, UNDER_LAYER, OUTERMOST, OUTERMOST_META } selection;
+typedef enum selection { IN_LAYER, UNDER_LAYER, OUTERMOST } selection;
 
 static double time_of(const rks_io_job *job, rks_io_clock *clock, selection chosen,
                       rks_io_layer layer)
@@ -74,30 +76,16 @@ static double time_of(const rks_io_job *job, rks_io_clock *clock, selection chos
         const rks_io_use *use = &job->uses.items[share->use];
         if (chosen == IN_LAYER ? use->layer != layer : !use->outermost) continue;
         if (chosen == UNDER_LAYER && !rks_io_use_of(job, use->file, layer)) continue;
-        rks_io_clock_add(clock, share,
-                         chosen == OUTERMOST_META ? share->seconds[RKS_IO_META]
-                                                  : rks_io_all(share->seconds));
+        rks_io_clock_add(clock, share, rks_io_all(share->seconds));
     }
     return rks_io_clock_read(clock);
 }
 
-/* Threads that wait side by side, as on pipes, can add up to more than the run. */
+/* What still exceeds the run overlapped in a way that the log does not show. */
 static void fit_into_run(rks_io_job *job, rks_io_clock *clock)
 {
     double claimed = time_of(job, clock, OUTERMOST, 0);
-    if (!(claimed > job->run_time)) return;
-    double meta = time_of(job, clock, OUTERMOST_META, 0);
     if (claimed > job->run_time * 1.05 + CLOCK_SLACK) job->impossible_seconds = claimed;
-    if (meta > job->run_time * 1.05 + CLOCK_SLACK) {
-        job->void_meta_seconds = meta;
-        for (size_t i = 0; i < job->shares.count; i++) {
-            rks_io_share *share = &job->shares.items[i];
-            share->mean_seconds *=
-                rks_io_ratio(rks_io_both(share->seconds), rks_io_all(share->seconds));
-            share->seconds[RKS_IO_META] = 0;
-        }
-        claimed = time_of(job, clock, OUTERMOST, 0);
-    }
     for (size_t i = 0; i < job->shares.count && claimed > job->run_time; i++) {
         for (int kind = 0; kind < RKS_IO_KINDS; kind++)
             job->shares.items[i].seconds[kind] *= job->run_time / claimed;
@@ -132,11 +120,8 @@ static void clock_outermost(rks_io_job *job, rks_io_clock *clock)
     }
 }
 
-rks_status rks_io_clock_job(rks_io_job *job, rks_error *err)
+static void sum_uses(rks_io_job *job)
 {
-    rks_io_clock clock;
-    if (!rks_io_clock_open(job, &job->arena, &clock)) return rks_fail_memory(err);
-    mark_outermost(job);
     for (size_t i = 0; i < job->uses.count; i++) {
         rks_io_use *use = &job->uses.items[i];
         use->ranks = fmin(use->ranks, (double)job->processes);
@@ -144,17 +129,71 @@ rks_status rks_io_clock_job(rks_io_job *job, rks_error *err)
         rks_io_sums_add(&job->layer_sums[use->layer], &use->sums);
         if (use->outermost) rks_io_sums_add(&job->outer_sums, &use->sums);
     }
-    fit_into_run(job, &clock);
-    clock_outermost(job, &clock);
+}
+
+/* A shared record's mean has the kinds of time of all its ranks, not those of its slowest. */
+static void find_means(rks_io_job *job)
+{
+    for (size_t i = 0; i < job->shares.count; i++) {
+        const rks_io_share *share = &job->shares.items[i];
+        const rks_io_use *use = &job->uses.items[share->use];
+        bool is_mean = share->mean_seconds == rks_io_all(share->seconds);
+        const double *kinds =
+            share->rank != RKS_NONE || is_mean ? share->seconds : use->sums.seconds;
+        double ranks = share->rank == RKS_NONE ? use->ranks : 1;
+        double factor = rks_io_ratio(share->mean_seconds * ranks, rks_io_all(kinds));
+        for (int kind = 0; kind < RKS_IO_KINDS; kind++)
+            job->layer_mean_seconds[use->layer][kind] +=
+                kinds[kind] * factor / (double)job->processes;
+    }
+}
+
+static void clock_layers(rks_io_job *job, rks_io_clock *clock)
+{
     for (rks_io_layer layer = 0; layer < RKS_IO_LAYERS; layer++) {
         if (rks_io_all(job->layer_sums[layer].seconds) == 0) continue;
-        job->layer_seconds[layer] = time_of(job, &clock, IN_LAYER, layer);
+        job->layer_seconds[layer] = time_of(job, clock, IN_LAYER, layer);
         if (layer >= RKS_IO_MPIIO) continue;
-        double under = time_of(job, &clock, UNDER_LAYER, layer);
+        double under = time_of(job, clock, UNDER_LAYER, layer);
         double own = fmin(job->layer_seconds[layer] - under, job->run_time - job->io_seconds);
         if (own <= LIBRARY_SHARE * under) continue;
         job->outer_seconds[layer] = own;
         job->io_seconds += own;
     }
+}
+
+static void find_range(rks_io_job *job)
+{
+    job->least_seconds = job->io_seconds;
+    job->most_seconds = job->io_seconds + job->turns.possible_seconds;
+    uint32_t slowest = rks_map_get(&job->rank_index, (uint64_t)job->slowest_rank);
+    if (slowest != RKS_NONE) {
+        const rks_io_rank *rank = &job->ranks.items[slowest];
+        job->least_seconds = fmax(0, job->least_seconds - rank->below * rank->seconds);
+        job->most_seconds += rank->above * rank->seconds;
+    }
+    job->most_seconds = fmax(job->io_seconds, fmin(job->most_seconds, job->run_time));
+}
+
+rks_status rks_io_clock_job(rks_context *ctx, const rks_io_choices *choices, rks_io_job *job,
+                            rks_error *err)
+{
+    mark_outermost(job);
+    sum_uses(job);
+    RKS_TRY(rks_io_set_pipes_aside(job, err));
+    RKS_TRY(rks_io_split_shared(&choices->thresholds, job, err));
+    RKS_TRY(rks_io_count_threads_once(ctx, choices, job, err));
+    rks_io_clock clock;
+    if (!rks_io_clock_open(job, &job->arena, &clock)) return rks_fail_memory(err);
+    fit_into_run(job, &clock);
+    find_means(job);
+    clock_outermost(job, &clock);
+    RKS_TRY(rks_io_find_turns(ctx, choices, job, err));
+    if (job->turns.seconds > 0) {
+        job->outer_seconds[job->uses.items[job->turns.use].layer] += job->turns.seconds;
+        job->io_seconds += job->turns.seconds;
+    }
+    clock_layers(job, &clock);
+    find_range(job);
     return RKS_OK;
 }

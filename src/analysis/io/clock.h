@@ -1,11 +1,12 @@
-/* How long a job's I/O took on its slowest rank, with no second counted in two layers. */
+/* How long a job's I/O held it up, with no second counted in two layers. */
 #ifndef RKS_ANALYSIS_IO_CLOCK_H
 #define RKS_ANALYSIS_IO_CLOCK_H
 
 #include "analysis/io/job.h"
 
 /* Marks the outermost uses and fills the job's times and sums, once its records are read. */
-rks_status rks_io_clock_job(rks_io_job *job, rks_error *err);
+rks_status rks_io_clock_job(rks_context *ctx, const rks_io_choices *choices, rks_io_job *job,
+                            rks_error *err);
 
 /* Adds up Darshan's "time by slowest": all shared records, and in each step the slowest rank's
  * own. */

@@ -33,18 +33,12 @@ void rks_io_blame_add(rks_io_blame *blame, int64_t which, double seconds)
     if (at < RKS_IO_BLAMED) blame->worst[at] = (struct rks_io_culprit){which, seconds};
 }
 
-/* A full log can lack the POSIX records of just the ranks that moved a file's data. */
-static const rks_io_use *posix_under(const rks_io_job *job, const rks_io_use *use)
+static bool may_lack_ranks(const rks_io_job *job)
 {
-    if (use->layer != RKS_IO_MPIIO) return use->layer == RKS_IO_POSIX ? use : NULL;
-    const rks_io_use *posix = rks_io_use_of(job, use->file, RKS_IO_POSIX);
-    if (!posix || rks_io_both(posix->sums.bytes) == 0) return NULL;
-    bool lacking = job->modules[RKS_DARSHAN_POSIX].region.incomplete &&
-                   rks_io_both(posix->sums.bytes) < 0.5 * rks_io_both(use->sums.bytes);
-    return lacking ? NULL : posix;
+    return rks_io_lacks_records(job, RKS_IO_POSIX) || rks_io_lacks_records(job, RKS_IO_STDIO);
 }
 
-static void find_means(ledger *book, rks_io_cause cause)
+static void find_means(ledger *book, rks_io_mean of)
 {
     const rks_io_job *job = book->job;
     memset(book->means, 0, job->step_count * sizeof *book->means);
@@ -57,9 +51,10 @@ static void find_means(ledger *book, rks_io_cause cause)
     }
     for (uint32_t step = 0; step < job->step_count; step++) {
         rks_io_means *means = &book->means[step];
-        double processes = (double)job->steps[step].processes;
-        /* Idle ranks could take a part of the data, but say nothing of how fast it should move. */
-        means->left /= cause == RKS_IO_STRAGGLERS ? fmax(means->active, 1) : processes;
+        double active = fmax(fmax(means->active, job->steps[step].sharers), 1);
+        /* A rank without records is idle only if the log is whole. */
+        double processes = may_lack_ranks(job) ? active : (double)job->steps[step].processes;
+        means->left /= of == RKS_IO_MEAN_OF_ACTIVE ? active : processes;
         means->bytes /= processes;
     }
 }
@@ -69,7 +64,7 @@ static bool apply(ledger *book, rks_io_cause cause, rks_io_finding *finding)
 {
     const rks_io_job *job = book->job;
     rks_io_case c = {job, book->thresholds, .means = book->means};
-    if (cause >= RKS_IO_IMBALANCE) find_means(book, cause);
+    if (rks_io_causes[cause].mean) find_means(book, rks_io_causes[cause].mean);
     double worst_shared = 0;
     int64_t worst_rank = 0;
     bool any = false;
@@ -78,7 +73,7 @@ static bool apply(ledger *book, rks_io_cause cause, rks_io_finding *finding)
         if (rks_io_all(left) == 0) continue;
         c.share = &job->shares.items[i];
         c.use = &job->uses.items[c.share->use];
-        c.posix = posix_under(job, c.use);
+        c.posix = rks_io_posix_under(job, c.use);
         c.file = &job->files.items[c.use->file];
         c.left = left;
         c.ost_excess = book->ost_excess[c.use->file];
@@ -86,6 +81,7 @@ static bool apply(ledger *book, rks_io_cause cause, rks_io_finding *finding)
         c.host_excess = shared ? 0 : book->host_excess[c.share->rank];
         c.rank_left = shared ? 0 : book->clock.own[c.share->rank];
         double cut[RKS_IO_KINDS] = {0};
+        c.blamed_rank = c.share->number;
         rks_io_rules[cause](&c, cut);
         double taken = 0;
         for (int kind = 0; kind < RKS_IO_KINDS; kind++) {
@@ -96,10 +92,11 @@ static bool apply(ledger *book, rks_io_cause cause, rks_io_finding *finding)
         if (taken == 0) continue;
         any = true;
         book->use_cut[c.share->use] = RKS_MAX(book->use_cut[c.share->use], taken);
-        rks_io_clock_add(&book->cut, c.share, taken);
-        if (shared && taken > worst_shared) {
+        bool elsewhere = c.blamed_rank != c.share->number;
+        if (!elsewhere) rks_io_clock_add(&book->cut, c.share, taken);
+        if ((shared || elsewhere) && taken > worst_shared) {
             worst_shared = taken;
-            worst_rank = c.share->number;
+            worst_rank = c.blamed_rank;
         }
     }
     if (worst_shared > 0) {
@@ -115,12 +112,17 @@ static bool apply(ledger *book, rks_io_cause cause, rks_io_finding *finding)
 static void blame_use(const rks_io_job *job, size_t index, double seconds, rks_io_finding *finding)
 {
     const rks_io_use *use = &job->uses.items[index];
-    const rks_io_use *posix = posix_under(job, use);
+    const rks_io_use *posix = rks_io_posix_under(job, use);
     rks_io_blame_add(&finding->uses, (int64_t)index, seconds);
     rks_io_sums_add(&finding->outer, &use->sums);
     if (posix) rks_io_sums_add(&finding->posix, &posix->sums);
     for (int side = 0; side < 2; side++)
         finding->extent[side] += (posix ? posix : use)->extent[side];
+    const rks_supplement_file *recorded = job->files.items[use->file].recorded;
+    for (int call = 0; recorded && call < RKS_SUPPLEMENT_CALLS; call++) {
+        finding->other_calls[call].count += recorded->calls[call].count;
+        finding->other_calls[call].seconds += recorded->calls[call].seconds;
+    }
     bool first = finding->uses.count == 1;
     finding->least_seconds = fmin(first ? INFINITY : finding->least_seconds, use->slowest_seconds);
     finding->most_seconds = fmax(finding->most_seconds, use->slowest_seconds);
@@ -129,7 +131,7 @@ static void blame_use(const rks_io_job *job, size_t index, double seconds, rks_i
 }
 
 /* Books the cuts, and clears them for the next cause. */
-static void settle(ledger *book, rks_io_finding *finding)
+static void book_cuts(ledger *book, rks_io_finding *finding)
 {
     const rks_io_job *job = book->job;
     double before = rks_io_clock_read(&book->clock);
@@ -158,14 +160,80 @@ static void settle(ledger *book, rks_io_finding *finding)
     rks_io_clock_reset(&book->cut);
 }
 
-static void blame_libraries(const rks_io_job *job, rks_io_finding *finding)
+static void inside_library(const rks_io_job *job, rks_io_diagnosis *diagnosis)
 {
+    rks_io_finding *finding = &diagnosis->findings[RKS_IO_INSIDE_LIBRARY];
     finding->seconds = job->outer_seconds[RKS_IO_HDF5] + job->outer_seconds[RKS_IO_PNETCDF];
     for (size_t i = 0; i < job->uses.count; i++) {
         const rks_io_use *use = &job->uses.items[i];
         if (use->layer < RKS_IO_MPIIO && job->outer_seconds[use->layer] > 0)
             blame_use(job, i, rks_io_all(use->sums.seconds) / use->ranks, finding);
     }
+    if (finding->uses.count == 0) return;
+    /* HDF5 also needs time of its own to make the many calls that these causes are about. */
+    static const rks_io_cause roots[] = {RKS_IO_DATASET_LAYOUT, RKS_IO_SMALL_REQUESTS};
+    uint32_t file = job->uses.items[finding->uses.worst[0].which].file;
+    for (size_t i = 0; i < RKS_COUNT(roots); i++) {
+        rks_io_finding *root = &diagnosis->findings[roots[i]];
+        if (root->uses.count == 0 || job->uses.items[root->uses.worst[0].which].file != file ||
+            root->seconds < (job->io_seconds - finding->seconds) / 2 ||
+            rks_io_call_growth(job, file) < RKS_IO_MANY_TIMES)
+            continue;
+        root->seconds += finding->seconds;
+        *finding = (rks_io_finding){0};
+        return;
+    }
+}
+
+static void taking_turns(const rks_io_job *job, rks_io_diagnosis *diagnosis)
+{
+    rks_io_finding *finding = &diagnosis->findings[RKS_IO_TAKING_TURNS];
+    finding->seconds = job->turns.seconds;
+    if (finding->seconds == 0) return;
+    const rks_io_use *one = &job->uses.items[job->turns.use];
+    for (size_t i = 0; i < job->uses.count; i++) {
+        const rks_io_use *use = &job->uses.items[i];
+        if (use->layer == one->layer &&
+            job->files.items[use->file].pattern == job->files.items[one->file].pattern)
+            blame_use(job, i, use->slowest_seconds, finding);
+    }
+    finding->begin = job->turns.window.begin;
+    finding->end = job->turns.window.end;
+}
+
+/* The kernel counts unseen bytes, but not their time, so they are taken to be slow. A mapping may
+ * never be touched, and so weighs less. */
+static bool unseen_matters(const rks_io_job *job, const rks_io_thresholds *thresholds)
+{
+    static const double UNSEEN_WEIGHT = 10;
+    const rks_io_unseen *unseen = &job->unseen;
+    if (!job->logs->supplement.present) return unseen->mapped_files > 0;
+    double bytes = UNSEEN_WEIGHT * unseen->bytes +
+                   (unseen->causes & RKS_UNSEEN_MAPPED ? unseen->mapped_bytes : 0);
+    return (unseen->causes & RKS_UNSEEN_RING) ||
+           (bytes > 0 && bytes >= thresholds->slow_rate * rks_io_notable_seconds(thresholds, job));
+}
+
+static void weigh_evidence(const rks_io_job *job, const rks_io_thresholds *thresholds,
+                           rks_io_diagnosis *diagnosis)
+{
+    double notable = rks_io_notable_seconds(thresholds, job);
+    double excluded = job->unseen.excluded_seconds;
+    bool lacks_records = false;
+    for (rks_io_layer layer = RKS_IO_MPIIO; layer < RKS_IO_LAYERS; layer++)
+        lacks_records |= rks_io_lacks_records(job, layer);
+    diagnosis->seems_negligible = job->io_seconds < notable;
+    diagnosis->has_unseen = unseen_matters(job, thresholds);
+    diagnosis->has_excluded = excluded >= fmax(notable / 2, job->io_seconds / 10) &&
+                              job->io_seconds + excluded >= notable;
+    diagnosis->doubt = job->damaged              ? RKS_IO_DOUBT_DAMAGED
+                       : lacks_records           ? RKS_IO_DOUBT_PARTIAL
+                       : diagnosis->has_unseen   ? RKS_IO_DOUBT_UNSEEN
+                       : diagnosis->has_excluded ? RKS_IO_DOUBT_EXCLUDED
+                       : job->turns.possible_seconds > 0 && job->most_seconds >= notable
+                           ? RKS_IO_DOUBT_TURNS
+                           : RKS_IO_NO_DOUBT;
+    diagnosis->negligible = diagnosis->seems_negligible && !diagnosis->doubt;
 }
 
 static void grade(const rks_io_job *job, const rks_io_thresholds *thresholds, bool negligible,
@@ -217,20 +285,27 @@ static rks_status open_ledger(ledger *book, rks_arena *arena, rks_io_diagnosis *
 rks_status rks_io_diagnose(const rks_io_job *job, const rks_io_thresholds *thresholds,
                            rks_io_diagnosis *diagnosis, rks_error *err)
 {
+    static void (*const job_rules[RKS_IO_CAUSES])(const rks_io_job *, rks_io_diagnosis *) = {
+        RKS_IO_JOB_CAUSES(RKS_IO_RULE_ENTRY)};
     memset(diagnosis, 0, sizeof *diagnosis);
     diagnosis->io_share = job->io_seconds / job->run_time;
-    diagnosis->negligible = job->io_seconds < thresholds->negligible_seconds ||
-                            diagnosis->io_share < thresholds->negligible_share;
+    weigh_evidence(job, thresholds, diagnosis);
     rks_arena arena = {0};
     ledger book = {job, thresholds};
     rks_status status = open_ledger(&book, &arena, diagnosis, err);
     for (rks_io_cause cause = 0; cause < RKS_IO_CAUSES && status == RKS_OK; cause++) {
         rks_io_finding *finding = &diagnosis->findings[cause];
-        if (cause == RKS_IO_INSIDE_LIBRARY)
-            blame_libraries(job, finding);
+        if (job_rules[cause])
+            job_rules[cause](job, diagnosis);
         else if (apply(&book, cause, finding))
-            settle(&book, finding);
-        grade(job, thresholds, diagnosis->negligible, finding);
+            book_cuts(&book, finding);
+    }
+    for (rks_io_cause cause = 0; cause < RKS_IO_CAUSES; cause++) {
+        rks_io_finding *finding = &diagnosis->findings[cause];
+        grade(job, thresholds, diagnosis->seems_negligible, finding);
+        if (cause == RKS_IO_REPEATED_WRITES && finding->level == RKS_LEVEL_HIGH &&
+            rks_io_may_append(job, &job->uses.items[finding->uses.worst[0].which]))
+            finding->level = RKS_LEVEL_WARN;
         if (finding->listed) diagnosis->lost_seconds += finding->seconds;
     }
     rks_arena_release(&arena);

@@ -5,49 +5,9 @@
 #ifndef RKS_ANALYSIS_IO_DIAGNOSIS_H
 #define RKS_ANALYSIS_IO_DIAGNOSIS_H
 
+#include "analysis/io/causes.h"
 #include "analysis/io/job.h"
 #include "report/tree.h"
-
-/* X(CAUSE, id) for those that lie in a record, in the order in which they are tried: roots before
- * their symptoms. */
-#define RKS_IO_RULED_CAUSES(X)                                                                     \
-    X(SLOW_OST, slow_ost)                                                                          \
-    X(SLOW_HOST, slow_host)                                                                        \
-    X(FEW_STRIPES, few_stripes)                                                                    \
-    X(ONE_WRITER, one_writer)                                                                      \
-    X(REPEATED_READS, repeated_reads)                                                              \
-    X(FREQUENT_SYNCS, frequent_syncs)                                                              \
-    X(SMALL_REQUESTS, small_requests)                                                              \
-    X(INSIDE_MPIIO, inside_mpiio)                                                                  \
-    X(EXTRA_TRAFFIC, extra_traffic)                                                                \
-    X(REPEATED_WRITES, repeated_writes)                                                            \
-    X(INDEPENDENT_CALLS, independent_calls)                                                        \
-    X(RANDOM_ACCESS, random_access)                                                                \
-    X(MISALIGNED, misaligned)                                                                      \
-    X(METADATA, metadata)                                                                          \
-    X(SLOW_STREAMS, slow_streams)                                                                  \
-    X(IMBALANCE, imbalance)                                                                        \
-    X(STRAGGLERS, stragglers)
-
-#define RKS_IO_CAUSE_NAME(CAUSE, id) RKS_IO_##CAUSE,
-/* For a table of the functions that are named after the causes. */
-#define RKS_IO_CAUSE_FUNCTION(CAUSE, id) [RKS_IO_##CAUSE] = (id),
-
-typedef enum rks_io_cause {
-    RKS_IO_RULED_CAUSES(RKS_IO_CAUSE_NAME) RKS_IO_INSIDE_LIBRARY,
-    RKS_IO_CAUSES,
-} rks_io_cause;
-
-typedef struct rks_io_cause_info {
-    const char *id; /* stable: reports and stores hold it */
-    const char *title;
-    const char *owner; /* who can change it: "code", "settings" or "system" */
-    const char *basis; /* "measured", "estimated" or "upper bound" */
-    const char *formula;
-    const char *counters;
-} rks_io_cause_info;
-
-extern const rks_io_cause_info rks_io_causes[RKS_IO_CAUSES];
 
 enum { RKS_IO_BLAMED = 10 };
 
@@ -70,6 +30,7 @@ typedef struct rks_io_finding {
     rks_io_blame ranks; /* by number; a shared record names its slowest */
     /* Over the blamed files. */
     rks_io_sums outer, posix;
+    struct rks_supplement_tally other_calls[RKS_SUPPLEMENT_CALLS]; /* where they were recorded */
     double extent[2];
     double least_seconds, most_seconds; /* that one took */
     double begin, end;                  /* `end` is 0 if unknown */
@@ -83,13 +44,32 @@ typedef struct rks_io_outliers {
     double others_seconds; /* the most that one of those took */
 } rks_io_outliers;
 
+/* Why a job may have spent far more time in I/O than its logs show. */
+typedef enum rks_io_doubt {
+    RKS_IO_NO_DOUBT,
+    RKS_IO_DOUBT_DAMAGED,
+    RKS_IO_DOUBT_PARTIAL,
+    RKS_IO_DOUBT_UNSEEN,
+    RKS_IO_DOUBT_EXCLUDED,
+    RKS_IO_DOUBT_TURNS,
+} rks_io_doubt;
+
 typedef struct rks_io_diagnosis {
-    bool negligible;
-    double io_share;     /* of the run time; NaN if that is unknown */
-    double lost_seconds; /* of the listed findings */
+    bool seems_negligible;         /* by what the logs show */
+    bool negligible;               /* and there is no doubt */
+    rks_io_doubt doubt;            /* the gravest */
+    bool has_unseen, has_excluded; /* enough of it to matter */
+    double io_share;               /* of the run time; NaN if that is unknown */
+    double lost_seconds;           /* of the listed findings */
     rks_io_finding findings[RKS_IO_CAUSES];
     rks_io_outliers osts, hosts;
 } rks_io_diagnosis;
+
+/* Whether calls are missing from the logs, rather than just their place in time. */
+static inline bool rks_io_misses_time(const rks_io_diagnosis *diagnosis)
+{
+    return diagnosis->doubt && diagnosis->doubt != RKS_IO_DOUBT_TURNS;
+}
 
 /* The result holds no resources. */
 rks_status rks_io_diagnose(const rks_io_job *job, const rks_io_thresholds *thresholds,

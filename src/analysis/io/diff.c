@@ -86,6 +86,10 @@ static void show_causes(rks_report *report, run runs[2])
             if (before->listed)
                 rks_finding_evidence(node, "Before, it cost %s.",
                                      rks_seconds(before->seconds).text);
+        } else if (rks_io_misses_time(&runs[RKS_AFTER].diagnosis)) {
+            /* It may merely be out of sight. */
+            count--;
+            continue;
         } else {
             node = rks_report_finding(report, &(rks_finding){info->id, RKS_LEVEL_OK},
                                       "Gone: %s, which cost %s.", info->title,
@@ -131,25 +135,30 @@ static rks_status show_files(rks_report *report, run runs[2], rks_error *err)
     return status;
 }
 
-static void show_doubts(rks_report *report, const run runs[2])
+static void show_doubts(rks_report *report, const run runs[2], bool judged)
 {
+    static const char *const ids[] = {
+        [RKS_IO_NO_DOUBT] = "impossible_time",   [RKS_IO_DOUBT_DAMAGED] = "partial_data",
+        [RKS_IO_DOUBT_PARTIAL] = "partial_data", [RKS_IO_DOUBT_UNSEEN] = "unseen_io",
+        [RKS_IO_DOUBT_EXCLUDED] = "excluded_io", [RKS_IO_DOUBT_TURNS] = "possible_turns"};
     double bytes[2];
     for (rks_side side = RKS_BEFORE; side <= RKS_AFTER; side++) {
         const rks_io_job *job = &runs[side].job;
         bytes[side] = rks_io_both(job->outer_sums.bytes);
-        bool partial = rks_io_is_partial(job);
-        if (partial || job->impossible_seconds > 0)
-            rks_report_finding(report,
-                               &(rks_finding){partial ? "partial_data" : "impossible_time",
-                                              RKS_LEVEL_WARN, 0,
-                                              "'rankscope report' on it says more."},
-                               "The log from %s %s.", side == RKS_BEFORE ? "before" : "after",
-                               partial ? "is partial" : "has more I/O time than run time");
+        rks_io_doubt doubt = runs[side].diagnosis.doubt;
+        if (doubt || job->impossible_seconds > 0)
+            rks_report_finding(
+                report,
+                &(rks_finding){ids[doubt], RKS_LEVEL_WARN, 0, "'rankscope report' on it says more.",
+                               .leads = !judged},
+                "In the run from %s, %s%s.", side == RKS_BEFORE ? "before" : "after",
+                doubt ? rks_io_doubt_text(doubt) : "there is more I/O time than run time",
+                judged ? "" : ", so the I/O times do not compare");
     }
     if (runs[RKS_BEFORE].diagnosis.negligible && runs[RKS_AFTER].diagnosis.negligible)
         rks_report_finding(report, &(rks_finding){"io_negligible", RKS_LEVEL_OK, .leads = true},
                            "I/O is a small part of both runs, so the change matters little.");
-    if (fabs(bytes[0] - bytes[1]) > 0.1 * fmax(bytes[0], bytes[1]))
+    if (judged && fabs(bytes[0] - bytes[1]) > 0.1 * fmax(bytes[0], bytes[1]))
         rks_report_finding(
             report,
             &(rks_finding){"different_work", RKS_LEVEL_INFO, 0,
@@ -161,8 +170,20 @@ static void show_doubts(rks_report *report, const run runs[2])
             rks_bytes(rks_io_ratio(bytes[1], runs[1].job.io_seconds)).text);
 }
 
+/* A time in doubt is only the least that it can be. That still proves a slowdown if it is the later
+ * run's and over the allowance, and a gain if it is the earlier run's and the larger. */
+static bool can_judge(const run runs[2], double allowance)
+{
+    double before = runs[RKS_BEFORE].job.io_seconds;
+    double after = runs[RKS_AFTER].job.io_seconds;
+    bool knows_before = !rks_io_misses_time(&runs[RKS_BEFORE].diagnosis);
+    if (rks_io_misses_time(&runs[RKS_AFTER].diagnosis))
+        return knows_before && after > before * (1 + fmax(allowance, 0.1));
+    return knows_before || after < before;
+}
+
 static rks_status compare(rks_context *ctx, const rks_io_choices *choices, const char *const *paths,
-                          run runs[2], rks_report *report, rks_error *err)
+                          double allowance, run runs[2], rks_report *report, rks_error *err)
 {
     rks_change seconds = {"I/O time"};
     for (rks_side side = RKS_BEFORE; side <= RKS_AFTER; side++) {
@@ -178,10 +199,21 @@ static rks_status compare(rks_context *ctx, const rks_io_choices *choices, const
         rks_report_title(report, "I/O before and after");
     else
         rks_report_title(report, "I/O of %s, then %s", paths[RKS_BEFORE], paths[RKS_AFTER]);
-    RKS_TRY(rks_compare_verdict(ctx, report, &seconds, err));
+    bool judged = can_judge(runs, allowance);
+    rks_side doubted = rks_io_misses_time(&runs[RKS_AFTER].diagnosis) ? RKS_AFTER : RKS_BEFORE;
+    const char *doubt = rks_io_doubt_text(runs[doubted].diagnosis.doubt);
+    if (judged)
+        RKS_TRY(rks_compare_verdict(ctx, report, &seconds, err));
+    else if (isnan(allowance))
+        rks_fact_text(rks_report_headline(report), "Verdict", "None: %s.", doubt);
+    else
+        return rks_fail(
+            err, RKS_ERR_FORMAT,
+            "%s: --fail-over cannot judge this run, because %s; 'rankscope report' on it says more",
+            paths[doubted], doubt);
     show_figures(report, runs);
     show_causes(report, runs);
-    show_doubts(report, runs);
+    show_doubts(report, runs, judged);
     RKS_TRY(show_files(report, runs, err));
     return runs[0].page.out_of_memory || runs[1].page.out_of_memory ? rks_fail_memory(err) : RKS_OK;
 }
@@ -199,7 +231,7 @@ rks_status rks_io_diff(rks_context *ctx, const char *const *paths, size_t count,
     rks_io_choices choices = {.memory = rks_budget_share(ctx, RKS_USE_HALF_JOB)};
     run runs[2] = {0};
     rks_status status = rks_io_choices_read(ctx, &choices, err);
-    if (status == RKS_OK) status = compare(ctx, &choices, paths, runs, report, err);
+    if (status == RKS_OK) status = compare(ctx, &choices, paths, allowance, runs, report, err);
     for (size_t i = 0; i < RKS_COUNT(runs); i++) {
         rks_arena_release(&runs[i].page.texts);
         rks_io_job_release(&runs[i].job);

@@ -45,6 +45,7 @@ static rks_status show(rks_io_page *page, rks_error *err)
     if (page->job->uses.count) {
         rks_io_show_files(page);
         rks_io_show_ranks(page);
+        rks_io_show_processes(page);
         rks_io_show_calls(page);
         rks_io_show_checks(page);
     }
@@ -74,6 +75,24 @@ rks_status rks_io_explain(rks_context *ctx, const char *const *paths, size_t cou
     rks_arena_release(&page.texts);
     rks_io_job_release(&job);
     rks_io_found_release(&found);
+    rks_io_choices_release(&choices);
+    return status;
+}
+
+rks_status rks_io_add_findings(rks_context *ctx, const char *log, rks_report *report,
+                               rks_error *err)
+{
+    rks_io_choices choices = {.memory = rks_memory(ctx)};
+    rks_io_job job = {0};
+    rks_io_diagnosis diagnosis;
+    rks_io_page page = {ctx, &choices, &job, &diagnosis, report};
+    rks_status status = rks_io_choices_read(ctx, &choices, err);
+    if (status == RKS_OK) status = rks_io_job_load(ctx, &choices, &log, 1, &job, err);
+    if (status == RKS_OK) status = rks_io_diagnose(&job, &choices.thresholds, &diagnosis, err);
+    if (status == RKS_OK) rks_io_show_findings(&page);
+    if (page.out_of_memory) status = rks_fail_memory(err);
+    rks_arena_release(&page.texts);
+    rks_io_job_release(&job);
     rks_io_choices_release(&choices);
     return status;
 }

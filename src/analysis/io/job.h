@@ -3,7 +3,7 @@
 #define RKS_ANALYSIS_IO_JOB_H
 
 #include "analysis/io/choices.h"
-#include "formats/darshan/log.h"
+#include "formats/darshan/supplement.h"
 
 /* From the program down. */
 typedef enum rks_io_layer {
@@ -31,7 +31,8 @@ typedef struct rks_io_sums {
     double small_calls[2], small_bytes[2], small_seconds[2]; /* the last two are estimates */
     double collective[2], nonblocking[2];                    /* MPI-IO */
     double backward[2];                                      /* POSIX: out of order */
-    double misaligned;
+    double consecutive[2];                                   /* POSIX: where the last one ended */
+    double misaligned, switches;       /* POSIX; a switch is from reading to writing or back */
     double opens, stats, seeks, syncs; /* a stream's flushes count as syncs */
 } rks_io_sums;
 
@@ -63,9 +64,22 @@ typedef struct rks_io_use {
     double extent[2];
     double alignment;
     double begin, end; /* seconds since the job began */
-    double slowest_seconds, busiest_bytes;
-    int64_t slowest_rank, busiest_rank;
+    double slowest_seconds, fastest_seconds, busiest_bytes;
+    double slowest_parts[RKS_IO_KINDS]; /* of `slowest_seconds` */
+    int64_t slowest_rank, fastest_rank, busiest_rank;
 } rks_io_use;
+
+enum { RKS_IO_DIMENSIONS = 5 };
+
+/* An HDF5 dataset. Shapes are in elements, in C's order, and end at the first 0. */
+typedef struct rks_io_dataset {
+    const char *name;
+    double seconds;                       /* of one rank */
+    int64_t chunk[RKS_IO_DIMENSIONS];     /* empty if it is contiguous */
+    int64_t selection[RKS_IO_DIMENSIONS]; /* of its most common call; empty if unknown */
+    double element_bytes;
+    bool collective;
+} rks_io_dataset;
 
 typedef struct rks_io_file {
     const char *name;
@@ -77,7 +91,19 @@ typedef struct rks_io_file {
     uint32_t stripe_count;
     double stripe_size;
     const int64_t *osts;
+    rks_io_dataset *dataset;             /* the one that took longest, or NULL */
+    const rks_supplement_file *recorded; /* open flags and uncounted calls, or NULL */
 } rks_io_file;
+
+static inline uint64_t rks_io_flags(const rks_io_file *file)
+{
+    return file->recorded ? file->recorded->flags : 0;
+}
+
+/* Seconds since the job began. */
+typedef struct rks_io_window {
+    double begin, end;
+} rks_io_window;
 
 /* The time of one record. A shared record stands for its slowest rank. */
 typedef struct rks_io_share {
@@ -86,8 +112,13 @@ typedef struct rks_io_share {
     double seconds[RKS_IO_KINDS];
     double bytes;
     double mean_seconds, mean_bytes; /* over the record's ranks */
-    double begin, end;
-    int64_t number; /* of the rank */
+    double begin, end;               /* from the first read or write to the last */
+    /* When its reads and writes, and its other calls, can have been: the whole run, unless the
+     * timestamps say more. */
+    rks_io_window data_window, meta_window;
+    bool is_collective;
+    bool is_staggered; /* shared: the first rank closed the file long before the last opened it */
+    int64_t number;    /* of the rank */
 } rks_io_share;
 
 /* Only ranks with records of their own are listed. Their figures leave out shared records. */
@@ -96,6 +127,7 @@ typedef struct rks_io_rank {
     uint32_t host; /* in the job's `hosts`, or RKS_NONE */
     uint32_t step;
     double seconds, bytes;
+    double below, above; /* how far off `seconds` may be where threads overlap, as shares of it */
 } rks_io_rank;
 
 typedef struct rks_io_access {
@@ -121,13 +153,44 @@ typedef struct rks_io_log {
     double run_time;  /* NaN if unknown */
     double sure_time; /* from its start to its end as stored */
     uint32_t step;
+    double layer_bytes[RKS_IO_LAYERS];
+    rks_supplement supplement;
 } rks_io_log;
 
 /* Logs that overlap in time. A job's steps follow each other, so their I/O times add up. */
 typedef struct rks_io_step {
     size_t logs;
     int64_t processes;
+    double sharers; /* the most ranks that moved data in a shared record that was split up */
 } rks_io_step;
+
+typedef enum rks_io_turn_source {
+    RKS_IO_FROM_TIMESTAMPS,
+    RKS_IO_FROM_HEATMAP,
+    RKS_IO_FROM_TRACE,
+    RKS_IO_FROM_RECORDER,
+} rks_io_turn_source;
+
+/* Ranks that did their I/O one after another. */
+typedef struct rks_io_turns {
+    double seconds; /* what that adds to the slowest rank's time; 0 if they did not */
+    double total_seconds, longest_seconds; /* of all turns, and of one rank's */
+    double ranks;
+    rks_io_window window;
+    uint32_t use; /* one of those concerned */
+    rks_io_turn_source source;
+    double possible_seconds; /* what it may add where the log cannot tell */
+} rks_io_turns;
+
+/* I/O that is in no record. */
+typedef struct rks_io_unseen {
+    uint64_t causes; /* RKS_UNSEEN_RING and the like */
+    double bytes, mapped_bytes;
+    size_t mapped_files; /* records that count a mapping, which is all that Darshan knows of one */
+    double excluded_seconds; /* on the rank with the most */
+    double excluded_bytes;
+    const char *excluded_folder; /* with the most time; "" for the user's own patterns */
+} rks_io_unseen;
 
 /* Starts as {0}. */
 typedef struct rks_io_job {
@@ -157,11 +220,20 @@ typedef struct rks_io_job {
     size_t negative_times;
     rks_io_layer negative_layer;
     double impossible_seconds; /* one rank's I/O time if that exceeds the run time, or 0 */
-    double void_meta_seconds;  /* likewise its metadata time, which then counts for nothing */
+    double pipe_seconds;       /* waiting on what look like pipes, which is not counted */
+    uint32_t longest_pipe;     /* a use */
+    double longest_pipe_seconds;
+    double overlap_seconds; /* what threads and workers spent side by side, over all ranks */
 
-    /* All on the slowest rank of each step. */
-    double io_seconds;
+    rks_io_unseen unseen;
+    rks_io_turns turns;
+
+    /* The time for which I/O held the job up: that of the slowest rank of each step, and that of
+     * the ranks with which it took turns. The truth lies between the least and the most. */
+    double io_seconds, least_seconds, most_seconds;
     int64_t slowest_rank;
+    double layer_mean_seconds[RKS_IO_LAYERS][RKS_IO_KINDS]; /* of the mean rank */
+    /* On the slowest rank of each step. */
     double layer_seconds[RKS_IO_LAYERS];
     double outer_seconds[RKS_IO_LAYERS]; /* the parts of io_seconds */
     rks_io_sums layer_sums[RKS_IO_LAYERS];
@@ -181,11 +253,30 @@ static inline const rks_io_use *rks_io_use_of(const rks_io_job *job, uint32_t fi
     return use == RKS_NONE ? NULL : &job->uses.items[use];
 }
 
+/* The index of a rank in `ranks`, where it is added if new. RKS_NONE if memory is short. */
+uint32_t rks_io_find_rank(rks_io_job *job, int64_t number, uint32_t step);
+
 /* One more than the highest offset that was read or written; 0 if no layer knows. */
 double rks_io_file_size(const rks_io_job *job, uint32_t file);
 
+/* The I/O time from which I/O matters to the job. */
+double rks_io_notable_seconds(const rks_io_thresholds *thresholds, const rks_io_job *job);
+
 /* Whether a recorder ran out of room for counters, so that the true figures are higher. */
 bool rks_io_is_partial(const rks_io_job *job);
+
+/* Whether ranks or files may be missing from a layer, because the log is partial or damaged. */
+bool rks_io_lacks_records(const rks_io_job *job, rks_io_layer layer);
+
+/* Whether HDF5 recorded the file, or its name says that it is HDF5's. */
+bool rks_io_is_hdf5(const rks_io_job *job, uint32_t file);
+
+/* The record id of a layer's heat map. */
+uint64_t rks_io_heatmap_id(rks_io_layer layer);
+
+/* Opens a log of the job again, and visits the records of one module. */
+rks_status rks_io_revisit(rks_context *ctx, const rks_io_log *log, rks_darshan_module module,
+                          rks_darshan_visit_fn *visit, void *user, rks_error *err);
 
 /* Whether a log's DXT trace is to be read. */
 bool rks_io_reads_trace(const rks_io_choices *choices, const rks_io_job *job);

@@ -4,6 +4,7 @@
 #include "analysis/io/clock.h"
 #include "analysis/io/pattern.h"
 #include "analysis/io/record.h"
+#include "analysis/io/recorded.h"
 #include "analysis/io/steps.h"
 #include "base/text.h"
 #include "formats/darshan/autoperf.h"
@@ -22,7 +23,7 @@ typedef struct loader {
     const rks_io_choices *choices;
     rks_darshan_accumulator *accumulators[RKS_DARSHAN_MODULE_COUNT];
     rks_darshan *log;
-    const rks_io_log *part;
+    rks_io_log *part;
     rks_darshan_module module;
     size_t name_bytes;
 } loader;
@@ -89,19 +90,6 @@ static int64_t rank_in_job(const loader *in, int64_t rank)
     return rks_darshan_add(in->part->first_rank, RKS_MAX(rank, 0));
 }
 
-/* RKS_NONE if memory is short. */
-static uint32_t find_rank(const loader *in, int64_t number)
-{
-    rks_io_job *job = in->job;
-    uint32_t index = rks_map_get(&job->rank_index, (uint64_t)number);
-    if (index != RKS_NONE) return index;
-    index = (uint32_t)job->ranks.count;
-    return rks_array_push(&job->ranks, (rks_io_rank){number, RKS_NONE, in->part->step}) &&
-                   rks_map_put(&job->rank_index, (uint64_t)number, index)
-               ? index
-               : RKS_NONE;
-}
-
 static bool count_accesses(rks_io_module *module, const rks_darshan_roles *roles,
                            const rks_darshan_record *record)
 {
@@ -137,8 +125,7 @@ static rks_status count_in_module(loader *in, const rks_darshan_record *record, 
         module->ints[i] = rks_darshan_add(module->ints[i], record->ints[i]);
     for (size_t i = 0; i < layout->float_count; i++)
         module->floats[i] += record->floats[i];
-    if (!in->choices->counters_only && !count_accesses(module, layout->roles, record))
-        return rks_fail_memory(err);
+    if (!count_accesses(module, layout->roles, record)) return rks_fail_memory(err);
     if (!*accumulator) return RKS_OK;
     rks_darshan_record renumbered = *record;
     if (record->rank >= 0 || (in->part->ranks == 1 && in->job->log_count > 1))
@@ -159,11 +146,39 @@ static void join_use(rks_io_use *use, const rks_io_use *more)
     if (more->slowest_seconds > use->slowest_seconds) {
         use->slowest_seconds = more->slowest_seconds;
         use->slowest_rank = more->slowest_rank;
+        memcpy(use->slowest_parts, more->slowest_parts, sizeof use->slowest_parts);
+    }
+    if (more->fastest_seconds < use->fastest_seconds) {
+        use->fastest_seconds = more->fastest_seconds;
+        use->fastest_rank = more->fastest_rank;
     }
     if (more->busiest_bytes > use->busiest_bytes) {
         use->busiest_bytes = more->busiest_bytes;
         use->busiest_rank = more->busiest_rank;
     }
+}
+
+/* Keeps the dataset of each file that took longest. False if memory is short. */
+static bool note_dataset(const loader *in, const rks_darshan_record *record, double seconds,
+                         rks_io_file *file)
+{
+    if (file->dataset && file->dataset->seconds >= seconds) return true;
+    if (!file->dataset) file->dataset = rks_arena_alloc(&in->job->arena, 1, sizeof *file->dataset);
+    if (!file->dataset) return false;
+    const char *name = rks_darshan_name_of(in->log, record->id);
+    const char *colon = name && !in->choices->hide_paths ? strrchr(name, ':') : NULL;
+    *file->dataset = rks_io_read_dataset(record);
+    file->dataset->seconds = seconds;
+    file->dataset->name =
+        colon ? rks_arena_text(&in->job->arena, colon + 1, strlen(colon + 1)) : "";
+    return file->dataset->name;
+}
+
+static rks_io_window delayed(rks_io_window window, const rks_io_log *part)
+{
+    /* Old logs round the run time, so it bounds only what has no timestamp. */
+    if (isinf(window.end) && part->run_time > 0) window.end = part->run_time;
+    return (rks_io_window){window.begin + part->delay, window.end + part->delay};
 }
 
 static rks_status take_counters(void *user, const rks_darshan_record *record,
@@ -186,9 +201,17 @@ static rks_status take_counters(void *user, const rks_darshan_record *record,
         job->negative_times++;
         job->negative_layer = layer;
     }
+    in->part->layer_bytes[layer] += rks_io_both(use.sums.bytes);
     use.file = file;
     use.layer = layer;
     use.slowest_rank = use.busiest_rank = share.number = rank_in_job(in, share.number);
+    use.fastest_rank = rank_in_job(in, use.fastest_rank);
+    share.data_window = delayed(share.data_window, in->part);
+    share.meta_window = delayed(share.meta_window, in->part);
+    if (layer == RKS_IO_POSIX && record->ints[RKS_POSIX_MMAPS] > 0) job->unseen.mapped_files++;
+    if (in->module == RKS_DARSHAN_H5D &&
+        !note_dataset(in, record, use.slowest_seconds, &job->files.items[file]))
+        return rks_fail_memory(err);
     if (use.end > 0) {
         share.begin = use.begin += in->part->delay;
         share.end = use.end += in->part->delay;
@@ -199,7 +222,7 @@ static rks_status take_counters(void *user, const rks_darshan_record *record,
     else if (rks_array_push(&job->uses, use))
         *known = (uint32_t)job->uses.count - 1;
     share.use = *known;
-    share.rank = shared ? RKS_NONE : find_rank(in, share.number);
+    share.rank = shared ? RKS_NONE : rks_io_find_rank(job, share.number, in->part->step);
     if (share.use == RKS_NONE || (!shared && share.rank == RKS_NONE) ||
         !rks_array_push(&job->shares, share))
         return rks_fail_memory(err);
@@ -243,7 +266,7 @@ static rks_status take_host(void *user, const rks_darshan_record *record,
     if (in->module == RKS_DARSHAN_APMPI)
         job->mpi_seconds = fmax(job->mpi_seconds, record->floats[RKS_APMPI_TOTAL_TIME]);
     if (!record->host || !*record->host) return RKS_OK;
-    uint32_t rank = find_rank(in, rank_in_job(in, record->rank));
+    uint32_t rank = rks_io_find_rank(job, rank_in_job(in, record->rank), in->part->step);
     uint32_t host = rks_names_add(&job->hosts, record->host, strlen(record->host));
     if (rank == RKS_NONE || host == RKS_NONE) return rks_fail_memory(err);
     job->ranks.items[rank].host = host;
@@ -279,7 +302,6 @@ static rks_status read_records(loader *in, rks_error *err)
             RKS_TRY(read_module(in, module, take_counters, err));
     }
     RKS_TRY(read_module(in, RKS_DARSHAN_LUSTRE, take_layout, err));
-    if (in->choices->counters_only) return RKS_OK;
     RKS_TRY(read_module(in, RKS_DARSHAN_APMPI, take_host, err));
     if (!rks_io_reads_trace(in->choices, in->job)) return RKS_OK;
     return read_module(in, RKS_DARSHAN_DXT_POSIX, take_host, err);
@@ -338,6 +360,7 @@ static rks_status read_log(loader *in, rks_io_log *part, rks_error *err)
     }
     in->part = part;
     RKS_TRY(read_records(in, err));
+    RKS_TRY(rks_io_read_recorded(job, in->log, part, err));
     job->damaged |= rks_darshan_is_damaged(in->log);
     return RKS_OK;
 }
@@ -365,5 +388,5 @@ rks_status rks_io_job_load(rks_context *ctx, const rks_io_choices *choices,
         rks_darshan_accumulator_close(in.accumulators[module]);
     }
     RKS_TRY(status);
-    return rks_io_clock_job(job, err);
+    return rks_io_clock_job(ctx, choices, job, err);
 }

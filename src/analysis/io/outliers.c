@@ -96,7 +96,7 @@ static bool count_places(survey *all)
 }
 
 /* A slow file makes all its OSTs suspects, so the one that explains most goes first. */
-static const place *prime_suspect(const survey *all, bool one_process)
+static const place *likeliest_place(const survey *all, bool one_process)
 {
     const place *worst = NULL;
     for (size_t i = 0; i < all->places.count; i++) {
@@ -109,7 +109,7 @@ static const place *prime_suspect(const survey *all, bool one_process)
     return worst;
 }
 
-static void convict(survey *all, const place *culprit, double *excess, rks_io_outliers *found)
+static void blame_place(survey *all, const place *culprit, double *excess, rks_io_outliers *found)
 {
     double worst = 0;
     for (size_t p = 0; p < all->peers.count; p++) {
@@ -127,16 +127,16 @@ static void convict(survey *all, const place *culprit, double *excess, rks_io_ou
 }
 
 /* Releases the survey. `sound` is false if memory was short for it. */
-static rks_status judge(survey *all, bool sound, const rks_io_job *job, double slow_factor,
-                        double *excess, rks_io_outliers *found, rks_error *err)
+static rks_status find_outliers(survey *all, bool sound, const rks_io_job *job, double slow_factor,
+                                double *excess, rks_io_outliers *found, rks_error *err)
 {
     compare_with_medians(all, slow_factor);
     sound = sound && count_places(all);
     found->compared = all->places.count > 1;
     const place *culprit;
     while (sound && found->culprits.count < MOST_CULPRITS &&
-           (culprit = prime_suspect(all, job->processes == 1)))
-        convict(all, culprit, excess, found);
+           (culprit = likeliest_place(all, job->processes == 1)))
+        blame_place(all, culprit, excess, found);
     const peer *peers = all->peers.items;
     for (size_t from = 0, to; from < all->peers.count; from = to) {
         bool affected = false;
@@ -174,7 +174,7 @@ rks_status rks_io_find_slow_osts(const rks_io_job *job, double slow_factor, doub
                                                   .places = file->osts,
                                                   .place_count = file->stripe_count});
     }
-    return judge(&all, sound, job, slow_factor, excess, found, err);
+    return find_outliers(&all, sound, job, slow_factor, excess, found, err);
 }
 
 rks_status rks_io_find_slow_hosts(const rks_io_job *job, double slow_factor, double *excess,
@@ -192,5 +192,5 @@ rks_status rks_io_find_slow_hosts(const rks_io_job *job, double slow_factor, dou
                                                   .place = rank->host,
                                                   .place_count = 1});
     }
-    return judge(&all, sound, job, slow_factor, excess, found, err);
+    return find_outliers(&all, sound, job, slow_factor, excess, found, err);
 }

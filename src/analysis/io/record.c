@@ -1,6 +1,7 @@
 #include "analysis/io/record.h"
 
 #include <math.h>
+#include <string.h>
 
 /* The largest request of each size bin. */
 static const double bin_limits[RKS_IO_BINS] = {100,     1024,     10240,     102400,  1 << 20,
@@ -104,6 +105,9 @@ static void read_calls(rks_darshan_module module, const rks_darshan_record *reco
         sums->seeks = count_at(record, RKS_POSIX_SEEKS);
         sums->syncs = count_at(record, RKS_POSIX_FSYNCS) + count_at(record, RKS_POSIX_FDSYNCS);
         sums->misaligned = count_at(record, RKS_POSIX_FILE_NOT_ALIGNED);
+        sums->switches = count_at(record, RKS_POSIX_RW_SWITCHES);
+        for (int side = 0; side < 2; side++)
+            sums->consecutive[side] = count_at(record, RKS_POSIX_CONSEC_READS + side);
         use->alignment = count_at(record, RKS_POSIX_FILE_ALIGNMENT);
         /* The first call after an open never counts as sequential. */
         for (int side = 0; side < 2; side++)
@@ -126,8 +130,8 @@ static void read_calls(rks_darshan_module module, const rks_darshan_record *reco
 }
 
 /* From the first to the last read or write. */
-static void read_window(rks_darshan_module module, const rks_darshan_record *record,
-                        rks_io_use *use)
+static void read_first_and_last(rks_darshan_module module, const rks_darshan_record *record,
+                                rks_io_use *use)
 {
     bool stream = module == RKS_DARSHAN_STDIO;
     int begins = stream ? RKS_STDIO_F_WRITE_START_TIMESTAMP : RKS_POSIX_F_READ_START_TIMESTAMP;
@@ -139,6 +143,42 @@ static void read_window(rks_darshan_module module, const rks_darshan_record *rec
     }
 }
 
+/* Darshan stamps reads, writes, opens and closes, but no stats, seeks or syncs. */
+static void read_windows(rks_darshan_module module, const rks_darshan_record *record,
+                         const rks_io_use *use, rks_io_share *share)
+{
+    bool stream = module == RKS_DARSHAN_STDIO;
+    double first_open = time_at(record, 0);
+    double first_close = time_at(record, stream ? RKS_STDIO_F_CLOSE_START_TIMESTAMP
+                                                : RKS_POSIX_F_CLOSE_START_TIMESTAMP);
+    double last_open =
+        time_at(record, stream ? RKS_STDIO_F_OPEN_END_TIMESTAMP : RKS_POSIX_F_OPEN_END_TIMESTAMP);
+    double last_close =
+        time_at(record, stream ? RKS_STDIO_F_CLOSE_END_TIMESTAMP : RKS_POSIX_F_CLOSE_END_TIMESTAMP);
+    bool is_closed = last_close > 0 && last_close >= fmax(use->end, last_open);
+    if (first_open > 0 && is_closed && use->sums.stats == 0)
+        share->meta_window = (rks_io_window){first_open, last_close};
+
+    /* Timestamps that cannot hold the slowest call are wrong, as in some early releases. */
+    int slowest_at = rks_darshan_layouts[module].roles->max_time;
+    double length = use->end - use->begin;
+    double slowest_call =
+        stream ? length : fmax(time_at(record, slowest_at), time_at(record, slowest_at + 1));
+    if (!(slowest_call > 0 && slowest_call <= 1.01 * length)) return;
+    share->data_window = (rks_io_window){use->begin, use->end};
+    if (use->sums.syncs > 0) {
+        /* Unless the file is closed later, the last sync is taken to be like the others. */
+        double after = use->sums.seconds[RKS_IO_WRITE] / use->sums.syncs;
+        share->data_window.end = is_closed
+                                     ? fmin(last_close, use->end + use->sums.seconds[RKS_IO_WRITE])
+                                     : use->end + after;
+    }
+    share->is_staggered =
+        use->ranks > 1 && use->sums.opens < 2 * use->ranks && first_close > 0 &&
+        last_open - first_close >= (use->ranks - 2) / use->ranks * 0.75 * length &&
+        last_open >= first_close;
+}
+
 /* A shared record keeps only the sum of its slowest rank's times, so the parts are estimated. */
 static void read_slowest(const rks_darshan_roles *roles, const rks_darshan_record *record,
                          rks_io_use *use, rks_io_share *share)
@@ -148,6 +188,8 @@ static void read_slowest(const rks_darshan_roles *roles, const rks_darshan_recor
     double slowest = time_at(record, roles->fastest_time + 1);
     if (slowest == 0) return;
     slowest = fmin(slowest, rks_io_all(sums->seconds));
+    use->fastest_seconds = fmin(time_at(record, roles->fastest_time), slowest);
+    use->fastest_rank = record->ints[roles->fastest_rank];
     share->number = record->ints[roles->fastest_rank + 2];
     share->bytes = fmin(count_at(record, roles->fastest_rank + 3), bytes);
     double moving = rks_io_both(sums->seconds);
@@ -169,8 +211,9 @@ bool rks_io_read_record(const rks_io_thresholds *thresholds, rks_darshan_module 
 {
     const rks_darshan_roles *roles = rks_darshan_layouts[module].roles;
     rks_io_sums *sums = &use->sums;
-    *use = (rks_io_use){.ranks = ranks, .begin = INFINITY};
-    *share = (rks_io_share){.number = record->rank};
+    *use = (rks_io_use){.ranks = ranks, .begin = INFINITY, .fastest_rank = record->rank};
+    *share = (rks_io_share){
+        .number = record->rank, .data_window.end = INFINITY, .meta_window.end = INFINITY};
     int times[RKS_IO_KINDS] = {-1, -1, RKS_H5F_F_META_TIME};
     if (module == RKS_DARSHAN_PNETCDF_FILE) {
         /* Its waits are where non-blocking requests, nearly always writes, are carried out. */
@@ -188,7 +231,7 @@ bool rks_io_read_record(const rks_io_thresholds *thresholds, rks_darshan_module 
         sums->seconds[kind] = time_at(record, times[kind]);
         share->seconds[kind] = sums->seconds[kind] / ranks;
     }
-    share->mean_seconds = rks_io_all(share->seconds);
+    use->fastest_seconds = share->mean_seconds = rks_io_all(share->seconds);
     if (roles) {
         sums->bytes[RKS_IO_READ] = count_at(record, roles->bytes_read);
         sums->bytes[RKS_IO_WRITE] = count_at(record, roles->bytes_written);
@@ -197,12 +240,31 @@ bool rks_io_read_record(const rks_io_thresholds *thresholds, rks_darshan_module 
                 use->extent[side] = count_at(record, roles->max_byte_read + side) + 1;
         if (roles->size_bins >= 0) read_sizes(thresholds, roles, record, sums);
         read_calls(module, record, use);
-        read_window(module, record, use);
+        read_first_and_last(module, record, use);
+        read_windows(module, record, use, share);
+        share->is_collective = rks_io_both(sums->collective) > 0;
         share->bytes = share->mean_bytes = rks_io_both(sums->bytes) / ranks;
         use->movers = share->bytes > 0 ? ranks : 0;
         if (ranks > 1) read_slowest(roles, record, use, share);
     }
     use->slowest_seconds = rks_io_all(share->seconds);
+    memcpy(use->slowest_parts, share->seconds, sizeof share->seconds);
     use->busiest_bytes = share->bytes;
     return impossible;
+}
+
+/* Darshan stores the fastest dimension first, with zeros for those that a dataset lacks. */
+static void read_shape(const rks_darshan_record *record, int first, int64_t *shape)
+{
+    for (int i = RKS_IO_DIMENSIONS; i--;)
+        if (record->ints[first + i] > 0) *shape++ = record->ints[first + i];
+}
+
+rks_io_dataset rks_io_read_dataset(const rks_darshan_record *record)
+{
+    rks_io_dataset dataset = {.element_bytes = count_at(record, RKS_H5D_DATATYPE_SIZE),
+                              .collective = record->ints[RKS_H5D_USE_MPIIO_COLLECTIVE] > 0};
+    read_shape(record, RKS_H5D_CHUNK_SIZE_D1, dataset.chunk);
+    read_shape(record, RKS_H5D_ACCESS1_LENGTH_D1, dataset.selection);
+    return dataset;
 }

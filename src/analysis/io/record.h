@@ -13,4 +13,7 @@ bool rks_io_read_record(const rks_io_thresholds *thresholds, rks_darshan_module 
                         const rks_darshan_record *record, double ranks, rks_io_use *use,
                         rks_io_share *share);
 
+/* The layout in an H5D record, without its name and time. */
+rks_io_dataset rks_io_read_dataset(const rks_darshan_record *record);
+
 #endif

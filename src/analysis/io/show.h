@@ -24,6 +24,8 @@ void *rks_io_room(rks_io_page *page, size_t count, size_t item_size);
 
 void rks_io_show_verdict(rks_io_page *page);
 void rks_io_show_findings(rks_io_page *page);
+/* "its log is partial" and the like; NULL if there is no doubt. */
+const char *rks_io_doubt_text(rks_io_doubt doubt);
 /* What is missing from the logs, or cannot be right. */
 void rks_io_show_caveats(rks_io_page *page);
 void rks_io_show_checks(rks_io_page *page);
@@ -31,13 +33,14 @@ void rks_io_show_layers(rks_io_page *page);
 void rks_io_show_calls(rks_io_page *page);
 void rks_io_show_files(rks_io_page *page);
 void rks_io_show_ranks(rks_io_page *page);
+void rks_io_show_processes(rks_io_page *page);
 void rks_io_show_job(rks_io_page *page);
 rks_status rks_io_show_heat(rks_io_page *page, rks_error *err);
 
 /* A cause in words, with this job's values. */
 typedef struct rks_io_story {
     const char *summary, *advice, *example;
-    const char *evidence[3];
+    const char *evidence[6];
 } rks_io_story;
 
 rks_io_story rks_io_tell(rks_io_page *page, rks_io_cause cause);

@@ -1,4 +1,4 @@
-/* What the logs lack or get wrong, and what could therefore not be checked. */
+/* What the logs lack or get wrong. */
 #include "analysis/io/show.h"
 
 #include <math.h>
@@ -30,6 +30,19 @@ static const char *more_room(rks_io_page *page, bool trace)
                        modules_that(page, false, ","));
 }
 
+/* NULL if the recorder merely ran out of room, which is all that Darshan's mark can mean. */
+static const char *recorded_gap(const rks_io_job *job)
+{
+    uint64_t gaps = 0;
+    for (size_t i = 0; i < job->log_count; i++)
+        gaps |= job->logs[i].supplement.job.gaps;
+    return gaps & RKS_GAP_RANKS       ? "some ranks left no counters"
+           : gaps & RKS_GAP_UNREACHED ? "some processes could not reach the recorder"
+           : gaps & RKS_GAP_DAMAGE    ? "the counters of some processes were damaged"
+           : gaps & RKS_GAP_SPACE     ? "there was no space for the counters of some processes"
+                                      : NULL;
+}
+
 static void show_partial(rks_io_page *page)
 {
     const rks_io_job *job = page->job;
@@ -39,51 +52,151 @@ static void show_partial(rks_io_page *page)
     bool trace = job->modules[RKS_DARSHAN_DXT_POSIX].region.incomplete ||
                  job->modules[RKS_DARSHAN_DXT_MPIIO].region.incomplete;
     rks_fact_text(rks_report_headline(page->report), "Partial data", "%s", partial);
+    bool leads = page->diagnosis->seems_negligible && page->diagnosis->doubt;
+    if (recorded_gap(job)) {
+        rks_finding finding = {"partial_data", RKS_LEVEL_WARN, 0,
+                               "The warnings of 'rankscope record' say how to avoid that.",
+                               .leads = leads};
+        rks_report_finding(page->report, &finding,
+                           "The %s data is partial: %s, so the true figures are higher.", partial,
+                           recorded_gap(job));
+        return;
+    }
     rks_report_finding(
         page->report,
         &(rks_finding){"partial_data", RKS_LEVEL_WARN, 0,
                        "Give the recorder more room in the next run, or leave out files that do "
                        "not matter.",
-                       more_room(page, trace)},
+                       more_room(page, trace), leads},
         "The %s data is partial: the recorder ran out of room.%s%s", partial,
         rks_io_is_partial(job) ? " It ignored later files, so the true figures are higher." : "",
         trace ? " The trace is incomplete." : "");
 }
 
-static void name_longest_wait(const rks_io_job *job, rks_node *finding)
+static void show_pipes(rks_io_page *page)
 {
-    rks_io_blame uses = {0};
-    for (size_t i = 0; i < job->uses.count; i++) {
-        const rks_io_use *use = &job->uses.items[i];
-        rks_io_blame_add(&uses, use->file, use->sums.seconds[RKS_IO_META] / use->ranks);
+    const rks_io_job *job = page->job;
+    if (!(job->pipe_seconds >= rks_io_notable_seconds(&page->choices->thresholds, job))) return;
+    const rks_io_use *use = &job->uses.items[job->longest_pipe];
+    rks_figure seconds = rks_seconds(job->pipe_seconds);
+    bool impossible = job->pipe_seconds > job->run_time;
+    rks_finding finding = {impossible ? "impossible_time" : "pipe_waits", RKS_LEVEL_WARN, 0,
+                           "Darshan does not record file types. If these are no pipes, the storage "
+                           "was stuck: tell the administrators.",
+                           .leads = true};
+    rks_node *node = rks_report_finding(
+        page->report, &finding,
+        "%s went into a few very long calls that moved next to nothing, as in waiting on pipes. %s",
+        seconds.text,
+        impossible
+            ? rks_io_text(page,
+                          "That exceeds the run time of %s, so it cannot be taken as time lost.",
+                          rks_seconds(job->run_time).text)
+            : "That is not counted as I/O.");
+    rks_finding_evidence(node, "The file with the most: %s (%s)", job->files.items[use->file].name,
+                         rks_seconds(job->longest_pipe_seconds).text);
+}
+
+static void show_unseen(rks_io_page *page)
+{
+    static const struct {
+        uint64_t cause;
+        const char *key, *means;
+    } causes[] = {{RKS_UNSEEN_RING, "io_uring", "io_uring"},
+                  {RKS_UNSEEN_MAPPED, "mmap", "mapped files (mmap)"},
+                  {RKS_UNSEEN_CALLS, "system_calls", "direct system calls or a static program"}};
+    const rks_io_unseen *unseen = &page->job->unseen;
+    uint64_t present = page->job->logs->supplement.present ? unseen->causes
+                       : unseen->mapped_files              ? RKS_UNSEEN_MAPPED
+                                                           : 0;
+    if (!present) return;
+    rks_node *data = rks_put_object(rks_report_data(page->report), "unseen");
+    rks_put_number(data, "bytes", unseen->bytes);
+    rks_put_number(data, "mapped_bytes", unseen->mapped_bytes);
+    rks_node *list = rks_put_list(data, "causes");
+    const char *means = "";
+    for (size_t i = 0; i < RKS_COUNT(causes); i++) {
+        if (!(present & causes[i].cause)) continue;
+        rks_put_text(list, NULL, causes[i].key);
+        means = rks_io_text(page, "%s%s%s", means, *means ? " and " : "", causes[i].means);
     }
-    rks_finding_evidence(finding, "The file with the most: %s (%s)",
-                         job->files.items[uses.worst[0].which].name,
-                         rks_seconds(uses.worst[0].seconds).text);
+    if (!page->diagnosis->has_unseen) return;
+    rks_finding finding = {
+        "unseen_io", RKS_LEVEL_WARN, 0,
+        "Its time is unknown, so I/O may be the problem. To measure it, have the "
+        "program use plain reads and writes for one run, if it has such a setting.",
+        .leads = page->diagnosis->seems_negligible};
+    rks_node *node = rks_report_finding(
+        page->report, &finding, "The job did I/O that the recorder cannot time, through %s%s.",
+        means,
+        unseen->bytes > 0 ? rks_io_text(page, ": at least %s, by the kernel's count",
+                                        rks_bytes(unseen->bytes).text)
+                          : "");
+    if (unseen->mapped_bytes > 0 && (present & RKS_UNSEEN_MAPPED))
+        rks_finding_evidence(node, "It mapped %s of files.", rks_bytes(unseen->mapped_bytes).text);
+}
+
+static void show_excluded(rks_io_page *page)
+{
+    const rks_io_unseen *unseen = &page->job->unseen;
+    if (!page->diagnosis->has_excluded) return;
+    bool named = unseen->excluded_folder && *unseen->excluded_folder;
+    rks_finding finding = {"excluded_io",
+                           RKS_LEVEL_WARN,
+                           0,
+                           "Record those paths too, to see what the job does there.",
+                           named ? rks_io_text(page, "rankscope record --include '%s/*' -- COMMAND",
+                                               unseen->excluded_folder)
+                                 : NULL,
+                           .leads = page->diagnosis->seems_negligible};
+    rks_report_finding(
+        page->report, &finding,
+        "The job spent %s in I/O on paths that were not recorded, most of it %s%s, and moved %s "
+        "there.",
+        rks_seconds(unseen->excluded_seconds).text, named ? "under " : "on those that you excluded",
+        named ? unseen->excluded_folder : "", rks_bytes(unseen->excluded_bytes).text);
+}
+
+static void show_range(rks_io_page *page)
+{
+    const rks_io_job *job = page->job;
+    if (page->diagnosis->doubt == RKS_IO_DOUBT_TURNS) {
+        bool workers = job->log_count > 1;
+        rks_finding finding = {"possible_turns", RKS_LEVEL_WARN, 0,
+                               .leads = page->diagnosis->seems_negligible};
+        finding.advice = workers ? "'rankscope record' measures how far they overlap."
+                                 : "A trace of the requests will tell. With Darshan, set "
+                                   "DXT_ENABLE_IO_TRACE=1 and report with --read-trace.";
+        finding.example =
+            workers ? "rankscope record -- COMMAND" : "rankscope record --dxt -- COMMAND";
+        rks_node *node =
+            rks_report_finding(page->report, &finding,
+                               "The %s may have done their I/O one after another. If side by "
+                               "side, it took %s; if in turn, up to %s.",
+                               workers ? "processes" : "ranks", rks_seconds(job->io_seconds).text,
+                               rks_seconds(job->most_seconds).text);
+        rks_finding_evidence(node,
+                             "Their times together would fill much of the period in which they "
+                             "used files such as %s.",
+                             job->files.items[job->uses.items[job->turns.use].file].name);
+    }
+    if (job->overlap_seconds > 0.1 * job->io_seconds && !page->diagnosis->seems_negligible)
+        rks_fact_text(rks_report_headline(page->report), "Side by side",
+                      "%s more in threads or workers, which counts once",
+                      rks_seconds(job->overlap_seconds).text);
 }
 
 static void show_impossible(rks_io_page *page)
 {
     const rks_io_job *job = page->job;
-    rks_finding finding = {"impossible_time", RKS_LEVEL_WARN, .leads = true};
-    if (job->void_meta_seconds > 0) {
-        finding.advice = "This comes from threads that wait side by side, as in opening a pipe. "
-                         "Leave such files out with --exclude-names to judge the others.";
-        rks_node *node = rks_report_finding(
-            page->report, &finding,
-            "The metadata time, %s, exceeds the run time of %s, so it cannot be "
-            "taken as time lost. Only reads and writes are counted here.",
-            rks_seconds(job->void_meta_seconds).text, rks_seconds(job->run_time).text);
-        name_longest_wait(job, node);
-    } else if (job->impossible_seconds > 0) {
-        finding.leads = false;
-        finding.advice = "Take the seconds as upper bounds.";
+    if (job->impossible_seconds > 0)
         rks_report_finding(
-            page->report, &finding,
+            page->report,
+            &(rks_finding){"impossible_time", RKS_LEVEL_WARN, 0,
+                           "Take the seconds as upper bounds."},
             "The I/O time adds up to %s in a run of %s: threads or ranks worked side "
             "by side. All costs are scaled to fit the run.",
             rks_seconds(job->impossible_seconds).text, rks_seconds(job->run_time).text);
-    }
     if (job->negative_times)
         rks_report_finding(page->report,
                            &(rks_finding){"negative_time", RKS_LEVEL_INFO, 0,
@@ -127,6 +240,10 @@ static void show_several_ids(rks_io_page *page)
 void rks_io_show_caveats(rks_io_page *page)
 {
     const rks_io_job *job = page->job;
+    show_pipes(page);
+    show_unseen(page);
+    show_excluded(page);
+    show_range(page);
     show_impossible(page);
     show_partial(page);
     const char *unreadable = modules_that(page, true, ", ");
@@ -141,77 +258,7 @@ void rks_io_show_caveats(rks_io_page *page)
             &(rks_finding){
                 "unrecorded_layers", RKS_LEVEL_INFO, 0,
                 "Nothing, unless the job uses them. A library's reads and writes still show under "
-                "POSIX, and Darshan itself sees inside it. Mapped files show no I/O."},
+                "POSIX, and Darshan itself sees inside it."},
             "The recorder did not watch these layers: %s.", spaced(page, job->unrecorded));
     if (job->ids_differ) show_several_ids(page);
-}
-
-/* Why a cause could not be looked for, or NULL. */
-static const char *obstacle(const rks_io_page *page, rks_io_cause cause)
-{
-    const rks_io_job *job = page->job;
-    const rks_io_module *modules = job->modules;
-    switch (cause) {
-    case RKS_IO_SLOW_OST:
-    case RKS_IO_FEW_STRIPES:
-        if (!modules[RKS_DARSHAN_LUSTRE].region.readable)
-            return "no Lustre layouts; on Lustre, build Darshan with --enable-lustre-mod";
-        return cause == RKS_IO_FEW_STRIPES || page->diagnosis->osts.compared
-                   ? NULL
-                   : "it needs four like files of 1 MiB or more on different OSTs";
-    case RKS_IO_SLOW_HOST:
-        if (page->diagnosis->hosts.compared) return NULL;
-        if (job->hosts.texts.count) return "it needs records of like ranks on different nodes";
-        return rks_io_reads_trace(page->choices, job)
-                   ? "no host names; run with DXT_ENABLE_IO_TRACE=1"
-                   : "the host names are in the trace; add --read-trace";
-    case RKS_IO_INSIDE_MPIIO:
-    case RKS_IO_EXTRA_TRAFFIC:
-    case RKS_IO_INDEPENDENT_CALLS:
-        return modules[RKS_DARSHAN_MPIIO].records ? NULL : "the log has no MPI-IO calls";
-    case RKS_IO_INSIDE_LIBRARY:
-        return rks_io_all(job->layer_sums[RKS_IO_HDF5].seconds) > 0 ||
-                       rks_io_all(job->layer_sums[RKS_IO_PNETCDF].seconds) > 0
-                   ? NULL
-                   : "no library times; build Darshan with --enable-hdf5-mod or "
-                     "--enable-pnetcdf-mod";
-    case RKS_IO_RANDOM_ACCESS:
-    case RKS_IO_MISALIGNED:
-    case RKS_IO_ONE_WRITER:
-        return modules[RKS_DARSHAN_POSIX].records ? NULL : "the log has no POSIX calls";
-    default: return NULL;
-    }
-}
-
-void rks_io_show_checks(rks_io_page *page)
-{
-    static const rks_column columns[] = {{"Looked for", RKS_UNIT_TEXT},
-                                         {"Result", RKS_UNIT_TEXT},
-                                         {"From the counters", RKS_UNIT_TEXT},
-                                         {0}};
-    rks_node *section = rks_report_section(page->report, "checks", "What was checked");
-    rks_node *table = rks_section_table(section, "", columns, 0);
-    rks_node *skipped = rks_put_list(rks_report_data(page->report), "not_checked");
-    for (rks_io_cause cause = 0; cause < RKS_IO_CAUSES; cause++) {
-        const rks_io_finding *finding = &page->diagnosis->findings[cause];
-        const char *why = finding->listed ? NULL : obstacle(page, cause);
-        rks_cell_text(table, rks_io_causes[cause].title);
-        if (why) {
-            rks_node *entry = rks_put_object(skipped, NULL);
-            rks_put_text(entry, "id", rks_io_causes[cause].id);
-            rks_put_text(entry, "reason", why);
-            rks_cell_text(table, rks_io_text(page, "Not checked: %s", why));
-            /* A slow part of the system is the one thing that the user could not guess. */
-            if (cause <= RKS_IO_SLOW_HOST && !page->diagnosis->negligible &&
-                page->job->processes > 1)
-                rks_section_note(section, "%s could not be looked for: %s.",
-                                 rks_io_causes[cause].title, why);
-        } else if (finding->seconds > 0) {
-            rks_cell_text(table, rks_io_text(page, "%s: %s", finding->listed ? "Found" : "Minor",
-                                             rks_seconds(finding->seconds).text));
-        } else {
-            rks_cell_text(table, "No cost");
-        }
-        rks_cell_text(table, rks_io_causes[cause].counters);
-    }
 }

@@ -93,13 +93,8 @@ static rks_status read_module(heat *map, rks_darshan_module module, rks_darshan_
 {
     const rks_io_job *job = map->page->job;
     if (!job->modules[module].region.readable) return RKS_OK;
-    for (map->log = job->logs; map->log < job->logs + job->log_count; map->log++) {
-        rks_darshan *log;
-        RKS_TRY(rks_darshan_reopen(map->page->ctx, map->log->path, &log, err));
-        rks_status status = rks_darshan_each(log, module, take, map, err);
-        rks_darshan_close(log);
-        RKS_TRY(status);
-    }
+    for (map->log = job->logs; map->log < job->logs + job->log_count; map->log++)
+        RKS_TRY(rks_io_revisit(map->page->ctx, map->log, module, take, map, err));
     return RKS_OK;
 }
 
@@ -187,8 +182,7 @@ rks_status rks_io_show_heat(rks_io_page *page, rks_error *err)
     map.ranks_per_row = (job->processes + MOST_ROWS - 1) / MOST_ROWS;
     map.rows = (size_t)((job->processes + map.ranks_per_row - 1) / map.ranks_per_row);
     for (rks_io_layer layer = 0; layer < RKS_IO_LAYERS; layer++)
-        map.ids[layer] = rks_darshan_id_of(rks_io_text(
-            page, "heatmap:%s", layer == RKS_IO_MPIIO ? "MPIIO" : rks_io_layer_names[layer]));
+        map.ids[layer] = rks_io_heatmap_id(layer);
 
     if (!page->choices->whole_trace)
         RKS_TRY(read_module(&map, RKS_DARSHAN_HEATMAP, take_bins, err));

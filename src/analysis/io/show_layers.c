@@ -77,12 +77,13 @@ static void show_times(rks_io_page *page, rks_node *section)
         rks_cell_text(table, rks_io_layer_names[layer]);
         rks_cell(table, seconds);
         rks_cell(table, seconds / job->run_time);
-        rks_cell(table, rks_io_all(sums->seconds) / (double)job->processes);
+        rks_cell(table, rks_io_all(job->layer_mean_seconds[layer]));
         rks_cell(table, files[layer][0]);
         rks_cell(table, files[layer][1]);
         rks_cell(table, sums->bytes[RKS_IO_READ]);
         rks_cell(table, sums->bytes[RKS_IO_WRITE]);
-        rks_cell(table, module->totals.time > 0 && job->step_count == 1
+        rks_cell(table, module->totals.time > 0 && job->step_count == 1 &&
+                                module->totals.time < 1.1 * seconds
                             ? module->totals.mib_per_s * 1048576
                             : rks_io_ratio(rks_io_both(sums->bytes), seconds));
     }
@@ -100,7 +101,7 @@ static void show_cost(const rks_io_job *job, rks_node *section)
         if (!has_layer(job, layer)) continue;
         rks_chart_label(chart, rks_io_layer_names[layer]);
         for (int kind = 0; kind < RKS_IO_KINDS; kind++)
-            seconds[kind][count] = job->layer_sums[layer].seconds[kind] / (double)job->processes;
+            seconds[kind][count] = job->layer_mean_seconds[layer][kind];
         count++;
     }
     for (int kind = 0; kind < RKS_IO_KINDS; kind++)
