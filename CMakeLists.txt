@@ -33,7 +33,7 @@ if(RANKSCOPE_SANITIZE)
 endif()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER library_sources EXCLUDE REGEX "/src/record/(preload|mpiio)/")
+list(FILTER library_sources EXCLUDE REGEX "/src/record/(preload|tracer|mpiio)/")
 add_library(rankscope_objects OBJECT ${library_sources} ${viewer_assets})
 target_include_directories(rankscope_objects PRIVATE include src)
 target_link_libraries(rankscope_objects PRIVATE rankscope_dependencies rankscope_checks)

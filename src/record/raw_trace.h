@@ -9,12 +9,13 @@
  * blocks with checksums, so they can be read at any moment and from any node. drain/blocks.h has
  * the bytes, and drain/reader.h turns them into the structs below.
  *
- * Times are nanoseconds of the node's CLOCK_MONOTONIC. Numbers of paths, modules and objects count
- * from 1 within a process, and 0 means none. This header needs only libc. */
+ * Times are nanoseconds of the node's CLOCK_MONOTONIC, stored to 16 ns. Numbers of paths, modules
+ * and objects count from 1 within a process, and 0 means none. This header needs only libc. */
 #ifndef RKS_RECORD_RAW_TRACE_H
 #define RKS_RECORD_RAW_TRACE_H
 
 #include "record/raw_functions.h"
+#include <stdbool.h>
 #include <stdint.h>
 
 #define RKS_RAW_MARKER "recording"
@@ -40,7 +41,8 @@ typedef enum rks_raw_kind {
     RKS_RAW_IRECV, /* the same, as asked for */
     /* object; peer: the root or NOBODY; tag: how many collectives this process began on the object
      * before; bytes sent; received. Making and freeing objects, fences, MPI_Init and MPI_Finalize
-     * count too. Making is a collective on the parent, or for MPI_Comm_create_group a CALL. */
+     * count too. Making is a collective on the parent. MPI_Comm_create_group and MPI_Comm_free are
+     * CALLs. */
     RKS_RAW_COLLECTIVE,
     RKS_RAW_ICOLLECTIVE, /* the same and request */
 
@@ -74,7 +76,7 @@ typedef enum rks_raw_kind {
 
     /* In the stream of samples: `ns` of the time before start (equal to end) went to `path`. On the
      * CPU that is CPU time. None is taken inside MPI, SLEEP, LOCK or a barrier, but one may fall
-     * inside an IO event, and then does not count. */
+     * inside an IO event or a LOCK of libomp, and then does not count. */
     RKS_RAW_SAMPLE,
 
     /* The events from start to end were dropped: by the size limit, or because they came faster
@@ -129,6 +131,17 @@ typedef struct rks_raw_event {
     uint8_t kind;
     uint8_t flags;
 } rks_raw_event;
+
+/* Whether its `object` numbers a parallel region's run, and is no definition. */
+static inline bool rks_raw_is_of_team(const rks_raw_event *event)
+{
+    return event->kind >= RKS_RAW_FORK && event->kind <= RKS_RAW_JOIN;
+}
+
+static inline bool rks_raw_has_body(const rks_raw_event *event)
+{
+    return event->kind >= RKS_RAW_FORK && event->kind <= RKS_RAW_LEAVE;
+}
 
 typedef enum rks_raw_stream { RKS_RAW_CALLS, RKS_RAW_SAMPLES, RKS_RAW_STREAMS } rks_raw_stream;
 

@@ -24,8 +24,8 @@ typedef struct rks_raw {
 rks_status rks_raw_list(const char *folder, rks_listing *listing, rks_error *err);
 
 /* Takes the files as they are now: what is added later is not seen. It reads the definitions and
- * the blocks' headers, and holds up to ten descriptors. `*out` is NULL, with RKS_OK, if the process
- * has stored nothing yet. */
+ * the blocks' headers, and holds up to five descriptors. `*out` is NULL, with RKS_OK, if the
+ * process has stored nothing yet. */
 rks_status rks_raw_open(const char *defs_path, rks_raw **out, rks_error *err);
 void rks_raw_close(rks_raw *raw);
 
