@@ -89,8 +89,8 @@ echo >byte.txt
 refuses byte.txt "is not a fleet store"
 head -c 20000 one.db >cut.db
 refuses cut.db "the store is damaged"
-ask one.db 'PRAGMA user_version = 2'
-refuses one.db "has schema version 2"
+ask one.db 'PRAGMA user_version = 3'
+refuses one.db "has schema version 3"
 add 1 logs new
 add 2 "$first" logs
 add 2 none.db

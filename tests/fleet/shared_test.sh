@@ -18,3 +18,11 @@ equal "$(ask s.db -cmd '.mode tabs' -cmd ".import --schema temp '$SHARED/data/da
              OR peer.log LIKE 'rel-ppc64-%'))
     FROM peer LEFT JOIN logs ON path LIKE '%/' || peer.log
     LEFT JOIN job_modules AS m ON m.log = logs.log AND m.module = peer.module")" $'1\t0.0'
+
+# Each job has the verdict of its own report, and one whose I/O is negligible is never the worst.
+for log in "$SHARED"/data/darshan/logs/*.darshan; do "$RANKSCOPE" report --json "$log"; done >own
+same_output "jq -r '.verdict | [(.io_s * 1000 | round), .cause // \"\", (if .negligible then 1 else 0 end)] | join(\"|\")' own | sort" \
+    "ask s.db 'SELECT CAST(round(io_seconds * 1000) AS INTEGER), main_finding, negligible FROM jobs' | sort"
+report s.db
+holds stdout '(.jobs[0].path | endswith("/badost.darshan")) and .findings[0].id == "slow_ost"'
+holds stdout '[.jobs, .findings] | tostring | contains("skew-app") | not'

@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include <malloc.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { USUAL_MOST_FILES = 1000, BATCH_LOGS = 256, BATCH_FILES = BATCH_LOGS * USUAL_MOST_FILES };
 enum { LOGS_PER_PROCESS = 16 };
@@ -42,6 +43,7 @@ typedef struct adding {
     rks_fleet_bytes listed; /* the next batch: stamps and paths */
     rks_parcels digests;    /* of the last batch; log i came from process i % size */
     rks_cursor *cursors;
+    uint64_t outdated; /* logs, at the end */
 } adding;
 
 static rks_status list_batch(adding *job, rks_error *err)
@@ -51,6 +53,7 @@ static rks_status list_batch(adding *job, rks_error *err)
     for (size_t count = 0; count < job->batch_logs;) {
         const char *path;
         RKS_TRY(rks_fleet_walk_next(&job->walk, &path, err));
+        if (!path && rks_setting(job->ctx, "rejudge")) path = rks_fleet_next_outdated(&job->writer);
         if (!path) break;
         /* As in `fleet add STORE *`. Opening it again would also drop its locks. */
         if (strcmp(path, store) == 0) continue;
@@ -171,6 +174,7 @@ static rks_status run_rounds(adding *job, rks_error *err)
     }
     if (job->rank > 0) return RKS_OK;
     write_batch(job);
+    job->outdated = (uint64_t)rks_fleet_outdated_jobs(&job->writer.store);
     return rks_fleet_commit(&job->writer, true, err);
 }
 
@@ -194,12 +198,14 @@ static rks_status prepare_writer(adding *job, const char *store, const char *con
                                  size_t count, rks_error *err)
 {
     const char *list = rks_setting(job->ctx, "paths-from");
-    if (count == 0 && !list)
+    if (count == 0 && !list && !rks_setting(job->ctx, "rejudge"))
         return rks_fail(err, RKS_ERR_USAGE, "fleet add needs a store, then logs or their folders");
     const char *dot = strrchr(store, '.');
     if (dot && strcasecmp(dot, ".darshan") == 0)
         return rks_fail(err, RKS_ERR_USAGE,
                         "%s: name the store first, as in 'fleet add jobs.db %s'", store, store);
+    if (count == 0 && !list && access(store, F_OK) != 0)
+        return rks_fail_errno(err, "%s: cannot open", store);
     if (!(job->cursors = calloc(job->size, sizeof *job->cursors))) return rks_fail_memory(err);
     RKS_TRY(rks_fleet_walk_begin(&job->walk, job->ctx, paths, count, list, err));
     RKS_TRY(rks_fleet_writer_open(&job->writer, job->ctx, store, err));
@@ -216,6 +222,8 @@ static void summarise(const adding *job, const char *store, rks_report *report)
         {"added", "Logs added", counts[RKS_FLEET_SOUND] + counts[RKS_FLEET_DAMAGED]},
         {"damaged", "Of those, damaged", counts[RKS_FLEET_DAMAGED]},
         {"known", "Known already", counts[RKS_FLEET_KNOWN]},
+        {"rejudged", "Judged anew", counts[RKS_FLEET_REJUDGED]},
+        {"outdated", "Still judged by an earlier release", job->outdated},
         {"copies", "Copies of known logs", counts[RKS_FLEET_COPY]},
         {"bad", "Bad logs", counts[RKS_FLEET_BAD]},
         {"forbidden_logs", NULL, counts[RKS_FLEET_FORBIDDEN]},

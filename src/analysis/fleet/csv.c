@@ -12,7 +12,8 @@ static sqlite3_stmt *list_jobs(rks_fleet_selection *chosen)
         chosen,
         "SELECT job_id, uid, " RKS_FLEET_USER(
             "jobs") " AS user, program, processes, start_time, "
-                    "run_seconds, io_seconds, lost_seconds, lost_seconds * processes / 3600 AS "
+                    "run_seconds, io_seconds, lost_seconds, " RKS_FLEET_LOSS
+                    " * processes / 3600 AS "
                     "lost_hours, "
                     "main_finding, bytes_read, bytes_written, file_system, partial, path "
                     "FROM jobs CROSS JOIN logs USING (log) WHERE %s ORDER BY lost_hours DESC, "
@@ -26,7 +27,7 @@ static sqlite3_stmt *list_groups(rks_fleet_selection *chosen, const char *column
         chosen,
         "SELECT %s, count(*) AS logs, total(run_seconds * processes) / 3600 AS run_hours, "
         "total(io_seconds * processes) / 3600 AS io_hours, "
-        "total(lost_seconds * processes) / 3600 AS lost_hours, "
+        "total(" RKS_FLEET_LOSS " * processes) / 3600 AS lost_hours, "
         "total(bytes_read + bytes_written) AS bytes FROM jobs WHERE %s "
         "GROUP BY 1 ORDER BY lost_hours DESC, 1" RKS_FLEET_LIMIT,
         columns, chosen->jobs);

@@ -25,6 +25,7 @@ typedef enum rks_fleet_outcome {
     RKS_FLEET_COPY,
     RKS_FLEET_KNOWN,
     RKS_FLEET_FORBIDDEN,
+    RKS_FLEET_REJUDGED,
     RKS_FLEET_OUTCOMES,
 } rks_fleet_outcome;
 

@@ -4,6 +4,7 @@ enum { ADD = RKS_JOB_FLEET_ADD, REPORT = RKS_JOB_FLEET_REPORT };
 
 const rks_option rks_fleet_options[] = {
     {"paths-from", "FILE", "also add the paths in this file, one a line; - is standard input", ADD},
+    {"rejudge", NULL, "also read again every log that an earlier release judged", ADD},
     {"most-files", "N", "file rows to keep per log, the slowest first (default 1000)", ADD},
     {"threshold", "NAME=VALUE", "change a threshold of the findings; may repeat", ADD},
     {"since", "DATE", "only jobs that began on or after 2025, 2025-03 or 2025-03-14", REPORT},

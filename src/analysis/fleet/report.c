@@ -76,6 +76,20 @@ static void show_nothing(rks_fleet_showing *show)
                        filtered ? "No log matches the filters." : "The store has no usable log.");
 }
 
+static void show_outdated(rks_fleet_showing *show)
+{
+    int64_t count = rks_fleet_outdated_jobs(&show->chosen.store);
+    rks_put_integer(rks_report_data(show->report), "outdated_logs", count);
+    if (count == 0) return;
+    rks_finding finding = {"outdated_logs", RKS_LEVEL_INFO, 0,
+                           "Have those that still exist judged anew, in place.",
+                           "rankscope fleet add STORE --rejudge"};
+    rks_report_finding(
+        show->report, &finding,
+        "An earlier release judged %s of the store's logs, so their own reports may differ.",
+        rks_count((double)count).text);
+}
+
 static void show_parts(rks_fleet_showing *show)
 {
     rks_fleet_show_findings(show);
@@ -97,6 +111,7 @@ static rks_status fill(rks_fleet_showing *show, rks_context *ctx, const char *st
     show_title(show, store);
     show_totals(show);
     (show->tally.all.logs > 0 ? show_parts : show_nothing)(show);
+    show_outdated(show);
     rks_fleet_show_problems(show);
     RKS_TRY(rks_fleet_check(&chosen->store, err));
     return rks_report_finish(show->report, "fleet", true, err);

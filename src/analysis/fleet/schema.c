@@ -75,3 +75,8 @@ bool rks_fleet_is_store(const char *path)
     close(fd);
     return has_id && be32toh(id) == RKS_FLEET_APPLICATION;
 }
+
+const char *const rks_fleet_migrations[RKS_FLEET_VERSION] = {
+    [1] = ("ALTER TABLE jobs ADD COLUMN rules INTEGER NOT NULL DEFAULT 1;"
+           "CREATE INDEX jobs_by_rules ON jobs (rules)"),
+};

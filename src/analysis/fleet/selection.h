@@ -31,6 +31,8 @@ void rks_fleet_selection_release(rks_fleet_selection *chosen);
 /* Starts a query. Besides the two conditions it can use these, and keeps(NAME) for name filters.
  * What users typed reaches SQL only as parameters. */
 #define RKS_FLEET_MODULE "?7"
+/* A job's loss in seconds. One whose own report says that I/O is not its problem loses nothing. */
+#define RKS_FLEET_LOSS "(lost_seconds * (NOT negligible))"
 #define RKS_FLEET_LIMIT " LIMIT ?8"
 sqlite3_stmt *rks_fleet_query(rks_fleet_selection *chosen, const char *format, ...)
     RKS_PRINTF(2, 3);

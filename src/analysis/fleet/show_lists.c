@@ -53,7 +53,8 @@ void rks_fleet_show_worst_jobs(rks_fleet_showing *show)
         "SELECT job_id, " RKS_FLEET_USER(
             "jobs") ", program, processes, start_time, run_seconds, "
                     "io_seconds, lost_seconds, lost / 3600, main_finding, path FROM "
-                    "(SELECT log, lost_seconds * processes AS lost FROM jobs WHERE lost_seconds > "
+                    "(SELECT log, lost_seconds * processes AS lost FROM jobs WHERE " RKS_FLEET_LOSS
+                    " > "
                     "0 AND %s "
                     "ORDER BY lost DESC, log" RKS_FLEET_LIMIT ") "
                     "CROSS JOIN jobs USING (log) CROSS JOIN logs USING (log) ORDER BY lost DESC, "

@@ -77,7 +77,7 @@ void rks_fleet_show_findings(rks_fleet_showing *show)
         const rks_io_cause_info *known = cause < RKS_IO_CAUSES ? &rks_io_causes[cause] : NULL;
         double logs = rks_fleet_number(rows, 1);
         lost[count] = rks_fleet_number(rows, 3);
-        if (known && count < TOLD_FINDINGS) tell(show, known, logs, lost[count]);
+        if (known && count < TOLD_FINDINGS && lost[count] > 0) tell(show, known, logs, lost[count]);
         rks_chart_label(chart, known ? known->title : id);
         rks_fleet_put_text(&sheet, known ? known->title : id);
         rks_fleet_put_text(&sheet, id);
@@ -88,6 +88,9 @@ void rks_fleet_show_findings(rks_fleet_showing *show)
         rks_fleet_put_text(&sheet, known ? known->owner : "");
     } while (++count < CHARTED_FINDINGS && rks_fleet_next(store, rows));
     rks_chart_series(chart, "Process-hours lost", NULL, lost, count);
+    if (lost[0] == 0)
+        rks_report_finding(show->report, &(rks_finding){"nothing_lost", RKS_LEVEL_OK, 0, ""},
+                           "I/O is a small part of every job that has a finding.");
 }
 
 #define SUM_FIELDS                                                                                 \

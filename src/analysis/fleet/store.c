@@ -1,6 +1,7 @@
 #include "analysis/fleet/store.h"
 
 #include "analysis/fleet/schema.h"
+#include "analysis/io/causes.h"
 #include "base/file.h"
 #include "base/text.h"
 #include <errno.h>
@@ -161,11 +162,29 @@ static int64_t ask(rks_fleet_store *store, const char *sql)
 static void create_tables(rks_fleet_store *store)
 {
     char marks[80];
-    snprintf(marks, sizeof marks, "PRAGMA application_id = %d; PRAGMA user_version = %d",
-             RKS_FLEET_APPLICATION, RKS_FLEET_VERSION);
+    snprintf(marks, sizeof marks, "PRAGMA application_id = %d", RKS_FLEET_APPLICATION);
     rks_fleet_exec(store, marks);
     for (const char *const *sql = rks_fleet_schema; *sql; sql++)
         rks_fleet_exec(store, *sql);
+}
+
+/* Within the open transaction, so a store is of the old version or wholly of the new one. */
+static void migrate(rks_fleet_store *store)
+{
+    for (; store->version < RKS_FLEET_VERSION; store->version++) {
+        char mark[40];
+        snprintf(mark, sizeof mark, "PRAGMA user_version = %d", store->version + 1);
+        rks_fleet_exec(store, rks_fleet_migrations[store->version]);
+        rks_fleet_exec(store, mark);
+    }
+}
+
+int64_t rks_fleet_outdated_jobs(rks_fleet_store *store)
+{
+    char sql[80];
+    snprintf(sql, sizeof sql, "SELECT count(*) FROM jobs WHERE %s < %d",
+             store->version < 2 ? "1" : "rules", RKS_IO_RULES_VERSION);
+    return ask(store, sql);
 }
 
 static bool is_empty(const char *path)
@@ -195,6 +214,8 @@ rks_status rks_fleet_open(rks_fleet_store *store, const rks_context *ctx, const 
                         "%s: has schema version %d, and this rankscope knows up to %d; use a newer "
                         "rankscope",
                         path, (int)version, RKS_FLEET_VERSION);
+    store->version = (int)RKS_MAX(version, 1);
+    if (writing) migrate(store);
     return rks_fleet_check(store, err);
 }
 

@@ -12,11 +12,13 @@ typedef struct rks_fleet_store {
     const rks_context *ctx;
     const char *path;
     sqlite3 *db;
+    int version;  /* of its schema */
     bool created; /* the file is ours, and goes again if nothing was committed */
     rks_error failure;
 } rks_fleet_store;
 
-/* Opens it inside a transaction. Close it also after a failure. */
+/* Opens it inside a transaction, and for writing brings it to the current version. Close it also
+ * after a failure. */
 rks_status rks_fleet_open(rks_fleet_store *store, const rks_context *ctx, const char *path,
                           bool writing, rks_error *err);
 /* Releases every statement, and drops what was not committed. */
@@ -26,6 +28,9 @@ static inline rks_status rks_fleet_check(const rks_fleet_store *store, rks_error
 {
     return rks_error_pass(&store->failure, err);
 }
+
+/* How many logs were judged by the rules of an earlier release. */
+int64_t rks_fleet_outdated_jobs(rks_fleet_store *store);
 
 /* Takes note of an SQLite result code. True if nothing has failed so far. */
 bool rks_fleet_note(rks_fleet_store *store, int code);

@@ -120,7 +120,8 @@ static double *find_period_hours(rks_fleet_groups *groups, size_t group, size_t 
 enum { UID, PROGRAM, FILE_SYSTEM, PROCESSES, START, RUN, IO, LOST, BYTES, CAUSE, MARKS };
 enum { MARK_NEGLIGIBLE = 1, MARK_PARTIAL = 2, MARK_FILES_LEFT_OUT = 4 };
 #define COLUMNS                                                                                    \
-    "uid, program, file_system, processes, start_time, run_seconds, io_seconds, lost_seconds, "    \
+    "uid, program, file_system, processes, start_time, run_seconds, io_seconds, " RKS_FLEET_LOSS   \
+    ", "                                                                                           \
     "bytes_read + bytes_written, main_finding, negligible + 2 * partial + 4 * files_left_out"
 
 static bool count_job(rks_fleet_tally *tally, rks_fleet_store *store, sqlite3_stmt *row)
