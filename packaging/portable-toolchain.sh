@@ -11,7 +11,7 @@ prefix=$top/prefix
 [ ! -f "$prefix/done" ] || exit 0
 
 [ -d conda ] || micromamba create -y -q -p "$top/conda" -c conda-forge gcc_linux-64=12 \
-    sysroot_linux-64=2.17 json-c libpng zlib bzip2 xxhash nasm patchelf
+    sysroot_linux-64=2.17 json-c libpng zlib bzip2 xxhash nasm m4 patchelf
 export CC=$top/conda/bin/x86_64-conda-linux-gnu-gcc
 export CFLAGS="-O2 -fPIC -ffunction-sections -fdata-sections -ffile-prefix-map=$top=."
 rm -rf "$prefix" sources
@@ -28,7 +28,7 @@ done
 apt=(apt-get -qq -o "Dir::State::Lists=$PWD/apt/lists" -o "Dir::Etc::SourceParts=$PWD/apt/parts"
     -o Dir::Etc::SourceList=/dev/null -o "Dir::Cache=$PWD/apt")
 "${apt[@]}" update
-"${apt[@]}" source civetweb libisal libarchive libdeflate utf8proc sqlite3
+"${apt[@]}" source civetweb libisal libarchive libdeflate utf8proc sqlite3 elfutils libiberty
 # Debian's patches rename OTF2's library, so that one is built as its makers ship it.
 "${apt[@]}" source --download-only otf2
 tar xf otf2_*.orig.tar.*
@@ -57,6 +57,21 @@ cp libarchive-*/libarchive/archive{,_entry}.h "$prefix/include"
 (cd libisal-*/ && PATH=$top/conda/bin:$PATH make -f Makefile.unx -j "$(nproc)" CC="$CC -fPIC" lib &&
     cp bin/isa-l.a "$prefix/lib/libisal.a" && cp -r include "$prefix/include/isa-l")
 
+(cd elfutils-*/ && PATH=$top/conda/bin:$PATH &&
+    ./configure --disable-{nls,debuginfod,libdebuginfod,demangler} --without-{bzlib,lzma,zstd} \
+        CC="$CC" CFLAGS="$CFLAGS -w" CPPFLAGS="-I$prefix/include" LDFLAGS="-L$prefix/lib" &&
+    for part in lib libelf libcpu backends libebl libdwelf libdwfl libdw; do
+        make -C "$part" -j "$(nproc)"
+    done && mkdir "$prefix/include/elfutils" && cp libelf/libelf.a libdw/libdw.a "$prefix/lib" &&
+    cp libelf/{libelf,gelf}.h libdw/dwarf.h "$prefix/include" &&
+    cp libdw/libdw.h libdwfl/libdwfl.h libdwelf/libdwelf.h "$prefix/include/elfutils")
+
+# Only the demangler, whose licence allows linking it into any program.
+library iberty -DHAVE_{STDLIB,STRING,LIMITS,ALLOCA}_H -I"$(echo "$PWD"/libiberty-*/include)" \
+    "$PWD"/libiberty-*/libiberty/cp-demangle.c
+mkdir "$prefix/include/libiberty"
+cp libiberty-*/include/{demangle,libiberty,ansidecl}.h "$prefix/include/libiberty"
+
 (cd otf2-*/ && ./configure --prefix="$prefix" --disable-shared --with-pic --without-sionlib \
     CC="$CC" CFLAGS="$CFLAGS" PYTHON=: && make -C build-backend -j "$(nproc)" libotf2.la &&
     cp build-backend/.libs/libotf2.a "$prefix/lib" && cp -r include/otf2 "$prefix/include")
@@ -74,14 +89,17 @@ zlib -lz
 json-c -ljson-c
 sqlite3 -lsqlite3
 libisal -lisal
+libdw -ldw -lelf -lz
+libelf -lelf -lz
 libxxhash -lxxhash
 libutf8proc -lutf8proc
 LIST
 
 cp otf2-*/COPYING "$prefix/licenses/otf2"
-for source in civetweb libisal libarchive libdeflate utf8proc sqlite3; do
+for source in civetweb libisal libarchive libdeflate utf8proc sqlite3 elfutils libiberty; do
     cp "$source"-*/debian/copyright "$prefix/licenses/$source"
 done
+cp elfutils-*/COPYING-LGPLV3 "$prefix/licenses/elfutils-lgpl"
 for record in "$top"/conda/conda-meta/{json-c,libpng,zlib,bzip2,xxhash}-*.json; do
     cat "$(jq -r .extracted_package_dir "$record")"/info/licenses/* \
         >"$prefix/licenses/$(jq -r .name "$record")"
