@@ -221,10 +221,6 @@ static OTF2_ErrorCode add_attribute(rks_otf2_writer *writer, const rks_attribute
                                            attribute->type, value);
 }
 
-/* libotf2 searches a list of every location that it has seen, which is quadratic. So a location is
- * written under a spare id whenever that is free, and its file is renamed afterwards. */
-#define SPARE_ID (OTF2_UNDEFINED_LOCATION - 1)
-
 static rks_status open_sink(rks_otf2_writer *writer, uint64_t id, location_state *state,
                             rks_error *err)
 {
@@ -237,6 +233,19 @@ static rks_status open_sink(rks_otf2_writer *writer, uint64_t id, location_state
                                  err);
 }
 
+rks_status rks_otf2_writer_move(const rks_otf2_writer *writer, const char *from, uint64_t id,
+                                const char *extension, rks_error *err)
+{
+    char *spare = rks_format("%s/%" PRIu64 ".%s", writer->folder, SPARE_ID, extension);
+    char *to = rks_format("%s/%" PRIu64 ".%s", writer->folder, id, extension);
+    rks_status status = spare && to ? RKS_OK : rks_fail_memory(err);
+    if (status == RKS_OK && rename(from ? from : spare, to) != 0)
+        status = rks_fail_errno(err, "cannot write %s", writer->label);
+    free(spare);
+    free(to);
+    return status;
+}
+
 static rks_status close_sink(rks_otf2_writer *writer, uint64_t id, OTF2_EvtWriter *sink,
                              rks_error *err)
 {
@@ -244,14 +253,7 @@ static rks_status close_sink(rks_otf2_writer *writer, uint64_t id, OTF2_EvtWrite
     RKS_TRY(rks_otf2_writer_check(writer, OTF2_Archive_CloseEvtWriter(writer->archive, sink), err));
     if (!is_spare) return RKS_OK;
     writer->spare_sink = NULL;
-    char *from = rks_format("%s/%" PRIu64 ".evt", writer->folder, SPARE_ID);
-    char *to = rks_format("%s/%" PRIu64 ".evt", writer->folder, id);
-    rks_status status = from && to ? RKS_OK : rks_fail_memory(err);
-    if (status == RKS_OK && rename(from, to) != 0)
-        status = rks_fail_errno(err, "cannot write %s", writer->label);
-    free(from);
-    free(to);
-    return status;
+    return rks_otf2_writer_move(writer, NULL, id, "evt", err);
 }
 
 rks_status rks_otf2_write_events(rks_otf2_writer *writer, uint64_t location, const rks_batch *batch,

@@ -19,6 +19,23 @@ rks_status rks_otf2_write_events(rks_otf2_writer *writer, uint64_t location, con
 /* Completes a location's files, also if it has no events, and frees its buffer. */
 rks_status rks_otf2_end_location(rks_otf2_writer *writer, uint64_t location, rks_error *err);
 
+/* What a location's events need if another writer made them, with its own ids and clock. */
+typedef struct rks_otf2_local_definitions {
+    /* By OTF2's mapping type, the global id for each local one. */
+    const uint32_t *ids[OTF2_MAPPING_MAX];
+    uint32_t id_counts[OTF2_MAPPING_MAX];
+    struct rks_otf2_clock_offset {
+        uint64_t time;
+        int64_t offset;
+    } offsets[2];
+    bool has_offsets;
+} rks_otf2_local_definitions;
+
+/* Completes a location by moving such a file of events into the archive. */
+rks_status rks_otf2_adopt_location(rks_otf2_writer *writer, uint64_t location,
+                                   const char *events_path, const rks_otf2_local_definitions *local,
+                                   rks_error *err);
+
 rks_status rks_otf2_write_definition(rks_otf2_writer *writer, const rks_def *record,
                                      rks_error *err);
 /* "creator", "description", "machine", or an OTF2 property. */
