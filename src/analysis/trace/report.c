@@ -1,4 +1,5 @@
 #include "analysis/trace/analysis.h"
+#include "analysis/trace/hang.h"
 #include "analysis/trace/show.h"
 #include "base/team.h"
 
@@ -50,6 +51,8 @@ rks_status rks_show_study(rks_context *ctx, const rks_study *study, rks_report *
     };
     rks_show show;
     rks_status st = rks_show_open(&show, ctx, study, report, err);
+    if (st == RKS_OK) st = rks_report_hang(show.defs, report, err);
+    if (st == RKS_OK) st = rks_report_dropped(show.defs, report, err);
     for (size_t i = 0; st == RKS_OK && i < RKS_COUNT(parts); i++)
         parts[i](&show);
     rks_show_release(&show);
