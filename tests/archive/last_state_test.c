@@ -1,0 +1,157 @@
+/* The findings on jobs that were killed. */
+#include "archive/scene.h"
+#include <string.h>
+
+enum { END = 10000000, MOST_RANKS = 8 };
+
+/* The first finding as "id [ranks]", or "" if it is not about a hang. */
+static const char *verdict(const char *folder)
+{
+    json_object *findings = test_at(scene_report(folder), "/findings");
+    if (json_object_array_length(findings) == 0) return "";
+    const char *id = json_object_get_string(test_at(findings, "/0/id"));
+    if (strcmp(id, "deadlock") != 0 && strcmp(id, "stalled") != 0) return "";
+    return test_format("%s %s", id,
+                       json_object_to_json_string_ext(test_at(findings, "/0/ranks"), 0));
+}
+
+static const char *start_all(actor *actors, int32_t ranks)
+{
+    const char *folder = scene_folder();
+    for (int32_t rank = 0; rank < ranks; rank++) {
+        actors[rank] = (actor){0};
+        actor_start(&actors[rank], folder, rank, ranks);
+        actor_collective(&actors[rank], RKS_RAW_MPI_Init, 10, 1000);
+    }
+    return folder;
+}
+
+static void kill_all(actor *actors, int32_t ranks)
+{
+    for (int32_t rank = 0; rank < ranks; rank++)
+        actor_end(&actors[rank], RKS_RAW_KILLED, END);
+}
+
+static const char *list_of(const bool *is_member, int32_t ranks)
+{
+    const char *text = "";
+    for (int32_t rank = 0; rank < ranks; rank++)
+        if (is_member[rank]) text = test_format("%s%s%d", text, *text ? "," : "", rank);
+    return text;
+}
+
+/* Each rank receives from one other or is outside MPI, so following the sources tells the truth. */
+static void random_waits_give_their_cycles_or_their_ends(void **state)
+{
+    (void)state;
+    for (uint64_t round = 1, seed = 5; round <= 40; round++) {
+        int32_t ranks = 2 + (int32_t)(test_random(&seed) % (MOST_RANKS - 1));
+        actor actors[MOST_RANKS];
+        int32_t sources[MOST_RANKS];
+        const char *folder = start_all(actors, ranks);
+        for (int32_t rank = 0; rank < ranks; rank++) {
+            sources[rank] = (int32_t)(test_random(&seed) % (uint64_t)ranks);
+            if (sources[rank] != rank)
+                actor_message(&actors[rank], RKS_RAW_RECV, 2000, 0, sources[rank], 0);
+        }
+        kill_all(actors, ranks);
+        bool in_cycle[MOST_RANKS] = {0};
+        bool is_end[MOST_RANKS] = {0};
+        for (int32_t rank = 0; rank < ranks; rank++) {
+            int32_t at = rank;
+            for (int32_t step = 0; step < ranks && sources[rank] != rank; step++) {
+                at = sources[at];
+                in_cycle[rank] |= at == rank;
+                is_end[at] |= sources[at] == at;
+            }
+        }
+        const char *cycle = list_of(in_cycle, ranks);
+        const char *ends = list_of(is_end, ranks);
+        assert_string_equal(verdict(folder), *cycle  ? test_format("deadlock [%s]", cycle)
+                                             : *ends ? test_format("stalled [%s]", ends)
+                                                     : "");
+    }
+}
+
+static void a_message_under_way_is_no_deadlock(void **state)
+{
+    (void)state;
+    actor actors[2];
+    const char *folder = start_all(actors, 2);
+    actor_message(&actors[0], RKS_RAW_SEND, END - 700000, 0, 1, 1 << 30);
+    actor_message(&actors[1], RKS_RAW_RECV, END - 700000, 0, 0, 1 << 30);
+    kill_all(actors, 2);
+    assert_string_equal(verdict(folder), "");
+}
+
+static void two_sends_block_each_other(void **state)
+{
+    (void)state;
+    actor actors[3];
+    const char *folder = start_all(actors, 3);
+    actor_message(&actors[0], RKS_RAW_SEND, 2000, 0, 1, 1 << 30);
+    actor_message(&actors[1], RKS_RAW_SEND, 2000, 0, 0, 1 << 30);
+    actor_collective(&actors[2], RKS_RAW_MPI_Barrier, 2000, 0);
+    kill_all(actors, 3);
+    assert_string_equal(verdict(folder), "deadlock [0,1]");
+}
+
+static void different_collectives_block_each_other(void **state)
+{
+    (void)state;
+    actor actors[3];
+    const char *folder = start_all(actors, 3);
+    for (int32_t rank = 0; rank < 3; rank++)
+        actor_collective(&actors[rank], rank ? RKS_RAW_MPI_Allreduce : RKS_RAW_MPI_Finalize, 2000,
+                         0);
+    kill_all(actors, 3);
+    assert_string_equal(verdict(folder), "deadlock [0,1,2]");
+}
+
+static void a_wildcard_needs_only_one_rank_that_can_go_on(void **state)
+{
+    (void)state;
+    actor actors[3];
+    const char *folder = start_all(actors, 3);
+    actor_message(&actors[0], RKS_RAW_RECV, 2000, 0, RKS_RAW_ANY, 0);
+    actor_message(&actors[1], RKS_RAW_RECV, 2000, 0, 0, 0);
+    kill_all(actors, 3);
+    assert_string_equal(verdict(folder), "stalled [2]");
+}
+
+static void a_step_as_long_as_earlier_ones_is_no_stall(void **state)
+{
+    (void)state;
+    actor actors[2];
+    const char *folder = start_all(actors, 2);
+    actor_collective(&actors[0], RKS_RAW_MPI_Barrier, 2000, END / 2 + 1);
+    actor_collective(&actors[1], RKS_RAW_MPI_Barrier, END / 2, END / 2 + 1);
+    actor_collective(&actors[0], RKS_RAW_MPI_Barrier, END / 2 + 2000, 0);
+    kill_all(actors, 2);
+    assert_string_equal(verdict(folder), "");
+}
+
+static void a_rank_that_left_early_is_named(void **state)
+{
+    (void)state;
+    actor actors[2];
+    const char *folder = start_all(actors, 2);
+    actor_collective(&actors[0], RKS_RAW_MPI_Barrier, 2000, 0);
+    actor_end(&actors[1], RKS_RAW_EXITED, 3000);
+    kill_all(actors, 1);
+    assert_string_equal(verdict(folder), "stalled [1]");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_waits_give_their_cycles_or_their_ends),
+        cmocka_unit_test(a_message_under_way_is_no_deadlock),
+        cmocka_unit_test(two_sends_block_each_other),
+        cmocka_unit_test(different_collectives_block_each_other),
+        cmocka_unit_test(a_wildcard_needs_only_one_rank_that_can_go_on),
+        cmocka_unit_test(a_step_as_long_as_earlier_ones_is_no_stall),
+        cmocka_unit_test(a_rank_that_left_early_is_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
