@@ -44,6 +44,9 @@ RKS_API RKS_NODISCARD rks_status rks_convert_run(rks_context *ctx, const char *c
 /* Says what an input holds. The caller owns each report below: see rks_report_close(). */
 RKS_API RKS_NODISCARD rks_status rks_info(rks_context *ctx, const char *input, rks_report **out,
                                           rks_error *err);
+/* The same for one run that is given as several files. */
+RKS_API RKS_NODISCARD rks_status rks_info_run(rks_context *ctx, const char *const *inputs,
+                                              size_t count, rks_report **out, rks_error *err);
 
 /* Says what cost the time in one run, which may have left several inputs. */
 RKS_API RKS_NODISCARD rks_status rks_explain(rks_context *ctx, const char *const *inputs,

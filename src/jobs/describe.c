@@ -60,12 +60,21 @@ rks_status rks_convert_run(rks_context *ctx, const char *const *inputs, size_t c
 
 static rks_status fill_info(request *job, rks_error *err)
 {
-    return job->input.kind->info(job->ctx, job->input.paths, 1, job->report, err);
+    if (job->count > 1 && !job->input.kind->open_joined)
+        return rks_fail(err, RKS_ERR_USAGE, "%s is %s, so give one input only", job->names[0],
+                        job->input.kind->noun);
+    return job->input.kind->info(job->ctx, job->input.paths, job->count, job->report, err);
 }
 
 rks_status rks_info(rks_context *ctx, const char *input, rks_report **out, rks_error *err)
 {
-    return run(&(request){ctx, &input, 1}, fill_info, out, err);
+    return rks_info_run(ctx, &input, 1, out, err);
+}
+
+rks_status rks_info_run(rks_context *ctx, const char *const *inputs, size_t count, rks_report **out,
+                        rks_error *err)
+{
+    return run(&(request){ctx, inputs, count}, fill_info, out, err);
 }
 
 static rks_status fill_explain(request *job, rks_error *err)

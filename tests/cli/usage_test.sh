@@ -31,7 +31,7 @@ misuse 'unknown option --wrokers; did you mean --workers?' report 'my démo' --w
 misuse 'unknown option -json; did you mean --json?' report -q 'my démo' -json
 misuse 'unknown option -x' report -qx 'my démo'
 misuse 'info needs INPUT' info
-misuse "unexpected argument 'b'" info a b
+misuse "unexpected argument 'b'" demo a b
 misuse '--html needs FILE' report 'my démo' --html
 misuse 'give a size' convert 'my démo' --memory lots
 misuse 'give one of png' export 'my démo' --to gif -o out

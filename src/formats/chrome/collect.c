@@ -310,9 +310,9 @@ static rks_status take_event(void *user, const rks_chrome_event *event, rks_erro
     }
 }
 
-static rks_status take_member(void *user, const char *key, const char *json, rks_error *err)
+static rks_status take_member(void *user, const char *key, rks_json_value value, rks_error *err)
 {
-    return rks_chrome_read_member(((collector *)user)->file, key, json, err);
+    return rks_chrome_read_member(((collector *)user)->file, key, value, err);
 }
 
 static rks_status collect_file(void *job, size_t task, unsigned worker, rks_error *err)

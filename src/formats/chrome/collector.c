@@ -70,19 +70,6 @@ rks_status rks_chrome_find_text(rks_chrome_collector *c, rks_json_value text, ui
     return RKS_OK;
 }
 
-/* NULL if memory is short. */
-static const char *keep_text(rks_chrome_file *file, rks_json_value value)
-{
-    char *text = rks_chrome_decode(value);
-    if (!text) return NULL;
-    size_t length = strlen(text);
-    while (length && text[length - 1] == ' ')
-        length--;
-    const char *kept = rks_arena_text(&file->arena, text, length);
-    free(text);
-    return kept;
-}
-
 static rks_status reserve_rows(rks_chrome_collector *c, rks_error *err)
 {
     rks_chrome_file *file = c->file;
@@ -103,8 +90,8 @@ rks_status rks_chrome_find_row(rks_chrome_collector *c, const rks_chrome_event *
     if (*row != RKS_NONE) return RKS_OK;
 
     rks_chrome_file *file = c->file;
-    rks_chrome_row added = {.pid = keep_text(file, pid),
-                            .tid = keep_text(file, tid),
+    rks_chrome_row added = {.pid = rks_chrome_keep_text(&file->arena, pid),
+                            .tid = rks_chrome_keep_text(&file->arena, tid),
                             .process_key = process_key,
                             .thread_key = thread_key,
                             .track = track,
@@ -133,7 +120,7 @@ static rks_status take_label(rks_chrome_collector *c, uint64_t key, const rks_ch
     if (rks_json_integer(rks_chrome_get(event, RKS_ARG_SORT_INDEX), &index))
         label->sort_index = (int64_t)index;
     if (!label->name && rks_chrome_get(event, RKS_ARG_NAME).length &&
-        !(label->name = keep_text(file, event->values[RKS_ARG_NAME])))
+        !(label->name = rks_chrome_keep_text(&file->arena, event->values[RKS_ARG_NAME])))
         return rks_fail_memory(err);
     return reserve_rows(c, err);
 }
@@ -151,7 +138,8 @@ rks_status rks_chrome_take_metadata(rks_chrome_collector *c, const rks_chrome_ev
 
     /* DFTracer names its host and files once, and then refers to them by hashes. */
     if (rks_json_is(name, "HH") && !c->file->host &&
-        !(c->file->host = keep_text(c->file, rks_chrome_get(event, RKS_ARG_NAME))))
+        !(c->file->host =
+              rks_chrome_keep_text(&c->file->arena, rks_chrome_get(event, RKS_ARG_NAME))))
         return rks_fail_memory(err);
     if (!rks_json_is(name, "FH")) return RKS_OK;
     uint32_t path;

@@ -184,24 +184,30 @@ static inline const char *parse_bare(parser *p, const char *at, rks_json_value *
 static const char *parse_compound(parser *p, const char *at, rks_json_value *value)
 {
     const char *first = at;
+    char closers[MOST_NESTING];
     for (unsigned depth = 0;;) {
         rks_json_value string;
         if (*at == '"') {
             if (!(at = parse_string(p, at, false, &string))) return NULL;
             continue;
         }
-        if ((*at | 0x20) == '{' && ++depth > MOST_NESTING) return give_up(p, at);
-        if ((*at | 0x20) == '}' && --depth == 0) break;
-        if (!*at) return give_up(p, at);
+        if ((*at | 0x20) == '{') {
+            if (depth == MOST_NESTING) return give_up(p, at);
+            closers[depth++] = *at == '{' ? '}' : ']';
+        } else if ((*at | 0x20) == '}' || !*at) {
+            if (!depth || *at != closers[--depth]) return give_up(p, at);
+            if (!depth) break;
+        }
         at++;
     }
     *value = (rks_json_value){first, (uint32_t)(at + 1 - first), RKS_JSON_COMPOUND};
     return at + 1;
 }
 
-static inline const char *parse_value(parser *p, const char *at, rks_json_value *value)
+static inline const char *parse_value(parser *p, const char *at, bool is_free_text,
+                                      rks_json_value *value)
 {
-    if (*at == '"') return parse_string(p, at, p->guesses_quotes, value);
+    if (*at == '"') return parse_string(p, at, p->guesses_quotes && is_free_text, value);
     return (*at | 0x20) == '{' ? parse_compound(p, at, value) : parse_bare(p, at, value);
 }
 
@@ -230,7 +236,7 @@ parse_members(parser *p, const char *at, bool in_args, rks_chrome_event *event)
         if (!in_args && key == RKS_KEY_ARGS && *at == '{') {
             if (!(at = parse_args(p, at, event))) return NULL;
             value.length = (uint32_t)(at - value.text);
-        } else if (!(at = parse_value(p, at, &value))) {
+        } else if (!(at = parse_value(p, at, in_args || key == RKS_KEY_NAME, &value))) {
             return NULL;
         }
         if (key != RKS_KEY_LIMIT) {
@@ -265,6 +271,11 @@ rks_chrome_parse_result rks_chrome_parse_event(const char **at, const char *end,
     return RKS_PARSE_INVALID;
 }
 
+bool rks_json_parse_value(const char *text, size_t length, rks_json_value *value)
+{
+    return parse_value(&(parser){.end = text + length}, text, false, value) != NULL;
+}
+
 bool rks_json_next_element(rks_json_value *rest, rks_json_value *key, rks_json_value *element)
 {
     if (rest->form != RKS_JSON_COMPOUND || rest->length < 2) return false;
@@ -276,7 +287,7 @@ bool rks_json_next_element(rks_json_value *rest, rks_json_value *key, rks_json_v
         if (*(at = rks_json_skip_space(at)) != ':') return false;
         at = rks_json_skip_space(at + 1);
     }
-    if (!(at = parse_value(&p, at, element)) || (at = rks_json_skip_space(at)) >= p.end)
+    if (!(at = parse_value(&p, at, false, element)) || (at = rks_json_skip_space(at)) >= p.end)
         return false;
     *rest = (rks_json_value){at, (uint32_t)(p.end - at), RKS_JSON_COMPOUND};
     return true;

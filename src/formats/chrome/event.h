@@ -76,6 +76,9 @@ typedef enum rks_chrome_parse_result {
 rks_chrome_parse_result rks_chrome_parse_event(const char **at, const char *end,
                                                rks_chrome_event *event);
 
+/* Parses the value that a text starts with. The text is followed by the padding. */
+bool rks_json_parse_value(const char *text, size_t length, rks_json_value *value);
+
 /* Steps through an array or object that was parsed before. `*rest` starts as the whole. `key` is
  * NULL for an array. False after the last element. */
 bool rks_json_next_element(rks_json_value *rest, rks_json_value *key, rks_json_value *element);

@@ -76,10 +76,10 @@ static rks_status find_named_group(rks_chrome_run *run, const rks_chrome_file *f
     for (size_t at = 0; at < file->groups.count; at++)
         if (strcmp(file->groups.items[at].name, listed.name) == 0)
             return find_group(run, file->groups.items[at], KEY_NAMED, &operation->group, err);
-    if (operation->group_ranks == RKS_NONE ||
+    if (operation->group_ranks != RKS_NONE &&
         !rks_chrome_parse_ranks(rks_chrome_text(&run->names, operation->group_ranks), &run->arena,
-                                &listed.members, &listed.size))
-        listed.size = 0;
+                                &listed))
+        return rks_fail_memory(err);
     if (!listed.size && operation->group_size && operation->group_size < size_of_world(run))
         RKS_TRY(list_users(run, operation, &listed, err));
     return find_group(run, listed, KEY_NAMED, &operation->group, err);

@@ -169,6 +169,26 @@ static void accept_sound_meetings(matcher *m)
     }
 }
 
+static bool is_assumed(const matcher *m, const rks_chrome_operation *operation)
+{
+    return operation->group != RKS_NONE && m->run->groups.items[operation->group].is_assumed;
+}
+
+/* If most operations contradict the assumption of their groups, it is no ground for the rest. */
+static void test_assumed_groups(matcher *m)
+{
+    rks_chrome_run *run = m->run;
+    uint64_t assumed = 0;
+    for (rks_chrome_file *file = run->files; file < run->files + run->file_count; file++)
+        for (size_t at = 0; at < file->operations.count; at++)
+            assumed += is_assumed(m, &file->operations.items[at]);
+    if (run->present_ranks < 2 || 2 * run->matching.in_assumed_groups >= assumed) return;
+    run->matching.in_assumed_groups = 0;
+    for (size_t at = 0; at < m->meetings.parts.count; at++)
+        if (is_assumed(m, m->meetings.parts.items[at].operation))
+            m->meetings.parts.items[at].operation->is_matched = false;
+}
+
 static bool list_collectives(matcher *m)
 {
     for (rks_chrome_file *file = m->run->files; file < m->run->files + m->run->file_count; file++) {
@@ -256,6 +276,7 @@ static rks_status match_all(matcher *m, rks_error *err)
     /* The processes of one file share its clock. */
     if (m->run->file_count > 1) RKS_TRY(rks_chrome_estimate_shifts(&m->meetings, err));
     accept_sound_meetings(m);
+    test_assumed_groups(m);
     if (!match_messages(m)) return rks_fail_memory(err);
     finish(m);
     return RKS_OK;

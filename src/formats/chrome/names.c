@@ -87,3 +87,15 @@ char *rks_chrome_decode(rks_json_value value)
     if (text) text[rks_json_decode(value, text)] = '\0';
     return text;
 }
+
+const char *rks_chrome_keep_text(rks_arena *arena, rks_json_value value)
+{
+    char *text = rks_chrome_decode(value);
+    if (!text) return NULL;
+    size_t length = strlen(text);
+    while (length && text[length - 1] == ' ')
+        length--;
+    const char *kept = rks_arena_text(arena, text, length);
+    free(text);
+    return kept;
+}

@@ -61,6 +61,8 @@ static inline rks_chrome_class rks_chrome_name_class(const rks_chrome_names *nam
 
 /* A value as text that the caller frees, cut to a few thousand bytes. NULL if memory is short. */
 char *rks_chrome_decode(rks_json_value value);
+/* The same in an arena, without spaces at its end. */
+const char *rks_chrome_keep_text(rks_arena *arena, rks_json_value value);
 
 static inline bool rks_starts_with(const char *text, const char *prefix)
 {

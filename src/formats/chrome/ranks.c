@@ -2,7 +2,6 @@
 #include "formats/chrome/run.h"
 
 #include <ctype.h>
-#include <json.h>
 #include <stdlib.h>
 
 enum { RANKS_ARE_PROCESSES = RKS_NONE - 1 };
@@ -13,68 +12,75 @@ static const int64_t latest_relative_time = 100000000000000000;
 const char *const rks_chrome_members[] = {"distributedInfo", "baseTimeNanoseconds", "host_name",
                                           NULL};
 
-bool rks_chrome_parse_ranks(const char *text, rks_arena *arena, const uint32_t **ranks,
-                            uint32_t *count)
+bool rks_chrome_parse_ranks(const char *text, rks_arena *arena, rks_chrome_listed_group *group)
 {
-    if (!text || text[strspn(text, "[]0123456789, \n")]) return false;
-    uint32_t *list = rks_arena_alloc(arena, strlen(text) / 2 + 1, sizeof *list);
-    *count = 0;
-    for (char *after; list && *(text += strcspn(text, "0123456789")); text = after) {
+    if (text[strspn(text, "[]0123456789, \t\r\n")]) return true;
+    uint32_t *members = rks_arena_alloc(arena, strlen(text) / 2 + 1, sizeof *members);
+    if (!members) return false;
+    uint32_t size = 0;
+    for (char *after; *(text += strcspn(text, "0123456789")); text = after) {
         unsigned long rank = strtoul(text, &after, 10);
-        if (rank >= RKS_CHROME_MOST_RANKS) return false;
-        list[(*count)++] = (uint32_t)rank;
+        if (rank >= RKS_CHROME_MOST_RANKS) return true;
+        members[size++] = (uint32_t)rank;
     }
-    *ranks = list;
-    return list != NULL;
+    group->members = members;
+    group->size = size;
+    return true;
 }
 
-static uint32_t rank_in(json_object *object, const char *key)
+/* An empty string if the object lacks it. */
+static rks_json_value member_of(rks_json_value object, const char *name)
 {
-    json_object *member = json_object_object_get(object, key);
-    int64_t number = json_object_get_int64(member);
-    return member && number >= 0 && number <= RKS_CHROME_MOST_RANKS ? (uint32_t)number : RKS_NONE;
+    rks_json_value key, value;
+    while (rks_json_next_element(&object, &key, &value))
+        if (rks_json_is(key, name)) return value;
+    return (rks_json_value){"", 0, RKS_JSON_PLAIN};
 }
 
-static bool read_group(rks_chrome_file *file, json_object *config)
+static uint32_t rank_in(rks_json_value object, const char *name)
 {
-    const char *name = json_object_get_string(json_object_object_get(config, "pg_name"));
-    const char *backends = json_object_get_string(json_object_object_get(config, "backend_config"));
-    const char *ranks = json_object_get_string(json_object_object_get(config, "ranks"));
-    rks_chrome_listed_group group = {.uses_gloo = !backends || strstr(backends, "gloo")};
-    if (!name || !rks_chrome_parse_ranks(ranks, &file->arena, &group.members, &group.size))
-        return true;
-    group.name = rks_arena_text(&file->arena, name, strlen(name));
-    return group.name && rks_array_push(&file->groups, group);
+    uint64_t number;
+    bool is_rank =
+        rks_json_integer(member_of(object, name), &number) && number <= RKS_CHROME_MOST_RANKS;
+    return is_rank ? (uint32_t)number : RKS_NONE;
 }
 
-static bool read_distribution(rks_chrome_file *file, json_object *info)
+static bool read_group(rks_chrome_file *file, rks_json_value config)
+{
+    rks_json_value backends = member_of(config, "backend_config");
+    rks_json_value ranks = member_of(config, "ranks");
+    rks_chrome_listed_group group = {
+        .name = rks_chrome_keep_text(&file->arena, member_of(config, "pg_name")),
+        .uses_gloo = !backends.length || memmem(backends.text, backends.length, "gloo", 4)};
+    const char *list = rks_arena_text(&file->arena, ranks.text, ranks.length);
+    if (!group.name || !list || !rks_chrome_parse_ranks(list, &file->arena, &group)) return false;
+    return !group.members || rks_array_push(&file->groups, group);
+}
+
+static bool read_distribution(rks_chrome_file *file, rks_json_value info)
 {
     uint32_t world_size = rank_in(info, "world_size");
     file->world_size = world_size == RKS_NONE ? 0 : world_size;
     file->rank = rank_in(info, "rank");
-    json_object *configs = json_object_object_get(info, "pg_config");
-    if (!json_object_is_type(configs, json_type_array)) return true;
-    for (size_t at = 0; at < json_object_array_length(configs); at++)
-        if (!read_group(file, json_object_array_get_idx(configs, at))) return false;
+    rks_json_value configs = member_of(info, "pg_config");
+    for (rks_json_value config; rks_json_next_element(&configs, NULL, &config);)
+        if (!read_group(file, config)) return false;
     return true;
 }
 
-rks_status rks_chrome_read_member(rks_chrome_file *file, const char *key, const char *json,
+rks_status rks_chrome_read_member(rks_chrome_file *file, const char *key, rks_json_value value,
                                   rks_error *err)
 {
-    json_object *value = json_tokener_parse(json);
     bool fine = true;
     if (strcmp(key, "distributedInfo") == 0) {
         fine = read_distribution(file, value);
     } else if (strcmp(key, "baseTimeNanoseconds") == 0) {
-        int64_t base = json_object_get_int64(value);
-        file->has_base = value && base >= 0 && base >> 62 == 0;
-        file->base = file->has_base ? base : 0;
-    } else if (json_object_is_type(value, json_type_string)) {
-        const char *host = json_object_get_string(value);
-        fine = (file->host = rks_arena_text(&file->arena, host, strlen(host))) != NULL;
+        uint64_t base;
+        file->has_base = rks_json_integer(value, &base) && base >> 62 == 0;
+        file->base = file->has_base ? (int64_t)base : 0;
+    } else if (value.length) {
+        fine = (file->host = rks_chrome_keep_text(&file->arena, value)) != NULL;
     }
-    json_object_put(value);
     return fine ? RKS_OK : rks_fail_memory(err);
 }
 

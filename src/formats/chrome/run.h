@@ -125,11 +125,12 @@ rks_status rks_chrome_define_rows(rks_chrome_run *run, rks_error *err);
 
 /* The members of the outer object that rks_chrome_read_member() takes, ending with NULL. */
 extern const char *const rks_chrome_members[];
-rks_status rks_chrome_read_member(rks_chrome_file *file, const char *key, const char *json,
+rks_status rks_chrome_read_member(rks_chrome_file *file, const char *key, rks_json_value value,
                                   rks_error *err);
-/* Reads a list such as "[0, 1]" into the arena. False if it is none, is cut, or memory is short. */
-bool rks_chrome_parse_ranks(const char *text, rks_arena *arena, const uint32_t **ranks,
-                            uint32_t *count);
+/* Gives a group the members of a list such as "[0, 1]", unless that is cut or no such list. False
+ * if memory is short. */
+RKS_NODISCARD bool rks_chrome_parse_ranks(const char *text, rks_arena *arena,
+                                          rks_chrome_listed_group *group);
 
 /* Of a row's process or thread. Without "M" events it has no name. */
 static inline rks_chrome_label rks_chrome_label_of(const rks_chrome_file *file, uint64_t key)

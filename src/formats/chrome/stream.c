@@ -142,13 +142,15 @@ static rks_status pass_value(scanner *s, text_buffer *kept, size_t most, rks_err
         if (!in_string && (byte | 0x20) == '{') depth++;
         if (!in_string && (byte | 0x20) == '}') depth--;
     }
-    return rks_array_push(kept, 0) ? RKS_OK : rks_fail_memory(err);
+    if (!rks_array_reserve(kept, RKS_JSON_PADDING)) return rks_fail_memory(err);
+    memset(kept->items + kept->count, 0, RKS_JSON_PADDING);
+    return RKS_OK;
 }
 
 static bool is_key(const text_buffer *quoted, const char *key)
 {
     size_t length = strlen(key);
-    return quoted->count > length + 2 && strncmp(quoted->items + 1, key, length) == 0 &&
+    return quoted->count >= length + 2 && strncmp(quoted->items + 1, key, length) == 0 &&
            quoted->items[length + 1] == '"';
 }
 
@@ -168,7 +170,10 @@ static rks_status read_member(scanner *s, text_buffer *text, rks_error *err)
     while (*key && !is_key(text, *key))
         key++;
     RKS_TRY(pass_value(s, text, *key ? RKS_CHROME_MOST_EVENT_BYTES : 0, err));
-    return *key && s->at < s->end ? s->visitor->member(s->user, *key, text->items, err) : RKS_OK;
+    rks_json_value value;
+    if (!*key || s->at == s->end || !rks_json_parse_value(text->items, text->count, &value))
+        return RKS_OK;
+    return s->visitor->member(s->user, *key, value, err);
 }
 
 static rks_status read_object(scanner *s, rks_error *err)
@@ -271,15 +276,17 @@ static rks_json_content judge(const char *text, const char *end)
     return RKS_CONTENT_OTHER_JSON;
 }
 
-rks_json_content rks_chrome_sniff(const char *path)
+rks_status rks_chrome_sniff(const char *path, rks_json_content *content, rks_error *err)
 {
     scanner s = {0};
-    rks_json_content content = RKS_CONTENT_NOT_JSON;
-    if (rks_gunzip_open(NULL, path, &s.file, NULL) != RKS_OK) return content;
-    while (refill(&s, NULL) == RKS_OK && (content = judge(s.at, s.end)) == RKS_CONTENT_OTHER_JSON &&
-           !s.exhausted && bytes_left(&s) < SNIFFED_BYTES) {
+    *content = RKS_CONTENT_NOT_JSON;
+    rks_status status = rks_gunzip_open(NULL, path, &s.file, err);
+    while (status == RKS_OK && (status = refill(&s, err)) == RKS_OK) {
+        *content = judge(s.at, s.end);
+        if (*content != RKS_CONTENT_OTHER_JSON || s.exhausted || bytes_left(&s) >= SNIFFED_BYTES)
+            break;
     }
     rks_gunzip_close(s.file);
     free(s.window);
-    return content;
+    return status;
 }

@@ -11,8 +11,8 @@ enum { RKS_CHROME_MOST_EVENT_BYTES = 16 << 20 };
 typedef struct rks_chrome_visitor {
     /* The event's text is valid during the call. */
     rks_status (*event)(void *user, const rks_chrome_event *event, rks_error *err);
-    /* Gets the members of the outer object that `wanted` names, as JSON that ends with a NUL. */
-    rks_status (*member)(void *user, const char *key, const char *json, rks_error *err);
+    /* Gets the members of the outer object that `wanted` names. */
+    rks_status (*member)(void *user, const char *key, rks_json_value value, rks_error *err);
     const char *const *wanted; /* ends with NULL */
 } rks_chrome_visitor;
 
@@ -33,7 +33,7 @@ typedef enum rks_json_content {
     RKS_CONTENT_EVENTS,
 } rks_json_content;
 
-/* Judges a file by its first megabyte. One that cannot be read is not JSON. */
-rks_json_content rks_chrome_sniff(const char *path);
+/* Judges a file by its first megabyte. */
+rks_status rks_chrome_sniff(const char *path, rks_json_content *content, rks_error *err);
 
 #endif

@@ -1,7 +1,7 @@
 #include "formats/chrome/tokens.h"
 
 #include <ctype.h>
-#include <json.h>
+#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <utf8proc.h>
@@ -180,10 +180,10 @@ bool rks_json_double(rks_json_value value, double *number)
     }
     char text[MOST_NUMBER_BYTES + 1] = {0};
     if (value.length > MOST_NUMBER_BYTES) return false;
-    /* Unlike strtod(), json-c does not follow the caller's locale. */
-    json_object *parsed = json_tokener_parse(memcpy(text, value.text, value.length));
-    bool is_number = json_object_is_type(parsed, json_type_double);
-    *number = json_object_get_double(parsed);
-    json_object_put(parsed);
-    return is_number && isfinite(*number);
+    char *end;
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    if (!plain) return false;
+    *number = strtod_l(memcpy(text, value.text, value.length), &end, plain);
+    freelocale(plain);
+    return end > text && !*end && isfinite(*number);
 }
