@@ -3,6 +3,7 @@
 #include "formats/darshan/copy.h"
 #include "formats/darshan/fold.h"
 #include "formats/darshan/rewrite.h"
+#include "formats/darshan/supplement.h"
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -15,6 +16,7 @@ typedef struct merger {
     unsigned flags;
     rks_darshan_survey survey;
     rks_darshan_copying copying;
+    rks_supplement supplement;
     /* Of the module being written. */
     rks_darshan_module module;
     bool has_header;
@@ -138,6 +140,9 @@ static rks_status copy_part(merger *merge, const rks_darshan_part *part, rks_err
     rks_darshan *log = NULL;
     RKS_TRY(rks_darshan_reopen(merge->ctx, part->path, &log, err));
     log->damaged[merge->module] = part->damaged >> merge->module & 1;
+    /* What one log lacked, the others may have brought. */
+    if (merge->supplement.present && !merge->supplement.job.gaps)
+        log->regions[merge->module].incomplete = false;
     merge->part = part;
     merge->copying.delay = delay_of(merge, part);
     rks_status st = rks_darshan_copy_module(log, merge->module, &merge->copying, err);
@@ -206,16 +211,52 @@ static rks_status settle_job(merger *merge, int64_t end_s, rks_error *err)
     return RKS_OK;
 }
 
+/* The merged log has a supplement only if every input has one. */
+static rks_status merge_supplements(merger *merge, rks_error *err)
+{
+    const rks_darshan_job *job = &merge->survey.job;
+    rks_supplement_placing placing = {.run_s = (double)job->end_s - (double)job->start_s +
+                                               ((double)job->end_ns - (double)job->start_ns) / 1e9};
+    rks_map file_index = {0};
+    rks_status st = RKS_OK;
+    bool all = true;
+    int64_t first_rank = 0;
+    for (size_t i = 0; st == RKS_OK && all && i < merge->survey.count; i++) {
+        const rks_darshan_part *part = &merge->survey.parts[i];
+        rks_darshan *log = NULL;
+        rks_supplement own = {0};
+        st = rks_darshan_reopen(merge->ctx, part->path, &log, err);
+        if (st == RKS_OK) st = rks_supplement_read(log, &own, err);
+        all = own.present && !part->damaged;
+        if (merge->flags & RKS_DARSHAN_RENUMBER)
+            placing.rank_shift = first_rank - (part->one_rank ? RKS_MAX(part->rank, 0) : 0);
+        placing.delay_s = delay_of(merge, part);
+        if (st == RKS_OK && all)
+            st = rks_supplement_add(&merge->supplement, &file_index, &own, &placing, err);
+        first_rank += ranks_of(part);
+        rks_supplement_release(&own);
+        rks_darshan_close(log);
+    }
+    rks_map_release(&file_index);
+    if (all)
+        rks_supplement_settle(&merge->supplement, job->nprocs);
+    else
+        rks_supplement_release(&merge->supplement);
+    return st;
+}
+
 static rks_status write_merged(merger *merge, const char *output, rks_error *err)
 {
     const rks_darshan_survey *survey = &merge->survey;
     choose_bins(merge);
+    RKS_TRY(merge_supplements(merge, err));
     RKS_TRY(rks_darshan_writer_open(output, &survey->job, &merge->copying.writer, err));
     for (size_t i = 0; i < survey->names.count; i++)
         RKS_TRY(rks_darshan_write_name(merge->copying.writer, survey->names.items[i].id,
                                        survey->names.items[i].text, err));
     for (rks_darshan_module module = RKS_DARSHAN_POSIX; module <= RKS_DARSHAN_DAOS; module++)
         RKS_TRY(merge_module(merge, module, err));
+    RKS_TRY(rks_supplement_write(merge->copying.writer, &merge->supplement, err));
     return rks_darshan_writer_commit(merge->copying.writer, err);
 }
 
@@ -237,6 +278,7 @@ rks_status rks_darshan_write_merged(rks_context *ctx, const char *const *inputs,
     rks_darshan_writer_close(merge->copying.writer);
     rks_darshan_survey_release(&merge->survey);
     rks_map_release(&merge->fold_index);
+    rks_supplement_release(&merge->supplement);
     free(merge->folds.items);
     free(merge);
     return st;

@@ -7,6 +7,7 @@
 #define RKS_FORMATS_DARSHAN_SUPPLEMENT_H
 
 #include "formats/darshan/log.h"
+#include "formats/darshan/supplement_codes.h"
 
 enum { RKS_SUPPLEMENT_VERSION = 1, RKS_SUPPLEMENT_TEXT = 128 };
 
@@ -25,23 +26,6 @@ typedef struct rks_supplement_layers {
     double hdf5_s;
     double excluded_s; /* on storage whose paths are excluded; in none of the others */
 } rks_supplement_layers;
-
-/* How I/O escaped the recorder. */
-enum {
-    RKS_UNSEEN_RING = 1 << 0,   /* io_uring; the kernel does not count what its cache served */
-    RKS_UNSEEN_MAPPED = 1 << 1, /* loads and stores on mapped files; likewise */
-    RKS_UNSEEN_CALLS = 1 << 2,  /* direct system calls, or programs that were not preloaded */
-};
-
-/* Why the log is partial. */
-enum {
-    RKS_GAP_FILES = 1 << 0,     /* more files than --max-files */
-    RKS_GAP_TRACE = 1 << 1,     /* more requests than --dxt-memory */
-    RKS_GAP_SPACE = 1 << 2,     /* no room for a process's counters */
-    RKS_GAP_RANKS = 1 << 3,     /* ranks left no counters */
-    RKS_GAP_DAMAGE = 1 << 4,    /* a process's counters were damaged */
-    RKS_GAP_UNREACHED = 1 << 5, /* a process could not reach the session */
-};
 
 typedef struct rks_supplement_job {
     rks_supplement_wall wall; /* over all ranks */
@@ -80,34 +64,6 @@ typedef struct rks_supplement_process {
     char program[RKS_SUPPLEMENT_TEXT];
 } rks_supplement_process;
 
-enum {
-    RKS_FILE_APPEND = 1 << 0, /* this and the next three: some open had the flag */
-    RKS_FILE_SYNC = 1 << 1,
-    RKS_FILE_DSYNC = 1 << 2,
-    RKS_FILE_DIRECT = 1 << 3,
-    RKS_FILE_FOLDER = 1 << 4,
-    RKS_FILE_MAPPED = 1 << 5,
-    RKS_FILE_ASYNC = 1 << 6,       /* POSIX AIO or libaio */
-    RKS_FILE_NOT_STORAGE = 1 << 7, /* a standard stream on a pipe or terminal; it has no time */
-};
-
-/* Calls that Darshan does not count. A call that makes, removes or fails to find a name belongs to
- * the folder that holds the name. The time of each is also in the POSIX record: that of msync() in
- * F_WRITE_TIME, the others' in F_META_TIME. */
-typedef enum rks_supplement_call {
-    RKS_CALL_FAILED_OPEN,
-    RKS_CALL_FAILED_STAT, /* access() and readlink() too */
-    RKS_CALL_MKDIR,
-    RKS_CALL_RMDIR,
-    RKS_CALL_LIST, /* one for each opendir(), with the time of its readdir() and closedir() */
-    RKS_CALL_UNLINK,
-    RKS_CALL_LINK,   /* hard or symbolic */
-    RKS_CALL_LOOKUP, /* access(), readlink(), realpath(), and stat() of what is no regular file */
-    RKS_CALL_CHANGE, /* of mode, owner, times or size */
-    RKS_CALL_MSYNC,
-    RKS_SUPPLEMENT_CALLS
-} rks_supplement_call;
-
 /* One for each record id that has any of this, summed over ranks and over POSIX and STDIO. */
 typedef struct rks_supplement_file {
     uint64_t id;
@@ -144,6 +100,22 @@ typedef struct rks_supplement {
  * The caller releases `out` even after a failure. */
 rks_status rks_supplement_read(rks_darshan *log, rks_supplement *out, rks_error *err);
 void rks_supplement_release(rks_supplement *supplement);
+
+/* Puts the rows in their order. */
+void rks_supplement_sort(rks_supplement *supplement);
+
+/* Where one log's ranks and times fall in a merged log. */
+typedef struct rks_supplement_placing {
+    int64_t rank_shift;
+    double delay_s;
+    double run_s; /* of the merged log */
+} rks_supplement_placing;
+
+/* `sum` and `file_index` start as {0}. */
+rks_status rks_supplement_add(rks_supplement *sum, rks_map *file_index, const rks_supplement *part,
+                              const rks_supplement_placing *placing, rks_error *err);
+/* After the last part. The sum is dropped unless each of its ranks is one of `ranks`, once. */
+void rks_supplement_settle(rks_supplement *sum, int64_t ranks);
 
 /* After the last module, before the commit. Does nothing unless it is `present`. */
 rks_status rks_supplement_write(rks_darshan_writer *writer, const rks_supplement *supplement,

@@ -8,6 +8,7 @@
 #include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     CELL = 8,
@@ -149,7 +150,7 @@ static size_t compose_job_text(const rks_darshan_job *job, char *text)
 }
 
 static rks_status begin(rks_darshan_writer *writer, const char *path, const rks_darshan_job *job,
-                        rks_error *err)
+                        bool private, rks_error *err)
 {
     int64_t numbers[] = {job->uid,    job->start_s, job->start_ns, job->end_s,
                          job->end_ns, job->nprocs,  job->jobid};
@@ -159,6 +160,8 @@ static rks_status begin(rks_darshan_writer *writer, const char *path, const rks_
     writer->nprocs = job->nprocs;
     writer->offset = sizeof writer->head;
     RKS_TRY(rks_output_begin(path, &writer->output, err));
+    /* Some file systems have no modes, and that is no reason to lose the log. */
+    if (private && !rks_output_is_stream(path)) (void)fchmod(rks_output_fd(writer->output), 0600);
     RKS_TRY(put(writer, numbers, sizeof numbers, err));
     RKS_TRY(put_padded(writer, job->metadata, RKS_DARSHAN_METADATA_BYTES, err));
     RKS_TRY(put(writer, text, compose_job_text(job, text), err));
@@ -168,19 +171,31 @@ static rks_status begin(rks_darshan_writer *writer, const char *path, const rks_
     return RKS_OK;
 }
 
-rks_status rks_darshan_writer_open(const char *path, const rks_darshan_job *job,
-                                   rks_darshan_writer **out, rks_error *err)
+static rks_status open_writer(const char *path, const rks_darshan_job *job, bool private,
+                              rks_darshan_writer **out, rks_error *err)
 {
     *out = NULL;
     rks_darshan_writer *writer = malloc(sizeof *writer);
     if (!writer) return rks_fail_memory(err);
     memset(writer, 0, offsetof(rks_darshan_writer, stage));
-    rks_status st = begin(writer, path, job, err);
+    rks_status st = begin(writer, path, job, private, err);
     if (st == RKS_OK)
         *out = writer;
     else
         rks_darshan_writer_close(writer);
     return st;
+}
+
+rks_status rks_darshan_writer_open(const char *path, const rks_darshan_job *job,
+                                   rks_darshan_writer **out, rks_error *err)
+{
+    return open_writer(path, job, false, out, err);
+}
+
+rks_status rks_darshan_writer_open_private(const char *path, const rks_darshan_job *job,
+                                           rks_darshan_writer **out, rks_error *err)
+{
+    return open_writer(path, job, true, out, err);
 }
 
 void rks_darshan_writer_close(rks_darshan_writer *writer)
