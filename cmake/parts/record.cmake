@@ -19,7 +19,8 @@ function(add_preloaded name)
 endfunction()
 
 file(GLOB preload_sources CONFIGURE_DEPENDS src/record/preload/*.c)
-add_preloaded(rankscope-record ${preload_sources} src/record/session.c src/record/environment.c)
+add_preloaded(rankscope-record ${preload_sources} src/record/session.c src/record/environment.c
+              src/record/config.c src/record/pattern.c)
 target_compile_definitions(rankscope-record PRIVATE RKS_RECORD_TO_INSTALLED_PROGRAM="${to_program}")
 
 set(RANKSCOPE_RECORD_MPI_FAMILIES "openmpi;mpich" CACHE STRING "The MPIs whose MPI-IO is recorded")

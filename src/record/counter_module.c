@@ -1,4 +1,4 @@
-/* Adds up the processes of each rank into the records of POSIX, MPI-IO and STDIO. */
+/* Adds up the processes of each rank into the records of POSIX, MPI-IO, STDIO, H5F and H5D. */
 #include "record/job.h"
 
 #include "formats/darshan/fold.h"
@@ -11,18 +11,25 @@ typedef struct tallies {
     struct rks_mapped_tallied places[MOST_TALLIED];
 } tallies;
 
+typedef struct shapes {
+    size_t count;
+    rks_mapped_shape places[MOST_TALLIED];
+} shapes;
+
 /* One rank's use of one file. Times count from the job's start. */
 typedef struct totals {
     rks_mapped_file file;
     rks_mapped_flow flows[RKS_WAYS];
     uint64_t rare[RKS_RARE_COUNT];
     uint64_t renamed_from;
+    rks_mapped_dataset dataset;
     tallies sizes;
     tallies strides;
+    shapes shapes;
 } totals;
 
 typedef struct cells {
-    uint64_t ints[RKS_POSIX_INT_COUNT];
+    uint64_t ints[RKS_H5D_INT_COUNT]; /* the longest */
     double floats[RKS_POSIX_FLOAT_COUNT];
 } cells;
 
@@ -76,6 +83,24 @@ static void add_flow(rks_mapped_flow *sum, const rks_counters *process, const rk
         sum->size_bins[bin] += flow->size_bins[bin];
 }
 
+static void add_dataset(totals *sum, const rks_counters *process, const rks_mapped_dataset *dataset)
+{
+    sum->dataset.facts = dataset->facts;
+    sum->dataset.collective |= dataset->collective;
+    shapes *all = &sum->shapes;
+    const rks_mapped_shape *shape = RKS_BLOCK(process, rks_mapped_shape, dataset->newest_shape);
+    for (; shape; shape = RKS_BLOCK(process, rks_mapped_shape, shape->older)) {
+        size_t at = 0;
+        while (at < all->count &&
+               memcmp(&all->places[at].access, &shape->access, sizeof shape->access) != 0)
+            at++;
+        if (at == MOST_TALLIED || !shape->access.size) continue;
+        if (at == all->count) all->places[all->count++] = (rks_mapped_shape){shape->access};
+        all->places[at].count += shape->count;
+        all->places[at].last_end = RKS_MAX(all->places[at].last_end, shape->last_end);
+    }
+}
+
 static void add_use(totals *sum, const rks_counters *process, const rks_mapped_file *file)
 {
     sum->file.opens += file->opens;
@@ -92,6 +117,8 @@ static void add_use(totals *sum, const rks_counters *process, const rks_mapped_f
         const rks_mapped_flow *flow = RKS_BLOCK(process, rks_mapped_flow, file->flows[way]);
         if (flow) add_flow(&sum->flows[way], process, flow);
     }
+    const rks_mapped_dataset *dataset = RKS_BLOCK(process, rks_mapped_dataset, file->extra);
+    if (dataset && file->layer == RKS_LAYER_H5D) add_dataset(sum, process, dataset);
     const rks_mapped_rare *rare = RKS_BLOCK(process, rks_mapped_rare, file->rare);
     if (!rare) return;
     for (int kind = 0; kind < RKS_RARE_COUNT; kind++)
@@ -171,7 +198,7 @@ static void put_posix(cells *out, totals *sum)
     ints[RKS_POSIX_DUPS] = sum->rare[RKS_RARE_DUPS];
     ints[RKS_POSIX_SEEKS] = sum->rare[RKS_RARE_SEEKS];
     ints[RKS_POSIX_STATS] = sum->file.stats;
-    ints[RKS_POSIX_MMAPS] = UINT64_MAX;
+    ints[RKS_POSIX_MMAPS] = sum->rare[RKS_RARE_MAPS];
     ints[RKS_POSIX_FSYNCS] = sum->rare[RKS_RARE_SYNCS];
     ints[RKS_POSIX_FDSYNCS] = sum->rare[RKS_RARE_DATA_SYNCS];
     ints[RKS_POSIX_RENAME_SOURCES] = sum->rare[RKS_RARE_RENAME_SOURCES];
@@ -229,21 +256,87 @@ static void put_stdio(cells *out, totals *sum)
     }
 }
 
+static void put_hdf5_file(cells *out, totals *sum)
+{
+    out->ints[RKS_H5F_OPENS] = sum->file.opens;
+    out->ints[RKS_H5F_FLUSHES] = sum->rare[RKS_RARE_SYNCS];
+    out->ints[RKS_H5F_USE_MPIIO] = sum->file.mode;
+    out->floats[RKS_H5F_F_OPEN_START_TIMESTAMP] = seconds(sum->file.opening.first_start);
+    out->floats[RKS_H5F_F_OPEN_END_TIMESTAMP] = seconds(sum->file.opening.last_end);
+    out->floats[RKS_H5F_F_CLOSE_START_TIMESTAMP] = seconds(sum->file.closing.first_start);
+    out->floats[RKS_H5F_F_CLOSE_END_TIMESTAMP] = seconds(sum->file.closing.last_end);
+    out->floats[RKS_H5F_F_META_TIME] = busy_seconds(sum->file.meta);
+}
+
+/* In Darshan's order: the most frequent, then the largest, then the latest. */
+static bool comes_before(const rks_mapped_shape *a, const rks_mapped_shape *b)
+{
+    if (a->count != b->count) return a->count > b->count;
+    if (a->access.size != b->access.size) return a->access.size > b->access.size;
+    return a->last_end > b->last_end;
+}
+
+static void put_top_shapes(uint64_t *ints, shapes *all)
+{
+    const size_t width = sizeof(rks_mapped_access) / sizeof *ints;
+    for (size_t place = 0; place < TOP && all->count > 0; place++) {
+        rks_mapped_shape *best = all->places;
+        for (rks_mapped_shape *other = best + 1; other < all->places + all->count; other++)
+            if (comes_before(other, best)) best = other;
+        memcpy(&ints[RKS_H5D_ACCESS1_ACCESS + place * width], &best->access, sizeof best->access);
+        ints[RKS_H5D_ACCESS1_COUNT + place] = best->count;
+        *best = all->places[--all->count];
+    }
+}
+
+static void put_dataset(cells *out, totals *sum)
+{
+    uint64_t *ints = out->ints;
+    const rks_mapped_dataset_facts *facts = &sum->dataset.facts;
+    PUT_COMMON(H5D);
+    put_sizes(out, sum, RKS_DARSHAN_H5D);
+    put_top_shapes(ints, &sum->shapes);
+    ints[RKS_H5D_OPENS] = sum->file.opens;
+    ints[RKS_H5D_READS] = sum->flows[RKS_WAY_READ].calls;
+    ints[RKS_H5D_WRITES] = sum->flows[RKS_WAY_WRITE].calls;
+    ints[RKS_H5D_FLUSHES] = sum->rare[RKS_RARE_SYNCS];
+    ints[RKS_H5D_RW_SWITCHES] = sum->file.switches;
+    ints[RKS_H5D_REGULAR_HYPERSLAB_SELECTS] = sum->rare[RKS_RARE_REGULAR_SELECTIONS];
+    ints[RKS_H5D_IRREGULAR_HYPERSLAB_SELECTS] = sum->rare[RKS_RARE_IRREGULAR_SELECTIONS];
+    ints[RKS_H5D_POINT_SELECTS] = sum->rare[RKS_RARE_POINT_SELECTIONS];
+    ints[RKS_H5D_DATASPACE_NDIMS] = (uint64_t)facts->dimensions;
+    ints[RKS_H5D_DATASPACE_NPOINTS] = (uint64_t)facts->points;
+    ints[RKS_H5D_DATATYPE_SIZE] = (uint64_t)facts->type_size;
+    memcpy(&ints[RKS_H5D_CHUNK_SIZE_D1], facts->chunk, sizeof facts->chunk);
+    ints[RKS_H5D_USE_MPIIO_COLLECTIVE] = sum->dataset.collective;
+    ints[RKS_H5D_USE_DEPRECATED] = facts->deprecated_call;
+}
+
+static uint64_t id_of_prefix(const char *name, size_t length)
+{
+    char prefix[RKS_MAPPED_NAME_LIMIT];
+    (void)snprintf(prefix, sizeof prefix, "%.*s", (int)RKS_MIN(length, sizeof prefix), name);
+    return rks_darshan_id_of(prefix);
+}
+
 /* The record of the rank whose uses start at `use`. Its counters are in `out`. */
 static rks_darshan_record rank_record(const rks_recorded_job *job, const rks_recorded_file *file,
                                       rks_layer layer, uint32_t use, cells *out)
 {
-    static void (*const put[RKS_LAYERS])(cells *, totals *) = {put_posix, put_mpiio, put_stdio};
+    static void (*const put[RKS_LAYERS])(cells *, totals *) = {put_posix, put_mpiio, put_stdio,
+                                                               put_hdf5_file, put_dataset};
     int32_t rank = rks_rank_of(rks_process_of(job, use));
     totals sum;
     memset(&sum, 0, offsetof(totals, sizes));
-    sum.sizes.count = sum.strides.count = 0;
+    sum.sizes.count = sum.strides.count = sum.shapes.count = 0;
     for (uint32_t end = rks_next_rank(job, use); use != end; use = job->uses.items[use].next)
         add_use(&sum, rks_process_of(job, use), job->uses.items[use].file);
     if (file->name[0] == '<') sum.file.opens = 1; /* a standard stream is open from the start */
     memset(out, 0, sizeof *out);
     put[layer](out, &sum);
-    return (rks_darshan_record){file->id, rank, (const int64_t *)out->ints, out->floats};
+    uint64_t file_id =
+        layer == RKS_LAYER_H5D ? id_of_prefix(file->name, sum.dataset.facts.file_name_length) : 0;
+    return (rks_darshan_record){file->id, rank, (const int64_t *)out->ints, out->floats, file_id};
 }
 
 static bool is_shared(const rks_recorded_job *job, uint32_t use)
@@ -251,7 +344,7 @@ static bool is_shared(const rks_recorded_job *job, uint32_t use)
     int32_t ranks = 0;
     for (; use != RKS_NONE; use = rks_next_rank(job, use))
         ranks++;
-    return ranks == job->ranks && ranks > 1;
+    return ranks == job->ranks && ranks > 1 && !job->session->keeps_ranks_apart;
 }
 
 rks_status rks_record_counter_module(const rks_recorded_job *job, rks_layer layer,
@@ -262,6 +355,7 @@ rks_status rks_record_counter_module(const rks_recorded_job *job, rks_layer laye
     rks_darshan_fold fold;
     for (size_t i = 0; i < job->files.count; i++) {
         const rks_recorded_file *file = &job->files.items[i];
+        if (layer == RKS_LAYER_POSIX && rks_is_minor_folder(job, file)) continue;
         bool shared = is_shared(job, file->first_use[layer]);
         if (shared) rks_darshan_fold_begin(&fold, module, RKS_FOLD_SHARED);
         for (uint32_t use = file->first_use[layer]; use != RKS_NONE;

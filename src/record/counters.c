@@ -67,10 +67,11 @@ static rks_status read_open_file(int fd, const char *path, uint64_t size, rks_co
         return rks_fail(err, RKS_ERR_FORMAT,
                         "%s: has counters of version %u; use the rankscope that recorded them",
                         path, header->version);
-    out->damaged = header->origin_ns <= 0 || header->rank < -1 || header->rank >= header->ranks ||
-                   header->ranks > RKS_MOST_RANKS || header->used < sizeof *header;
+    out->damaged = header->origin_ns <= 0 || !rks_is_sound_rank(header->rank, header->ranks) ||
+                   header->used < sizeof *header;
     if (out->damaged) return RKS_OK;
     header->host[sizeof header->host - 1] = '\0';
+    header->program[sizeof header->program - 1] = '\0';
     out->damaged = size < header->used && !out->running;
     return bring_in(fd, path, RKS_MIN(size, header->used), out, err);
 }
@@ -155,13 +156,36 @@ static bool check_flow(const rks_counters *counters, rks_ref ref, int64_t *budge
     return true;
 }
 
+static bool check_extra(const rks_counters *counters, const rks_mapped_file *file, int64_t *budget)
+{
+    if (!file->extra) return true;
+    if (file->layer != RKS_LAYER_H5D)
+        return RKS_BLOCK(counters, rks_mapped_calls, file->extra) != NULL;
+    const rks_mapped_dataset *dataset = RKS_BLOCK(counters, rks_mapped_dataset, file->extra);
+    for (rks_ref ref = dataset ? dataset->newest_shape : 0; ref;) {
+        const rks_mapped_shape *shape = RKS_BLOCK(counters, rks_mapped_shape, ref);
+        if (!charge(shape, sizeof *shape, budget)) return false;
+        ref = shape->older;
+    }
+    return dataset != NULL;
+}
+
+const rks_mapped_thread *rks_counters_next_thread(const rks_counters *counters,
+                                                  const rks_mapped_thread *thread, size_t *count)
+{
+    if (++*count > counters->size / sizeof *thread) return NULL;
+    thread = RKS_BLOCK(counters, rks_mapped_thread,
+                       thread ? thread->older : counters->header.newest_thread);
+    return thread && thread->level <= RKS_MAPPED_BUSY_LEVELS ? thread : NULL;
+}
+
 bool rks_counters_check(const rks_counters *counters, const rks_mapped_file *file, int64_t *budget)
 {
     const rks_mapped_layout *layout = rks_counters_layout(counters, file);
     return charge(file, sizeof *file + file->name_length, budget) &&
            (!file->rare || RKS_BLOCK(counters, rks_mapped_rare, file->rare)) &&
            (!layout || charge(layout, layout->size, budget)) &&
-           check_tally(counters, file->sizes, budget) &&
+           check_extra(counters, file, budget) && check_tally(counters, file->sizes, budget) &&
            check_tally(counters, file->strides, budget) &&
            check_flow(counters, file->flows[RKS_WAY_READ], budget) &&
            check_flow(counters, file->flows[RKS_WAY_WRITE], budget);

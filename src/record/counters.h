@@ -14,6 +14,7 @@ typedef struct rks_counters {
     bool running; /* some process still has it mapped */
     bool damaged;
     rks_mapped_header header;
+    size_t session;    /* its place among those of the job */
     size_t order;      /* in which it was loaded */
     size_t file_count; /* that can be trusted */
     int64_t shift_ns;  /* from the job's start to this file's origin */
@@ -42,6 +43,10 @@ const rks_mapped_file *rks_counters_file(const rks_counters *counters, rks_ref r
 const rks_mapped_trace *rks_counters_trace(const rks_counters *counters, rks_ref ref);
 const rks_mapped_layout *rks_counters_layout(const rks_counters *counters,
                                              const rks_mapped_file *file);
+
+/* The first if `thread` is NULL. `*count` starts at 0, and ends a cycle. */
+const rks_mapped_thread *rks_counters_next_thread(const rks_counters *counters,
+                                                  const rks_mapped_thread *thread, size_t *count);
 
 /* Whether all that hangs from a file is in place. Each block is charged to `*budget`, which starts
  * as the size of the whole: that ends cycles, and bounds the work on blocks referred to twice. */

@@ -1,24 +1,38 @@
 #include "record/finish.h"
 
 #include "base/file.h"
+#include "base/output.h"
+#include "record/account.h"
 #include "record/job.h"
+#include "record/join.h"
 #include "record/listing.h"
 #include "record/parts.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
+static bool is_idle(const rks_recorded_job *job)
+{
+    for (size_t i = 0; i < job->files.count; i++)
+        if (!rks_is_minor_folder(job, &job->files.items[i])) return false;
+    return !job->lost_process;
+}
+
 static rks_status write_log(const rks_finishing *how, rks_recorded_job *job, rks_error *err)
 {
     job->end_ns = RKS_MAX(job->end_ns, how->end_ns);
     RKS_TRY(rks_recorded_job_gather(job, err));
-    bool idle = job->files.count == 0 && !job->lost_process;
+    bool lone = job->session->role == RKS_ROLE_LONE;
+    bool idle = is_idle(job) && !lone;
     if (idle && how->unattended && job->session->target_kind != RKS_TARGET_FILE) return RKS_OK;
     char *path = NULL;
     RKS_TRY(rks_log_path(job->session, how->output, &path, err));
-    rks_status st = rks_recorded_job_write(job, path, err);
+    /* A recovery writes the same ranks again, with those that it has added. */
+    bool named = job->session->target_kind == RKS_TARGET_FILE;
+    rks_status st = (lone || (named && how->end_ns)) && !rks_output_is_stream(path)
+                        ? rks_join_log(job, &path, err)
+                        : rks_recorded_job_write(job, path, path, err);
     if (st == RKS_OK) {
-        /* A site's folders are open to all, but a user's file names are not. */
         if (!how->output && job->session->target_kind == RKS_TARGET_DATED) chmod(path, 0400);
         if (idle && !how->unattended)
             rks_warn(how->ctx, "no I/O was recorded; system paths need --include, and statically "
@@ -35,17 +49,18 @@ static rks_status write_log(const rks_finishing *how, rks_recorded_job *job, rks
     return st;
 }
 
-rks_status rks_finish_log(const rks_finishing *how, const char *folder, const char *parts,
-                          rks_error *err)
+rks_status rks_finish_log(const rks_finishing *how, const char *folder, const rks_session *ended,
+                          const char *parts, rks_error *err)
 {
     rks_recorded_job job = {how->ctx};
     rks_listing listing = {0};
-    rks_status st = folder ? rks_recorded_job_add(&job, folder, err) : RKS_OK;
+    rks_status st = folder ? rks_recorded_job_add(&job, folder, ended, err) : RKS_OK;
     if (st == RKS_OK) st = rks_listing_add(&listing, parts, RKS_PART_PATTERN, err);
     for (size_t i = 0; st == RKS_OK && i < listing.paths.count; i++)
-        st = rks_recorded_job_add(&job, listing.paths.items[i], err);
+        st = rks_recorded_job_add(&job, listing.paths.items[i], NULL, err);
     if (st == RKS_OK && job.session) st = write_log(how, &job, err);
-    bool more_to_come = !how->end_ns && (job.running || job.damaged || job.missing_ranks > 0);
+    bool more_to_come = !how->end_ns && (job.running || job.damaged || job.missing_ranks > 0) &&
+                        job.session && job.session->role != RKS_ROLE_LONE;
     if (st == RKS_OK && job.session && !more_to_come) {
         if (folder) rks_discard_used(folder);
         rks_discard_used(parts);
@@ -65,7 +80,7 @@ static rks_status finish_if_last(const rks_finishing *how, const rks_session *se
     rks_status st = RKS_OK;
     for (bool claimed = true; st == RKS_OK && claimed;) {
         st = rks_parts_claim(session, claim, &claimed, err);
-        if (st == RKS_OK && claimed) st = rks_finish_log(how, NULL, claim, err);
+        if (st == RKS_OK && claimed) st = rks_finish_log(how, NULL, NULL, claim, err);
     }
     if (st != RKS_OK)
         rks_warn(how->ctx, "the counters are kept for: rankscope record --recover '%s'",
@@ -78,8 +93,11 @@ rks_status rks_finish_session(const rks_finishing *how, const char *folder, rks_
     rks_session session;
     RKS_TRY(rks_session_load(folder, &session, err));
     session.end_ns = how->end_ns;
-    rks_status st = session.role == RKS_ROLE_WHOLE
-                        ? rks_finish_log(how, folder, session.parts, err)
+    session.gaps |= how->gaps;
+    /* Without a launcher, the first process is waiting for us. */
+    session.account = how->unattended ? rks_account_of(session.pid) : how->account;
+    rks_status st = rks_writes_own_log(&session)
+                        ? rks_finish_log(how, folder, &session, session.parts, err)
                         : rks_parts_hand_in(how->ctx, folder, &session, err);
     if (st != RKS_OK)
         rks_warn(how->ctx, "the counters are kept on %s for: rankscope record --recover '%s'",

@@ -4,14 +4,14 @@
 #include "record/spread.h"
 #include <string.h>
 
-const char *const rks_heatmap_names[RKS_LAYERS] = {"heatmap:POSIX", "heatmap:MPIIO",
-                                                   "heatmap:STDIO"};
+const char *const rks_heatmap_names[RKS_HEAT_LAYERS] = {"heatmap:POSIX", "heatmap:MPIIO",
+                                                        "heatmap:STDIO"};
 
 typedef struct heatmaps {
     unsigned level;
     size_t bin_count;
-    bool used[RKS_LAYERS];
-    uint64_t bytes[RKS_LAYERS][RKS_WAYS][RKS_MAPPED_HEAT_BINS];
+    bool used[RKS_HEAT_LAYERS];
+    uint64_t bytes[RKS_HEAT_LAYERS][RKS_WAYS][RKS_MAPPED_HEAT_BINS];
 } heatmaps;
 
 static void add_block(heatmaps *sum, const rks_counters *process, const rks_mapped_heat *block)
@@ -33,7 +33,7 @@ static void add_process(heatmaps *sum, const rks_counters *process)
 {
     const rks_mapped_heat *block = RKS_BLOCK(process, rks_mapped_heat, process->header.newest_heat);
     for (size_t room = process->size / sizeof *block; block && room > 0; room--) {
-        if (block->layer < RKS_LAYERS && block->level < RKS_MAPPED_HEAT_LEVELS)
+        if (block->layer < RKS_HEAT_LAYERS && block->level < RKS_MAPPED_HEAT_LEVELS)
             add_block(sum, process, block);
         block = RKS_BLOCK(process, rks_mapped_heat, block->older);
     }
@@ -51,7 +51,7 @@ rks_status rks_record_heatmap_module(const rks_recorded_job *job, rks_darshan_wr
         int32_t rank = rks_rank_of(&processes[i]);
         for (; i < job->processes.count && rks_rank_of(&processes[i]) == rank; i++)
             add_process(&sum, &processes[i]);
-        for (int layer = 0; layer < RKS_LAYERS; layer++) {
+        for (int layer = 0; layer < RKS_HEAT_LAYERS; layer++) {
             rks_darshan_record record = {
                 .id = rks_darshan_id_of(rks_heatmap_names[layer]),
                 .rank = rank,

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "record/listing.h"
+#include "record/notices.h"
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,10 +18,9 @@ static bool is_sound(const rks_session *session)
         !ENDS_IN_NUL(session->parts))
         return false;
     const char *suffix = strrchr(session->parts, '.');
-    return suffix && strcmp(suffix, ".parts") == 0 && session->role <= RKS_ROLE_REMOTE &&
+    return suffix && strcmp(suffix, ".parts") == 0 && session->role <= RKS_ROLE_LONE &&
            session->target_kind <= RKS_TARGET_DATED && session->start_ns > 0 &&
-           session->rank >= -1 && session->rank < session->ranks &&
-           session->ranks <= RKS_MOST_RANKS;
+           rks_is_sound_rank(session->rank, session->ranks);
 }
 
 rks_status rks_session_load(const char *folder, rks_session *session, rks_error *err)
@@ -34,29 +34,38 @@ rks_status rks_session_load(const char *folder, rks_session *session, rks_error 
         memset(session, 0, sizeof *session);
         memcpy(session, bytes, RKS_MIN(size, sizeof *session));
         bool ours = memcmp(session->magic, RKS_SESSION_MAGIC, sizeof session->magic) == 0;
-        if (ours && session->version > RKS_SESSION_VERSION)
-            st = rks_fail(err, RKS_ERR_FORMAT, "%s: was written by a newer rankscope; use that one",
-                          path);
+        if (ours && session->version != RKS_SESSION_VERSION)
+            st = rks_fail(err, RKS_ERR_FORMAT, "%s: was written by %s rankscope; use that one",
+                          path, session->version > RKS_SESSION_VERSION ? "a newer" : "an older");
         else if (!ours || size != sizeof *session || !is_sound(session))
             st = rks_fail(err, RKS_ERR_FORMAT,
                           "%s: is damaged, or does not describe a recording; remove its folder",
                           path);
     }
+    struct stat status;
+    if (st == RKS_OK && stat(folder, &status) == 0 && status.st_mode & RKS_NOTICE_MODE)
+        session->gaps |= RKS_GAP_SPACE;
     free(bytes);
     free(path);
     return st;
 }
 
-static rks_status add_session(rks_recorded_job *job, const char *folder, rks_error *err)
+static rks_status add_session(rks_recorded_job *job, const char *folder, const rks_session *ended,
+                              rks_error *err)
 {
     rks_session *session = malloc(sizeof *session);
     if (!session) return rks_fail_memory(err);
-    rks_status st = rks_session_load(folder, session, err);
+    if (ended) *session = *ended;
+    rks_status st = ended ? RKS_OK : rks_session_load(folder, session, err);
+    if (st == RKS_OK && !rks_array_push(&job->accounts, session->account))
+        st = rks_fail_memory(err);
     if (st == RKS_OK) {
+        job->gaps |= session->gaps;
+        job->lost_process |= session->gaps != 0;
         job->start_ns =
             job->session ? RKS_MIN(job->start_ns, session->start_ns) : session->start_ns;
         job->end_ns = RKS_MAX(job->end_ns, session->end_ns);
-        job->ranks = RKS_MAX(job->ranks, session->ranks);
+        job->ranks = RKS_MAX(job->ranks, RKS_MAX(session->ranks, session->rank + 1));
         if (!job->session || session->rank < job->session->rank) {
             rks_session *replaced = job->session;
             job->session = session;
@@ -92,6 +101,7 @@ static rks_status add_process(rks_recorded_job *job, const char *path, rks_error
     rks_counters process;
     if (!rks_array_reserve(&job->processes, 1)) return rks_fail_memory(err);
     RKS_TRY(rks_counters_load(job->ctx, path, &process, err));
+    process.session = job->accounts.count - 1;
     process.order = job->processes.count;
     if (process.bytes) {
         process.file_count = count_sound_files(&process);
@@ -105,15 +115,13 @@ static rks_status add_process(rks_recorded_job *job, const char *path, rks_error
     return RKS_OK;
 }
 
-rks_status rks_recorded_job_add(rks_recorded_job *job, const char *folder, rks_error *err)
+rks_status rks_recorded_job_add(rks_recorded_job *job, const char *folder, const rks_session *ended,
+                                rks_error *err)
 {
     rks_listing listing = {0};
-    rks_status st = add_session(job, folder, err);
-    if (st == RKS_OK) st = rks_listing_add(&listing, folder, RKS_MAPPED_LOST, err);
-    size_t markers = listing.paths.count;
-    job->lost_process |= markers > 0;
+    rks_status st = add_session(job, folder, ended, err);
     if (st == RKS_OK) st = rks_listing_add(&listing, folder, "*" RKS_MAPPED_SUFFIX, err);
-    for (size_t i = markers; st == RKS_OK && i < listing.paths.count; i++)
+    for (size_t i = 0; st == RKS_OK && i < listing.paths.count; i++)
         st = add_process(job, listing.paths.items[i], err);
     rks_listing_release(&listing);
     return st;
@@ -139,7 +147,7 @@ static bool was_used(const rks_counters *process, const rks_mapped_file *file, u
         carried |= flow->calls > 0;
         *latest = RKS_MAX(*latest, flow->timer.until);
     }
-    if (carried || file->opens || file->stats) return true;
+    if (carried || file->opens || file->stats || file->extra) return true;
     const rks_mapped_rare *rare = RKS_BLOCK(process, rks_mapped_rare, file->rare);
     if (!rare || *(const char *)(file + 1) == '<') return false;
     for (int kind = 0; kind < RKS_RARE_COUNT; kind++)
@@ -154,7 +162,9 @@ static bool add_use(rks_recorded_job *job, uint32_t process, const rks_mapped_fi
     uint32_t index = rks_map_get(&job->by_id, id);
     if (index == RKS_NONE) {
         index = (uint32_t)job->files.count;
-        rks_recorded_file fresh = {id, name, {RKS_NONE, RKS_NONE, RKS_NONE}};
+        rks_recorded_file fresh = {id, name};
+        for (int layer = 0; layer < RKS_LAYERS; layer++)
+            fresh.first_use[layer] = RKS_NONE;
         if (!rks_array_push(&job->files, fresh) || !rks_map_put(&job->by_id, id, index))
             return false;
     }
@@ -184,6 +194,17 @@ static rks_status gather_process(rks_recorded_job *job, uint32_t index, rks_erro
     return RKS_OK;
 }
 
+static void note_gaps(rks_recorded_job *job)
+{
+    for (int layer = 0; layer < RKS_LAYERS; layer++) {
+        if (job->losses[layer] & RKS_LOSS_FILES) job->gaps |= RKS_GAP_FILES;
+        if (job->losses[layer] & RKS_LOSS_TRACE) job->gaps |= RKS_GAP_TRACE;
+        if (job->losses[layer] & RKS_LOSS_SPACE) job->gaps |= RKS_GAP_SPACE;
+    }
+    if (job->damaged) job->gaps |= RKS_GAP_DAMAGE;
+    if (job->missing_ranks > 0) job->gaps |= RKS_GAP_RANKS;
+}
+
 rks_status rks_recorded_job_gather(rks_recorded_job *job, rks_error *err)
 {
     size_t count = job->processes.count;
@@ -193,7 +214,7 @@ rks_status rks_recorded_job_gather(rks_recorded_job *job, rks_error *err)
     for (size_t i = 0; i < count; i++) {
         const rks_mapped_header *header = &job->processes.items[i].header;
         job->start_ns = RKS_MIN(job->start_ns, header->origin_ns);
-        job->ranks = RKS_MAX(job->ranks, header->ranks);
+        job->ranks = RKS_MAX(job->ranks, RKS_MAX(header->ranks, header->rank + 1));
         present += header->rank > last_rank;
         last_rank = RKS_MAX(last_rank, header->rank);
     }
@@ -204,6 +225,7 @@ rks_status rks_recorded_job_gather(rks_recorded_job *job, rks_error *err)
     /* Backwards throughout, as the lists run; then the files are turned round. */
     for (size_t i = count; i-- > 0;)
         RKS_TRY(gather_process(job, (uint32_t)i, err));
+    note_gaps(job);
     rks_map_release(&job->by_id);
     for (size_t low = 0, high = job->files.count; low + 1 < high; low++) {
         rks_recorded_file swapped = job->files.items[--high];
@@ -222,6 +244,28 @@ uint32_t rks_next_rank(const rks_recorded_job *job, uint32_t use)
     return use;
 }
 
+bool rks_is_minor_folder(const rks_recorded_job *job, const rks_recorded_file *file)
+{
+    enum { FEW_CALLS = 100, LITTLE_NS = 100000000 };
+    uint64_t count = 0;
+    uint64_t ns = 0;
+    uint32_t use = file->first_use[RKS_LAYER_POSIX];
+    for (int layer = RKS_LAYER_POSIX + 1; layer < RKS_LAYERS; layer++)
+        if (file->first_use[layer] != RKS_NONE) return false;
+    for (; use != RKS_NONE; use = job->uses.items[use].next) {
+        const rks_mapped_file *folder = job->uses.items[use].file;
+        const rks_mapped_calls *calls =
+            RKS_BLOCK(rks_process_of(job, use), rks_mapped_calls, folder->extra);
+        if (!calls || !(folder->flags & RKS_FILE_FOLDER) || folder->opens || folder->stats ||
+            folder->rare)
+            return false;
+        for (int kind = 0; kind < RKS_SUPPLEMENT_CALLS; kind++)
+            count += calls->kinds[kind].count;
+        ns += folder->meta.total;
+    }
+    return count < FEW_CALLS && ns < LITTLE_NS;
+}
+
 void rks_recorded_job_release(rks_recorded_job *job)
 {
     for (size_t i = 0; i < job->processes.count; i++)
@@ -229,6 +273,7 @@ void rks_recorded_job_release(rks_recorded_job *job)
     free(job->processes.items);
     free(job->files.items);
     free(job->uses.items);
+    free(job->accounts.items);
     free(job->session);
     rks_map_release(&job->by_id);
 }

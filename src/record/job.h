@@ -3,6 +3,7 @@
 #define RKS_RECORD_JOB_H
 
 #include "base/map.h"
+#include "formats/darshan/supplement.h"
 #include "record/counters.h"
 #include "record/session.h"
 #include <rankscope/darshan.h>
@@ -33,6 +34,8 @@ typedef struct rks_recorded_job {
     int32_t ranks;
     int32_t missing_ranks;
     uint32_t losses[RKS_LAYERS];
+    uint32_t gaps;                   /* RKS_GAP_ flags; all of them once it is gathered */
+    RKS_ARRAY(rks_account) accounts; /* of each session */
     bool lost_process;
     bool running;
     bool damaged;
@@ -40,8 +43,10 @@ typedef struct rks_recorded_job {
 
 rks_status rks_session_load(const char *folder, rks_session *session, rks_error *err);
 
-/* Adds a session's folder, or a part that a rank handed in. */
-rks_status rks_recorded_job_add(rks_recorded_job *job, const char *folder, rks_error *err);
+/* Adds a session's folder, or a part that a rank handed in. `ended` is its description, or NULL
+ * for the one in the folder. */
+rks_status rks_recorded_job_add(rks_recorded_job *job, const char *folder, const rks_session *ended,
+                                rks_error *err);
 /* After the last folder: orders the processes by rank and fills in the rest. */
 rks_status rks_recorded_job_gather(rks_recorded_job *job, rks_error *err);
 void rks_recorded_job_release(rks_recorded_job *job);
@@ -60,7 +65,16 @@ static inline const rks_counters *rks_process_of(const rks_recorded_job *job, ui
 /* The first use after those of the same rank as `use`. */
 uint32_t rks_next_rank(const rks_recorded_job *job, uint32_t use);
 
-rks_status rks_recorded_job_write(const rks_recorded_job *job, const char *path, rks_error *err);
+/* Any program looks into a few folders. One with no more than that gets no POSIX record, so that
+ * the log lists the files that Darshan would. Its calls are still in the supplement. */
+bool rks_is_minor_folder(const rks_recorded_job *job, const rks_recorded_file *file);
+
+/* The log can be read by its owner alone. Warnings call it `name`. */
+rks_status rks_recorded_job_write(const rks_recorded_job *job, const char *path, const char *name,
+                                  rks_error *err);
+
+/* The caller releases `out` even after a failure. */
+rks_status rks_record_supplement(const rks_recorded_job *job, rks_supplement *out, rks_error *err);
 
 /* Each writes a module's records. */
 rks_status rks_record_counter_module(const rks_recorded_job *job, rks_layer layer,
@@ -73,6 +87,6 @@ rks_status rks_record_lustre_module(const rks_recorded_job *job, rks_darshan_wri
 rks_status rks_record_heatmap_module(const rks_recorded_job *job, rks_darshan_writer *writer,
                                      rks_error *err);
 
-extern const char *const rks_heatmap_names[RKS_LAYERS];
+extern const char *const rks_heatmap_names[RKS_HEAT_LAYERS];
 
 #endif

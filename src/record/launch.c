@@ -7,6 +7,7 @@
 #include "formats/darshan/log.h"
 #include "record/counters.h"
 #include "record/finish.h"
+#include "record/notices.h"
 #include "record/options.h"
 #include "record/system_paths.h"
 #include <errno.h>
@@ -36,7 +37,9 @@ typedef struct launch {
     rks_context *ctx;
     rks_arena arena;
     RKS_ARRAY(char *) environment;
+    rks_config config;
     rks_session session;
+    int notices; /* a socket, or -1 */
 } launch;
 
 /* With a NULL value, only removes the variable. */
@@ -138,14 +141,29 @@ static rks_status check_target(const rks_session *session, rks_error *err)
     return st;
 }
 
-/* Containers and some sites keep users' files under /opt, /usr or /var. */
+/* Containers and some sites keep users' files under /usr. */
 static void check_working_folder(rks_context *ctx)
 {
     char inside[RKS_SESSION_PATH];
     if (rks_setting(ctx, "include") || rks_environment_text(RKS_ENV_INCLUDE)) return;
-    if (rks_absolute_path(inside, "file") && rks_is_system_path(inside))
+    if (rks_absolute_path(inside, "file") && rks_system_path_kind(inside) != RKS_NOT_OUTSIDE)
         rks_warn(ctx, "the current folder counts as a system path, so its files are left out; to "
                       "record them, add: --include .");
+}
+
+static void warn_of_setting(void *user, const char *setting, const char *fault)
+{
+    const launch *run = user;
+    if (run->session.rank <= 0)
+        rks_warn(run->ctx, "Darshan's configuration: %s: %s", setting, fault);
+}
+
+/* Each process reads the file for itself, perhaps in another folder. */
+static rks_status configure(launch *run, const char *program, rks_error *err)
+{
+    rks_config_load(&run->config, program, run->session.rank, warn_of_setting, run);
+    rks_session_configure(&run->session, &run->config);
+    return run->config.path[0] ? set_variable(run, RKS_ENV_CONFIG, run->config.path, err) : RKS_OK;
 }
 
 static rks_status start_session(launch *run, char *const *command, const char *output,
@@ -161,8 +179,9 @@ static rks_status start_session(launch *run, char *const *command, const char *o
     if (!rks_session_describe(&run->session, command, output,
                               rks_is_folder(output) ? RKS_TARGET_FOLDER : RKS_TARGET_FILE))
         return rks_fail_errno(err, "%s: cannot write a log there", output);
+    RKS_TRY(configure(run, command[0], err));
     if (run->session.rank <= 0) RKS_TRY(check_target(&run->session, err));
-    const char *tmp = rks_session_tmp(rks_setting(run->ctx, "tmp"));
+    const char *tmp = rks_session_tmp(rks_setting(run->ctx, "tmp"), &run->config);
     if (!rks_session_create(&run->session, tmp))
         return rks_fail_errno(
             err, "%s: cannot keep the counters there (choose a folder with --tmp)", tmp);
@@ -190,7 +209,8 @@ rks_status rks_record(rks_context *ctx, char *const *command, const char *output
 {
     *wait_status = -1;
     if (!command[0]) return rks_fail(err, RKS_ERR_USAGE, "there is no command to record");
-    launch run = {ctx};
+    launch run = {ctx, .notices = -1};
+    rks_finishing how = {ctx, NULL, on_log, user};
     rks_held_signals signals;
     rks_signals_hold(&signals);
     rks_status st = pass_options(&run, err);
@@ -207,12 +227,15 @@ rks_status rks_record(rks_context *ctx, char *const *command, const char *output
         check_working_folder(ctx);
     }
 
+    run.notices = rks_notices_listen(run.session.folder);
     st = pass_session(&run, err);
     if (st == RKS_OK)
-        st = rks_run_program(program, command, run.environment.items, &signals, wait_status, err);
+        st = rks_run_program(program, command, run.environment.items, &signals, wait_status,
+                             &how.account, err);
     if (st == RKS_OK) {
-        const rks_finishing how = {ctx, NULL, on_log, user, rks_unix_ns()};
+        how.end_ns = rks_unix_ns();
         rks_counters_await(run.session.folder, GRACE_MS);
+        how.gaps = rks_notices_collect(run.notices, run.session.start_ns);
         st = rks_finish_session(&how, run.session.folder, err);
     } else {
         rks_folder_remove(run.session.folder);
@@ -224,6 +247,8 @@ rks_status rks_record(rks_context *ctx, char *const *command, const char *output
                  run.session.rank, run.session.parts);
 done:
     rks_signals_release(&signals);
+    if (run.notices >= 0) close(run.notices);
+    rks_config_release(&run.config);
     free((void *)run.environment.items);
     rks_arena_release(&run.arena);
     return st;

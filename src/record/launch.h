@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/context.h"
+#include "record/session.h"
 #include <signal.h>
 
 /* The libraries to preload, as LD_PRELOAD lists them. Links to them may be made in `scratch`. */
@@ -29,6 +30,7 @@ void rks_signals_release(const rks_held_signals *signals);
 
 /* Runs a program to its end, passing signals on. Fails only if it could not be started. */
 rks_status rks_run_program(const char *path, char *const *command, char *const *environment,
-                           const rks_held_signals *signals, int *wait_status, rks_error *err);
+                           const rks_held_signals *signals, int *wait_status, rks_account *account,
+                           rks_error *err);
 
 #endif

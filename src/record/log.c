@@ -1,6 +1,8 @@
 /* Writes a gathered job as a Darshan log, and warns of what it lacks. */
 #include "record/job.h"
 
+#include "formats/darshan/writer.h"
+#include "record/join.h"
 #include <mntent.h>
 #include <stdio.h>
 #include <string.h>
@@ -69,9 +71,11 @@ static rks_status open_log(const rks_recorded_job *job, const char *path,
                            rks_darshan_writer **writer, rks_error *err)
 {
     char metadata[256];
+    char launch[64] = "";
+    if (job->session->role != RKS_ROLE_WHOLE) rks_launch_line(launch, sizeof launch, job->session);
     (void)snprintf(metadata, sizeof metadata,
-                   "lib_ver=rankscope-%s\nrankscope_unrecorded=%sHDF5,PnetCDF,DAOS,mmap\n",
-                   rks_version(), missed_mpiio(job) ? "MPI-IO," : "");
+                   RKS_RECORDER_LINE "%s\nrankscope_unrecorded=%sPnetCDF,DAOS\n%s", rks_version(),
+                   missed_mpiio(job) ? "MPI-IO," : "", launch);
     mount_table table = {0};
     rks_status st = read_mounts(&table, err);
     rks_darshan_job head = {
@@ -87,7 +91,7 @@ static rks_status open_log(const rks_recorded_job *job, const char *path,
         .mounts = table.mounts,
         .mount_count = table.count,
     };
-    if (st == RKS_OK) st = rks_darshan_writer_open(path, &head, writer, err);
+    if (st == RKS_OK) st = rks_darshan_writer_open_private(path, &head, writer, err);
     rks_arena_release(&table.arena);
     return st;
 }
@@ -103,13 +107,13 @@ static rks_status start_module(const rks_recorded_job *job, rks_darshan_writer *
 static rks_status write_contents(const rks_recorded_job *job, rks_darshan_writer *writer,
                                  rks_error *err)
 {
-    static const rks_darshan_module counted[RKS_LAYERS] = {RKS_DARSHAN_POSIX, RKS_DARSHAN_MPIIO,
-                                                           RKS_DARSHAN_STDIO};
+    static const rks_darshan_module counted[RKS_LAYERS] = {
+        RKS_DARSHAN_POSIX, RKS_DARSHAN_MPIIO, RKS_DARSHAN_STDIO, RKS_DARSHAN_H5F, RKS_DARSHAN_H5D};
     static const rks_darshan_module traced[] = {RKS_DARSHAN_DXT_POSIX, RKS_DARSHAN_DXT_MPIIO};
     for (size_t i = 0; i < job->files.count; i++)
         RKS_TRY(
             rks_darshan_write_name(writer, job->files.items[i].id, job->files.items[i].name, err));
-    for (int layer = 0; layer < RKS_LAYERS; layer++)
+    for (int layer = 0; layer < RKS_HEAT_LAYERS; layer++)
         RKS_TRY(rks_darshan_write_name(writer, rks_darshan_id_of(rks_heatmap_names[layer]),
                                        rks_heatmap_names[layer], err));
 
@@ -123,7 +127,7 @@ static rks_status write_contents(const rks_recorded_job *job, rks_darshan_writer
         RKS_TRY(start_module(job, writer, counted[layer], incomplete, err));
         RKS_TRY(rks_record_counter_module(job, layer, counted[layer], writer, err));
         bool cut = job->losses[layer] & RKS_LOSS_TRACE;
-        if (layer == RKS_LAYER_STDIO || !(tracing || cut)) continue;
+        if (layer >= RKS_COUNT(traced) || !(tracing || cut)) continue;
         RKS_TRY(start_module(job, writer, traced[layer], incomplete || cut, err));
         RKS_TRY(rks_record_dxt_module(job, layer, writer, err));
     }
@@ -131,30 +135,35 @@ static rks_status write_contents(const rks_recorded_job *job, rks_darshan_writer
     RKS_TRY(rks_record_lustre_module(job, writer, err));
     RKS_TRY(start_module(job, writer, RKS_DARSHAN_HEATMAP, false, err));
     RKS_TRY(rks_record_heatmap_module(job, writer, err));
-    return rks_darshan_writer_commit(writer, err);
+    return RKS_OK;
 }
 
 static void warn_of_gaps(const rks_recorded_job *job, const char *path)
 {
     rks_context *ctx = job->ctx;
-    uint32_t losses =
-        job->losses[RKS_LAYER_POSIX] | job->losses[RKS_LAYER_MPIIO] | job->losses[RKS_LAYER_STDIO];
-    if (losses & RKS_LOSS_FILES)
+    if (job->gaps & RKS_GAP_FILES)
         rks_warn(ctx,
                  "%s is partial: a process used more files than there was room for; raise "
-                 "--max-files (" RKS_ENV_MAX_FILES "), and 'ulimit -v' if it is set",
+                 "--max-files (" RKS_ENV_MAX_FILES ")",
                  path);
-    if (losses & RKS_LOSS_TRACE)
+    if (job->gaps & RKS_GAP_TRACE)
         rks_warn(ctx,
                  "%s is partial: a process made more requests than there was room to trace; raise "
                  "--dxt-memory (" RKS_ENV_DXT_MEMORY ")",
                  path);
-    if ((losses & RKS_LOSS_SPACE) || job->lost_process)
+    if (job->gaps & RKS_GAP_SPACE)
         rks_warn(ctx,
                  "%s is partial: a process could not store its counters; give --tmp a local folder "
-                 "with room, and check 'ulimit -f' and 'ulimit -n'",
+                 "with room, and check 'ulimit -f', 'ulimit -n' and 'ulimit -v'",
                  path);
-    if (job->missing_ranks > 0)
+    if (job->gaps & RKS_GAP_UNREACHED)
+        rks_warn(
+            ctx,
+            "%s is partial: a process could not reach the counters, as when it runs as another "
+            "user or has a /dev/shm of its own; give --tmp a folder that it sees, or record it "
+            "there",
+            path);
+    if (job->missing_ranks > 0 && job->session->role != RKS_ROLE_LONE)
         rks_warn_damage(ctx,
                         "%s is partial: %d of %d ranks left no counters; if they ran on other "
                         "nodes, put 'rankscope record' after mpirun or srun, and if they were "
@@ -162,12 +171,18 @@ static void warn_of_gaps(const rks_recorded_job *job, const char *path)
                         path, job->missing_ranks, job->ranks);
 }
 
-rks_status rks_recorded_job_write(const rks_recorded_job *job, const char *path, rks_error *err)
+rks_status rks_recorded_job_write(const rks_recorded_job *job, const char *path, const char *name,
+                                  rks_error *err)
 {
     rks_darshan_writer *writer = NULL;
-    rks_status st = open_log(job, path, &writer, err);
+    rks_supplement supplement;
+    rks_status st = rks_record_supplement(job, &supplement, err);
+    if (st == RKS_OK) st = open_log(job, path, &writer, err);
     if (st == RKS_OK) st = write_contents(job, writer, err);
+    if (st == RKS_OK) st = rks_supplement_write(writer, &supplement, err);
+    if (st == RKS_OK) st = rks_darshan_writer_commit(writer, err);
     rks_darshan_writer_close(writer);
-    if (st == RKS_OK) warn_of_gaps(job, path);
+    rks_supplement_release(&supplement);
+    if (st == RKS_OK) warn_of_gaps(job, name);
     return st;
 }

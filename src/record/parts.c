@@ -34,7 +34,7 @@ static rks_status put_file(const char *folder, const char *name, const void *byt
 }
 
 static rks_status copy_counters(rks_context *ctx, const char *path, const char *part,
-                                rks_error *err)
+                                uint32_t *gaps, rks_error *err)
 {
     rks_counters counters;
     RKS_TRY(rks_counters_load(ctx, path, &counters, err));
@@ -42,7 +42,7 @@ static rks_status copy_counters(rks_context *ctx, const char *path, const char *
     if (counters.bytes)
         st = put_file(part, strrchr(path, '/') + 1, counters.bytes, counters.size, err);
     else if (counters.damaged)
-        st = put_file(part, RKS_MAPPED_LOST, "", 0, err);
+        *gaps |= RKS_GAP_DAMAGE;
     rks_counters_release(&counters);
     return st;
 }
@@ -50,14 +50,12 @@ static rks_status copy_counters(rks_context *ctx, const char *path, const char *
 static rks_status fill_part(rks_context *ctx, const char *folder, const rks_session *session,
                             const char *part, rks_error *err)
 {
+    rks_session copy = *session;
     rks_listing listing = {0};
-    rks_status st = rks_listing_add(&listing, folder, RKS_MAPPED_LOST, err);
-    size_t markers = listing.paths.count;
-    if (st == RKS_OK && markers) st = put_file(part, RKS_MAPPED_LOST, "", 0, err);
-    if (st == RKS_OK) st = put_file(part, RKS_SESSION_FILE, session, sizeof *session, err);
-    if (st == RKS_OK) st = rks_listing_add(&listing, folder, "*" RKS_MAPPED_SUFFIX, err);
-    for (size_t i = markers; st == RKS_OK && i < listing.paths.count; i++)
-        st = copy_counters(ctx, listing.paths.items[i], part, err);
+    rks_status st = rks_listing_add(&listing, folder, "*" RKS_MAPPED_SUFFIX, err);
+    for (size_t i = 0; st == RKS_OK && i < listing.paths.count; i++)
+        st = copy_counters(ctx, listing.paths.items[i], part, &copy.gaps, err);
+    if (st == RKS_OK) st = put_file(part, RKS_SESSION_FILE, &copy, sizeof copy, err);
     rks_listing_release(&listing);
     return st;
 }

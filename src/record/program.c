@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
-#include "record/session.h"
+#include "record/account.h"
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -108,10 +108,10 @@ void rks_signals_release(const rks_held_signals *signals)
     restore(signals);
 }
 
-static int wait_and_forward(pid_t child, const rks_held_signals *signals)
+static int wait_and_forward(pid_t child, const rks_held_signals *signals, rks_account *account)
 {
-    int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
+    for (siginfo_t ended = {0};
+         waitid(P_PID, (id_t)child, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && !ended.si_pid;) {
         siginfo_t info;
         int number = sigwaitinfo(&signals->held, &info);
         if (number <= 0 || number == SIGCHLD) continue;
@@ -121,11 +121,17 @@ static int wait_and_forward(pid_t child, const rks_held_signals *signals)
         if (sent || number == SIGALRM || (number == SIGHUP && getsid(0) == getpid()))
             kill(child, number);
     }
+    /* As the child is reaped, its account is added to ours. */
+    int status = 0;
+    rks_account before = rks_account_of(getpid());
+    waitpid(child, &status, WNOHANG);
+    *account = rks_account_since(before, rks_account_of(getpid()));
     return status;
 }
 
 rks_status rks_run_program(const char *path, char *const *command, char *const *environment,
-                           const rks_held_signals *signals, int *wait_status, rks_error *err)
+                           const rks_held_signals *signals, int *wait_status, rks_account *account,
+                           rks_error *err)
 {
     int report[2];
     if (pipe2(report, O_CLOEXEC) != 0) return rks_fail_errno(err, "%s: cannot run", command[0]);
@@ -140,7 +146,7 @@ rks_status rks_run_program(const char *path, char *const *command, char *const *
     close(report[1]);
     bool failed = child < 0 || read(report[0], &cause, sizeof cause) == sizeof cause;
     close(report[0]);
-    if (child > 0) *wait_status = wait_and_forward(child, signals);
+    if (child > 0) *wait_status = wait_and_forward(child, signals, account);
     errno = cause;
     return failed ? rks_fail_errno(err, "%s: cannot run", command[0]) : RKS_OK;
 }

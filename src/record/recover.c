@@ -88,7 +88,7 @@ static rks_status take_session(recovery *state, const char *folder, const char *
         state->running++;
         return RKS_OK;
     }
-    bool whole = session.role == RKS_ROLE_WHOLE;
+    bool whole = rks_writes_own_log(&session);
     if (!whole) RKS_TRY(rks_parts_hand_in(state->how.ctx, folder, &session, err));
     return add_leftover(state, session.parts, whole ? folder : NULL, err);
 }
@@ -109,7 +109,10 @@ static rks_status search(recovery *state, const char *folder, rks_error *err)
     if (strncmp(name, RKS_SESSION_PREFIX, strlen(RKS_SESSION_PREFIX)) == 0 &&
         strlen(name) == strlen(RKS_SESSION_PREFIX "XXXXXX"))
         return take_session(state, folder, NULL, err);
-    const char *tmp = rks_session_tmp(rks_setting(state->how.ctx, "tmp"));
+    rks_config config = {0};
+    rks_config_load(&config, "", -1, NULL, NULL);
+    rks_config_release(&config);
+    const char *tmp = rks_session_tmp(rks_setting(state->how.ctx, "tmp"), &config);
     RKS_TRY(take_sessions_in(state, folder, NULL, err));
     RKS_TRY(take_sessions_in(state, tmp, folder, err));
 
@@ -143,7 +146,7 @@ static rks_status write_logs(const recovery *state, const char *folder, rks_erro
         return rks_fail(err, RKS_ERR_USAGE, "%s holds %zu recordings, so -o must be a folder",
                         folder, count);
     for (size_t i = 0; i < count; i++)
-        RKS_TRY(rks_finish_log(&state->how, state->leftovers.items[i].folder,
+        RKS_TRY(rks_finish_log(&state->how, state->leftovers.items[i].folder, NULL,
                                state->leftovers.items[i].parts, err));
     return RKS_OK;
 }

@@ -30,10 +30,10 @@ int64_t rks_unix_ns(void)
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
-const char *rks_session_tmp(const char *asked)
+const char *rks_session_tmp(const char *asked, const rks_config *config)
 {
     if (!asked) asked = rks_environment_text(RKS_ENV_TMP);
-    if (!asked) asked = rks_environment_text("DARSHAN_MMAP_LOGPATH");
+    if (!asked && config->tmp[0]) asked = config->tmp;
     if (asked) return asked;
     /* Not TMPDIR, which sites often point at the parallel file system. Containers have a tiny
      * /dev/shm that the program may need itself. */
@@ -52,18 +52,6 @@ bool rks_absolute_path(char out[RKS_SESSION_PATH], const char *path)
         path += 2;
     if (!*path || strcmp(path, ".") == 0) return format_path(out, "%s", here);
     return format_path(out, "%s/%s", here[1] ? here : "", path);
-}
-
-static int64_t batch_job_id(void)
-{
-    const char *const names[] = {rks_environment_text("DARSHAN_JOBID"), "SLURM_JOB_ID",
-                                 "SLURM_JOBID", "PBS_JOBID", "LSB_JOBID"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        const char *text = names[i] ? rks_environment_text(names[i]) : NULL;
-        long long id = text ? strtoll(text, NULL, 10) : 0; /* PBS appends its server's name */
-        if (id > 0) return id;
-    }
-    return getpid();
 }
 
 static void join_command(char *line, size_t capacity, char *const *command)
@@ -86,7 +74,7 @@ bool rks_session_describe(rks_session *session, char *const *command, const char
     session->target_kind = target_kind;
     session->pid = getpid();
     session->uid = getuid();
-    session->job_id = batch_job_id();
+    session->job_id = getpid();
     session->start_ns = rks_unix_ns();
     join_command(session->command, sizeof session->command, command);
     const char *user = rks_environment_text("LOGNAME");
@@ -95,18 +83,27 @@ bool rks_session_describe(rks_session *session, char *const *command, const char
     if (gethostname(session->host, sizeof session->host - 1) != 0) session->host[0] = '\0';
 
     rks_environment_rank(&session->rank, &session->ranks);
-    if (session->ranks > 1 && !rks_is_rank_starter(command[0])) {
-        session->role = RKS_ROLE_RANK;
+    uint64_t own_key = (uint64_t)session->start_ns * 0x9E3779B97F4A7C15U + (uint64_t)session->pid;
+    if (session->rank >= 0 && session->ranks != 1 && !rks_is_rank_starter(command[0])) {
+        session->role = session->ranks ? RKS_ROLE_RANK : RKS_ROLE_LONE;
         session->key = rks_environment_launch_key();
     } else {
         session->role = RKS_ROLE_WHOLE;
         session->rank = -1;
         session->ranks = 0;
-        session->key = (uint64_t)session->start_ns * 0x9E3779B97F4A7C15U + (uint64_t)session->pid;
+        session->key = own_key;
     }
     if (!rks_absolute_path(session->target, target)) return false;
     return format_path(session->parts, "%s%s%016" PRIx64 ".parts", session->target,
-                       target_kind == RKS_TARGET_FILE ? "." : "/rankscope-", session->key);
+                       target_kind == RKS_TARGET_FILE ? "." : "/rankscope-",
+                       session->role == RKS_ROLE_RANK ? session->key : own_key);
+}
+
+void rks_session_configure(rks_session *session, const rks_config *config)
+{
+    int64_t job_id = rks_environment_job_id(config->job_id_variable);
+    if (job_id) session->job_id = job_id;
+    session->keeps_ranks_apart = config->keeps_ranks_apart || session->role == RKS_ROLE_LONE;
 }
 
 static bool store_description(const rks_session *session, const char *path)

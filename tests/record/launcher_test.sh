@@ -49,11 +49,11 @@ cp -r "$BUILD/lib/rankscope" "new place/bin/$(cat "$PROGRAMS/to_libraries")"
 parse "é out"/ada_known_io_id4711-*_1.darshan
 counters "é out/data" POSIX WRITES=3
 contains parsed "# jobid: 4711"
-contains parsed "rankscope_unrecorded = HDF5,PnetCDF"
+contains parsed "rankscope_unrecorded = PnetCDF,DAOS"
 rm "new place/bin/$(cat "$PROGRAMS/to_libraries")"/*-{openmpi,mpich}.so
 expect 0 "new place/bin/rankscope" record -o log.darshan "$KNOWN" pattern
 parse log.darshan
-contains parsed "rankscope_unrecorded = MPI-IO,HDF5"
+contains parsed "rankscope_unrecorded = MPI-IO,PnetCDF"
 
 mkdir skip skipped
 # shellcheck disable=SC2016
@@ -163,7 +163,7 @@ nothing_left
 # The last rank is killed as it clears up, after its log is written.
 SLURM_PROCID=0 expect 0 "$RANKSCOPE" record -o log.darshan -- "$KNOWN" requests 2
 SLURM_PROCID=1 expect 0 "$RANKSCOPE" record -o log.darshan -- "$KNOWN" requests 2
-SLURM_PROCID=2 expect 137 strace -e trace=rmdir -e inject=rmdir:signal=KILL:when=2 \
+SLURM_PROCID=2 expect 137 strace -e trace=rmdir -e inject=rmdir:signal=KILL:when=5 \
     "$RANKSCOPE" record -o log.darshan -- "$KNOWN" requests 2
 expect 1 "$RANKSCOPE" record --recover .
 parse log.darshan

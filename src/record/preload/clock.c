@@ -34,6 +34,11 @@ void rks_clock_start(void)
     first_ns = 0;
 }
 
+int64_t rks_clock_origin(void)
+{
+    return monotonic_origin;
+}
+
 uint64_t rks_clock_read_system(void)
 {
     uint64_t ticks;

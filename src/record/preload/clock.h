@@ -16,6 +16,8 @@ enum { RKS_CLOCK_WINDOW_TICKS = 1 << 21, RKS_CLOCK_RATE_BITS = 32 };
 extern uint64_t rks_clock_rate;
 
 void rks_clock_start(void);
+/* What CLOCK_MONOTONIC read at our time 0. */
+int64_t rks_clock_origin(void);
 uint64_t rks_clock_read_system(void);
 
 static inline uint64_t rks_clock_ticks(void)
@@ -38,6 +40,12 @@ static inline uint64_t rks_now(void)
     if (now < thread->latest_ns) now = thread->latest_ns;
     thread->latest_ns = now;
     return now;
+}
+
+/* The start of a call; 0 when nothing is being recorded. */
+static inline uint64_t rks_begin(void)
+{
+    return rks_recording() ? rks_now() : 0;
 }
 
 #pragma GCC visibility pop

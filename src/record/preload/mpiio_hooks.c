@@ -3,28 +3,25 @@
 #include "record/preload/count.h"
 #include "record/preload/names.h"
 #include <fcntl.h>
-#include <string.h>
 
 static void note(uint32_t flags)
 {
     uint32_t all = __atomic_or_fetch(&rks_self.mpiio, flags, __ATOMIC_RELAXED);
-    rks_mapped_header *store = RKS_LOAD(&rks_current_store);
+    rks_mapped_header *store = RKS_LOAD(&rks_live.store);
     if (store) RKS_PUBLISH(&store->mpiio, all);
 }
 
 static uint64_t now(void)
 {
-    return rks_recording() ? rks_now() : 0;
+    return rks_begin();
 }
 
 static rks_mapped_file *opened(const char *path, int mode, bool collective, bool hinted,
                                uint64_t start)
 {
     rks_call call = {start, rks_now()};
-    size_t driver = strcspn(path, ":/"); /* as in "lustre:/scratch/out" */
-    if (driver > 1 && path[driver] == ':') path += driver + 1;
-    rks_mapped_file *file = rks_file_at(RKS_LAYER_MPIIO, AT_FDCWD, path);
-    if (!file) return NULL;
+    rks_mapped_file *file = rks_file_at(RKS_LAYER_MPIIO, AT_FDCWD, rks_without_driver(path));
+    if (rks_is_outside(file)) return NULL;
     rks_count_open(file, (uint32_t)mode, call);
     if (collective) rks_count_only(file, RKS_RARE_COLLECTIVE_OPENS);
     if (hinted) rks_count_only(file, RKS_RARE_HINTS);
@@ -56,12 +53,12 @@ static void moved(rks_mapped_file *file, rks_way way, rks_rare kind, int64_t off
 
 static void lost(rks_mapped_file *file)
 {
-    rks_store_note_loss(rks_store_of(file), RKS_LAYER_MPIIO, RKS_LOSS_SPACE);
+    rks_store_note_loss(file->layer, RKS_LOSS_SPACE);
 }
 
 static bool tracing(void)
 {
-    return rks_self.tracing;
+    return rks_config_enables(&rks_self.config, RKS_MODULE_DXT_MPIIO);
 }
 
 const rks_mpiio_hooks rks_mpiio_hooks_1 = {note,   now,   opened, closed, synced,

@@ -1,13 +1,11 @@
 #include "record/preload/names.h"
 #include "record/preload/descriptors.h"
+#include "record/preload/usage.h"
 #include "record/preload/wrap.h"
-#include "record/system_paths.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 enum { NAME_ROOM = RKS_MAPPED_NAME_LIMIT };
 
@@ -32,8 +30,8 @@ static const char *keep_variable(const char *name)
     const char *text = rks_environment_text(name);
     if (!text) return NULL;
     size_t size = strlen(text) + 1;
-    void *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return copy == MAP_FAILED ? NULL : memcpy(copy, text, size);
+    void *copy = NULL;
+    return rks_table(&copy, size) ? memcpy(copy, text, size) : NULL;
 }
 
 void rks_names_start(void)
@@ -41,6 +39,11 @@ void rks_names_start(void)
     included = keep_variable(RKS_ENV_INCLUDE);
     excluded = keep_variable(RKS_ENV_EXCLUDE);
     if (rks_self.rank >= 0) mpi_scratch = keep_variable("OMPI_MCA_orte_top_session_dir");
+}
+
+void rks_names_distrust_working_folder(void)
+{
+    working.unpredictable = true;
 }
 
 /* Whether a pattern with * and ? matches a path or a folder above it. fnmatch() may allocate. */
@@ -77,13 +80,39 @@ static bool listed(const char *list, const char *path)
     return false;
 }
 
-static rks_mapped_file *file_named(rks_layer layer, const char *name, size_t length)
+static rks_outside_kind classify(rks_layer layer, const char *name)
 {
-    bool unwanted = rks_is_system_path(name) || listed(excluded, name) || listed(mpi_scratch, name);
-    return unwanted && !listed(included, name) ? NULL : rks_store_file(layer, name, length);
+    const rks_config *config = &rks_self.config;
+    if (rks_self.bystander) return RKS_OUTSIDE_NO_STORAGE;
+    bool is_path = name[0] == '/';
+    rks_outside_kind kind = is_path ? rks_system_path_kind(name) : RKS_NOT_OUTSIDE;
+    if (is_path && listed(mpi_scratch, name)) kind = RKS_OUTSIDE_NO_STORAGE;
+    if (!rks_config_enables(config, layer))
+        return kind == RKS_NOT_OUTSIDE ? RKS_OUTSIDE_BY_USER : kind;
+    if (kind == RKS_NOT_OUTSIDE &&
+        ((is_path && listed(excluded, name)) || rks_rules_match(config->excluded, layer, name)))
+        kind = RKS_OUTSIDE_BY_USER;
+    if (kind != RKS_NOT_OUTSIDE &&
+        (listed(included, name) || rks_rules_match(config->included, layer, name)))
+        kind = RKS_NOT_OUTSIDE;
+    return kind;
 }
 
-/* These three return the length of the name, or 0 if there is none. */
+/* The calls beneath an excluded file of a higher layer are tallied already. */
+static rks_mapped_file *stand_in(rks_layer layer, rks_outside_kind kind)
+{
+    bool lowest = layer == RKS_LAYER_POSIX || layer == RKS_LAYER_STDIO;
+    return &rks_outside[lowest ? kind : RKS_OUTSIDE_NO_STORAGE];
+}
+
+/* A `length` of 0 stands for a name that could not be had. */
+rks_mapped_file *rks_file_named(rks_layer layer, const char *name, size_t length)
+{
+    rks_outside_kind kind = length ? classify(layer, name) : RKS_OUTSIDE_BY_USER;
+    return kind == RKS_NOT_OUTSIDE ? rks_store_file(layer, name, length) : stand_in(layer, kind);
+}
+
+/* These return the length of the name, or 0 if there is none. */
 static size_t name_of_working_folder(char name[NAME_ROOM])
 {
     uint64_t wanted = RKS_LOAD(&working.changes) + 1;
@@ -95,7 +124,7 @@ static size_t name_of_working_folder(char name[NAME_ROOM])
         if (RKS_LOAD(&working.known_after) == known) return length;
     }
     int saved = errno;
-    long size = syscall(SYS_getcwd, name, NAME_ROOM);
+    long size = rks_syscall(SYS_getcwd, name, NAME_ROOM);
     errno = saved;
     if (size < 2 || name[0] != '/') return 0;
     size_t length = (size_t)size - 1;
@@ -120,9 +149,9 @@ static size_t name_from_system(char name[NAME_ROOM], int fd)
     memcpy(start, prefix, sizeof prefix - 1);
 
     int saved = errno;
-    long got = syscall(SYS_readlinkat, AT_FDCWD, start, name, NAME_ROOM);
+    long got = rks_syscall(SYS_readlinkat, AT_FDCWD, start, name, NAME_ROOM);
     errno = saved;
-    if (got <= 0 || got >= NAME_ROOM || name[0] != '/') return 0;
+    if (got <= 0 || got >= NAME_ROOM) return 0;
     size_t length = (size_t)got;
     size_t tail = sizeof deleted - 1;
     if (length > tail && memcmp(name + length - tail, deleted, tail) == 0) length -= tail;
@@ -134,24 +163,24 @@ static size_t name_of_folder(char name[NAME_ROOM], int folder)
 {
     if (folder == AT_FDCWD) return name_of_working_folder(name);
     const rks_mapped_file *known = rks_descriptor_peek(folder, RKS_LAYER_POSIX);
-    if (!known) return name_from_system(name, folder);
+    if (!known) return folder < 0 ? 0 : name_from_system(name, folder);
     memcpy(name, rks_name_of(known), known->name_length);
     return known->name_length;
 }
 
-rks_mapped_file *rks_file_at(rks_layer layer, int folder, const char *path)
+static size_t absolute_name(char name[NAME_ROOM], int folder, const char *path)
 {
-    char name[NAME_ROOM];
     size_t length = 0;
+    if (!name) return 0;
     if (path[0] != '/') {
         length = name_of_folder(name, folder);
-        if (!length) return NULL;
+        if (!length || name[0] != '/') return 0;
         if (length == 1) length = 0;
     }
     while (*path) {
         size_t part = (size_t)(strchrnul(path, '/') - path);
         if (part > 1 || (part == 1 && *path != '.')) {
-            if (length + 1 + part >= NAME_ROOM) return NULL;
+            if (length + 1 + part >= NAME_ROOM) return 0;
             name[length++] = '/';
             memcpy(name + length, path, part);
             length += part;
@@ -160,16 +189,62 @@ rks_mapped_file *rks_file_at(rks_layer layer, int folder, const char *path)
     }
     if (!length) name[length++] = '/';
     name[length] = '\0';
-    return file_named(layer, name, length);
+    return length;
+}
+
+rks_mapped_file *rks_file_at(rks_layer layer, int folder, const char *path)
+{
+    char *name = rks_scratch_take();
+    rks_mapped_file *file = rks_file_named(layer, name, absolute_name(name, folder, path));
+    rks_scratch_return(name);
+    return file;
+}
+
+rks_mapped_file *rks_folder_above(int folder, const char *path)
+{
+    char *name = rks_scratch_take();
+    size_t length = absolute_name(name, folder, path);
+    rks_outside_kind kind = length ? classify(RKS_LAYER_POSIX, name) : RKS_OUTSIDE_BY_USER;
+    rks_mapped_file *file = kind == RKS_NOT_OUTSIDE ? NULL : &rks_outside[kind];
+    if (!file) {
+        length = (size_t)((char *)memrchr(name, '/', length) - name);
+        name[length ? length : ++length] = '\0';
+        file = rks_file_named(RKS_LAYER_POSIX, name, length);
+        rks_mark_file(file, RKS_FILE_FOLDER);
+    }
+    rks_scratch_return(name);
+    return file;
 }
 
 rks_mapped_file *rks_file_behind(rks_layer layer, int fd)
 {
-    static const char anonymous[] = "/memfd:";
-    char name[NAME_ROOM];
-    size_t length = name_from_system(name, fd);
-    if (!length || strncmp(name, anonymous, sizeof anonymous - 1) == 0) return NULL;
-    return file_named(layer, name, length);
+    static const char in_memory[] = "/memfd:";
+    static const char ring[] = "anon_inode:[io_uring]";
+    char *name = rks_scratch_take();
+    size_t length = name ? name_from_system(name, fd) : 0;
+    if (length && strcmp(name, ring) == 0) rks_usage_note_ring();
+    bool is_file = length && name[0] == '/' && strncmp(name, in_memory, sizeof in_memory - 1) != 0;
+    rks_mapped_file *file =
+        is_file ? rks_file_named(layer, name, length) : &rks_outside[RKS_OUTSIDE_NO_STORAGE];
+    rks_scratch_return(name);
+    return file;
+}
+
+rks_mapped_file *rks_dataset_in(const char *path, const char *dataset, uint32_t *file_name_length)
+{
+    char *name = rks_scratch_take();
+    size_t length = absolute_name(name, AT_FDCWD, path);
+    *file_name_length = (uint32_t)length;
+    rks_mapped_file *file = &rks_outside[RKS_OUTSIDE_NO_STORAGE];
+    if (length && length + 2 < NAME_ROOM && classify(RKS_LAYER_H5D, name) == RKS_NOT_OUTSIDE) {
+        name[length++] = ':';
+        size_t rest = strnlen(dataset, NAME_ROOM - 1 - length);
+        *(char *)mempcpy(name + length, dataset, rest) = '\0';
+        if (!rks_config_excludes(&rks_self.config, RKS_LAYER_H5D, name))
+            file = rks_store_file(RKS_LAYER_H5D, name, length + rest);
+    }
+    rks_scratch_return(name);
+    return file;
 }
 
 #define CHANGES_FOLDER(name, parameters, arguments)                                                \
@@ -199,5 +274,9 @@ WALKS_FOLDERS(int, nftw64, (const char *path, rks_any_fn *visit, int depth, int 
               (path, visit, depth, flags))
 WALKS_FOLDERS(void *, fts_open, (char *const *paths, int flags, rks_any_fn *order),
               (paths, flags, order))
-WALKS_FOLDERS(void *, fts64_open, (char *const *paths, int flags, rks_any_fn *order),
-              (paths, flags, order))
+
+RKS_WRAP_OR(void *, fts64_open, (char *const *paths, int flags, rks_any_fn *order), wrap_fts_open)
+{
+    working.unpredictable = true;
+    return RKS_NEXT(fts64_open)(paths, flags, order);
+}

@@ -42,7 +42,7 @@ static uint32_t remember(uint64_t *place, uint64_t key, uint32_t answer)
 static uint32_t ask_device(int fd, bool *regular)
 {
     struct stat status;
-    if (syscall(SYS_fstat, fd, &status) != 0) return 0;
+    if (rks_syscall(SYS_fstat, fd, &status) != 0) return 0;
     *regular = S_ISREG(status.st_mode);
     uint64_t key = rks_hash_name((const char *)&status.st_dev, sizeof status.st_dev);
     uint32_t answer = recall(&by_device[key % DEVICES], key);
@@ -57,7 +57,7 @@ static uint32_t ask_device(int fd, bool *regular)
 
 void rks_learn_placement(rks_mapped_file *file, int fd)
 {
-    if (file->alignment) return;
+    if (file->alignment || !rks_is_own(file)) return;
     const char *name = rks_name_of(file);
     const char *slash = memrchr(name, '/', file->name_length);
     uint64_t key = rks_hash_name(name, slash ? (size_t)(slash - name) : 0);
@@ -70,22 +70,22 @@ void rks_learn_placement(rks_mapped_file *file, int fd)
         errno = saved;
     }
     file->alignment = answer & ALIGNMENT_MASK;
-    file->on_lustre = (answer & ON_LUSTRE) != 0;
+    file->on_lustre =
+        answer & ON_LUSTRE && !rks_config_excludes(&rks_self.config, RKS_MODULE_LUSTRE, name);
     if (file->on_lustre) rks_learn_layout(file, fd);
 }
 
 static void read_layout(rks_mapped_file *file, rks_mapped_rare *rare, int fd)
 {
-    rks_mapped_header *store = rks_store_of(file);
     rks_ref ref = RKS_LOAD(&rare->layout);
-    rks_mapped_layout *layout = rks_block(store, ref);
+    rks_mapped_layout *layout = rks_block(ref);
     ssize_t size = ref ? fgetxattr(fd, LAYOUT_ATTRIBUTE, layout + 1, layout->capacity) : -1;
     if (size < 0) {
         size = fgetxattr(fd, LAYOUT_ATTRIBUTE, NULL, 0);
         if (size <= 0 || (ref && size <= layout->capacity)) return;
-        ref = rks_store_take(store, sizeof *layout + (size_t)size, file->layer);
+        ref = rks_store_take(sizeof *layout + (size_t)size, file->layer);
         if (!ref) return;
-        layout = rks_block(store, ref);
+        layout = rks_block(ref);
         layout->capacity = (uint32_t)size;
         size = fgetxattr(fd, LAYOUT_ATTRIBUTE, layout + 1, layout->capacity);
     }

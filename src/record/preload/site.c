@@ -49,7 +49,7 @@ static bool put_variable(char *entry)
 static bool describe(rks_session *session, char *const *command, bool remote)
 {
     const char *file = rks_environment_text("DARSHAN_LOGFILE");
-    const char *root = rks_environment_text("DARSHAN_LOGPATH");
+    const char *root = rks_self.config.log_folder;
     const char *parts = rks_environment_text(RKS_ENV_PARTS);
     if (remote) {
         if (!parts || !rks_session_describe(session, command, parts, RKS_TARGET_FILE)) return false;
@@ -61,7 +61,7 @@ static bool describe(rks_session *session, char *const *command, bool remote)
         return true;
     }
     if (file) return rks_session_describe(session, command, file, RKS_TARGET_FILE);
-    return root && rks_session_describe(session, command, root, RKS_TARGET_DATED);
+    return *root && rks_session_describe(session, command, root, RKS_TARGET_DATED);
 }
 
 bool rks_site_start(char *const *command, bool remote)
@@ -69,9 +69,12 @@ bool rks_site_start(char *const *command, bool remote)
     static rks_session session;
     static char session_entry[VARIABLE_ROOM];
     static char parts_entry[VARIABLE_ROOM];
-    if (!describe(&session, command, remote) || !rks_site_prepare() ||
-        !rks_session_create(&session, rks_session_tmp(NULL)))
-        return false;
+    static char config_entry[VARIABLE_ROOM];
+    if (!describe(&session, command, remote) || !rks_site_prepare()) return false;
+    rks_session_configure(&session, &rks_self.config);
+    if (!rks_session_create(&session, rks_session_tmp(NULL, &rks_self.config))) return false;
+    (void)snprintf(config_entry, sizeof config_entry, RKS_ENV_CONFIG "=%s", rks_self.config.path);
+    if (rks_self.config.path[0]) put_variable(config_entry);
     (void)snprintf(session_entry, sizeof session_entry, RKS_ENV_SESSION "=%" PRId64 ":%d:%s",
                    session.start_ns, session.pid, session.folder);
     (void)snprintf(parts_entry, sizeof parts_entry, RKS_ENV_PARTS "=%s", session.parts);
@@ -85,14 +88,14 @@ static int run_writer(void *unused)
     static char disable[] = "DARSHAN_DISABLE=1";
     char *const command[] = {program, words[0], words[1], rks_self.folder, NULL};
     char *const environment[] = {disable, library_path, NULL};
-    syscall(SYS_execve, program, command, environment);
+    rks_syscall(SYS_execve, program, command, environment);
     return 1;
 }
 
 static void run_and_wait(int (*run)(void *), char *stack, int signal_at_end)
 {
     int child = clone(run, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK | signal_at_end, NULL);
-    while (child > 0 && syscall(SYS_wait4, child, NULL, __WALL, NULL) < 0 && errno == EINTR)
+    while (child > 0 && rks_syscall(SYS_wait4, child, NULL, __WALL, NULL) < 0 && errno == EINTR)
         continue;
 }
 

@@ -30,35 +30,39 @@ static int64_t position_of(FILE *stream)
     return position;
 }
 
-static FILE *opened(FILE *stream, const char *path, uint64_t start)
+/* Reading ahead fills a stream's buffer, and a seek or the close may throw that away. */
+static void allow_for_buffer(const FILE *stream)
 {
-    int fd = descriptor_of(stream);
-    if (fd < 0 || !start) return stream;
+    rks_thread_add_buffered((uint64_t)(stream->_IO_buf_end - stream->_IO_buf_base));
+}
+
+static FILE *opened(FILE *stream, const char *path, const char *mode, uint64_t start)
+{
+    if (!start) return stream;
     rks_call call = {start, rks_now()};
-    rks_mapped_file *file =
-        path ? rks_file_at(RKS_LAYER_STDIO, AT_FDCWD, path) : rks_file_behind(RKS_LAYER_STDIO, fd);
-    rks_descriptor_forget(fd, RKS_LAYER_POSIX);
-    rks_descriptor_set(fd, RKS_LAYER_STDIO, file);
-    if (file) {
-        rks_count_open(file, 0, call);
-        rks_learn_placement(file, fd);
+    if (!stream) {
+        if (path) rks_count_failure(RKS_CALL_FAILED_OPEN, AT_FDCWD, path, call);
+        return NULL;
     }
+    int flags = mode[0] == 'w' ? O_TRUNC : mode[0] == 'a' ? O_APPEND : 0;
+    flags |= strchr(mode, '+') ? O_RDWR : flags ? O_WRONLY : O_RDONLY;
+    rks_descriptor_opened(descriptor_of(stream), RKS_LAYER_STDIO, AT_FDCWD, path, flags, 0, call);
     return stream;
 }
 
-#define OPENS(name, parameters, arguments, path, replaced)                                         \
+#define OPENS(name, parameters, arguments, path, mode, replaced)                                   \
     RKS_WRAP(FILE *, name, parameters)                                                             \
     {                                                                                              \
         rks_descriptor_closing(descriptor_of(replaced), RKS_LAYER_STDIO);                          \
-        uint64_t start = rks_recording() ? rks_now() : 0;                                          \
-        return opened(RKS_NEXT(name) arguments, path, start);                                      \
+        uint64_t start = rks_begin();                                                              \
+        return opened(RKS_NEXT(name) arguments, path, mode, start);                                \
     }
 
 #define OPEN_FAMILY(bits)                                                                          \
-    OPENS(fopen##bits, (const char *path, const char *mode), (path, mode), path, NULL)             \
+    OPENS(fopen##bits, (const char *path, const char *mode), (path, mode), path, mode, NULL)       \
     OPENS(freopen##bits, (const char *path, const char *mode, FILE *old), (path, mode, old), path, \
-          old)                                                                                     \
-    OPENS(tmpfile##bits, (void), (), NULL, NULL)
+          mode, old)                                                                               \
+    OPENS(tmpfile##bits, (void), (), NULL, "w+", NULL)
 
 OPEN_FAMILY()
 OPEN_FAMILY(64)
@@ -68,18 +72,18 @@ static void alias(int fd, rks_layer from, rks_layer to, uint64_t start)
 {
     rks_call call = {start, rks_now()};
     rks_mapped_file *source = rks_descriptor_file(fd, from);
-    if (source && rks_name_of(source)[0] != '/') return;
+    if (!source || (rks_is_own(source) && rks_name_of(source)[0] != '/')) return;
     rks_mapped_file *file =
-        source ? rks_store_file(to, rks_name_of(source), source->name_length) : NULL;
+        rks_is_own(source) ? rks_file_named(to, rks_name_of(source), source->name_length) : source;
     rks_descriptor_set(fd, to, file);
-    if (!file) return;
+    rks_mark_file(file, source->flags);
     rks_count_alias(file, RKS_RARE_ALIASES, call);
     rks_learn_placement(file, fd);
 }
 
 RKS_WRAP(FILE *, fdopen, (int fd, const char *mode))
 {
-    uint64_t start = rks_recording() ? rks_now() : 0;
+    uint64_t start = rks_begin();
     FILE *stream = RKS_NEXT(fdopen)(fd, mode);
     if (stream && start) alias(fd, RKS_LAYER_POSIX, RKS_LAYER_STDIO, start);
     return stream;
@@ -101,6 +105,7 @@ REVEALS(fileno_unlocked)
     RKS_WRAP(int, name, (FILE * stream))                                                           \
     {                                                                                              \
         rks_mapped_file *file = rks_descriptor_closing(descriptor_of(stream), RKS_LAYER_STDIO);    \
+        if (file) allow_for_buffer(stream);                                                        \
         uint64_t start = file ? rks_now() : 0;                                                     \
         int result = RKS_NEXT(name)(stream);                                                       \
         if (file) rks_count_close(file, (rks_call){start, rks_now()});                             \
@@ -133,6 +138,7 @@ FLUSHES(fflush_unlocked)
         int result = RKS_NEXT(name) arguments;                                                     \
         if (!file || result != 0) return result;                                                   \
         rks_call call = {start, rks_now()};                                                        \
+        allow_for_buffer(stream);                                                                  \
         rks_count_seek(file, position_of(stream), call);                                           \
         return result;                                                                             \
     }
@@ -148,7 +154,9 @@ RKS_WRAP(void, rewind, (FILE * stream))
     rks_mapped_file *file = file_of(stream);
     uint64_t start = file ? rks_now() : 0;
     RKS_NEXT(rewind)(stream);
-    if (file) rks_count_seek(file, 0, (rks_call){start, rks_now()});
+    if (!file) return;
+    allow_for_buffer(stream);
+    rks_count_seek(file, 0, (rks_call){start, rks_now()});
 }
 
 static inline void transferred(rks_mapped_file *file, rks_way way, int64_t size, uint64_t start)
@@ -277,8 +285,9 @@ static int scan(__typeof__(&wrap_vfprintf) next, FILE *stream, const char *forma
     return result;
 }
 
-#define SCAN_FAMILY(standard)                                                                      \
-    RKS_WRAP(int, standard##vfscanf, (FILE * stream, const char *format, va_list values))          \
+#define SCAN_FAMILY(standard, fallback)                                                            \
+    RKS_WRAP_OR(int, standard##vfscanf, (FILE * stream, const char *format, va_list values),       \
+                fallback)                                                                          \
     {                                                                                              \
         return scan(RKS_NEXT(standard##vfscanf), stream, format, values);                          \
     }                                                                                              \
@@ -291,6 +300,33 @@ static int scan(__typeof__(&wrap_vfprintf) next, FILE *stream, const char *forma
     PASSES_VALUES(standard##scanf, (const char *format, ...),                                      \
                   wrap_##standard##vfscanf(stdin, format, values))
 
-SCAN_FAMILY()
-SCAN_FAMILY(__isoc99_)
-SCAN_FAMILY(__isoc23_)
+SCAN_FAMILY(, NULL)
+SCAN_FAMILY(__isoc99_, NULL)
+
+static int scan_as_c99(FILE *stream, const char *format, va_list values)
+{
+    return RKS_NEXT(__isoc99_vfscanf)(stream, format, values);
+}
+
+SCAN_FAMILY(__isoc23_, scan_as_c99)
+
+/* The inlined getc_unlocked() and putc_unlocked() come here once for each buffer. Their bytes are
+ * not counted, and that is no loss unless the stream is on recorded storage. */
+static void buffer_turned(const FILE *stream)
+{
+    const rks_mapped_file *file = file_of(stream);
+    if (file && (rks_is_outside(file) || file->flags & RKS_FILE_NOT_STORAGE))
+        allow_for_buffer(stream);
+}
+
+RKS_WRAP(int, __uflow, (FILE * stream))
+{
+    buffer_turned(stream);
+    return RKS_NEXT(__uflow)(stream);
+}
+
+RKS_WRAP(int, __overflow, (FILE * stream, int byte))
+{
+    buffer_turned(stream);
+    return RKS_NEXT(__overflow)(stream, byte);
+}

@@ -11,11 +11,11 @@ typedef void rks_any_fn(void);
 typedef struct rks_next {
     const char *name;
     rks_any_fn *function;
+    rks_any_fn *fallback; /* does its work where the C library lacks it */
+    const char *library;  /* where an older C library keeps it */
 } rks_next;
 
-/* A function that this libc lacks resolves to rks_missing(), which fails with ENOSYS. */
 rks_any_fn *rks_resolve(rks_next *next);
-long rks_missing(void);
 /* Done at start-up, because dlsym() is not safe in a signal handler. */
 void rks_resolve_all(void);
 
@@ -26,14 +26,26 @@ static inline rks_any_fn *rks_next_function(rks_next *next)
 
 #pragma GCC visibility pop
 
-#define RKS_DECLARE_NEXT(name)                                                                     \
-    static rks_next next_##name                                                                    \
-        __attribute__((section("rks_next"), used, aligned(sizeof(rks_next)))) = {#name, NULL}
+#define RKS_DEFINE_NEXT(name, fallback, library)                                                   \
+    static rks_next next_##name __attribute__((                                                    \
+        section("rks_next"), used, aligned(sizeof(rks_next)))) = {#name, NULL, fallback, library}
+#define RKS_DECLARE_NEXT(name) RKS_DEFINE_NEXT(name, NULL, NULL)
 
 /* Begins the definition of a wrapper. Its C name differs from its symbol, so that it is free of the
  * prototypes, macros and redirections in any version of libc's headers. */
 #define RKS_WRAP(type, name, parameters)                                                           \
     RKS_DECLARE_NEXT(name);                                                                        \
+    RKS_STAND_IN(type, name, parameters)
+
+/* For a function that glibc 2.17 lacks. A program that probes for it finds ours, so ours must work
+ * without it. `fallback` has the same type. */
+#define RKS_WRAP_OR(type, name, parameters, fallback)                                              \
+    RKS_DEFINE_NEXT(name, (rks_any_fn *)(fallback), NULL);                                         \
+    RKS_STAND_IN(type, name, parameters)
+
+/* For a function that was in librt before glibc 2.34. The program may load that at any time. */
+#define RKS_WRAP_RT(type, name, parameters)                                                        \
+    RKS_DEFINE_NEXT(name, NULL, "librt.so.1");                                                     \
     RKS_STAND_IN(type, name, parameters)
 
 /* For a wrapper that passes its call on to another function, as printf() does to vprintf(). */
