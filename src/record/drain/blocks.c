@@ -28,24 +28,29 @@ bool rks_block_begin(rks_bytes *out, rks_block_head head)
     return true;
 }
 
-static uint32_t checksum_of(const uint8_t *block, size_t size)
+static uint32_t checksum_of(const rks_block_head *head)
 {
-    return XXH32(block + sizeof(uint32_t), size - sizeof(uint32_t), 0);
+    return XXH32(head, offsetof(rks_block_head, head_checksum), 0);
 }
 
 void rks_block_end(rks_bytes *out, size_t begin)
 {
-    uint8_t *block = out->items + begin;
-    uint32_t size = (uint32_t)(out->count - begin - sizeof(rks_block_head));
-    memcpy(block + offsetof(rks_block_head, size), &size, sizeof size);
-    uint32_t checksum = checksum_of(block, out->count - begin);
-    memcpy(block, &checksum, sizeof checksum);
+    rks_block_head head;
+    memcpy(&head, out->items + begin, sizeof head);
+    head.size = (uint32_t)(out->count - begin - sizeof head);
+    head.body_checksum = XXH32(out->items + begin + sizeof head, head.size, 0);
+    head.head_checksum = checksum_of(&head);
+    memcpy(out->items + begin, &head, sizeof head);
 }
 
-bool rks_block_is_sound(const uint8_t *block, size_t size)
+bool rks_block_head_is_sound(const rks_block_head *head)
 {
-    uint32_t checksum = checksum_of(block, size);
-    return memcmp(block, &checksum, sizeof checksum) == 0;
+    return head->head_checksum == checksum_of(head);
+}
+
+bool rks_block_body_is_sound(const rks_block_head *head, const uint8_t *body)
+{
+    return head->body_checksum == XXH32(body, head->size, 0);
 }
 
 bool rks_section_pack(rks_codec *codec, const rks_bytes *plain, rks_bytes *out)

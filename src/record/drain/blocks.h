@@ -36,12 +36,13 @@ typedef enum rks_block_type {
 } rks_block_type;
 
 typedef struct rks_block_head {
-    uint32_t checksum; /* XXH32 of the rest of the head and the body */
     uint16_t type;
     uint16_t stream;
     uint32_t thread;
-    uint32_t count; /* of events */
-    uint32_t size;  /* of the body */
+    uint32_t count;         /* of events */
+    uint32_t size;          /* of the body */
+    uint32_t body_checksum; /* XXH32 */
+    uint32_t head_checksum; /* of the bytes before it, for readers that skip the body */
 } rks_block_head;
 
 /* The definitions are a list of these tags, each followed by numbers and texts. Paths, modules and
@@ -72,8 +73,8 @@ bool rks_section_pack(rks_codec *codec, const rks_bytes *plain, rks_bytes *out);
 bool rks_events_pack(rks_codec *codec, const rks_raw_event *events, size_t count, rks_bytes *out);
 void rks_block_end(rks_bytes *out, size_t begin);
 
-/* `block` is the head and the body. */
-bool rks_block_is_sound(const uint8_t *block, size_t size);
+bool rks_block_head_is_sound(const rks_block_head *head);
+bool rks_block_body_is_sound(const rks_block_head *head, const uint8_t *body);
 /* These fail with RKS_ERR_FORMAT or RKS_ERR_MEMORY, and no message. RKS_UNPACKING_SLACK bytes are
  * readable after the input, and after a section. */
 enum { RKS_UNPACKING_SLACK = 128 };

@@ -66,7 +66,8 @@ static rks_status read_block(const source *file, uint64_t offset, const rks_bloc
     RKS_TRY(rks_file_read_at(file->fd, file->path, offset, bytes->items, size, err));
     memset(bytes->items + size, 0, RKS_UNPACKING_SLACK);
     bytes->count = size;
-    *sound = rks_block_is_sound(bytes->items, size);
+    *sound =
+        rks_block_head_is_sound(head) && rks_block_body_is_sound(head, bytes->items + sizeof *head);
     return RKS_OK;
 }
 
@@ -121,7 +122,8 @@ static rks_status read_anchor(opened *all, const source *file, const block *at, 
 static bool holds_events(const rks_block_head *head)
 {
     return head->type >= RKS_BLOCK_FINAL && head->type <= RKS_BLOCK_TOTALS && head->count > 0 &&
-           head->count <= RKS_BLOCK_EVENTS && head->stream < RKS_RAW_STREAMS;
+           head->count <= RKS_BLOCK_EVENTS && head->stream < RKS_RAW_STREAMS &&
+           rks_block_head_is_sound(head);
 }
 
 static rks_status index_segments(opened *all, rks_error *err)

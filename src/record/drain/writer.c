@@ -228,7 +228,7 @@ static void pack_waiting(rks_raw_writer *writer, uint32_t thread, rks_raw_stream
     lane *of = &writer->threads.items[thread].lanes[stream];
     if (writer->segment > 0) sum_up(writer, of, thread * RKS_RAW_STREAMS + stream);
     add_block(writer,
-              (rks_block_head){0, RKS_BLOCK_FINAL, stream, thread, (uint32_t)of->waiting.count},
+              (rks_block_head){RKS_BLOCK_FINAL, stream, thread, (uint32_t)of->waiting.count},
               of->waiting.items);
     of->waiting.count = 0;
 }
@@ -266,7 +266,7 @@ void rks_raw_add_open(rks_raw_writer *writer, uint32_t thread, const rks_raw_eve
 {
     if (!check(writer, true)) return;
     pack_waiting(writer, thread, RKS_RAW_CALLS);
-    add_block(writer, (rks_block_head){0, RKS_BLOCK_OPEN, RKS_RAW_CALLS, thread, (uint32_t)count},
+    add_block(writer, (rks_block_head){RKS_BLOCK_OPEN, RKS_RAW_CALLS, thread, (uint32_t)count},
               events);
 }
 
@@ -313,7 +313,7 @@ static void add_totals(rks_raw_writer *writer)
         while (end < all.count && end - first < RKS_BLOCK_EVENTS && all.items[end].request == owner)
             all.items[end++].request = 0;
         add_block(writer,
-                  (rks_block_head){0, RKS_BLOCK_TOTALS, owner % RKS_RAW_STREAMS,
+                  (rks_block_head){RKS_BLOCK_TOTALS, owner % RKS_RAW_STREAMS,
                                    owner / RKS_RAW_STREAMS, (uint32_t)(end - first)},
                   all.items + first);
     }
