@@ -42,13 +42,14 @@ set_source_files_properties(src/base/version.c PROPERTIES
 
 add_library(rankscope_static STATIC $<TARGET_OBJECTS:rankscope_objects>)
 target_include_directories(rankscope_static INTERFACE include)
-# We use libarchive for tar alone. Its shared build loads libxml2 and ICU, which doubles the time
+# We use libarchive for tar and zip alone. Its shared build loads libxml2 and ICU, which doubles the time
 # that the program takes to start.
 if(RANKSCOPE_STATIC_ARCHIVE)
   find_library(STATIC_ARCHIVE libarchive.a)
+  pkg_check_modules(UNPACKERS QUIET IMPORTED_TARGET liblzma libzstd nettle)
 endif()
-if(STATIC_ARCHIVE)
-  target_link_libraries(rankscope_static PRIVATE ${STATIC_ARCHIVE})
+if(STATIC_ARCHIVE AND UNPACKERS_FOUND)
+  target_link_libraries(rankscope_static PRIVATE ${STATIC_ARCHIVE} PkgConfig::UNPACKERS)
 endif()
 target_link_libraries(rankscope_static PRIVATE rankscope_dependencies PUBLIC rankscope_checks)
 

@@ -1,5 +1,6 @@
 #include "base/context_state.h"
 
+#include "base/alias.h"
 #include "base/machine.h"
 #include <stdarg.h>
 #include <stdio.h>
@@ -56,6 +57,7 @@ void rks_context_close(rks_context *ctx)
     pthread_mutex_destroy(&ctx->listener_lock);
     rks_budget_drop(ctx->budget);
     free(ctx->settings.items);
+    free(ctx->aliases.items);
     rks_arena_release(&ctx->texts);
     free(ctx);
 }
@@ -95,6 +97,7 @@ static void warn(rks_context *ctx, const char *format, va_list values)
     if (!ctx->on_warning) return;
     char message[2048];
     vsnprintf(message, sizeof message, format, values);
+    rks_unalias(ctx, message, sizeof message);
     pthread_mutex_lock(&ctx->listener_lock);
     ctx->on_warning(ctx->warning_user, message);
     pthread_mutex_unlock(&ctx->listener_lock);

@@ -15,8 +15,14 @@ typedef struct rks_stored_setting {
     const char *value;
 } rks_stored_setting;
 
+typedef struct rks_stored_alias {
+    const char *path;
+    const char *name;
+} rks_stored_alias;
+
 struct rks_context {
     RKS_ARRAY(rks_stored_setting) settings;
+    RKS_ARRAY(rks_stored_alias) aliases;
     rks_arena texts;
     unsigned workers;
     uint64_t memory;

@@ -12,6 +12,11 @@ rks_status rks_report_open(rks_report **out, rks_error *err);
 rks_status rks_report_open_bare(rks_report **out, rks_error *err);
 /* Sorts the findings and sets "schema", "kind" and "complete". The jobs call it. */
 rks_status rks_report_finish(rks_report *report, const char *kind, bool complete, rks_error *err);
+/* Lets `edit` change every text in place, within `size` bytes. */
+typedef void rks_text_edit_fn(const void *user, char *text, size_t size);
+void rks_report_edit_texts(rks_report *report, rks_text_edit_fn *edit, const void *user);
+/* Does so by the aliases of `ctx`: see base/alias.h. */
+void rks_report_unalias(rks_report *report, const rks_context *ctx);
 /* The JSON form as a text that the caller frees. */
 rks_status rks_report_json(const rks_report *report, char **json, rks_error *err);
 
