@@ -1,8 +1,10 @@
 #include "analysis/fleet/walk.h"
 
 #include "base/text.h"
+#include "formats/darshan/log.h"
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -99,12 +101,6 @@ static rks_status enter(rks_fleet_walk *walk, const struct stat *file, rks_error
     return status;
 }
 
-static bool is_log_name(const char *name)
-{
-    const char *dot = strrchr(name, '.');
-    return dot && strcasecmp(dot, ".darshan") == 0;
-}
-
 static rks_status take_entry(rks_fleet_walk *walk, folder *in, bool *is_log, rks_error *err)
 {
     const entry *next = &in->entries.items[in->next++];
@@ -117,7 +113,7 @@ static rks_status take_entry(rks_fleet_walk *walk, folder *in, bool *is_log, rks
     struct stat file;
     if (next->type != DT_REG && stat(walk->path, &file) == 0 && S_ISDIR(file.st_mode))
         return enter(walk, &file, err);
-    *is_log = is_log_name(next->name);
+    *is_log = rks_darshan_is_log_name(AT_FDCWD, walk->path);
     if (!*is_log) ++*(next->type == DT_DIR ? &walk->closed_folders : &walk->other_files);
     return RKS_OK;
 }

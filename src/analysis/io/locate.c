@@ -2,6 +2,7 @@
 #include "analysis/io/locate.h"
 
 #include "base/map.h"
+#include "formats/darshan/log.h"
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -23,12 +24,6 @@ typedef struct search {
     struct timespec newest;
     unsigned days_after_match;
 } search;
-
-static bool is_log(const char *name)
-{
-    const char *dot = strrchr(name, '.');
-    return dot && strcasecmp(dot, ".darshan") == 0;
-}
 
 /* The last, since a program's name may hold "_id1_" too. */
 static bool job_in_name(const char *name, char id[ID_ROOM])
@@ -80,8 +75,9 @@ static rks_status walk(search *look, const char *path, unsigned depth, rks_error
     for (const struct dirent *entry; sound && (entry = readdir(folder));) {
         const char *name = entry->d_name;
         char id[ID_ROOM];
-        bool wanted = is_log(name) && (*look->job ? job_in_name(name, id) && !strcmp(id, look->job)
-                                                  : is_newest_so_far(look, dirfd(folder), name));
+        bool wanted = rks_darshan_is_log_name(dirfd(folder), name) &&
+                      (*look->job ? job_in_name(name, id) && !strcmp(id, look->job)
+                                  : is_newest_so_far(look, dirfd(folder), name));
         bool dated = depth < DEEPEST && !name[strspn(name, "0123456789")];
         if (!wanted && !dated) continue;
         const char *inner = strcmp(path, ".") == 0
@@ -147,7 +143,8 @@ static rks_status find_last(rks_context *ctx, const char *root, rks_io_found *fo
 static const char *next_log(DIR *folder)
 {
     for (const struct dirent *entry; (entry = readdir(folder));)
-        if (*entry->d_name != '.' && is_log(entry->d_name)) return entry->d_name;
+        if (*entry->d_name != '.' && rks_darshan_is_log_name(dirfd(folder), entry->d_name))
+            return entry->d_name;
     return NULL;
 }
 

@@ -2,10 +2,13 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/unpack.h"
 #include "formats/darshan/container.h"
 #include "formats/darshan/head.h"
 #include <ctype.h>
+#include <fnmatch.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -59,6 +62,15 @@ bool rks_darshan_matches(const uint8_t *head, size_t size)
 {
     return starts_with_version(head, size) || has_magic(head, size, false) ||
            has_magic(head, size, true) || gzipped_version(head, size);
+}
+
+bool rks_darshan_is_log_name(int folder, const char *name)
+{
+    if (fnmatch("*.darshan", name, FNM_CASEFOLD) == 0) return true;
+    if (fnmatch("*.darshan.gz", name, FNM_CASEFOLD) != 0) return false;
+    char plain[PATH_MAX];
+    snprintf(plain, sizeof plain, "%.*s", (int)(strlen(name) - strlen(".gz")), name);
+    return faccessat(folder, plain, F_OK, 0) != 0;
 }
 
 static rks_status find_format(const rks_darshan *log, const uint8_t *head, size_t size,
@@ -197,6 +209,20 @@ static void note_head_damage(rks_darshan *log, const char *part, const char *dam
     rks_warn_damage(log->ctx, "%s: the %s is damaged: %s", log->path, part, damage);
 }
 
+/* Darshan 2 wrote gzip itself. A later log is so only if somebody compressed it. */
+static rks_status inflate_if_gzipped(rks_darshan *log, bool first_time, rks_error *err)
+{
+    uint8_t head[4096];
+    size_t size = (size_t)RKS_MIN(log->size, sizeof head);
+    RKS_TRY(rks_file_read_at(log->fd, log->path, 0, head, size, err));
+    if (gzipped_version(head, size) < '3') return RKS_OK;
+    const char *damage = NULL;
+    close(log->fd);
+    RKS_TRY(rks_unpack_gzip(log->ctx, log->path, &log->fd, &log->size, &damage, err));
+    if (damage && first_time) rks_warn_damage(log->ctx, "%s: is damaged: %s", log->path, damage);
+    return RKS_OK;
+}
+
 static rks_status load(rks_darshan *log, bool first_time, rks_error *err)
 {
     header head;
@@ -209,6 +235,7 @@ static rks_status load(rks_darshan *log, bool first_time, rks_error *err)
                         "darshan merge --renumber --align-times'",
                         log->path);
     RKS_TRY(status);
+    RKS_TRY(inflate_if_gzipped(log, first_time, err));
     RKS_TRY(read_header(log, &head, err));
     RKS_TRY(rks_darshan_read_job(log, &damage, err));
     if (first_time) {

@@ -35,6 +35,9 @@ struct rks_darshan {
 /* Whether a file's first bytes are those of a Darshan log of any version, even a cut one. */
 bool rks_darshan_matches(const uint8_t *head, size_t size);
 
+/* Whether an entry of an open folder is named *.darshan, or *.darshan.gz with no such twin. */
+bool rks_darshan_is_log_name(int folder, const char *name);
+
 /* rks_darshan_open(), which fails with RKS_ERR_LIMIT once the names take more than `memory` bytes.
  * 0 allows any. */
 rks_status rks_darshan_open_within(rks_context *ctx, const char *path, uint64_t memory,
