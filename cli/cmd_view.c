@@ -1,6 +1,7 @@
 #include "terminal.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <netdb.h>
 #include <pwd.h>
 #include <rankscope/view.h>
@@ -45,15 +46,37 @@ static void print_tunnel(unsigned port)
             is_plain_name(node) ? node : "THIS-NODE");
 }
 
-static void open_browser(const char *url)
+/* Anybody on the node can read a process's arguments. So the browser is given a page that only this
+ * user can read, which leads on to the URL. */
+static bool write_signpost(const char *url, char path[PATH_MAX])
 {
-    if (!getenv("DISPLAY") && !getenv("WAYLAND_DISPLAY")) return;
+    const char *folder = getenv("TMPDIR");
+    snprintf(path, PATH_MAX, "%s/rankscope-XXXXXX.html",
+             folder && *folder == '/' ? folder : "/tmp");
+    int fd = mkostemps(path, (int)strlen(".html"), O_CLOEXEC);
+    if (fd < 0) {
+        *path = '\0';
+        return false;
+    }
+    dprintf(
+        fd,
+        "<!doctype html>\n<title>rankscope</title>\n"
+        "<meta http-equiv=\"refresh\" content=\"0; url=%s\">\n<a href=\"%s\">Open the viewer</a>\n",
+        url, url);
+    return close(fd) == 0;
+}
+
+/* The caller removes `signpost`, unless it stays empty. */
+static void open_browser(const char *url, char signpost[PATH_MAX])
+{
+    if ((!getenv("DISPLAY") && !getenv("WAYLAND_DISPLAY")) || !write_signpost(url, signpost))
+        return;
     posix_spawn_file_actions_t silence;
     posix_spawn_file_actions_init(&silence);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         posix_spawn_file_actions_addopen(&silence, fd, "/dev/null", O_RDWR, 0);
     pid_t opener;
-    posix_spawnp(&opener, "xdg-open", &silence, NULL, (char *[]){"xdg-open", (char *)url, NULL},
+    posix_spawnp(&opener, "xdg-open", &silence, NULL, (char *[]){"xdg-open", signpost, NULL},
                  environ);
     posix_spawn_file_actions_destroy(&silence);
 }
@@ -80,16 +103,20 @@ static int run(cli_session *session, int argc, char **argv)
     if (status != RKS_OK) return cli_finish(session, status);
 
     cli_clear_progress();
-    if (getenv("SSH_CONNECTION") || getenv("SSH_CLIENT") || getenv("SSH_TTY") ||
-        getenv("SLURM_JOB_ID"))
-        print_tunnel(rks_server_port(server));
-    else if (!no_open)
-        open_browser(rks_server_url(server));
+    const char *url = rks_server_url(server);
+    char signpost[PATH_MAX] = "";
+    bool is_remote = getenv("SSH_CONNECTION") || getenv("SSH_CLIENT") || getenv("SSH_TTY") ||
+                     getenv("SLURM_JOB_ID");
+    if (is_remote && strstr(url, "//127.0.0.1:")) print_tunnel(rks_server_port(server));
+    if (!is_remote && !no_open) open_browser(url, signpost);
     if (!session->quiet) fputs("Serving until Ctrl-C.\n", stderr);
-    puts(rks_server_url(server));
+    puts(url);
     if (fflush(stdout) == 0) cli_wait_for_stop();
+    if (*signpost) unlink(signpost);
+    rks_context_cancel(session->ctx);
+    status = rks_server_wait(server, &session->err);
     rks_server_close(server);
-    return cli_finish(session, RKS_OK);
+    return cli_finish(session, status == RKS_ERR_CANCELLED ? RKS_OK : status);
 }
 
 const cli_command cli_view = {"view", 10, "show a run in the browser", run};

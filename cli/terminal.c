@@ -1,5 +1,6 @@
 #include "terminal.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -12,7 +13,7 @@ static const double first_draw_seconds = 0.25;
 static struct {
     double stage_began;
     double next_draw;
-    bool visible;
+    atomic_bool visible;
 } bar;
 
 static double now(void)

@@ -2,11 +2,17 @@
  */
 #include "export/perfetto.h"
 
+#include "base/file.h"
 #include "base/shuffle.h"
 #include "base/text.h"
 #include "export/text_job.h"
 #include "trace/match.h"
 #include <math.h>
+#include <unistd.h>
+
+#define OPENING                                                                                    \
+    "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"                                              \
+    "{\"ph\":\"M\",\"name\":\"creator\",\"args\":{\"name\":\"rankscope\"}}"
 
 enum { NUMBERS_ROOM = 12 * RKS_INTEGER_ROOM };
 enum { SENT, SENDER, RECEIVER, RECEIVED, BYTES, TAG, FLOW_WORDS };
@@ -170,8 +176,7 @@ static rks_status print_events(exporter *json, rks_error *err)
 {
     rks_text_job *job = json->job;
     static const rks_walk_visitor visitor = {begin_batch, print_counters, print_call};
-    rks_print(&job->out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
-                         "{\"ph\":\"M\",\"name\":\"creator\",\"args\":{\"name\":\"rankscope\"}}");
+    rks_print(&job->out, OPENING);
     rks_matcher_omit_calls(json->matcher);
     RKS_TRY(rks_walk_all(job->ctx, job->trace, &job->scope, json->matcher, &visitor, json, err));
     rks_match_totals totals;
@@ -205,4 +210,14 @@ rks_status rks_export_perfetto(rks_context *ctx, rks_trace *trace, const char *o
                                rks_error *err)
 {
     return rks_run_text_job(ctx, trace, output, rks_put_json_string, print_trace, err);
+}
+
+bool rks_perfetto_is_export(const char *path)
+{
+    char head[sizeof OPENING - 1];
+    int fd;
+    if (rks_file_open(path, &fd, NULL, NULL) != RKS_OK) return false;
+    bool is_read = rks_file_read_at(fd, path, 0, head, sizeof head, NULL) == RKS_OK;
+    close(fd);
+    return is_read && memcmp(head, OPENING, sizeof head) == 0;
 }

@@ -2,16 +2,18 @@
 #include "analysis/trace/analysis.h"
 #include "base/output.h"
 #include "base/team.h"
+#include "base/unpack.h"
 #include "formats/pv3d/convert.h"
 #include "jobs/guard.h"
 #include "report/tree.h"
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct request {
     rks_context *ctx;
+    rks_job which;
     const char *const *names;
     size_t count;
-    const char *format; /* of the file that the job may write */
     const char *output;
     rks_input input;
     rks_report *report;
@@ -20,17 +22,21 @@ typedef struct request {
 static rks_status run(request *job, rks_status (*fill)(request *, rks_error *), rks_report **out,
                       rks_error *err)
 {
-    const rks_guard guard = {job->ctx, &job->input, job->format ? job->format : "csv"};
+    const rks_guard guard = {job->ctx, &job->input, job->which == RKS_JOB_CONVERT ? "pv3d" : "csv"};
     rks_output_set_guard(job->ctx, rks_guard_check, &guard);
-    rks_status status = rks_input_open(job->ctx, job->names, job->count, &job->input, err);
+    rks_status status =
+        rks_input_open(job->ctx, job->which, job->names, job->count, &job->input, err);
     if (status == RKS_OK) status = rks_report_open(&job->report, err);
     if (status == RKS_OK) status = fill(job, err);
+    if (status == RKS_OK) rks_report_unalias(job->report, job->ctx);
     /* The step tells process 0 of damage that the others met. */
     if (status == RKS_OK) status = rks_team_barrier(job->ctx, err);
     if (status == RKS_OK)
         status = rks_report_finish(job->report, job->input.kind->name,
                                    !rks_context_damaged(job->ctx), err);
     rks_output_set_guard(job->ctx, NULL, NULL);
+    if (status != RKS_OK && err) rks_unalias(job->ctx, err->message, sizeof err->message);
+    rks_input_release(&job->input);
     status = rks_team_finish(job->ctx, status, err);
     if (status != RKS_OK || !out) rks_report_close(job->report);
     if (out) *out = status == RKS_OK ? job->report : NULL;
@@ -39,6 +45,14 @@ static rks_status run(request *job, rks_status (*fill)(request *, rks_error *), 
 
 static rks_status fill_convert(request *job, rks_error *err)
 {
+    /* Beside the input means beside the archive. */
+    if (!job->output && job->count > 0 && rks_input_is_unpacked(&job->input, 0)) {
+        const char *archive = job->names[0];
+        size_t length =
+            (size_t)(basename(archive) - archive) + rks_unpacked_length(basename(archive));
+        if (!(job->output = rks_arena_text(&job->input.arena, archive, length)))
+            return rks_fail_memory(err);
+    }
     rks_trace *trace;
     RKS_TRY(rks_input_open_joined(job->ctx, job->input.paths, job->count, &trace, err));
     rks_status status = rks_pv3d_convert(job->ctx, trace, job->output, job->report, err);
@@ -55,7 +69,7 @@ rks_status rks_convert(rks_context *ctx, const char *input, const char *output,
 rks_status rks_convert_run(rks_context *ctx, const char *const *inputs, size_t count,
                            const char *output, rks_report **summary, rks_error *err)
 {
-    return run(&(request){ctx, inputs, count, "pv3d", output}, fill_convert, summary, err);
+    return run(&(request){ctx, RKS_JOB_CONVERT, inputs, count, output}, fill_convert, summary, err);
 }
 
 static rks_status fill_info(request *job, rks_error *err)
@@ -74,7 +88,7 @@ rks_status rks_info(rks_context *ctx, const char *input, rks_report **out, rks_e
 rks_status rks_info_run(rks_context *ctx, const char *const *inputs, size_t count, rks_report **out,
                         rks_error *err)
 {
-    return run(&(request){ctx, inputs, count}, fill_info, out, err);
+    return run(&(request){ctx, RKS_JOB_INFO, inputs, count}, fill_info, out, err);
 }
 
 static rks_status fill_explain(request *job, rks_error *err)
@@ -93,7 +107,7 @@ static rks_status fill_explain(request *job, rks_error *err)
 rks_status rks_explain(rks_context *ctx, const char *const *inputs, size_t count, rks_report **out,
                        rks_error *err)
 {
-    return run(&(request){ctx, inputs, count}, fill_explain, out, err);
+    return run(&(request){ctx, RKS_JOB_REPORT, inputs, count}, fill_explain, out, err);
 }
 
 static rks_status fill_diff(request *job, rks_error *err)
@@ -117,5 +131,5 @@ static rks_status fill_diff(request *job, rks_error *err)
 rks_status rks_diff(rks_context *ctx, const char *const *inputs, size_t count, rks_report **out,
                     rks_error *err)
 {
-    return run(&(request){ctx, inputs, count}, fill_diff, out, err);
+    return run(&(request){ctx, RKS_JOB_DIFF, inputs, count}, fill_diff, out, err);
 }

@@ -25,6 +25,8 @@ rks_status rks_export_format(rks_context *ctx, const rks_input *input, const cha
         return rks_fail(err, RKS_ERR_USAGE,
                         "--to %s: give one of png, site, perfetto, callgrind, csv, otf2", format);
 
+    if (rks_setting(ctx, "hide-paths"))
+        return rks_fail(err, RKS_ERR_USAGE, "--hide-paths is for --to site");
     RKS_TRY(rks_guard_check(&(rks_guard){ctx, input, general->format}, output, err));
     for (const rks_exporter *own = input->kind->exporters; own && own->format; own++)
         if (input->count == 1 && strcasecmp(own->format, format) == 0)

@@ -1,7 +1,7 @@
 /* An output may replace a file unless that file is
  *
  *   - one of the files that the job reads, under whatever name; or
- *   - measured data: a file of any kind of input, or a fleet store.
+ *   - measured data: a file of any kind of input, a fleet store, or an archive that may hold such.
  *
  * A job that writes such a kind may replace one, but only if its name cannot be a slip. The usual
  * slip is a forgotten argument before a pattern: in `merge --output *.darshan` the shell makes the
@@ -12,6 +12,7 @@
 
 #include "analysis/fleet/schema.h"
 #include "base/output.h"
+#include "base/unpack.h"
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -80,6 +81,7 @@ static bool may_be_a_slip(const rks_input *input, const rks_kind *kind, const ta
         kind->is_made_from(output->name, input->paths, input->count))
         return false;
     if (!(output->file.st_mode & S_IWUSR)) return true;
+    if (kind->is_written_by_us) return false;
     for (size_t i = 0; i < input->count && input->kind == kind; i++)
         if (one_pattern_gives(input->paths[i], output->name)) return true;
     return false;
@@ -90,13 +92,18 @@ static rks_status check_no_data(const rks_guard *guard, const target *output, rk
     const rks_kind *kind = NULL;
     rks_error why;
     rks_status status = rks_kind_of(output->name, &kind, &why);
-    if (status == RKS_ERR_FORMAT && !rks_fleet_is_store(output->name)) return RKS_OK;
+    const char *content = status == RKS_OK                   ? kind->noun
+                          : rks_fleet_is_store(output->name) ? "a fleet store"
+                          : rks_is_packed(output->name)      ? "an archive"
+                                                             : NULL;
+    if (status == RKS_ERR_FORMAT && !content) return RKS_OK;
     if (status != RKS_OK && status != RKS_ERR_FORMAT)
         return rks_fail(err, status, "%s; what cannot be read is not replaced", why.message);
-    if (status != RKS_OK || !kind->written_as || strcmp(kind->written_as, guard->format) != 0)
+    if (status != RKS_OK || !kind->written_as || strcmp(kind->written_as, guard->format) != 0 ||
+        (kind->is_written_by_us && !kind->is_written_by_us(output->name)))
         return rks_fail(err, RKS_ERR_USAGE,
-                        "%s: holds %s, which the output would destroy; name another output",
-                        output->name, status == RKS_OK ? kind->noun : "a fleet store");
+                        "%s: is %s, which the output would destroy; name another output",
+                        output->name, content);
     if (!may_be_a_slip(guard->input, kind, output)) return RKS_OK;
     return rks_fail(err, RKS_ERR_USAGE,
                     "%s: is %s already, and may have been meant as an input; name another output, "

@@ -1,4 +1,5 @@
 /* Chrome trace-event JSON as a kind of input. */
+#include "export/perfetto.h"
 #include "formats/chrome/chrome.h"
 #include "jobs/kinds.h"
 #include "jobs/trace_info.h"
@@ -72,7 +73,9 @@ const rks_kind rks_chrome_kind = {.name = "trace",
                                   .each_file = rks_chrome_each_file,
                                   .open_trace = open_trace,
                                   .open_joined = open_joined,
-                                  .info = info};
+                                  .info = info,
+                                  .written_as = "perfetto",
+                                  .is_written_by_us = rks_perfetto_is_export};
 
 /* Its events may lie further in than was looked at. If there are none, the reader says what it is.
  */

@@ -50,8 +50,7 @@ rks_status rks_kind_of(const char *path, const rks_kind **kind, rks_error *err)
                         "%s: is empty; the job that wrote it probably did not finish", path);
     return rks_fail(err, RKS_ERR_FORMAT,
                     "%s: is not an OTF2 anchor, a PV3D file, a Chrome trace, a Darshan log or a "
-                    "PerfMon file; if "
-                    "it is an archive, unpack it first",
+                    "PerfMon file",
                     path);
 }
 
@@ -61,10 +60,11 @@ rks_status rks_kind_each_file(const rks_kind *kind, const char *path, rks_file_f
     return kind->each_file ? kind->each_file(path, visit, user, err) : visit(user, path, err);
 }
 
-static rks_status open_by_kind(rks_context *ctx, const char *const *paths, size_t count,
-                               rks_trace **out, rks_error *err)
+rks_status rks_input_open_unaligned(rks_context *ctx, const char *const *paths, size_t count,
+                                    rks_trace **out, rks_error *err)
 {
     const rks_kind *kind;
+    *out = NULL;
     if (count == 0) return rks_fail(err, RKS_ERR_USAGE, "name an input");
     RKS_TRY(rks_kind_of(paths[0], &kind, err));
     if (!kind->open_trace)
@@ -77,6 +77,11 @@ static rks_status open_by_kind(rks_context *ctx, const char *const *paths, size_
                     paths[0], kind->noun);
 }
 
+rks_status rks_input_align(rks_context *ctx, rks_trace *trace, rks_error *err)
+{
+    return rks_setting(ctx, "align-clocks") ? rks_trace_align_clocks(ctx, trace, err) : RKS_OK;
+}
+
 rks_status rks_input_open_trace(rks_context *ctx, const char *path, rks_trace **out, rks_error *err)
 {
     return rks_input_open_joined(ctx, &path, 1, out, err);
@@ -85,10 +90,8 @@ rks_status rks_input_open_trace(rks_context *ctx, const char *path, rks_trace **
 rks_status rks_input_open_joined(rks_context *ctx, const char *const *paths, size_t count,
                                  rks_trace **out, rks_error *err)
 {
-    *out = NULL;
-    RKS_TRY(open_by_kind(ctx, paths, count, out, err));
-    rks_status status =
-        rks_setting(ctx, "align-clocks") ? rks_trace_align_clocks(ctx, *out, err) : RKS_OK;
+    RKS_TRY(rks_input_open_unaligned(ctx, paths, count, out, err));
+    rks_status status = rks_input_align(ctx, *out, err);
     if (status != RKS_OK) {
         rks_trace_close(*out);
         *out = NULL;

@@ -47,6 +47,8 @@ typedef struct rks_kind {
     const rks_option *options;
     /* The output format that gives a file of this kind, and so may replace one; or NULL. */
     const char *written_as;
+    /* Optional: tells what that format wrote from the files of other programs, which it leaves. */
+    bool (*is_written_by_us)(const char *file);
     /* Optional: whether `file` was evidently written from `paths`, so that nothing is lost when it
      * is written from them again. */
     bool (*is_made_from)(const char *file, const char *const *paths, size_t count);
@@ -72,5 +74,9 @@ rks_status rks_input_open_trace(rks_context *ctx, const char *path, rks_trace **
 /* The same for one run that may be given as several paths of one kind. */
 rks_status rks_input_open_joined(rks_context *ctx, const char *const *paths, size_t count,
                                  rks_trace **out, rks_error *err);
+/* Its two halves, for a caller that cannot wait: only the second reads the events. */
+rks_status rks_input_open_unaligned(rks_context *ctx, const char *const *paths, size_t count,
+                                    rks_trace **out, rks_error *err);
+rks_status rks_input_align(rks_context *ctx, rks_trace *trace, rks_error *err);
 
 #endif

@@ -21,11 +21,17 @@ static const rks_option common_options[] = {
     {"ranks", "LIST", "only these ranks, such as 0-15,32", SCOPED},
     {"width", "PIXELS", "of a png (default 1600); its text grows with it", RKS_JOB_EXPORT},
     {"height", "PIXELS", "of a png (default: to suit the ranks)", RKS_JOB_EXPORT},
+    {"arguments", NULL, "let a site show the program's arguments", RKS_JOB_EXPORT},
+    {"hide-paths", NULL, "let a site show no paths", RKS_JOB_EXPORT},
+    {"sources", NULL, "let a site show the source lines of its findings", RKS_JOB_EXPORT},
     {"align-clocks", NULL, "estimate each rank's clock offset from the ends of collectives",
      READING},
     {"fail-over", "PERCENT", "exit with 4 if the last run is slower by more than this",
      RKS_JOB_DIFF},
+    {"compare", NULL, "show two runs as before and after, with their diff", RKS_JOB_VIEW},
     {"port", "N", "the port to listen on; a free one by default", RKS_JOB_VIEW},
+    {"bind", "ADDRESS", "listen on this address, not only on this machine; for Open OnDemand",
+     RKS_JOB_VIEW},
     {"allow-host", "NAME", "also answer to this host name, such as a JupyterHub proxy's",
      RKS_JOB_VIEW},
     {"cache-size", "SIZE", "the most that converted files may take up (default 20G)", RKS_JOB_VIEW},
@@ -74,19 +80,29 @@ rks_status rks_context_set(rks_context *ctx, const char *name, const char *value
     return rks_context_store(ctx, name, value, err);
 }
 
-rks_status rks_options_check(const rks_context *ctx, const rks_kind *const *kinds, size_t count,
-                             rks_error *err)
+rks_status rks_options_check(const rks_context *ctx, rks_job job, const rks_kind *const *kinds,
+                             size_t count, rks_error *err)
 {
     for (const rks_kind *const *owner = rks_kinds; *owner; owner++) {
         for (const rks_option *option = (*owner)->options; option && option->name; option++) {
-            bool fine = !rks_setting(ctx, option->name);
+            bool fine = !(option->jobs & job) || !rks_setting(ctx, option->name);
             for (size_t i = 0; i < count && !fine; i++)
-                fine = find_in(kinds[i]->options, option->name) != NULL;
+                fine = rks_kind_has_option(kinds[i], option->name);
             if (!fine)
                 return rks_fail(err, RKS_ERR_USAGE, "--%s is for %s, and the input is %s",
                                 option->name, (*owner)->noun, kinds[0]->noun);
         }
     }
+    return rks_options_check_tmp(ctx, err);
+}
+
+bool rks_kind_has_option(const rks_kind *kind, const char *name)
+{
+    return find_in(kind->options, name) != NULL;
+}
+
+rks_status rks_options_check_tmp(const rks_context *ctx, rks_error *err)
+{
     const char *tmp = rks_setting(ctx, "tmp");
     if (tmp && (!rks_is_folder(tmp) || access(tmp, W_OK) != 0))
         return rks_fail(err, RKS_ERR_IO, "--tmp %s: give a folder that you may write to", tmp);

@@ -38,19 +38,20 @@ static void add_option(XXH128_hash_t *sum, const rks_context *ctx, const char *n
     }
 }
 
-rks_status rks_identity_of(const rks_context *ctx, const rks_kind *kind, const char *input,
-                           rks_identity *identity, rks_error *err)
+rks_status rks_identity_of(const rks_context *ctx, const rks_input *input, rks_identity *identity,
+                           rks_error *err)
 {
     XXH128_hash_t sum = {0};
-    RKS_TRY(rks_kind_each_file(kind, input, add_file, &sum, err));
+    RKS_TRY(rks_input_each_file(input, add_file, &sum, err));
     if (!sum.low64 && !sum.high64)
-        return rks_fail(err, RKS_ERR_IO, "%s: cannot be read, or was just removed", input);
+        return rks_fail(err, RKS_ERR_IO, "%s: cannot be read, or was just removed",
+                        input->paths[0]);
 
     add(&sum, "version", rks_version(), strlen(rks_version()));
     static const char *const options[] = {"align-clocks", "begin", "end", "ranks"};
     for (size_t i = 0; i < RKS_COUNT(options); i++)
         add_option(&sum, ctx, options[i]);
-    for (const rks_option *option = kind->options; option && option->name; option++)
+    for (const rks_option *option = input->kind->options; option && option->name; option++)
         add_option(&sum, ctx, option->name);
     snprintf(identity->hex, sizeof identity->hex, "%016" PRIx64 "%016" PRIx64, sum.high64,
              sum.low64);

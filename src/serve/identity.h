@@ -2,7 +2,7 @@
 #ifndef RKS_SERVE_IDENTITY_H
 #define RKS_SERVE_IDENTITY_H
 
-#include "jobs/kinds.h"
+#include "jobs/input.h"
 
 enum { RKS_IDENTITY_DIGITS = 32 };
 
@@ -10,7 +10,7 @@ typedef struct rks_identity {
     char hex[RKS_IDENTITY_DIGITS + 1];
 } rks_identity;
 
-rks_status rks_identity_of(const rks_context *ctx, const rks_kind *kind, const char *input,
-                           rks_identity *identity, rks_error *err);
+rks_status rks_identity_of(const rks_context *ctx, const rks_input *input, rks_identity *identity,
+                           rks_error *err);
 
 #endif

@@ -1,195 +1,350 @@
+/* The worker does one job at a time, which keeps to the memory budget. It makes the previews, then
+ * the timelines, and then takes the questions that need work in the order they came. When there are
+ * none it makes the reports that nobody has asked for yet. */
 #include "serve/scene.h"
 
-#include "base/arena.h"
-#include "base/array.h"
-#include "base/file.h"
-#include "jobs/options.h"
-#include "report/tree.h"
 #include "serve/manifest.h"
-#include "serve/timeline.h"
+#include "serve/runs.h"
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <string.h>
+#include <time.h>
 
-enum { MOST_INPUTS = 64 };
+enum { PATIENCE_NS = 100000000, NS_PER_SECOND = 1000000000, PROGRESS_STEPS = 1000 };
+
+/* Whichever of the asker and the worker is the last to need it frees it. */
+typedef struct order {
+    struct order *next;
+    rks_question question;
+    rks_context *ctx;
+    bool is_done, is_abandoned;
+    char *json;
+    rks_error outcome;
+} order;
 
 struct rks_scene {
-    rks_context *ctx;
-    rks_cache cache;
-    rks_arena names;
-    size_t count;
-    rks_shown shown[MOST_INPUTS];
-    rks_identity identities[MOST_INPUTS];
-    atomic_int files[MOST_INPUTS][RKS_SCENE_PARTS];
-    char *manifest;
-    pthread_mutex_t job_lock; /* one job at a time keeps to the memory budget */
-    pthread_mutex_t selection_lock;
-    rks_context *newest_selection;
+    rks_context *user;
+    rks_context *work;
+    rks_runs runs;
+    char *diff; /* the worker's */
+    pthread_t worker;
+    bool has_worker;
+
+    pthread_mutex_t lock; /* for the rest */
+    pthread_cond_t changed;
+    rks_shown early[RKS_MOST_RUNS]; /* as the runs were once they had previews */
+    bool is_previewed, is_converted, is_stopping;
+    rks_error conversion;
+    order *orders;
+    char stage[64];
+    double fraction;
 };
 
-/* Options of the other inputs' kinds are dropped, so that its job does not refuse them. */
-static rks_status context_for(const rks_scene *scene, size_t input, rks_context **out,
-                              rks_error *err)
+static void note_progress(void *user, const char *stage, double fraction)
 {
-    RKS_TRY(rks_context_copy(scene->ctx, out, err));
-    for (const rks_kind *const *kind = rks_kinds; *kind; kind++) {
-        if (*kind == scene->shown[input].kind) continue;
-        for (const rks_option *option = (*kind)->options; option && option->name; option++)
-            rks_context_forget(*out, option->name);
+    rks_scene *scene = user;
+    pthread_mutex_lock(&scene->lock);
+    unsigned before = (unsigned)(scene->fraction * PROGRESS_STEPS);
+    unsigned now = (unsigned)(fraction * PROGRESS_STEPS);
+    snprintf(scene->stage, sizeof scene->stage, "%s", stage);
+    scene->fraction = fraction;
+    if (fraction == 0)
+        rks_progress_begin(scene->user, stage, PROGRESS_STEPS);
+    else if (now > before)
+        rks_progress_add(scene->user, now - before);
+    pthread_mutex_unlock(&scene->lock);
+}
+
+static void announce(rks_scene *scene, bool *step)
+{
+    pthread_mutex_lock(&scene->lock);
+    *step = true;
+    pthread_cond_broadcast(&scene->changed);
+    pthread_mutex_unlock(&scene->lock);
+}
+
+static bool needs_preview(const rks_served *run)
+{
+    return run->trace && run->files[RKS_PART_TIMELINE] < 0 &&
+           rks_preview_is_needed(run->job, run->trace);
+}
+
+static rks_status make_timelines(rks_scene *scene, rks_error *err)
+{
+    rks_runs *runs = &scene->runs;
+    for (size_t i = 0; i < runs->count; i++) {
+        rks_served *run = &runs->items[i];
+        RKS_TRY((needs_preview(run) ? rks_served_preview : rks_served_convert)(run, err));
+        scene->early[i] = run->shown;
     }
+    announce(scene, &scene->is_previewed);
+    for (size_t i = 0; i < runs->count; i++)
+        RKS_TRY(rks_served_convert(&runs->items[i], err));
     return RKS_OK;
 }
 
-static rks_status open_timeline(rks_scene *scene, size_t input, rks_error *err)
+static rks_status select_part(rks_scene *scene, order *job, rks_report **report, rks_error *err)
 {
-    rks_shown *shown = &scene->shown[input];
-    int fd = -1;
-    RKS_TRY(rks_identity_of(scene->ctx, shown->kind, shown->input, &scene->identities[input], err));
-    if (rks_shown_is_ready(scene->ctx, shown)) {
-        RKS_TRY(rks_shown_convert(scene->ctx, shown, NULL, NULL, err));
-        RKS_TRY(rks_file_open(shown->input, &fd, NULL, err));
-    } else {
-        RKS_TRY(rks_timeline_from_cache(scene->ctx, &scene->cache, &scene->identities[input], shown,
-                                        &fd, err));
-    }
-    scene->files[input][RKS_SCENE_TIMELINE] = fd;
-    struct stat file;
-    if (fd >= 0 && fstat(fd, &file) == 0) shown->timeline_size = (uint64_t)file.st_size;
-    return RKS_OK;
+    const rks_selection *selection = &job->question.selection;
+    if (*selection->begin) RKS_TRY(rks_context_store(job->ctx, "begin", selection->begin, err));
+    if (*selection->end) RKS_TRY(rks_context_store(job->ctx, "end", selection->end, err));
+    if (*selection->ranks) RKS_TRY(rks_context_store(job->ctx, "ranks", selection->ranks, err));
+    return rks_served_select(&scene->runs.items[job->question.run], job->ctx, report, err);
 }
 
-static rks_status fill(rks_scene *scene, const char *const *inputs, rks_error *err)
+static rks_status make_diff(rks_scene *scene, rks_error *err)
 {
-    const rks_kind *kinds[MOST_INPUTS];
-    for (size_t i = 0; i < scene->count; i++) {
-        RKS_TRY(rks_kind_of(inputs[i], &kinds[i], err));
-        scene->shown[i].kind = kinds[i];
-        scene->shown[i].input = rks_arena_printf(&scene->names, "%s", inputs[i]);
-        if (!scene->shown[i].input) return rks_fail_memory(err);
+    if (scene->diff) return RKS_OK;
+    rks_context *ctx;
+    rks_report *report;
+    RKS_TRY(rks_context_copy(scene->runs.items[0].job, &ctx, err));
+    rks_status status = rks_runs_diff(&scene->runs, ctx, &report, err);
+    if (status == RKS_OK) status = rks_report_json(report, &scene->diff, err);
+    rks_report_close(report);
+    rks_context_close(ctx);
+    return status;
+}
+
+static rks_status fulfil(rks_scene *scene, order *job, rks_error *err)
+{
+    RKS_TRY(rks_check_cancel(job->ctx, err));
+    if (job->question.subject == RKS_ASK_PART)
+        return rks_served_analyse(&scene->runs.items[job->question.run], err);
+    if (job->question.subject == RKS_ASK_DIFF) {
+        RKS_TRY(make_diff(scene, err));
+        return (job->json = strdup(scene->diff)) ? RKS_OK : rks_fail_memory(err);
     }
-    RKS_TRY(rks_options_check(scene->ctx, kinds, scene->count, err));
-    RKS_TRY(rks_cache_locate(scene->ctx, &scene->cache, err));
-    for (size_t i = 0; i < scene->count; i++)
-        RKS_TRY(open_timeline(scene, i, err));
-    return rks_manifest(scene->shown, scene->count, true, &scene->manifest, err);
+    rks_report *report = NULL;
+    rks_status status = select_part(scene, job, &report, err);
+    if (status == RKS_OK) status = rks_report_json(report, &job->json, err);
+    rks_report_close(report);
+    return status;
+}
+
+static void free_order(order *job)
+{
+    rks_context_close(job->ctx);
+    free(job->json);
+    free(job);
+}
+
+/* A failure here is met again, and told, when somebody asks. Returns whether there was work. */
+static bool work_ahead(rks_scene *scene, size_t step)
+{
+    rks_runs *runs = &scene->runs;
+    if (step > runs->count) return false;
+    if (step > 0)
+        rks_served_analyse(&runs->items[step - 1], NULL);
+    else if (runs->compares)
+        make_diff(scene, NULL);
+    return true;
+}
+
+static void take_orders(rks_scene *scene)
+{
+    bool has_work_ahead = scene->conversion.status == RKS_OK;
+    pthread_mutex_lock(&scene->lock);
+    for (size_t step = 0; scene->orders || !scene->is_stopping;) {
+        order *job = scene->orders;
+        if (!job && !has_work_ahead) {
+            pthread_cond_wait(&scene->changed, &scene->lock);
+            continue;
+        }
+        if (job) scene->orders = job->next;
+        pthread_mutex_unlock(&scene->lock);
+        if (job)
+            job->outcome.status = fulfil(scene, job, &job->outcome);
+        else
+            has_work_ahead = work_ahead(scene, step++);
+        pthread_mutex_lock(&scene->lock);
+        if (job) job->is_done = true;
+        if (job && job->is_abandoned) free_order(job);
+        pthread_cond_broadcast(&scene->changed);
+    }
+    pthread_mutex_unlock(&scene->lock);
+}
+
+static void convert(rks_scene *scene)
+{
+    rks_error *outcome = &scene->conversion;
+    outcome->status = make_timelines(scene, outcome);
+    if (outcome->status != RKS_OK)
+        rks_unalias(scene->user, outcome->message, sizeof outcome->message);
+    announce(scene, &scene->is_converted);
+    announce(scene, &scene->is_previewed);
+}
+
+static void *work(void *argument)
+{
+    rks_scene *scene = argument;
+    if (!scene->is_converted) {
+        convert(scene);
+        rks_status status = scene->conversion.status;
+        if (status != RKS_OK && status != RKS_ERR_CANCELLED)
+            rks_warn(scene->user, "%s", scene->conversion.message);
+    }
+    take_orders(scene);
+    return NULL;
+}
+
+static rks_status start(rks_scene *scene, const char *const *inputs, size_t count, rks_error *err)
+{
+    RKS_TRY(rks_context_copy(scene->user, &scene->work, err));
+    rks_context_on_progress(scene->work, note_progress, scene);
+    RKS_TRY(rks_runs_open(&scene->runs, scene->work, scene->user, inputs, count, err));
+    bool is_large = false;
+    for (size_t i = 0; i < scene->runs.count && !is_large; i++)
+        is_large = needs_preview(&scene->runs.items[i]);
+    if (!is_large) convert(scene);
+    RKS_TRY(rks_error_pass(&scene->conversion, err));
+    scene->has_worker = pthread_create(&scene->worker, NULL, work, scene) == 0;
+    if (scene->has_worker) return RKS_OK;
+    return rks_fail(err, RKS_ERR_MEMORY, "no thread can be started; see 'ulimit -u'");
 }
 
 rks_status rks_scene_open(rks_context *ctx, const char *const *inputs, size_t count,
                           rks_scene **out, rks_error *err)
 {
-    *out = NULL;
-    if (count == 0 || count > MOST_INPUTS)
-        return rks_fail(err, RKS_ERR_USAGE, "view takes 1 to %d inputs", MOST_INPUTS);
-    rks_scene *scene = calloc(1, sizeof *scene);
+    rks_scene *scene = *out = calloc(1, sizeof *scene);
     if (!scene) return rks_fail_memory(err);
-    scene->ctx = ctx;
-    scene->count = count;
-    pthread_mutex_init(&scene->job_lock, NULL);
-    pthread_mutex_init(&scene->selection_lock, NULL);
-    for (size_t i = 0; i < count; i++)
-        for (int part = 0; part < RKS_SCENE_PARTS; part++)
-            scene->files[i][part] = -1;
-    rks_status status = fill(scene, inputs, err);
-    if (status == RKS_OK)
-        *out = scene;
-    else
+    scene->user = ctx;
+    pthread_mutex_init(&scene->lock, NULL);
+    pthread_cond_init(&scene->changed, NULL);
+    rks_status status = start(scene, inputs, count, err);
+    if (status != RKS_OK) {
+        if (err) rks_unalias(ctx, err->message, sizeof err->message);
         rks_scene_close(scene);
+        *out = NULL;
+    }
     return status;
+}
+
+void rks_scene_stop(rks_scene *scene)
+{
+    if (scene->work) rks_context_cancel(scene->work);
+    announce(scene, &scene->is_stopping);
 }
 
 void rks_scene_close(rks_scene *scene)
 {
     if (!scene) return;
-    for (size_t i = 0; i < scene->count; i++)
-        for (int part = 0; part < RKS_SCENE_PARTS; part++)
-            if (scene->files[i][part] >= 0) close(scene->files[i][part]);
-    pthread_mutex_destroy(&scene->job_lock);
-    pthread_mutex_destroy(&scene->selection_lock);
-    rks_arena_release(&scene->names);
-    free(scene->manifest);
+    rks_scene_stop(scene);
+    if (scene->has_worker) pthread_join(scene->worker, NULL);
+    rks_runs_release(&scene->runs);
+    rks_context_close(scene->work);
+    pthread_cond_destroy(&scene->changed);
+    pthread_mutex_destroy(&scene->lock);
+    free(scene->diff);
     free(scene);
 }
 
-const char *rks_scene_manifest(const rks_scene *scene)
+/* With the lock held. `question` is NULL for a wait that cannot be abandoned. */
+static rks_status wait_for(rks_scene *scene, const bool *step, const rks_question *question,
+                           rks_error *err)
 {
-    return scene->manifest;
+    while (!*step) {
+        if (question && question->is_abandoned(question->asker))
+            return rks_fail(err, RKS_ERR_CANCELLED, "interrupted");
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_sec += (until.tv_nsec + PATIENCE_NS) / NS_PER_SECOND;
+        until.tv_nsec = (until.tv_nsec + PATIENCE_NS) % NS_PER_SECOND;
+        pthread_cond_timedwait(&scene->changed, &scene->lock, &until);
+    }
+    return RKS_OK;
 }
 
-bool rks_scene_has(const rks_scene *scene, size_t input, rks_scene_part part)
+rks_status rks_scene_wait(rks_scene *scene, rks_error *err)
 {
-    if (input >= scene->count) return false;
-    if (part == RKS_SCENE_OVERLAY) return rks_shown_has_overlay(&scene->shown[input]);
-    return part == RKS_SCENE_REPORT || scene->shown[input].has_timeline;
+    pthread_mutex_lock(&scene->lock);
+    wait_for(scene, &scene->is_converted, NULL, NULL);
+    pthread_mutex_unlock(&scene->lock);
+    return rks_error_pass(&scene->conversion, err);
 }
 
-static rks_status make_file(rks_scene *scene, size_t input, rks_scene_part part, int *fd,
-                            rks_error *err)
+bool rks_scene_has(const rks_scene *scene, const rks_question *question)
 {
-    const char *ending = part == RKS_SCENE_REPORT ? "report" : "overlay";
-    const rks_identity *identity = &scene->identities[input];
-    *fd = rks_cache_open(&scene->cache, identity, ending);
-    if (*fd >= 0) return RKS_OK;
+    if (question->subject == RKS_ASK_DIFF) return scene->runs.compares;
+    if (question->run >= scene->runs.count) return false;
+    if (question->subject != RKS_ASK_PART || question->part == RKS_PART_REPORT) return true;
+    const rks_served *run = &scene->runs.items[question->run];
+    if (question->part == RKS_PART_PREVIEW) return run->files[RKS_PART_PREVIEW] >= 0;
+    return question->part == RKS_PART_OVERLAY ? rks_shown_has_overlay(&run->shown)
+                                              : run->shown.has_timeline;
+}
 
-    rks_context *job;
-    rks_cache_path path = rks_cache_entry(&scene->cache, identity, ending);
-    RKS_TRY(rks_cache_prepare(&scene->cache, err));
-    RKS_TRY(context_for(scene, input, &job, err));
-    rks_status status = rks_shown_save_analysis(
-        job, &scene->shown[input], rks_cache_entry(&scene->cache, identity, "report").text,
-        rks_cache_entry(&scene->cache, identity, "overlay").text, err);
-    rks_context_close(job);
-    if (status == RKS_OK) status = rks_file_open(path.text, fd, NULL, err);
-    rks_cache_trim(&scene->cache, identity);
+static rks_status write_manifest(const rks_scene *scene, char **json, rks_error *err)
+{
+    const rks_runs *runs = &scene->runs;
+    const rks_shown *shown[RKS_MOST_RUNS];
+    for (size_t i = 0; i < runs->count; i++)
+        shown[i] = scene->is_converted ? &runs->items[i].shown : &scene->early[i];
+    const rks_manifest manifest = {shown,
+                                   runs->count,
+                                   true,
+                                   runs->compares,
+                                   scene->is_converted ? NULL : scene->stage,
+                                   scene->fraction};
+    return rks_manifest_json(&manifest, json, err);
+}
+
+static rks_status place_order(rks_scene *scene, const rks_question *question, char **json,
+                              rks_error *err)
+{
+    if (scene->is_stopping) return rks_fail(err, RKS_ERR_CANCELLED, "interrupted");
+    order *job = calloc(1, sizeof *job);
+    if (!job) return rks_fail_memory(err);
+    job->question = *question;
+    rks_status status = rks_context_copy(scene->runs.items[question->run].job, &job->ctx, err);
+    if (status != RKS_OK) {
+        free(job);
+        return status;
+    }
+    order **last = &scene->orders;
+    while (*last)
+        last = &(*last)->next;
+    *last = job;
+    pthread_cond_broadcast(&scene->changed);
+    if ((status = wait_for(scene, &job->is_done, question, err)) != RKS_OK) {
+        job->is_abandoned = true;
+        rks_context_cancel(job->ctx);
+        return status;
+    }
+    status = rks_error_pass(&job->outcome, err);
+    *json = job->json;
+    job->json = NULL;
+    free_order(job);
     return status;
 }
 
-rks_status rks_scene_file(rks_scene *scene, size_t input, rks_scene_part part, int *fd,
-                          rks_error *err)
+static rks_status find_answer(rks_scene *scene, const rks_question *question, rks_answer *answer,
+                              rks_error *err)
 {
-    *fd = scene->files[input][part];
-    if (*fd >= 0) return RKS_OK;
-    pthread_mutex_lock(&scene->job_lock);
-    *fd = scene->files[input][part];
-    rks_status status = *fd >= 0 ? RKS_OK : make_file(scene, input, part, fd, err);
-    scene->files[input][part] = *fd;
-    pthread_mutex_unlock(&scene->job_lock);
-    return status;
+    rks_subject subject = question->subject;
+    rks_served *run = &scene->runs.items[question->run];
+    if (subject != RKS_ASK_PART || run->files[question->part] < 0) {
+        bool *needed =
+            subject == RKS_ASK_EARLY_MANIFEST ? &scene->is_previewed : &scene->is_converted;
+        RKS_TRY(wait_for(scene, needed, question, err));
+        if (scene->is_converted) RKS_TRY(rks_error_pass(&scene->conversion, err));
+    }
+    if (subject == RKS_ASK_MANIFEST || subject == RKS_ASK_EARLY_MANIFEST)
+        return write_manifest(scene, &answer->json, err);
+    if (subject != RKS_ASK_PART) return place_order(scene, question, &answer->json, err);
+    if (run->files[question->part] < 0) RKS_TRY(place_order(scene, question, &answer->json, err));
+    answer->fd = run->files[question->part];
+    return question->part == RKS_PART_TIMELINE ? rks_served_check_timeline(run, err) : RKS_OK;
 }
 
-static rks_status explain_selection(rks_context *job, const char *input,
-                                    const rks_selection *selection, char **json, rks_error *err)
+rks_status rks_scene_ask(rks_scene *scene, const rks_question *question, rks_answer *answer,
+                         rks_error *err)
 {
-    if (*selection->begin) RKS_TRY(rks_context_store(job, "begin", selection->begin, err));
-    if (*selection->end) RKS_TRY(rks_context_store(job, "end", selection->end, err));
-    if (*selection->ranks) RKS_TRY(rks_context_store(job, "ranks", selection->ranks, err));
-    rks_report *report;
-    RKS_TRY(rks_check_cancel(job, err));
-    RKS_TRY(rks_explain(job, &input, 1, &report, err));
-    rks_status status = rks_report_json(report, json, err);
-    rks_report_close(report);
-    return status;
-}
-
-rks_status rks_scene_select(rks_scene *scene, size_t input, const rks_selection *selection,
-                            char **json, rks_error *err)
-{
-    rks_context *job;
-    *json = NULL;
-    RKS_TRY(context_for(scene, input, &job, err));
-    pthread_mutex_lock(&scene->selection_lock);
-    if (scene->newest_selection) rks_context_cancel(scene->newest_selection);
-    scene->newest_selection = job;
-    pthread_mutex_unlock(&scene->selection_lock);
-
-    pthread_mutex_lock(&scene->job_lock);
-    rks_status status = explain_selection(job, scene->shown[input].input, selection, json, err);
-    pthread_mutex_unlock(&scene->job_lock);
-
-    pthread_mutex_lock(&scene->selection_lock);
-    if (scene->newest_selection == job) scene->newest_selection = NULL;
-    pthread_mutex_unlock(&scene->selection_lock);
-    rks_context_close(job);
+    *answer = (rks_answer){.fd = -1};
+    pthread_mutex_lock(&scene->lock);
+    rks_status status = find_answer(scene, question, answer, err);
+    pthread_mutex_unlock(&scene->lock);
+    for (size_t i = 0; status == RKS_ERR_IO && i < scene->runs.count; i++)
+        answer->input_changed |= scene->runs.items[i].has_changed;
+    if (status != RKS_OK && err) rks_unalias(scene->user, err->message, sizeof err->message);
     return status;
 }

@@ -1,27 +1,29 @@
-/* Who may ask, and what they may ask for. */
-#include "base/array.h"
-#include "report/assets.h"
+/* Where the server listens, and who may ask. */
 #include "serve/reply.h"
-#include "serve/scene.h"
-#include <ctype.h>
+#include "serve/routes.h"
+#include <arpa/inet.h>
 #include <fcntl.h>
-#include <netinet/in.h>
+#include <netdb.h>
 #include <pthread.h>
 #include <rankscope/view.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { TOKEN_BYTES = 16, TOKEN_LENGTH = 2 * TOKEN_BYTES };
 
 struct rks_server {
     rks_context *ctx;
-    _Atomic(rks_scene *) scene; /* NULL while converting */
+    _Atomic(rks_scene *) scene; /* NULL while it is opened */
+    rks_clients *clients;
     struct mg_context *http;
     atomic_bool stopping;
+    struct sockaddr_in address;
+    char host[256]; /* in the URL */
     unsigned port;
     char token[TOKEN_LENGTH + 1];
-    char url[96];
+    char url[320];
 };
 
 /* Any port will do, because SSH may forward from any. */
@@ -40,7 +42,7 @@ static bool host_is_allowed(const rks_server *server, const char *header)
 {
     if (!header) return false;
     if (names_host(header, "localhost") || names_host(header, "127.0.0.1") ||
-        names_host(header, "[::1]"))
+        names_host(header, "[::1]") || names_host(header, server->host))
         return true;
     const char *name;
     for (size_t i = 0; (name = rks_setting_at(server->ctx, "allow-host", i)); i++)
@@ -62,92 +64,6 @@ static const char *after_token(const rks_server *server, const char *path)
     return NULL;
 }
 
-typedef struct order {
-    rks_scene *scene;
-    size_t input;
-    rks_scene_part part;
-    const rks_selection *selection; /* or NULL for the whole */
-    int fd;
-    char *json;
-    rks_status status;
-    rks_error err;
-} order;
-
-static void *fulfil(void *argument)
-{
-    order *job = argument;
-    job->status =
-        job->selection
-            ? rks_scene_select(job->scene, job->input, job->selection, &job->json, &job->err)
-            : rks_scene_file(job->scene, job->input, job->part, &job->fd, &job->err);
-    return NULL;
-}
-
-/* The library's threads have stacks of 100 KB, which is too little for an analysis. */
-static int reply_part(struct mg_connection *link, const char *name, order *job)
-{
-    pthread_t thread;
-    if (job->part == RKS_SCENE_TIMELINE)
-        fulfil(job);
-    else if (pthread_create(&thread, NULL, fulfil, job) == 0)
-        pthread_join(thread, NULL);
-    else
-        return rks_reply_error(link, 503, "No thread can be started; see 'ulimit -u'.");
-
-    if (job->status == RKS_ERR_USAGE) return rks_reply_error(link, 400, job->err.message);
-    if (job->status == RKS_ERR_CANCELLED) return rks_reply_error(link, 409, job->err.message);
-    if (job->status != RKS_OK) return rks_reply_error(link, 500, job->err.message);
-    if (!job->selection) return rks_reply_file(link, name, job->fd);
-    int code = rks_reply_bytes(link, name, job->json, strlen(job->json));
-    free(job->json);
-    return code;
-}
-
-static bool read_selection(const char *query, rks_selection *selection)
-{
-    size_t length = strlen(query);
-    return mg_get_var(query, length, "begin", selection->begin, sizeof selection->begin) >= -1 &&
-           mg_get_var(query, length, "end", selection->end, sizeof selection->end) >= -1 &&
-           mg_get_var(query, length, "ranks", selection->ranks, sizeof selection->ranks) >= -1;
-}
-
-/* "data/0.pv3dbin", "report/0.json" or "overlay/0.pv3dbin". */
-static bool read_part(const char *name, size_t *input, rks_scene_part *part)
-{
-    static const char *const shapes[RKS_SCENE_PARTS][2] = {
-        {"data/", ".pv3dbin"}, {"report/", ".json"}, {"overlay/", ".pv3dbin"}};
-    for (*part = 0; *part < RKS_SCENE_PARTS; ++*part) {
-        size_t length = strlen(shapes[*part][0]);
-        if (strncmp(name, shapes[*part][0], length) != 0 || !isdigit((unsigned char)name[length]))
-            continue;
-        char *ending;
-        *input = strtoul(name + length, &ending, 10);
-        return strcmp(ending, shapes[*part][1]) == 0;
-    }
-    return false;
-}
-
-static int route(struct mg_connection *link, rks_scene *scene, const char *name)
-{
-    const rks_asset *asset = rks_asset_named(*name ? name : "index.html");
-    if (asset) return rks_reply_bytes(link, asset->name, asset->bytes, asset->size);
-    const char *manifest = rks_scene_manifest(scene);
-    if (strcmp(name, "manifest.json") == 0)
-        return rks_reply_bytes(link, name, manifest, strlen(manifest));
-
-    order job = {scene};
-    if (!read_part(name, &job.input, &job.part) || !rks_scene_has(scene, job.input, job.part))
-        return rks_reply_error(link, 404, "There is nothing of that name.");
-    const char *query = mg_get_request_info(link)->query_string;
-    rks_selection selection;
-    if (job.part == RKS_SCENE_REPORT && query && *query) {
-        if (!read_selection(query, &selection))
-            return rks_reply_error(link, 400, "The selection is too long.");
-        job.selection = &selection;
-    }
-    return reply_part(link, name, &job);
-}
-
 static int answer(struct mg_connection *link)
 {
     const struct mg_request_info *request = mg_get_request_info(link);
@@ -162,7 +78,13 @@ static int answer(struct mg_connection *link)
         return rks_reply_error(link, 403, "Open the whole URL that rankscope view printed.");
     if (strcmp(request->request_method, "GET") != 0 && strcmp(request->request_method, "HEAD") != 0)
         return rks_reply_error(link, 405, "Only GET and HEAD are answered.");
-    if (*rest) return route(link, scene, rest + 1);
+    if (*rest) {
+        rks_client client;
+        rks_client_begin(server->clients, link, &client);
+        int code = rks_route(link, &client, scene, rest + 1);
+        rks_client_end(&client);
+        return code;
+    }
     char with_slash[TOKEN_LENGTH + 2];
     snprintf(with_slash, sizeof with_slash, "%s/", server->token);
     return rks_reply_redirect(link, with_slash);
@@ -180,28 +102,72 @@ static rks_status draw_token(char *token, rks_error *err)
     return status;
 }
 
-static rks_status listen_on_loopback(rks_server *server, rks_error *err)
+static int count_arrival(const struct mg_connection *link, void **clients)
+{
+    *clients = ((const rks_server *)mg_get_user_data(mg_get_context(link)))->clients;
+    rks_clients_count(*clients, 1);
+    return 0;
+}
+
+static void count_departure(const struct mg_connection *link)
+{
+    rks_clients *clients = mg_get_user_connection_data(link);
+    if (clients) rks_clients_count(clients, -1);
+}
+
+static rks_status find_address(rks_server *server, rks_error *err)
+{
+    const char *name = rks_setting(server->ctx, "bind");
+    if (!name) name = "127.0.0.1";
+    struct addrinfo *found;
+    int failure = getaddrinfo(name, NULL, &(struct addrinfo){.ai_family = AF_INET}, &found);
+    if (failure)
+        return rks_fail(err, RKS_ERR_USAGE,
+                        "--bind %s: %s; give an IPv4 address or a name of this machine", name,
+                        gai_strerror(failure));
+    memcpy(&server->address, found->ai_addr, sizeof server->address);
+    freeaddrinfo(found);
+    if (server->address.sin_addr.s_addr != htonl(INADDR_ANY) ||
+        gethostname(server->host, sizeof server->host - 1) != 0)
+        snprintf(server->host, sizeof server->host, "%s", name);
+    return RKS_OK;
+}
+
+static rks_status start_listening(rks_server *server, rks_error *err)
 {
     int64_t port = 0;
     RKS_TRY(rks_setting_integer(server->ctx, "port", 0, 65535, &port, err));
+    RKS_TRY(find_address(server, err));
+    RKS_TRY(rks_clients_open(&server->clients, err));
+    char numbers[INET_ADDRSTRLEN];
     char address[32];
-    snprintf(address, sizeof address, "127.0.0.1:%d", (int)port);
-    /* There is no document root, so the library itself can serve no file. A kept connection holds
-     * a thread, and a browser keeps six. */
+    char threads[16];
+    inet_ntop(AF_INET, &server->address.sin_addr, numbers, sizeof numbers);
+    snprintf(address, sizeof address, "%s:%d", numbers, (int)port);
+    snprintf(threads, sizeof threads, "%d", RKS_MOST_CLIENTS);
+    /* There is no document root, so the library itself can serve no file. A hub's cookies come with
+     * every request. */
     const char *options[][2] = {{"listening_ports", address},
-                                {"num_threads", "16"},
+                                {"num_threads", threads},
+                                {"listen_backlog", "4096"},
+                                {"max_request_size", "131072"},
                                 {"enable_keep_alive", "yes"},
                                 {"keep_alive_timeout_ms", "2000"},
                                 {"tcp_nodelay", "1"},
                                 {"enable_auth_domain_check", "no"},
                                 {NULL}};
-    server->http = mg_start(&(struct mg_callbacks){.begin_request = answer}, server, *options);
+    const struct mg_callbacks callbacks = {.begin_request = answer,
+                                           .init_connection = count_arrival,
+                                           .connection_close = count_departure};
+    server->http = mg_start(&callbacks, server, *options);
     struct mg_server_port bound;
     if (!server->http || mg_get_server_ports(server->http, 1, &bound) != 1)
         return rks_fail(err, RKS_ERR_IO,
                         "cannot listen on %s; if the port is taken, leave --port out", address);
     server->port = (unsigned)bound.port;
-    snprintf(server->url, sizeof server->url, "http://127.0.0.1:%u/%s/", server->port,
+    rks_clients_set_port(server->clients, server->port);
+    server->address.sin_port = htons((uint16_t)bound.port);
+    snprintf(server->url, sizeof server->url, "http://%s:%u/%s/", server->host, server->port,
              server->token);
     return RKS_OK;
 }
@@ -215,7 +181,7 @@ rks_status rks_server_start(rks_context *ctx, const char *const *inputs, size_t 
     rks_scene *scene = NULL;
     /* The port comes first, so that a taken one is not found out after a long conversion. */
     rks_status status = draw_token(server->token, err);
-    if (status == RKS_OK) status = listen_on_loopback(server, err);
+    if (status == RKS_OK) status = start_listening(server, err);
     if (status == RKS_OK) status = rks_scene_open(ctx, inputs, count, &scene, err);
     server->scene = scene;
     if (status != RKS_OK) {
@@ -223,6 +189,11 @@ rks_status rks_server_start(rks_context *ctx, const char *const *inputs, size_t 
         *out = NULL;
     }
     return status;
+}
+
+rks_status rks_server_wait(rks_server *server, rks_error *err)
+{
+    return rks_scene_wait(server->scene, err);
 }
 
 const char *rks_server_url(const rks_server *server)
@@ -238,12 +209,10 @@ unsigned rks_server_port(const rks_server *server)
 static void *knock(void *argument)
 {
     rks_server *server = argument;
-    const struct sockaddr_in address = {
-        AF_INET, htons((uint16_t)server->port), {htonl(INADDR_LOOPBACK)}};
     while (server->stopping) {
         int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
         if (fd < 0) break;
-        (void)connect(fd, (const struct sockaddr *)&address, sizeof address);
+        (void)connect(fd, (const struct sockaddr *)&server->address, sizeof server->address);
         close(fd);
         usleep(10000);
     }
@@ -264,7 +233,9 @@ static void stop_listening(rks_server *server)
 void rks_server_close(rks_server *server)
 {
     if (!server) return;
+    if (server->scene) rks_scene_stop(server->scene);
     if (server->http) stop_listening(server);
+    rks_clients_close(server->clients);
     rks_scene_close(server->scene);
     free(server);
 }

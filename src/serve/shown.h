@@ -1,37 +1,44 @@
-/* One input as the viewer gets it: its timeline, and on demand its report and overlay. */
+/* One run as the viewer gets it, from a server or in a site: a timeline, a report and an overlay.
+ */
 #ifndef RKS_SERVE_SHOWN_H
 #define RKS_SERVE_SHOWN_H
 
-#include "jobs/kinds.h"
+#include "jobs/input.h"
+#include "serve/preview.h"
 
-/* Where an input lies in time, to put several on one axis. */
-typedef struct rks_bearings {
+/* Where a run lies in time, to put several on one axis. */
+typedef struct rks_anchors {
     uint64_t wall_origin_ns; /* 0 if unknown */
     double mpi_ready_s;      /* when MPI_Init returned on the first location; negative if unknown */
-} rks_bearings;
+} rks_anchors;
 
 typedef struct rks_shown {
-    const char *input;
-    const rks_kind *kind;
+    rks_input input;
+    char title[256];
     bool has_timeline;
-    bool lossy; /* so it has no report */
+    bool lossy;       /* so it has no report */
+    bool has_sources; /* its findings show their lines of source code */
     uint64_t timeline_size;
-    rks_bearings bearings;
+    rks_anchors anchors;
+    rks_preview preview; /* of size 0 if there is none */
     char why_no_timeline[sizeof(rks_error)];
 } rks_shown;
 
-/* Whether the input is a PV3D file that the viewer can read as it is. */
-bool rks_shown_is_ready(const rks_context *ctx, const rks_shown *shown);
+void rks_shown_set_title(rks_shown *shown);
 
-/* Fills in `shown` from its input and kind, and writes the timeline to `path` unless that is NULL.
- * A log without intervals is no failure: its report goes to `report_path` instead. */
-rks_status rks_shown_convert(rks_context *ctx, rks_shown *shown, const char *path,
-                             const char *report_path, rks_error *err);
+/* Opens the input's trace, with its clocks as they are. `*trace` is NULL, with RKS_OK, for an input
+ * that has a report but no intervals. */
+rks_status rks_shown_open_trace(rks_context *ctx, rks_shown *shown, rks_trace **trace,
+                                rks_error *err);
+rks_status rks_shown_find_anchors(rks_shown *shown, rks_trace *trace, rks_error *err);
 
 bool rks_shown_has_overlay(const rks_shown *shown);
-/* Writes the report and, if the input has one, the overlay: one analysis gives both. */
-rks_status rks_shown_save_analysis(rks_context *ctx, const rks_shown *shown,
-                                   const char *report_path, const char *overlay_path,
-                                   rks_error *err);
+
+/* For a run with an overlay: one analysis of `trace` gives that and the report. */
+rks_status rks_shown_analyse(rks_context *ctx, const rks_shown *shown, rks_trace *trace,
+                             const char *overlay_path, rks_report **report, rks_error *err);
+/* The report of `trace`, or of the input if that is NULL. */
+rks_status rks_shown_explain(rks_context *ctx, const rks_shown *shown, rks_trace *trace,
+                             rks_report **report, rks_error *err);
 
 #endif

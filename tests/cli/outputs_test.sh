@@ -15,6 +15,7 @@ done
 chmod u+w ./*.darshan
 "$RANKSCOPE" fleet add -q jobs.db a.darshan
 printf 'Time\twtime\tpss\trss\tswap\tvmem\tutime\tstime\n1\t0\t1\t1\t0\t1\t0\t0\n2\t1\t1\t1\t0\t1\t1\t0\n' >prmon.txt
+echo '{"traceEvents":[{"ph":"X","name":"f","pid":1,"tid":1,"ts":0,"dur":5}]}' >torch.json
 ln -s c.darshan link.pv3dbin
 cd ..
 sums() { find data -type f -exec sha1sum {} + | sort; }
@@ -36,7 +37,7 @@ writers=(
 )
 for writer in "${writers[@]}"; do
     for file in run/traces.otf2 run/traces.def run/traces/1.evt other/traces.otf2 other/traces/0.evt \
-        a.pv3dbin a.darshan b.darshan jobs.db prmon.txt; do
+        a.pv3dbin a.darshan b.darshan jobs.db prmon.txt torch.json; do
         # shellcheck disable=SC2086
         refused $writer data/$file
     done

@@ -26,7 +26,7 @@ get 200 --max-time 25 "${URL}manifest.json"
 asked=()
 for i in {1..8}; do asked+=(-o "selection$i" "${URL}report/0.json?begin=${i}ms"); done
 curl -sf --no-progress-meter --noproxy '*' --parallel --parallel-immediate "${asked[@]}"
-for i in {1..8}; do holds "selection$i" '.ranks == 4'; done
+for i in {1..8}; do same_output "jq . selection$i" "'$RANKSCOPE' report run --json --begin ${i}ms | jq ."; done
 stop 0
 
 # The browser gets a private page that holds the URL.

@@ -14,17 +14,20 @@ cp -r pair job
 start job
 mv job job.old
 cp -r four job
-for route in report/0.json 'report/0.json?begin=1ms'; do
-    get 200 "$URL$route"
-    holds body '.ranks == 2'
-done
+get 200 "${URL}report/0.json"
+same_output "jq 'del(.title)' body" "'$RANKSCOPE' report pair --json | jq 'del(.title)'"
+get 200 "${URL}report/0.json?begin=1ms"
+same_output "jq 'del(.title)' body" "'$RANKSCOPE' report pair --json --begin 1ms | jq 'del(.title)'"
 stop 0
 start job.old
 get 200 "${URL}report/0.json"
-holds body '.ranks == 2'
+same_output "jq 'del(.title)' body" "'$RANKSCOPE' report pair --json | jq 'del(.title)'"
+stop 0
+
+rm -r "$RANKSCOPE_CACHE"
+start job.old
+get 200 "${URL}report/0.json"
 mv body report.json
-get 200 "${URL}overlay/0.pv3dbin"
-mv body overlay
 get 200 "${URL}data/0.pv3dbin"
 mv body data
 stop 0
@@ -41,7 +44,7 @@ for damage in cut_short change_byte; do
         for entry in "$RANKSCOPE_CACHE"/*."$ending"; do $damage "$entry"; done
         start job.old
         get 200 "${URL}report/0.json"
-        same_output "jq 'del(.title)' body" "jq 'del(.title)' report.json"
+        cmp body report.json
         get 200 "${URL}data/0.pv3dbin"
         cmp body data
         get 206 -r -8 "${URL}overlay/0.pv3dbin"
@@ -84,7 +87,7 @@ start --compare pair four
 get 200 "${URL}manifest.json"
 holds body '.compare == "report/diff.json" and (.files | map(.name)) == ["pair", "four"]'
 get 200 "${URL}report/diff.json"
-same_output "cat body" "'$RANKSCOPE' diff pair four --json"
+same_output "jq . body" "'$RANKSCOPE' diff pair four --json | jq ."
 stop 0
 expect 2 "$RANKSCOPE" view --compare pair
 expect 2 "$RANKSCOPE" view --compare pair a.darshan

@@ -1,29 +1,8 @@
 #!/usr/bin/env bash
 # labels: threads
 # The server's guards, byte ranges and cache.
-source "$(dirname "$0")/../support/lib.sh"
-unset SSH_CONNECTION SSH_CLIENT SSH_TTY SLURM_JOB_ID
-
-start() {
-    rm -f url
-    mkfifo url
-    "$RANKSCOPE" view --no-open "$@" >url 2>messages &
-    server=$!
-    read -r URL <url || fail "view did not start: $(cat messages)"
-    origin=${URL%/*/}
-    token=$(basename "$URL")
-}
-stop() {
-    kill -TERM "$server"
-    expect "$1" wait "$server"
-}
-# get CODE CURL_ARGUMENT...: leaves the answer in ./body and ./headers.
-get() {
-    equal "$(curl -s --noproxy '*' --path-as-is -o body -D headers -w '%{http_code}' "${@:2}")" "$1"
-}
-cached() {
-    find "$RANKSCOPE_CACHE" -name '*.pv3dbin' -printf '%i\n' | sort
-}
+# shellcheck source=tests/serve/lib.sh
+source "$(dirname "$0")/lib.sh"
 
 "$RANKSCOPE" demo whole
 "$RANKSCOPE" export whole --to otf2 --ranks 0-3 -o run

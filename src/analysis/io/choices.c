@@ -112,6 +112,7 @@ rks_status rks_io_choices_read(const rks_context *ctx, rks_io_choices *choices, 
     for (size_t i = 0; (text = rks_setting_at(ctx, "threshold", i)); i++)
         RKS_TRY(read_threshold(&choices->thresholds, text, err));
     choices->hide_paths = rks_setting(ctx, "hide-paths") != NULL;
+    choices->hide_arguments = choices->hide_paths || rks_setting(ctx, "hide-arguments");
     choices->whole_trace = rks_setting(ctx, "read-trace") != NULL;
     return read_filters(ctx, choices, err);
 }

@@ -38,7 +38,7 @@ typedef struct rks_io_choices {
     regex_t *filters;
     size_t filter_count;
     bool filters_include;
-    bool hide_paths;
+    bool hide_paths, hide_arguments;
     bool whole_trace; /* read a DXT trace of any size */
     uint64_t memory;  /* the most that one job may take; 0: any */
 } rks_io_choices;

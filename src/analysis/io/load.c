@@ -353,7 +353,7 @@ static rks_status read_log(loader *in, rks_io_log *part, rks_error *err)
 {
     rks_io_job *job = in->job;
     const rks_darshan_job *head = rks_darshan_job_of(in->log);
-    if (part == job->logs) RKS_TRY(describe(job, head, in->choices->hide_paths, err));
+    if (part == job->logs) RKS_TRY(describe(job, head, in->choices->hide_arguments, err));
     if (job->log_count == 1) {
         rks_io_place_log(job, part, head);
         RKS_TRY(rks_io_find_steps(job, err));

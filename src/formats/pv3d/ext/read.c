@@ -1,8 +1,10 @@
 #include "formats/pv3d/ext/read.h"
 
 #include "base/file.h"
+#include <fcntl.h>
 #include <libdeflate.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static rks_status read_roots(rks_ext_file *file, rks_error *err)
@@ -44,13 +46,28 @@ static rks_status read_directory(rks_ext_file *file, const rks_ext_footer *foote
 
 rks_status rks_ext_open(const char *path, rks_ext_file **out, rks_error *err)
 {
+    int fd;
+    *out = NULL;
+    RKS_TRY(rks_file_open(path, &fd, NULL, err));
+    rks_status status = rks_ext_open_descriptor(fd, path, out, err);
+    close(fd);
+    return status;
+}
+
+rks_status rks_ext_open_descriptor(int fd, const char *path, rks_ext_file **out, rks_error *err)
+{
     *out = NULL;
     rks_ext_file *file = calloc(1, sizeof *file);
     if (!file) return rks_fail_memory(err);
-    file->fd = -1;
-    file->path = strdup(path);
-    rks_status status =
-        file->path ? rks_file_open(path, &file->fd, &file->size, err) : rks_fail_memory(err);
+    struct stat about;
+    file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 3);
+    rks_status status = RKS_OK;
+    if (file->fd < 0 || fstat(fd, &about) != 0)
+        status = rks_fail_errno(err, "%s: cannot open", path);
+    else if (!(file->path = strdup(path)))
+        status = rks_fail_memory(err);
+    else
+        file->size = (uint64_t)about.st_size;
     rks_ext_footer footer = {0};
     if (status == RKS_OK && file->size >= sizeof footer)
         status = rks_file_read_at(file->fd, path, file->size - sizeof footer, &footer,

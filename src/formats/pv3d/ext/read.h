@@ -33,6 +33,8 @@ typedef struct rks_ext_file {
 
 /* `*out` is NULL, with RKS_OK, for a file that does not end with extensions. */
 rks_status rks_ext_open(const char *path, rks_ext_file **out, rks_error *err);
+/* The same for a file that is open, and stays the caller's. `path` is for messages. */
+rks_status rks_ext_open_descriptor(int fd, const char *path, rks_ext_file **out, rks_error *err);
 void rks_ext_close(rks_ext_file *file);
 
 /* The first level of that name, or NULL. */
