@@ -59,13 +59,27 @@ async function start(wanted: Inputs | Promise<Inputs>, anew = false): Promise<vo
     views.sort((a, b) => Number(b.leads?.(files) ?? false) - Number(a.leads?.(files) ?? false));
     if (views.length === 0) throw new Error(`${inputs.title} holds nothing to show.`);
     if (signal.aborted) return;
+    shown?.session.saveAddress();
+    shown?.session.arrival?.restoreLink();
     shown?.stop.abort();
     if (anew) history.replaceState(null, "", location.pathname + location.search);
     shown = { session: new Session(inputs, files, data, views, chooseFiles, signal), stop };
+    void replacePreview(shown.session, signal);
   } catch (error) {
     if (!signal.aborted) refuse(messageOf(error));
     stop.abort();
   }
+}
+
+async function replacePreview(session: Session, signal: AbortSignal): Promise<void> {
+  const { arrival } = session;
+  if (!arrival) return;
+  try {
+    await start(await arrival.whole(session.connection, signal));
+  } catch (error) {
+    if (!signal.aborted) refuse(messageOf(error));
+  }
+  if (!signal.aborted) arrival.fail();
 }
 
 function openLocal(files: FileList | null | undefined): void {

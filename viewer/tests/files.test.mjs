@@ -161,7 +161,7 @@ test("a large run is analysed only when the user asks", async () => {
 
 test("several files share the time axis, each with its offset", async () => {
   const page = await newPage();
-  await page.route("**/manifest.json", async (route) => {
+  await page.route(/manifest\.json/, async (route) => {
     const json = await (await route.fetch()).json();
     [json.files[0].offset_s, json.files[1].offset_s] = [0, 10];
     await route.fulfill({ json: { ...json, note: "Aligned by hand." } });

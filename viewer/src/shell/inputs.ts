@@ -6,12 +6,19 @@ import { requestJson } from "../data/bytes";
 import { absolute, type DataClient } from "../data/client";
 import type { fileQueries, Place } from "../data/files";
 
+/** How far the server is with converting. */
+interface Progress {
+  readonly stage: string;
+  readonly fraction: number;
+}
+
 interface Manifest {
   schema: number;
   title: string;
   live: boolean;
   note?: string | null;
   compare?: string | null;
+  progress?: Progress;
   files: {
     url: string | null;
     name: string;
@@ -20,6 +27,7 @@ interface Manifest {
     offset_s: number;
     report: string | null;
     overlay: string | null;
+    part?: string;
   }[];
 }
 
@@ -28,16 +36,23 @@ export interface Inputs {
   readonly live: boolean;
   readonly note: string | null;
   readonly comparisonUrl: string | null;
-  readonly files: readonly (Omit<OpenFile, "index" | "info"> & { readonly place: Place | null })[];
+  /** Null unless the files are previews. */
+  readonly progress: Progress | null;
+  readonly files: readonly (Omit<OpenFile, "index" | "info"> & {
+    readonly place: Place | null;
+    /** What a preview shows. */
+    readonly part: string | null;
+  })[];
 }
 
-export async function servedInputs(): Promise<Inputs> {
+export async function servedInputs(signal?: AbortSignal): Promise<Inputs> {
   if (location.protocol === "file:") {
     throw new Error(
       "Browsers do not let a page read files beside it. Serve this folder with a web server that supports byte ranges.",
     );
   }
-  const manifest = (await requestJson("manifest.json")) as Manifest;
+  // With this query a server does not wait for its conversions. A site ignores it.
+  const manifest = (await requestJson("manifest.json?early", signal)) as Manifest;
   if (manifest.schema !== 1)
     throw new Error("This folder was written by another version of rankscope. Export it again.");
   return {
@@ -45,12 +60,14 @@ export async function servedInputs(): Promise<Inputs> {
     live: manifest.live,
     note: manifest.note || null,
     comparisonUrl: manifest.compare ?? null,
+    progress: manifest.progress ?? null,
     files: manifest.files.map((file, index) => ({
       name: manifest.compare ? `${index === 0 ? "Before" : "After"} (${file.name})` : file.name,
       kind: file.kind,
       offset: fromSeconds(file.offset_s),
       reportUrl: file.report,
       overlayUrl: file.overlay,
+      part: file.part ?? null,
       place: file.url === null ? null : { url: absolute(file.url), size: file.size },
     })),
   };
@@ -61,6 +78,7 @@ export function localInputs(chosen: readonly File[]): Inputs {
     title: chosen.map((file) => file.name).join(", "),
     live: false,
     comparisonUrl: null,
+    progress: null,
     note:
       chosen.length > 1
         ? "Each file starts at its own time 0. Open them with rankscope view to align them."
@@ -71,6 +89,7 @@ export function localInputs(chosen: readonly File[]): Inputs {
       offset: 0n,
       reportUrl: null,
       overlayUrl: null,
+      part: null,
       place,
     })),
   };

@@ -9,6 +9,7 @@ import type { App, OpenFile, View, ViewDefinition } from "../app/view";
 import type { DataClient } from "../data/client";
 import { Connection } from "../app/connection";
 import { preparePrint } from "../report/print";
+import { Arrival } from "./arrival";
 import { caveatsOf } from "./caveats";
 import { Header } from "./header";
 import type { Inputs } from "./inputs";
@@ -45,6 +46,9 @@ export class Session implements App {
   readonly live: boolean;
   readonly comparisonUrl: string | null;
   readonly connection: Connection;
+  /** Null unless this is a preview. */
+  readonly arrival: Arrival | null;
+  readonly saveAddress: () => void;
   colours: Colours;
   private readonly notices = new Notices();
   private readonly tip = new Tooltip();
@@ -78,7 +82,8 @@ export class Session implements App {
       this.notices.set("connection", text, "error", true);
     }, stop);
     this.store = storeFor(files, views[0].id);
-    mirrorInUrl(this.store, stop);
+    this.saveAddress = mirrorInUrl(this.store, stop);
+    this.arrival = inputs.progress && new Arrival(inputs);
     this.colours = this.applyTheme();
     this.header = new Header(this, inputs.title, views, {
       open: chooseFiles,
@@ -101,6 +106,7 @@ export class Session implements App {
     fill(
       document.body,
       this.header.element,
+      this.arrival?.element ?? null,
       this.notices.element,
       this.findings?.element ?? null,
       this.transport,
@@ -109,7 +115,8 @@ export class Session implements App {
     );
 
     this.notice("note", inputs.note);
-    for (const file of files) {
+    // A preview is cut off, which would pass for damage.
+    for (const file of this.arrival ? [] : files) {
       for (const [level, text] of Object.entries(caveatsOf(file)))
         this.notice(`${level} ${file.index}`, text, level);
     }

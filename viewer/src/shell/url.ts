@@ -71,8 +71,9 @@ function parse(hash: string, defaults: State, extent: Span): State {
   };
 }
 
-/** Sets `store` from the address, now and whenever the user changes it, and the address from `store`. */
-export function mirrorInUrl(store: Store, stop: AbortSignal): void {
+/** Sets `store` from the address, now and whenever the user changes it, and the address from `store`.
+ * The function that it returns brings the address up to date at once. */
+export function mirrorInUrl(store: Store, stop: AbortSignal): () => void {
   const defaults = store.state;
   const usual = keysOf(defaults);
   let timer = 0;
@@ -98,4 +99,5 @@ export function mirrorInUrl(store: Store, stop: AbortSignal): void {
   addEventListener("blur", () => timer && write(), { signal: stop });
   // Browsers limit how often the address may change.
   store.subscribe(() => (timer ||= window.setTimeout(() => write(), WRITE_DELAY_MS)));
+  return () => write();
 }
