@@ -104,6 +104,9 @@ static void prices_the_habits_of_one_process(void **state)
         {{.calls = 9000, .size = MIB, .seconds = 20}, "plain_transfer", 0},
         {{.calls = 100, .size = 4 * MIB, .seconds = 20, .syncs = 100}, "frequent_syncs", 15},
         {{.backward = true, .calls = 101, .size = 196608, .seconds = 40.4}, "random_access", 10},
+        {{.backward = true, .calls = 1000, .size = 80, .seconds = 20, .length = 80},
+         "repeated_writes",
+         19.98},
         {{.meta_seconds = 30, .opens = 5000}, "metadata", 30},
         {{RKS_DARSHAN_STDIO, .calls = 1024, .size = MIB, .seconds = 21}, "slow_streams", 20},
     };

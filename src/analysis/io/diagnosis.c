@@ -59,6 +59,18 @@ static void find_means(ledger *book, rks_io_mean of)
     }
 }
 
+/* Spares a pass over the records for a cause that the log cannot show. */
+static bool is_possible(const rks_io_job *job, rks_io_cause cause)
+{
+    switch (rks_io_causes[cause].needs) {
+    case RKS_IO_NEEDS_LUSTRE:
+    case RKS_IO_NEEDS_LIKE_FILES: return job->modules[RKS_DARSHAN_LUSTRE].region.readable;
+    case RKS_IO_NEEDS_HOSTS: return job->hosts.texts.count > 0;
+    case RKS_IO_NEEDS_MPIIO: return job->modules[RKS_DARSHAN_MPIIO].records > 0;
+    default: return !rks_io_causes[cause].mean || job->processes > 1;
+    }
+}
+
 /* Returns whether the cause took anything. */
 static bool apply(ledger *book, rks_io_cause cause, rks_io_finding *finding)
 {
@@ -83,6 +95,7 @@ static bool apply(ledger *book, rks_io_cause cause, rks_io_finding *finding)
         double cut[RKS_IO_KINDS] = {0};
         c.blamed_rank = c.share->number;
         rks_io_rules[cause](&c, cut);
+        if (cut[RKS_IO_READ] <= 0 && cut[RKS_IO_WRITE] <= 0 && cut[RKS_IO_META] <= 0) continue;
         double taken = 0;
         for (int kind = 0; kind < RKS_IO_KINDS; kind++) {
             double part = cut[kind] > 0 ? left[kind] * RKS_MIN(cut[kind], 1) : 0;
@@ -297,7 +310,7 @@ rks_status rks_io_diagnose(const rks_io_job *job, const rks_io_thresholds *thres
         rks_io_finding *finding = &diagnosis->findings[cause];
         if (job_rules[cause])
             job_rules[cause](job, diagnosis);
-        else if (apply(&book, cause, finding))
+        else if (is_possible(job, cause) && apply(&book, cause, finding))
             book_cuts(&book, finding);
     }
     for (rks_io_cause cause = 0; cause < RKS_IO_CAUSES; cause++) {

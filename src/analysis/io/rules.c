@@ -195,9 +195,32 @@ static double small_posix_seconds(const rks_io_case *c, int side)
     return c->posix->slowest_parts[side] * small_share(&c->posix->sums, side);
 }
 
+static bool goes_backwards(const rks_io_thresholds *thresholds, const rks_io_use *posix, int side)
+{
+    return rks_io_ratio(posix->sums.backward[side], posix->sums.calls[side]) >
+           thresholds->random_share;
+}
+
+/* Whether the file has room for only a few of its calls. */
+static bool stays_in_place(const rks_io_use *posix, int side)
+{
+    enum { FEW_PLACES = 16 };
+    return posix->extent[side] <
+           FEW_PLACES * rks_io_ratio(posix->sums.bytes[side], posix->sums.calls[side]);
+}
+
+bool rks_io_is_random(const rks_io_thresholds *thresholds, const rks_io_use *posix, int side)
+{
+    return goes_backwards(thresholds, posix, side) && !stays_in_place(posix, side);
+}
+
 static void small_requests(rks_io_case *c, double cut[RKS_IO_KINDS])
 {
     for (int side = 0; side < 2; side++) {
+        /* A buffer does not help a record that is written over and over. */
+        if (c->use->layer == RKS_IO_POSIX && goes_backwards(c->thresholds, c->use, side) &&
+            repeated_share(c, side) > 0 && stays_in_place(c->use, side))
+            continue;
         cut[side] = small_share(&c->use->sums, side);
         double below = small_posix_seconds(c, side);
         if (below > cut[side] * c->use->slowest_parts[side]) cut[side] = waited_for(c, below, side);
@@ -254,16 +277,11 @@ static void independent_calls(rks_io_case *c, double cut[RKS_IO_KINDS])
     }
 }
 
-bool rks_io_is_random(const rks_io_thresholds *thresholds, const rks_io_sums *posix, int side)
-{
-    return rks_io_ratio(posix->backward[side], posix->calls[side]) > thresholds->random_share;
-}
-
 static void random_access(rks_io_case *c, double cut[RKS_IO_KINDS])
 {
     for (int side = 0; side < 2 && c->posix && !c->file->is_stream; side++) {
         const rks_io_sums *sums = &c->posix->sums;
-        if (!rks_io_is_random(c->thresholds, sums, side)) continue;
+        if (!rks_io_is_random(c->thresholds, c->posix, side)) continue;
         double share = sums->backward[side] / sums->calls[side] * fixed_part(c, sums, side);
         double small = small_share(sums, side);
         /* No buffer can join small calls that jump about, unless a library chose the offsets. */

@@ -44,8 +44,8 @@ const rks_io_use *rks_io_posix_under(const rks_io_job *job, const rks_io_use *us
  * counts offsets from 0 again. */
 bool rks_io_may_append(const rks_io_job *job, const rks_io_use *use);
 
-/* Whether a file's reads or writes often jump backwards. */
-bool rks_io_is_random(const rks_io_thresholds *thresholds, const rks_io_sums *posix, int side);
+/* Whether a file's reads or writes often jump backwards, and not just to the same place. */
+bool rks_io_is_random(const rks_io_thresholds *thresholds, const rks_io_use *posix, int side);
 
 /* The POSIX calls that HDF5 made on a file for each call that it was given, opens included; 0 if
  * that was not recorded. */

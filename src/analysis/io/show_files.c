@@ -49,6 +49,13 @@ static rks_node *put_group(rks_node *list, rks_node *table, const rks_io_group *
         "Calls", RKS_UNIT_COUNT                                                                    \
     }
 
+static void note_cut(rks_node *section, size_t count, const char *what)
+{
+    rks_section_cut(section,
+                    &(rks_cut){RKS_CUT_OMITTED, RKS_MIN((double)count, LISTED_FILES), (double)count,
+                               what, "'rankscope darshan parse' gives every record"});
+}
+
 static void show_patterns(rks_io_page *page, rks_node *section)
 {
     static const rks_column columns[] = {GROUP_COLUMNS("Name", "Files"), {0}};
@@ -62,6 +69,7 @@ static void show_patterns(rks_io_page *page, rks_node *section)
     for (size_t i = 0; i < count && i < LISTED_FILES; i++)
         rks_put_integer(put_group(list, table, &groups[i], groups[i].files), "files",
                         (int64_t)groups[i].files);
+    if (table) note_cut(section, count, "patterns");
 }
 
 static void show_single_files(rks_io_page *page, rks_node *section)
@@ -72,11 +80,7 @@ static void show_single_files(rks_io_page *page, rks_node *section)
     size_t count;
     const rks_io_group *groups = group(page, RKS_IO_BY_FILE, &count);
     rks_node *list = rks_put_list(rks_report_data(page->report), "files");
-    const char *title = "Each file";
-    if (count > LISTED_FILES)
-        title = rks_io_text(page, "The slowest %d of %s", LISTED_FILES,
-                            rks_io_counted(page, (double)count, "file"));
-    rks_node *table = rks_section_table(section, title, columns, TERMINAL_ROWS);
+    rks_node *table = rks_section_table(section, "Each file", columns, TERMINAL_ROWS);
     for (size_t i = 0; i < count && i < LISTED_FILES; i++) {
         const rks_io_file *file = &page->job->files.items[groups[i].first_file];
         rks_node *node = put_group(list, table, &groups[i], groups[i].ranks);
@@ -86,6 +90,7 @@ static void show_single_files(rks_io_page *page, rks_node *section)
         rks_put_integer(node, "stripe_count", file->stripe_count);
         rks_put_number(node, "stripe_size", file->stripe_size);
     }
+    note_cut(section, count, "files");
 }
 
 static void show_file_systems(rks_io_page *page, rks_node *section)
@@ -107,6 +112,7 @@ static void show_file_systems(rks_io_page *page, rks_node *section)
         rks_cell(table, groups[i].files_moved[RKS_IO_WRITE]);
         rks_cell_text(table, type);
     }
+    note_cut(section, count, "file systems");
 }
 
 /* An OST's number says nothing without its file system, so this shows the busiest one's. */

@@ -114,7 +114,7 @@ static void add_habits(const rks_io_subject *s, rks_io_story *story)
     if ((rks_io_flags(s->file) & RKS_FILE_DIRECT) && !strstr(story->summary, "O_DIRECT"))
         rks_io_add_evidence(
             story, "The file is opened with O_DIRECT, so no cache serves or joins the calls.");
-    if (s->posix && rks_io_is_random(s->thresholds, &s->posix->sums, s->side) &&
+    if (s->posix && rks_io_is_random(s->thresholds, s->posix, s->side) &&
         !strstr(story->summary, "random"))
         rks_io_add_evidence(
             story, SAY("The order is random: %s of the %ss jump backwards.",
