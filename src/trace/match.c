@@ -4,6 +4,7 @@
 #include "trace/events.h"
 #include "trace/match_ends.h"
 #include "trace/match_join.h"
+#include "trace/match_overflow.h"
 #include <stdlib.h>
 
 enum { CACHE_LINE = 64 };
@@ -36,6 +37,7 @@ struct rks_matcher {
     rks_context *ctx;
     const rks_defs *defs;
     rks_shuffle *raw;
+    rks_shuffle *overflow;
     rks_shuffle *sends;
     rks_shuffle *receives;
     struct feeder *feeders;
@@ -58,9 +60,13 @@ rks_status rks_matcher_open(rks_context *ctx, const rks_defs *defs, uint64_t mem
     matcher->feeders = calloc(matcher->workers, sizeof *matcher->feeders);
 
     uint32_t ranks = defs->rank_count;
-    uint64_t share = defs->location_count > ranks ? memory / 3 : memory / 2;
+    bool has_threads = defs->location_count > ranks;
+    uint64_t share = (memory - memory / 8) / (has_threads ? 3 : 2);
     rks_status st = matcher->feeders ? RKS_OK : rks_fail_memory(err);
-    if (st == RKS_OK) st = rks_shuffle_open(ctx, ranks, share, &matcher->raw, err);
+    /* The first is idle unless a rank has threads, and the second nearly always. */
+    if (st == RKS_OK)
+        st = rks_shuffle_open(ctx, ranks, has_threads ? share : 0, &matcher->raw, err);
+    if (st == RKS_OK) st = rks_shuffle_open(ctx, ranks, memory / 8, &matcher->overflow, err);
     if (st == RKS_OK) st = rks_shuffle_open(ctx, ranks, share, &matcher->sends, err);
     if (st == RKS_OK) st = rks_shuffle_open(ctx, ranks, share, &matcher->receives, err);
     if (st != RKS_OK) {
@@ -69,6 +75,7 @@ rks_status rks_matcher_open(rks_context *ctx, const rks_defs *defs, uint64_t mem
     }
     for (unsigned worker = 0; worker < matcher->workers; worker++) {
         rks_run_writer *runs = &matcher->feeders[worker].ends.runs;
+        matcher->feeders[worker].ends.overflow = matcher->overflow;
         runs->defs = defs;
         runs->sends = matcher->sends;
         runs->receives = matcher->receives;
@@ -85,6 +92,7 @@ void rks_matcher_close(rks_matcher *matcher)
         rks_ends_release(&matcher->feeders[worker].ends);
     free(matcher->feeders);
     rks_shuffle_close(matcher->raw);
+    rks_shuffle_close(matcher->overflow);
     rks_shuffle_close(matcher->sends);
     rks_shuffle_close(matcher->receives);
     free(matcher);
@@ -197,6 +205,11 @@ void rks_matcher_feed(rks_matcher *matcher, unsigned worker, const rks_batch *ba
     }
 }
 
+static rks_status pair_overflow(void *job, size_t part, unsigned worker, rks_error *err)
+{
+    return rks_overflow_pair(&((rks_matcher *)job)->feeders[worker].ends, part, err);
+}
+
 static rks_status join_part(void *job, size_t part, unsigned worker, rks_error *err)
 {
     rks_matcher *matcher = job;
@@ -219,6 +232,10 @@ rks_status rks_matcher_run(rks_matcher *matcher, rks_message_fn *take, void *use
     for (unsigned worker = 0; worker < matcher->workers; worker++)
         if (matcher->feeders[worker].ends.out_of_memory) return rks_fail_memory(err);
 
+    RKS_TRY(rks_shuffle_seal(matcher->overflow, err));
+    RKS_TRY(rks_parallel(ctx, matcher->workers, parts, pair_overflow, matcher, err));
+    rks_shuffle_close(matcher->overflow);
+    matcher->overflow = NULL;
     RKS_TRY(rks_shuffle_seal(matcher->sends, err));
     RKS_TRY(rks_shuffle_seal(matcher->receives, err));
     RKS_TRY(rks_parallel(ctx, matcher->workers, parts, join_part, matcher, err));

@@ -1,12 +1,12 @@
 #include "trace/match_ends.h"
+#include "trace/match_overflow.h"
 #include <stdlib.h>
 
 #define HOT static inline __attribute__((always_inline))
 
 enum {
     RING = 128,
-    /* More open requests than any MPI library holds: their completions were not recorded. */
-    MOST_OPEN_REQUESTS = 1 << 20,
+    MOST_HELD = 1 << 13, /* behind the ring */
     /* A few receives may really stay open, as those waiting for a stop signal do. */
     MOST_FORGOTTEN_POSTS = 8,
 };
@@ -31,17 +31,28 @@ HOT void pass_on(rks_ends *ends)
     }
 }
 
-static void move_oldest_out(rks_ends *ends)
+static void hold(rks_ends *ends, const request *open)
 {
     uint32_t slot = ends->first_free;
     if (slot)
         ends->first_free = ends->requests.items[slot].next_free;
     else if (rks_array_reserve(&ends->requests, 1))
         slot = (uint32_t)ends->requests.count++;
-    request *oldest = &ends->requests.items[ends->oldest % RING];
-    if (slot) ends->requests.items[slot] = *oldest;
-    ends->out_of_memory |= !slot || !rks_map_put(&ends->by_id, oldest->id, slot);
-    oldest->state = GONE;
+    if (slot) ends->requests.items[slot] = *open;
+    ends->out_of_memory |= !slot || !rks_map_put(&ends->by_id, open->id, slot);
+}
+
+static void move_oldest_out(rks_ends *ends)
+{
+    request moved = ends->requests.items[ends->oldest % RING];
+    if (ends->first_free || ends->requests.count < RING + MOST_HELD) {
+        hold(ends, &moved);
+    } else {
+        rks_map_remove(&ends->by_id, moved.id);
+        rks_overflow_start(ends, moved.id, &moved.end);
+        ends->posts_abandoned += !moved.end.is_send; /* this matters only if none completes */
+    }
+    ends->requests.items[ends->oldest % RING].state = GONE;
     rks_runs_skip(&ends->runs, ends->oldest);
     pass_on(ends);
 }
@@ -60,10 +71,10 @@ HOT void settle(rks_ends *ends, request *closed, enum state state)
     ends->first_free = (uint32_t)slot;
 }
 
-static bool counts(const rks_ends *ends, const request *open)
+bool rks_ends_counts(const rks_ends *ends, const rks_end *open)
 {
     const rks_scope *scope = ends->scope;
-    const rks_message_end *start = &open->end.seen;
+    const rks_message_end *start = &open->seen;
     return !scope || (start->time >= scope->begin && start->time <= scope->end &&
                       rks_scope_has(scope, ends->runs.defs, start->location));
 }
@@ -73,7 +84,7 @@ static void abandon(rks_ends *ends, request *open)
 {
     if (!open->end.is_send) {
         ends->posts_abandoned++;
-        ends->totals.never_completed += counts(ends, open);
+        ends->totals.never_completed += rks_ends_counts(ends, &open->end);
     }
     settle(ends, open, open->end.is_send ? ENDED : GONE);
 }
@@ -93,36 +104,28 @@ HOT request *begin(rks_ends *ends, const rks_message_event *event, bool is_send)
 {
     if (ends->order - ends->oldest == RING) move_oldest_out(ends);
     request *added = &ends->requests.items[ends->order % RING];
-    rks_message_end *seen = &added->end.seen;
     added->state = OPEN;
     added->id = event->request;
-    added->end.order = ends->order++;
-    added->end.is_send = is_send;
-    seen->location = seen->start_location = event->location;
-    seen->time = event->time;
-    seen->start_enter = event->call.enter;
-    seen->finish_location = RKS_NONE;
-    if (is_send) added->end.message = *event->message;
+    rks_end_begin(&added->end, event, is_send, ends->order++);
     return added;
 }
 
 HOT void complete(rks_ends *ends, request *open, const rks_message_event *event, bool is_send)
 {
-    rks_end *end = &open->end;
-    end->seen.finish_location = event->location;
-    end->seen.finish = event->call;
-    if (!is_send) {
-        end->seen.location = event->location;
-        end->seen.time = event->time;
-        end->message = *event->message;
-        end->earlier_leave = event->earlier_leave;
-    }
+    rks_end_complete(&open->end, event, is_send);
     settle(ends, open, ENDED);
+}
+
+/* For the end of a request that is not held, since its start may have overflowed. */
+static void finish_in_overflow(rks_ends *ends, const rks_message_event *event)
+{
+    request *placeholder = begin(ends, event, false);
+    rks_overflow_finish(ends, event, placeholder->end.order);
+    settle(ends, placeholder, GONE);
 }
 
 HOT void open_request(rks_ends *ends, const rks_message_event *event, bool is_send)
 {
-    if (ends->by_id.count == MOST_OPEN_REQUESTS) abandon_all(ends);
     uint32_t slot = ends->order % RING;
     begin(ends, event, is_send);
     ends->out_of_memory |= !rks_map_swap(&ends->by_id, event->request, &slot);
@@ -145,6 +148,10 @@ HOT void close_request(rks_ends *ends, const rks_message_event *event, bool is_s
         complete(ends, open, event, is_send);
         return;
     }
+    if (!open && ends->overflowed) {
+        finish_in_overflow(ends, event);
+        return;
+    }
     if (open) abandon(ends, open);
     /* Such a receive was posted while measurement was off. */
     if (!is_send) complete(ends, begin(ends, event, false), event, false);
@@ -153,8 +160,9 @@ HOT void close_request(rks_ends *ends, const rks_message_event *event, bool is_s
 static void cancel(rks_ends *ends, const rks_message_event *event)
 {
     request *open = take_request(ends, event);
+    if (!open && ends->overflowed) finish_in_overflow(ends, event);
     if (!open) return;
-    ends->totals.cancelled += counts(ends, open);
+    ends->totals.cancelled += rks_ends_counts(ends, &open->end);
     settle(ends, open, GONE);
 }
 
@@ -209,7 +217,7 @@ void rks_ends_finish_rank(rks_ends *ends, uint32_t rank)
                     (ends->posts_overwritten || ends->posts_abandoned > MOST_FORGOTTEN_POSTS);
     rks_runs_finish_rank(&ends->runs, rank, is_blind);
     ends->totals.blind_ranks += is_blind;
-    ends->oldest = ends->order = ends->posts_abandoned = 0;
+    ends->oldest = ends->order = ends->posts_abandoned = ends->overflowed = 0;
     ends->posts_overwritten = ends->posts_completed = false;
 }
 

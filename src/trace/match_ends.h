@@ -29,7 +29,7 @@ static inline rks_message_event rks_message_event_of(uint8_t kind, uint32_t loca
     return event;
 }
 
-/* One worker's view of one rank at a time. Starts as {0}, with `runs` set up. */
+/* One worker's view of one rank at a time. Starts as {0}, with `runs` and `overflow` set up. */
 typedef struct rks_ends {
     const rks_scope *scope; /* or NULL */
 
@@ -40,6 +40,8 @@ typedef struct rks_ends {
     uint64_t order;      /* of the next */
     uint32_t first_free; /* behind the ring, or 0 */
     rks_map by_id;
+    rks_shuffle *overflow; /* takes those for which there is no room behind the ring */
+    uint64_t overflowed;
     uint64_t posts_abandoned;
     bool posts_overwritten;
     bool posts_completed;
@@ -48,6 +50,32 @@ typedef struct rks_ends {
     bool out_of_memory;
     rks_run_writer runs;
 } rks_ends;
+
+/* Whether a request that came to nothing began in the scope. */
+bool rks_ends_counts(const rks_ends *ends, const rks_end *open);
+
+static inline void rks_end_begin(rks_end *end, const rks_message_event *event, bool is_send,
+                                 uint64_t order)
+{
+    end->order = order;
+    end->is_send = is_send;
+    end->seen.location = end->seen.start_location = event->location;
+    end->seen.time = event->time;
+    end->seen.start_enter = event->call.enter;
+    end->seen.finish_location = RKS_NONE;
+    if (is_send) end->message = *event->message;
+}
+
+static inline void rks_end_complete(rks_end *end, const rks_message_event *event, bool is_send)
+{
+    end->seen.finish_location = event->location;
+    end->seen.finish = event->call;
+    if (is_send) return;
+    end->seen.location = event->location;
+    end->seen.time = event->time;
+    end->message = *event->message;
+    end->earlier_leave = event->earlier_leave;
+}
 
 /* A rank's events must come in order of time. */
 void rks_ends_add(rks_ends *ends, const rks_message_event *event);

@@ -224,6 +224,43 @@ static void any_order_of_completion_gives_the_same_pairs(void **state)
     }
 }
 
+enum { CROWD = 20000 };
+
+static rks_status check_crowded(void *user, unsigned worker, size_t part,
+                                const rks_message *message, rks_error *err)
+{
+    (void)user, (void)worker, (void)part, (void)err;
+    uint64_t n = message->bytes;
+    assert_int_equal(message->send.time, n);
+    assert_int_equal(message->send.finish_location, n % 3 ? 0 : RKS_NONE);
+    assert_int_equal(message->receive.start_enter, 2 * n);
+    assert_int_equal(message->receive.time, 4 * (uint64_t)CROWD - n);
+    return RKS_OK;
+}
+
+/* All are open at once. Every third send is freed, every other receive is cancelled or stays open,
+ * and the rest complete last to first. */
+static void more_requests_than_are_held_are_paired_alike(void **state)
+{
+    (void)state;
+    paper *p = paper_open(2);
+    for (uint64_t n = 0; n < CROWD; n++) {
+        PAPER_EVENT(p, 0, n, MPI_ISEND, 1, PAPER_WORLD, 0, n, n);
+        PAPER_EVENT(p, 1, 2 * n, MPI_IRECV_REQUEST, n);
+        PAPER_EVENT(p, 1, 2 * n + 1, MPI_IRECV_REQUEST, CROWD + n);
+    }
+    for (uint64_t n = CROWD; n-- > 0;) {
+        uint64_t time = 4 * (uint64_t)CROWD - n;
+        if (n % 3) PAPER_EVENT(p, 0, time, MPI_ISEND_COMPLETE, n);
+        if (n % 2) PAPER_EVENT(p, 1, time, MPI_REQUEST_CANCELLED, CROWD + n);
+        PAPER_EVENT(p, 1, time, MPI_IRECV, 0, PAPER_WORLD, 0, n, n);
+    }
+    rks_match_totals totals = run_matcher(p, false, check_crowded, NULL);
+    assert_int_equal(totals.matched, CROWD);
+    assert_int_equal(totals.cancelled, CROWD / 2);
+    assert_int_equal(totals.never_completed, CROWD / 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -233,6 +270,7 @@ int main(void)
         cmocka_unit_test(threads_share_their_requests),
         cmocka_unit_test(nothing_is_paired_where_completions_are_not_recorded),
         cmocka_unit_test(any_order_of_completion_gives_the_same_pairs),
+        cmocka_unit_test(more_requests_than_are_held_are_paired_alike),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
