@@ -89,7 +89,7 @@ rks_status rks_reserve(const rks_context *ctx, rks_reservation *reservation, uin
     if (fits) return RKS_OK;
     /* Later steps build tables of their own on what is needed, so the advice leaves them room. */
     return refuse(input, what, bytes,
-                  needed + RKS_MIN(needed, UINT64_MAX / 8) * 3 + 4 * LEAST_WORKING, err);
+                  needed + RKS_MIN(needed, (uint64_t)64 * MIB) * 3 + 4 * LEAST_WORKING, err);
 }
 
 rks_status rks_budget_check(const rks_context *ctx, uint64_t bytes, const char *input,

@@ -211,6 +211,10 @@ static inline uint32_t rks_comm_peer(const rks_defs *defs, uint64_t comm, uint32
 
 /* All records and properties as versioned bytes, which the caller frees, and back. */
 rks_status rks_defs_pack(const rks_defs *defs, uint8_t **bytes, size_t *size, rks_error *err);
+/* The same bytes, handed out in pages of `page_size` but for the last. */
+typedef rks_status rks_page_fn(void *user, const uint8_t *bytes, size_t size, rks_error *err);
+rks_status rks_defs_pack_pages(const rks_defs *defs, size_t page_size, rks_page_fn *take,
+                               void *user, rks_error *err);
 rks_status rks_defs_unpack(const uint8_t *bytes, size_t size, rks_defs **out, rks_error *err);
 
 /* The memory that they take. */

@@ -45,7 +45,33 @@ static void put_fields(packer *out, const rks_defs *defs, const rks_def *record)
     }
 }
 
-rks_status rks_defs_pack(const rks_defs *defs, uint8_t **bytes, size_t *size, rks_error *err)
+static void put_record(packer *out, const rks_defs *defs, const rks_def *record)
+{
+    put_number(out, record->kind);
+    put_number(out, record->id);
+    if (record->kind == RKS_DEF_STRING)
+        put_text(out, record->text);
+    else
+        put_fields(out, defs, record);
+}
+
+static rks_status hand_out(packer *out, size_t page_size, bool is_end, rks_page_fn *take,
+                           void *user, rks_error *err)
+{
+    if (out->failed) return rks_fail_memory(err);
+    size_t done = 0;
+    while (out->bytes.count - done >= (is_end ? 1 : page_size)) {
+        size_t size = RKS_MIN(out->bytes.count - done, page_size);
+        RKS_TRY(take(user, out->bytes.items + done, size, err));
+        done += size;
+    }
+    out->bytes.count -= done;
+    if (done) memmove(out->bytes.items, out->bytes.items + done, out->bytes.count);
+    return RKS_OK;
+}
+
+rks_status rks_defs_pack_pages(const rks_defs *defs, size_t page_size, rks_page_fn *take,
+                               void *user, rks_error *err)
 {
     packer out = {0};
     put_number(&out, PACK_VERSION);
@@ -55,19 +81,32 @@ rks_status rks_defs_pack(const rks_defs *defs, uint8_t **bytes, size_t *size, rk
         put_text(&out, defs->properties.items[at].value);
     }
     put_number(&out, defs->records.count);
-    for (size_t at = 0; at < defs->records.count; at++) {
-        const rks_def *record = &defs->records.items[at];
-        put_number(&out, record->kind);
-        put_number(&out, record->id);
-        if (record->kind == RKS_DEF_STRING)
-            put_text(&out, record->text);
-        else
-            put_fields(&out, defs, record);
+    rks_status st = RKS_OK;
+    for (size_t at = 0; st == RKS_OK && at < defs->records.count; at++) {
+        put_record(&out, defs, &defs->records.items[at]);
+        st = hand_out(&out, page_size, false, take, user, err);
     }
-    if (out.failed) free(out.bytes.items);
-    *bytes = out.failed ? NULL : out.bytes.items;
-    *size = out.bytes.count;
-    return out.failed ? rks_fail_memory(err) : RKS_OK;
+    if (st == RKS_OK) st = hand_out(&out, page_size, true, take, user, err);
+    free(out.bytes.items);
+    return st;
+}
+
+static rks_status keep_whole(void *user, const uint8_t *bytes, size_t size, rks_error *err)
+{
+    packer *copy = user;
+    if (!rks_array_reserve(&copy->bytes, size)) return rks_fail_memory(err);
+    memcpy(copy->bytes.items, bytes, size);
+    copy->bytes.count = size;
+    return RKS_OK;
+}
+
+rks_status rks_defs_pack(const rks_defs *defs, uint8_t **bytes, size_t *size, rks_error *err)
+{
+    packer copy = {0};
+    rks_status st = rks_defs_pack_pages(defs, SIZE_MAX, keep_whole, &copy, err);
+    *bytes = copy.bytes.items;
+    *size = copy.bytes.count;
+    return st;
 }
 
 static uint64_t take_number(rks_cursor *in)

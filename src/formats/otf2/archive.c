@@ -1,4 +1,5 @@
 #include "formats/otf2/archive.h"
+#include "base/budget.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "formats/otf2/chunks.h"
@@ -225,7 +226,8 @@ static void read_anchor(OTF2_Reader *reader, rks_otf2_archive *archive, rks_defs
     free(keys);
 }
 
-static rks_status read_global(rks_otf2_archive *archive, rks_defs *defs, rks_error *err)
+static rks_status read_global(const rks_context *ctx, rks_otf2_archive *archive, rks_defs *defs,
+                              rks_error *err)
 {
     RKS_TRY(check_anchor(archive->anchor, err));
     char *path = rks_format("%s.def", archive->folder);
@@ -240,10 +242,15 @@ static rks_status read_global(rks_otf2_archive *archive, rks_defs *defs, rks_err
                           "%s is corrupt, or needs SION or compression support that this "
                           "machine's libotf2 lacks (%s)",
                           archive->anchor, OTF2_Error_GetDescription(rks_libotf2_fault()));
+    uint64_t bytes = 0;
+    rks_reservation memory = {0};
     if (status == RKS_OK && archive->is_ordinary)
-        status = rks_otf2_check_definitions(path, archive->definition_chunk, err);
+        status = rks_otf2_check_definitions(path, archive->definition_chunk, &bytes, err);
+    if (status == RKS_OK)
+        status = rks_reserve(ctx, &memory, bytes, archive->anchor, "its definitions", err);
     if (status == RKS_OK) status = rks_otf2_read_definitions(reader, path, defs, err);
     if (reader) OTF2_Reader_Close(reader);
+    rks_reservation_release(&memory);
     free(path);
     return status;
 }
@@ -287,7 +294,7 @@ static rks_status open_archive(rks_context *ctx, const char *path, bool plainly,
     status = archive->folder ? rks_defs_open(&defs, err) : rks_fail_memory(err);
     if (status != RKS_OK) goto failed;
     archive->defs = defs;
-    if ((status = read_global(archive, defs, err)) != RKS_OK) goto failed;
+    if ((status = read_global(ctx, archive, defs, err)) != RKS_OK) goto failed;
     if ((status = open_folder(archive, err)) != RKS_OK) goto failed;
     bool decodes = archive->is_ordinary && !plainly;
     return rks_trace_create(ctx, path, defs, decodes ? &rks_otf2_decoder : &rks_otf2_callbacks,

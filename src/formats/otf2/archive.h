@@ -46,7 +46,9 @@ rks_status rks_otf2_glance(rks_trace *trace, uint64_t *events, rks_error *err);
 /* For the sources. */
 rks_status rks_otf2_read_definitions(OTF2_Reader *reader, const char *path, rks_defs *defs,
                                      rks_error *err);
-rks_status rks_otf2_check_definitions(const char *path, uint64_t chunk_size, rks_error *err);
+/* Adds to `*memory` about how much reading them will take. */
+rks_status rks_otf2_check_definitions(const char *path, uint64_t chunk_size, uint64_t *memory,
+                                      rks_error *err);
 uint64_t rks_otf2_estimate(void *state, uint32_t location);
 const char *rks_otf2_anchor(const void *state);
 void rks_otf2_close_archive(void *state);

@@ -186,14 +186,27 @@ static bool is_sound(unsigned type, rks_cursor *body)
     return !body->overrun;
 }
 
-rks_status rks_otf2_check_definitions(const char *path, uint64_t chunk_size, rks_error *err)
+/* About what a record takes in memory. libotf2 holds its bytes too, until all are read. */
+static uint64_t memory_for(unsigned type, uint64_t size)
+{
+    uint64_t held = size + sizeof(rks_def) + sizeof(uint32_t);
+    if (type == RKS_DEF_STRING) return held + size;
+    if (type >= RKS_DEF_LIMIT) return size;
+    uint64_t items = shapes[type].head ? size / 2 : 0;
+    return held + (rks_def_layouts[type].fixed + items) * sizeof(uint64_t);
+}
+
+rks_status rks_otf2_check_definitions(const char *path, uint64_t chunk_size, uint64_t *memory,
+                                      rks_error *err)
 {
     rks_chunks file = {0};
     rks_chunks_open(&file, AT_FDCWD, path, chunk_size, false);
     unsigned type;
     rks_cursor body;
-    while (rks_chunks_next_type(&file, &type) && rks_chunks_record(&file, &body))
+    while (rks_chunks_next_type(&file, &type) && rks_chunks_record(&file, &body)) {
+        *memory += memory_for(type, rks_cursor_left(&body));
         if (!is_sound(type, &body)) rks_chunks_damage(&file, RKS_CHUNKS_CORRUPT);
+    }
     rks_status status = rks_chunks_status(&file, NULL, err);
     if (status == RKS_OK && file.state != RKS_CHUNKS_ENDED)
         status = fail_definitions(path, file.problem, err);

@@ -64,6 +64,22 @@ static bool take_probes(rks_ext_census *census, uint64_t phase, const rks_batch 
     return true;
 }
 
+static void follow_depth(rks_ext_size *size, const rks_batch *batch, size_t first)
+{
+    static const int8_t steps[RKS_EVENT_LIMIT] = {[RKS_EVENT_ENTER] = 1,
+                                                  [RKS_EVENT_LEAVE] = -1,
+                                                  [RKS_EVENT_CALLING_CONTEXT_ENTER] = 1,
+                                                  [RKS_EVENT_CALLING_CONTEXT_LEAVE] = -1};
+    int64_t depth = (int64_t)size->depth;
+    int64_t most = (int64_t)size->most_depth;
+    for (size_t i = first; i < batch->count; i++) {
+        depth += steps[batch->kinds[i]];
+        most = RKS_MAX(most, depth);
+    }
+    size->depth = (uint64_t)depth;
+    size->most_depth = (uint64_t)most;
+}
+
 rks_status rks_ext_census_take(rks_ext_census *census, uint32_t location, uint64_t position,
                                const rks_batch *batch, rks_error *err)
 {
@@ -76,6 +92,7 @@ rks_status rks_ext_census_take(rks_ext_census *census, uint32_t location, uint64
         samples += batch->kinds[i] == RKS_EVENT_METRIC;
         sends += (batch->kinds[i] | 1) == RKS_EVENT_MPI_ISEND;
     }
+    follow_depth(size, batch, first);
     size->events += batch->count - first;
     size->samples += samples;
     size->sends += sends;

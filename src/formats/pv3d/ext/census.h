@@ -11,6 +11,8 @@ typedef struct rks_ext_size {
     uint64_t samples;
     uint64_t sends;
     uint64_t damaged;
+    uint64_t depth; /* of calls, so far */
+    uint64_t most_depth;
     uint64_t last; /* the time of a location's last event */
 } rks_ext_size;
 

@@ -12,6 +12,7 @@ typedef struct lister {
     rks_ext_sink *sink;
     rks_ext_table table;
     uint64_t *node_domains;
+    size_t definition_pages;
 } lister;
 
 static uint64_t reference(uint32_t index)
@@ -238,18 +239,13 @@ static rks_status write_topology(lister *out, uint32_t index, rks_error *err)
     return rks_ext_sink_page(out->sink, &out->table, RKS_EXT_TOPOLOGIES, index, 1, err);
 }
 
-static rks_status write_definitions(lister *out, rks_error *err)
+static rks_status write_definitions_page(void *user, const uint8_t *bytes, size_t size,
+                                         rks_error *err)
 {
-    uint8_t *bytes = NULL;
-    size_t size = 0;
-    rks_status status = rks_defs_pack(out->defs, &bytes, &size, err);
-    for (size_t at = 0; status == RKS_OK && at < size; at += DEFINITION_PAGE) {
-        rks_ext_add_text(&out->table, "bytes", bytes + at, RKS_MIN(size - at, DEFINITION_PAGE));
-        status = rks_ext_sink_page(out->sink, &out->table, RKS_EXT_DEFINITIONS,
-                                   at / DEFINITION_PAGE, 1, err);
-    }
-    free(bytes);
-    return status;
+    lister *out = user;
+    rks_ext_add_text(&out->table, "bytes", bytes, size);
+    return rks_ext_sink_page(out->sink, &out->table, RKS_EXT_DEFINITIONS, out->definition_pages++,
+                             1, err);
 }
 
 static rks_status write_all(lister *out, rks_error *err)
@@ -267,7 +263,7 @@ static rks_status write_all(lister *out, rks_error *err)
     for (uint32_t i = 0; i < defs->topology_count; i++)
         RKS_TRY(write_topology(out, i, err));
     RKS_TRY(write_metrics(out, err));
-    return write_definitions(out, err);
+    return rks_defs_pack_pages(defs, DEFINITION_PAGE, write_definitions_page, out, err);
 }
 
 rks_status rks_ext_write_lists(const rks_ext_plan *plan, const rks_ext_summary *summary,

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* A counter reading takes this many events' room more than other events. */
-enum { SAMPLE_WEIGHT = 2 };
+enum { SAMPLE_WEIGHT = 2, USUAL_DEPTH = 64 };
 
 /* All rows of one slice must be a small fetch, yet a row needs several events in each to pay for
  * its context. */
@@ -12,6 +12,11 @@ static uint64_t slice_events(const rks_ext_plan *plan)
     uint64_t events = RKS_MIN(RKS_MAX((uint64_t)plan->rows * 512, 8 << 10), 256 << 10);
     events = RKS_MAX(events, RKS_MIN(plan->total.events / 2048, 512 << 10));
     events = RKS_MAX(events, (uint64_t)plan->rows * 8);
+    /* Every slice repeats the calls that are open, which must not outweigh its own events. */
+    uint64_t open_calls = 0;
+    for (uint32_t row = 0; row < plan->rows; row++)
+        open_calls += RKS_MAX(plan->row_sizes[row].most_depth, USUAL_DEPTH) - USUAL_DEPTH;
+    events = RKS_MAX(events, 2 * open_calls);
     /* Without messages, as in an overlay or a log, nearly all events go to the layer of calls. */
     return plan->total.sends ? events : events * 2 / 3;
 }

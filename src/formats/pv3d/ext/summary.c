@@ -7,7 +7,8 @@ enum {
     MOST_USES = 1 << 17,
     MOST_ORDINALS = 1 << 17,
     MOST_ITERATIONS = 1 << 16,
-    MOST_DRAWN = 1 << 17
+    USUAL_DRAWN = 1 << 17,
+    MOST_DRAWN = 1 << 19,
 };
 
 #define WORDS(count, type) ((count) * (sizeof(type) / sizeof(uint64_t)))
@@ -38,10 +39,19 @@ static rks_ext_summary measure(const rks_ext_plan *plan)
     return summary;
 }
 
+/* How many lengths of each slot are drawn, at most. */
+static size_t draws_wanted(size_t slots)
+{
+    size_t wanted = RKS_MIN(RKS_MAX(USUAL_DRAWN / slots, 32), 1024);
+    return RKS_MIN(wanted, RKS_MAX(MOST_DRAWN / slots, 1));
+}
+
 uint64_t rks_ext_summary_size(const rks_ext_plan *plan)
 {
     rks_ext_summary summary = measure(plan);
-    return (summary.sum_count + summary.maximum_count) * sizeof(uint64_t);
+    uint64_t draws = RKS_MIN(summary.slots * draws_wanted(summary.slots), plan->total.events);
+    return (summary.sum_count + summary.maximum_count) * sizeof(uint64_t) +
+           draws * sizeof(rks_ext_drawn);
 }
 
 rks_status rks_ext_summary_open(rks_ext_summary *summary, const rks_ext_plan *plan, rks_error *err)
@@ -80,14 +90,28 @@ void rks_ext_summary_release(rks_ext_summary *summary)
 /* It grows with the count, so each worker draws all that the merged count will ask for. */
 static uint8_t rarity_of(const rks_ext_summary *summary, size_t slot)
 {
-    size_t wanted = RKS_MIN(RKS_MAX(MOST_DRAWN / summary->slots, 32), 1024);
-    return (uint8_t)rks_bit_length(summary->lengths[slot].count / wanted);
+    return (uint8_t)rks_bit_length(summary->lengths[slot].count / draws_wanted(summary->slots));
+}
+
+static void thin_draws(rks_ext_summary *summary)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < summary->drawn.count; i++) {
+        rks_ext_drawn drawn = summary->drawn.items[i];
+        if (drawn.ticket <= UINT64_MAX >> rarity_of(summary, drawn.slot))
+            summary->drawn.items[kept++] = drawn;
+    }
+    summary->drawn.count = kept;
 }
 
 void rks_ext_summary_draw(rks_ext_summary *summary, rks_ext_drawn drawn)
 {
     summary->rarity[drawn.slot] = rarity_of(summary, drawn.slot);
-    if (!rks_array_push(&summary->drawn, drawn)) summary->failed = true;
+    if (summary->drawn.count == summary->drawn.capacity) {
+        thin_draws(summary);
+        summary->failed |= !rks_array_reserve(&summary->drawn, summary->drawn.count / 4 + 1);
+    }
+    if (!summary->failed) summary->drawn.items[summary->drawn.count++] = drawn;
 }
 
 void rks_ext_summary_merge(rks_ext_summary *into, rks_ext_summary *from)
@@ -114,29 +138,30 @@ static int compare_drawn(const void *left, const void *right)
     return (a->length > b->length) - (a->length < b->length);
 }
 
+static rks_status gather_draws(rks_ext_summary *summary, rks_context *ctx, rks_error *err)
+{
+    rks_parcels all = {0};
+    RKS_TRY(rks_team_gather(ctx, summary->drawn.items, summary->drawn.count * sizeof(rks_ext_drawn),
+                            &all, err));
+    free(summary->drawn.items);
+    summary->drawn.items = (rks_ext_drawn *)(void *)all.bytes;
+    summary->drawn.count = summary->drawn.capacity =
+        all.starts[rks_team_size(ctx)] / sizeof(rks_ext_drawn);
+    all.bytes = NULL;
+    rks_parcels_release(&all);
+    return RKS_OK;
+}
+
 rks_status rks_ext_summary_settle(rks_ext_summary *summary, rks_context *ctx, rks_error *err)
 {
     if (summary->failed) return rks_fail_memory(err);
     RKS_TRY(rks_team_sum(ctx, summary->sums, summary->sum_count, err));
     RKS_TRY(rks_team_max(ctx, summary->maxima, summary->maximum_count, err));
-    size_t kept = 0;
-    for (size_t i = 0; i < summary->drawn.count; i++) {
-        rks_ext_drawn drawn = summary->drawn.items[i];
-        if (drawn.ticket <= UINT64_MAX >> rarity_of(summary, drawn.slot))
-            summary->drawn.items[kept++] = drawn;
-    }
-    rks_parcels all = {0};
-    RKS_TRY(rks_team_gather(ctx, summary->drawn.items, kept * sizeof(rks_ext_drawn), &all, err));
-    size_t count = all.starts[rks_team_size(ctx)] / sizeof(rks_ext_drawn);
-    summary->drawn.count = 0;
-    bool fits = rks_array_reserve(&summary->drawn, count);
-    if (fits && count) {
-        memcpy(summary->drawn.items, all.bytes, count * sizeof(rks_ext_drawn));
-        qsort(summary->drawn.items, count, sizeof(rks_ext_drawn), compare_drawn);
-        summary->drawn.count = count;
-    }
-    rks_parcels_release(&all);
-    return fits ? RKS_OK : rks_fail_memory(err);
+    thin_draws(summary);
+    if (rks_team_size(ctx) > 1) RKS_TRY(gather_draws(summary, ctx, err));
+    if (summary->drawn.count)
+        qsort(summary->drawn.items, summary->drawn.count, sizeof(rks_ext_drawn), compare_drawn);
+    return RKS_OK;
 }
 
 static size_t first_drawn(const rks_ext_summary *summary, size_t slot)

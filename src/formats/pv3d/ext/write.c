@@ -8,10 +8,14 @@
 #include "formats/pv3d/ext/pyramid.h"
 #include "trace/title.h"
 
+/* What cannot spill: its sums, its slot in a row's writer, and a few lengths. */
+enum { BYTES_PER_REGION = 128 };
+
 typedef struct extensions {
     rks_ext_plan plan;
     rks_ext_sink sink;
     rks_ext_summary summary;
+    rks_reservation memory;
     rks_match_totals messages;
     rks_ext_table directory;
 } extensions;
@@ -118,8 +122,13 @@ rks_status rks_ext_append(rks_context *ctx, rks_trace *trace, rks_ext_census *ce
     extensions out = {0};
     rks_status status = rks_ext_sink_open(&out.sink, ctx, output, *size, err);
     if (status == RKS_OK) status = rks_ext_plan_make(ctx, trace, census, &out.plan, err);
+    if (status == RKS_OK)
+        status =
+            rks_reserve(ctx, &out.memory, out.plan.defs->region_count * (uint64_t)BYTES_PER_REGION,
+                        rks_trace_name(trace), "the sums for its regions", err);
     if (status == RKS_OK) status = write_all(&out, size, err);
     rks_ext_table_release(&out.directory);
+    rks_reservation_release(&out.memory);
     rks_ext_summary_release(&out.summary);
     rks_ext_plan_release(&out.plan);
     rks_ext_sink_close(&out.sink);

@@ -97,4 +97,7 @@ struct descent {
 /* One pass over this process's `calls`: it counts, or in the last pass writes the percentiles. */
 rks_status rks_v3_visit_forest(struct forest *forest, uint64_t calls, rks_error *err);
 
+/* Does the work of the regions' trees by sorting. A team step. */
+rks_status rks_v3_sort_regions(rks_v3_job *job, rks_v3_scratch *scratches, rks_error *err);
+
 #endif

@@ -28,6 +28,8 @@ static void release_chunks(rks_v3_job *job)
     rks_store_close(job->store);
     free(job->ranks);
     free(job->chunks);
+    free(job->pools);
+    job->pools = NULL;
     job->store = NULL;
     job->ranks = NULL;
     job->chunks = NULL;

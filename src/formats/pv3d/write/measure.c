@@ -358,7 +358,7 @@ static rks_status measure(struct survey *survey, rks_error *err)
 rks_status rks_v3_measure(rks_v3_job *job, rks_error *err)
 {
     size_t pools = job->defs->region_count + (size_t)1;
-    job->pools = rks_arena_alloc(&job->arena, pools, sizeof *job->pools);
+    job->pools = calloc(pools, sizeof *job->pools);
     job->region_rows = rks_arena_alloc(&job->arena, pools, sizeof *job->region_rows);
     job->used_regions = rks_arena_alloc(&job->arena, pools, sizeof *job->used_regions);
     struct survey survey = {.job = job,

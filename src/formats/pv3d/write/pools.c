@@ -9,6 +9,7 @@ enum {
     SMALL_FANOUT = 256, /* what a node may have however few its values are */
     MOST_FANOUT = 1 << 16,
     USUAL_PASSES = 3,
+    MOST_BATCHES = 6,                     /* of regions; beyond that sorting is faster */
     REACHED_BYTES = 2 * sizeof(uint32_t), /* per call */
 };
 
@@ -154,6 +155,14 @@ static rks_status settle(struct forest *forest, rks_error *err)
     return st;
 }
 
+/* About how many buckets its tree takes. */
+static uint64_t buckets_for(const rks_v3_pool *pool)
+{
+    uint64_t width = (uint64_t)pool->range.most - (uint64_t)pool->range.least;
+    uint64_t by_count = RKS_MIN(pool->count, UINT8_MAX) * LEAST_FANOUT * USUAL_PASSES;
+    return pool->count ? RKS_MIN(width, by_count) + 4 : 0;
+}
+
 /* Plants as many pools from `*next` on as the memory allows. */
 static rks_status plant(struct forest *forest, size_t *next, rks_error *err)
 {
@@ -175,7 +184,7 @@ static rks_status plant(struct forest *forest, size_t *next, rks_error *err)
         struct sprout root = {.count = pool->count, .width = width, .pool = *next};
         if (add_node(forest, (uint64_t)pool->range.least, root) == OUTSIDE)
             return rks_fail_memory(err);
-        need += RKS_MIN(width, RKS_MIN(pool->count, UINT8_MAX) * LEAST_FANOUT * USUAL_PASSES) + 4;
+        need += buckets_for(pool);
     }
     return RKS_OK;
 }
@@ -213,7 +222,12 @@ static rks_status rank_pools(struct forest *forest, rks_error *err)
     RKS_TRY(rks_team_max(job->ctx, &inverted, 1, err));
     forest->capacity = RKS_MIN(~inverted, UINT64_C(1) << 24);
 
-    for (size_t next = 0; next <= forest->gap_pool;) {
+    uint64_t need = 0;
+    for (size_t region = 0; region < forest->gap_pool; region++)
+        need += buckets_for(&job->pools[region]);
+    bool sorts = need > MOST_BATCHES * forest->capacity;
+    if (sorts) RKS_TRY(rks_v3_sort_regions(job, forest->scratches, err));
+    for (size_t next = sorts ? forest->gap_pool : 0; next <= forest->gap_pool;) {
         RKS_TRY(plant(forest, &next, err));
         if (forest->sprouts.count == 0) break;
         forest->is_last_pass = false;
