@@ -28,6 +28,8 @@ static const rks_option common_options[] = {
      READING},
     {"fail-over", "PERCENT", "exit with 4 if the last run is slower by more than this",
      RKS_JOB_DIFF},
+    {"weak", NULL, "the runs' work grows with their threads: rate it as weak scaling",
+     RKS_JOB_DIFF},
     {"compare", NULL, "show two runs as before and after, with their diff", RKS_JOB_VIEW},
     {"port", "N", "the port to listen on; a free one by default", RKS_JOB_VIEW},
     {"bind", "ADDRESS", "listen on this address, not only on this machine; for Open OnDemand",

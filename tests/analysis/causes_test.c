@@ -35,7 +35,8 @@ static void the_first_rank_of_a_relay_pays_for_both_waits(void **state)
         assert_number(json, "/efficiency/load_balance", 0.6);
         assert_number(json, "/efficiency/communication", 1);
         assert_number(json, "/efficiency/parallel", 0.6);
-        assert_contains(text_at(json, "/findings/0/summary"), "was 3.00 ms late in `compute`");
+        assert_contains(text_at(json, "/findings/0/summary"),
+                        "is slow in `compute`; that cost 0.00600");
     }
 }
 
@@ -131,12 +132,12 @@ static void a_slow_ranks_worst_case_is_its_own(void **state)
     (void)state;
     paper *p = paper_open(3);
     for (uint64_t step = 0; step < 12; step++) {
-        uint64_t begin = 10000 * step;
+        uint64_t begin = 1000 * step;
         for (uint32_t rank = 0; rank < 3; rank++) {
             uint64_t late = step == 0 ? 15 * (rank == 2) : 10 * (rank == 1);
-            paper_call(p, rank, "compute", begin, begin + 9000 + late);
-            paper_collective(p, rank, "MPI_Barrier", OTF2_COLLECTIVE_OP_BARRIER,
-                             begin + 9000 + late, begin + 10000, RKS_NONE, 0, 0);
+            paper_call(p, rank, "compute", begin, begin + 900 + late);
+            paper_collective(p, rank, "MPI_Barrier", OTF2_COLLECTIVE_OP_BARRIER, begin + 900 + late,
+                             begin + 1000, RKS_NONE, 0, 0);
         }
     }
     json_object *finding = item_with(explain(p, ""), "/findings", "id", "slow_rank");

@@ -21,7 +21,7 @@ holds stdout '.gate.tripped and .regions[0].name == "jacobi_sweep" and .waits[0]
 holds stdout '.efficiency[0].change < 0 and has("scaling") == false'
 holds stdout '[.findings[] | select(.id == "region_slower") | [.region, (.advice | test("waiting"))]]
     | .[:2] == [["jacobi_sweep", false], ["MPI_Waitall", true]]'
-holds stdout '.sections[] | select(.id == "waits") | .blocks[0].rows[0][4] | test("^[0-9,]+ times$")'
+holds stdout '.sections[] | select(.id == "waits") | .blocks[0].rows[0][4] > 10'
 expect 0 "$RANKSCOPE" diff --fail-over 10 run start
 
 "$RANKSCOPE" export run --to otf2 -o few --ranks 0-3

@@ -19,6 +19,7 @@ struct model {
     uint64_t seed;
     int now[RANKS];
     int met[RANKS][RANKS];
+    int all_met;
     uint8_t doing[RANKS][TICKS];
     struct wait waits[STEPS * RANKS];
     int wait_count;
@@ -46,11 +47,11 @@ static void spend(struct model *m, int rank, int region, int until)
         m->doing[rank][m->now[rank]++] = (uint8_t)region;
 }
 
-static void wait_for(struct model *m, int waiter, int causer, int time)
+static void wait_for(struct model *m, int waiter, int causer, int time, bool in_barrier)
 {
     if (time <= m->now[waiter]) return;
-    m->waits[m->wait_count++] =
-        (struct wait){waiter, causer, m->met[waiter][causer], m->now[waiter], time, 0};
+    m->waits[m->wait_count++] = (struct wait){
+        waiter, causer, in_barrier ? m->all_met : m->met[waiter][causer], m->now[waiter], time, 0};
     m->met[waiter][causer] = m->met[causer][waiter] = time;
     spend(m, waiter, WAITING, time);
 }
@@ -69,7 +70,7 @@ static void exchange(struct model *m, int sender, int receiver)
     int posted = m->now[receiver];
     paper_send(m->p, sender, sent, sent + 1, receiver, 0, 8);
     spend(m, sender, SEND, sent + 1);
-    wait_for(m, receiver, sender, sent);
+    wait_for(m, receiver, sender, sent, false);
     spend(m, receiver, RECV, m->now[receiver] + 1);
     paper_recv(m->p, receiver, posted, m->now[receiver], sender, 0, 8);
 }
@@ -84,9 +85,10 @@ static void barrier(struct model *m)
         int end = time + 1 + below(m, 3);
         paper_collective(m->p, rank, name_of(BARRIER), OTF2_COLLECTIVE_OP_BARRIER, m->now[rank],
                          end, RKS_NONE, 0, 0);
-        wait_for(m, rank, last, time);
+        wait_for(m, rank, last, time, true);
         spend(m, rank, BARRIER, end);
     }
+    m->all_met = time;
     for (int pair = 0; pair < RANKS * RANKS; pair++)
         m->met[pair / RANKS][pair % RANKS] = time;
 }
@@ -100,15 +102,22 @@ static void assign_costs(struct model *m)
             excess[m->doing[w->causer][tick]]++;
             if (m->doing[w->waiter][tick] != WAITING) excess[m->doing[w->waiter][tick]]--;
         }
-        double reasons = 0;
-        for (int region = 0; region <= WAITING; region++)
-            reasons += RKS_MAX(excess[region], 0);
-        double factor = fmin(1, (w->end - w->begin) / reasons) + w->passed_back / reasons;
+        int surplus = 0;
+        int busier_by = 0;
+        for (int region = 0; region < REGIONS; region++) {
+            surplus += RKS_MAX(excess[region], 0);
+            busier_by += excess[region];
+        }
+        int length = w->end - w->begin;
+        int by_work = RKS_MIN(RKS_MAX(busier_by, 0), length);
+        double per_tick = 1 + w->passed_back / length;
         for (int region = 0; region < REGIONS; region++)
-            m->cost[w->causer][region] += factor * RKS_MAX(excess[region], 0);
+            if (excess[region] > 0)
+                m->cost[w->causer][region] += per_tick * by_work * excess[region] / surplus;
         for (struct wait *x = m->waits; x < w; x++)
             if (x->waiter == w->causer && x->begin >= w->since && x->end <= w->end)
-                x->passed_back += factor * (x->end - x->begin);
+                x->passed_back +=
+                    per_tick * (length - by_work) * (x->end - x->begin) / excess[WAITING];
     }
 }
 

@@ -61,10 +61,10 @@ equal "$(awk -F '\t' 'NR == FNR { calls[$1] = $2; seconds[$1] = $3; next }
 shared_trace eztrace-lammps
 expect 0 "$RANKSCOPE" report --json eztrace-lammps
 contains stderr --align-clocks
-holds stdout '.waits_s.late_sender == null and .messages.unmatched == 8136 and .clock_violations > 200'
+holds stdout '.time_s.unknown > 0 and .messages.unmatched == 8136 and .clock_violations > 200'
 expect 0 "$RANKSCOPE" report --json --align-clocks eztrace-lammps
 lacks stderr --align-clocks
-holds stdout '.waits_s.late_sender == null and .worst_clock_violation_s < 1e-4'
+holds stdout '.inferred_waits_s.late_sender > 0 and .worst_clock_violation_s < 1e-4'
 
 for name in partdiff-hybrid thread-multiple nested-openmp stencil4d-64 sub-communicator apex-phylanx; do
     shared_trace $name

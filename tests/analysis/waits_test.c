@@ -31,12 +31,12 @@ static void late_receiver_needs_a_send_that_is_still_there(void **state)
     send_in(p, "MPI_Ssend", 0, 10);
     paper_recv(p, 1, 6, 10, 0, 0, 64);
     send_in(p, "MPI_Send", 20, 25);
-    paper_recv(p, 1, 25, 26, 0, 0, 64);
+    paper_recv(p, 1, 28, 29, 0, 0, 64);
     send_in(p, "MPI_Bsend", 30, 40);
     paper_recv(p, 1, 35, 41, 0, 0, 64);
     send_in(p, "MPI_Sendrecv", 50, 60);
     paper_recv(p, 1, 55, 61, 0, 0, 64);
-    assert_ticks(explain(p, ""), "/waits_s/late_receiver", 6);
+    assert_ticks(explain(p, ""), "/waits_s/late_receiver", 6 + 5);
 }
 
 /* Rank 0 receives from 1 and 2, and sends to 3, all completed from 10 to 50. */
@@ -57,17 +57,17 @@ static json_object *complete_in(const char *call, uint64_t first_send, uint64_t 
     return explain(p, "");
 }
 
-static void waitall_is_charged_its_longest_late_sender(void **state)
+static void waitall_waits_for_its_last_sender_and_then_for_its_last_receiver(void **state)
 {
     (void)state;
     json_object *json = complete_in("MPI_Waitall", 18, 13);
     assert_ticks(json, "/waits_s/late_sender", 8);
-    assert_ticks(json, "/waits_s/late_receiver", 0);
+    assert_ticks(json, "/waits_s/late_receiver", 40 - 18);
     assert_ticks(json, "/wrong_order_s", 0);
     json = complete_in("mpi_waitsome_", 3, 4);
     assert_ticks(json, "/waits_s/late_sender", 0);
     assert_ticks(json, "/waits_s/late_receiver", 30);
-    assert_ticks(complete_in("MPI_Testall", 18, 13), "/waiting_s", 0);
+    assert_ticks(complete_in("MPI_Testall", 18, 13), "/inferred_waits_s/late_sender", 8);
 }
 
 static void wrong_order_is_a_part_of_late_sender(void **state)
@@ -107,9 +107,10 @@ static void barriers_and_nxn_wait_for_the_last(void **state)
     assert_ticks(COLLECTIVE(BARRIER, RKS_NONE, {1, 10}, {4, 10}, {9, 10}), "/waits_s/barrier", 13);
     assert_ticks(COLLECTIVE(ALLREDUCE, RKS_NONE, {1, 10, 8, 8}, {9, 10, 8, 8}, {5, 10, 8, 8}),
                  "/waits_s/nxn", 12);
-    assert_ticks(COLLECTIVE(ALLGATHER, RKS_NONE, {1, 10}, {9, 10}, {5, 10}), "/waiting_s", 0);
+    assert_ticks(COLLECTIVE(ALLGATHER, RKS_NONE, {1, 10}, {9, 10}, {5, 10}),
+                 "/inferred_waits_s/nxn", 12);
     assert_ticks(COLLECTIVE(ALLTOALLV, RKS_NONE, {1, 10, 8, 8}, {9, 10, 8, 8}, {5, 10, 8, 8}),
-                 "/waiting_s", 0);
+                 "/inferred_waits_s/nxn", 12);
     /* Rank 0 leaves before rank 2 comes, which sends nothing; rank 1 receives nothing. */
     json_object *json =
         COLLECTIVE(ALLGATHERV, RKS_NONE, {1, 6, 8, 8}, {4, 20, 8, 0}, {9, 20, 0, 8});
@@ -176,16 +177,17 @@ static void openmp_barriers_leave_out_their_tasks(void **state)
     }
     paper_leave(p, 0, "main", 140);
     json_object *json = explain(p, "");
-    assert_ticks(json, "/waits_s/omp_barrier", 15);
+    assert_ticks(json, "/waits_s/omp_barrier", 14);
+    assert_ticks(json, "/time_s/overhead", 1);
     assert_string_equal(text_at(json, "/delays/0/path"), "main > parallel > loop");
     assert_number(json, "/delays/0/thread", 1);
-    assert_ticks(json, "/delays/0/cost_s", 15);
+    assert_ticks(json, "/delays/0/cost_s", 14);
     assert_ticks(item_with(json, "/critical_path", "region", "main"), "/time_s", 110);
     assert_ticks(item_with(json, "/critical_path", "region", "loop"), "/time_s", 30);
-    assert_ticks(item_with(json, "/findings", "id", "idle_threads"), "/seconds", 100);
+    assert_ticks(item_with(json, "/findings", "id", "idle_threads"), "/seconds", 110);
 }
 
-static void finalize_is_booked_apart_and_init_not_at_all(void **state)
+static void finalize_is_waiting_and_init_is_startup(void **state)
 {
     (void)state;
     paper *p = paper_open(2);
@@ -196,7 +198,8 @@ static void finalize_is_booked_apart_and_init_not_at_all(void **state)
     }
     json_object *json = explain(p, "");
     assert_ticks(json, "/waits_s/finalize", 10);
-    assert_ticks(json, "/waiting_s", 0);
+    assert_ticks(json, "/waiting_s", 10);
+    assert_ticks(json, "/time_s/startup", 200 + 10);
     assert_ticks(json, "/phases_s/startup", 160);
     assert_number(json, "/efficiency/parallel", 0.75);
     assert_ticks(json, "/efficiency/begin_s", 100);
@@ -207,7 +210,7 @@ static void calls_without_records_make_waits_unknown(void **state)
 {
     (void)state;
     paper *p = paper_open(2);
-    paper_send(p, 0, 5, 6, 1, 0, 8);
+    paper_send(p, 0, 0, 0, 1, 0, 8);
     PAPER_EVENT(p, 1, 0, MPI_IRECV_REQUEST, 1);
     paper_call(p, 1, "MPI_Wait", 1, 7);
     paper_call(p, 1, "MPI_Scan", 7, 8);
@@ -250,13 +253,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(late_sender_stays_inside_its_call),
         cmocka_unit_test(late_receiver_needs_a_send_that_is_still_there),
-        cmocka_unit_test(waitall_is_charged_its_longest_late_sender),
+        cmocka_unit_test(waitall_waits_for_its_last_sender_and_then_for_its_last_receiver),
         cmocka_unit_test(wrong_order_is_a_part_of_late_sender),
         cmocka_unit_test(barriers_and_nxn_wait_for_the_last),
         cmocka_unit_test(rooted_collectives_and_scans),
         cmocka_unit_test(collectives_follow_their_communicator),
         cmocka_unit_test(openmp_barriers_leave_out_their_tasks),
-        cmocka_unit_test(finalize_is_booked_apart_and_init_not_at_all),
+        cmocka_unit_test(finalize_is_waiting_and_init_is_startup),
         cmocka_unit_test(calls_without_records_make_waits_unknown),
         cmocka_unit_test(clocks_are_aligned_only_on_request),
     };

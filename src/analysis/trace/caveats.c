@@ -85,43 +85,43 @@ static void report_clocks(rks_show *show)
 static void report_unknown(rks_show *show)
 {
     const rks_study *study = show->study;
-    rks_phrase names = {""};
-    char *at = names.text;
+    if (!rks_much_is_unknown(study)) return;
+    rks_wait_kind most = 0;
     for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++)
-        if (study->unknown[kind])
-            at = stpcpy(stpcpy(at, at == names.text ? "" : ", "), rks_wait_kinds[kind].name);
-    if (at == names.text) return;
+        if (study->totals.waits[kind].unknown > study->totals.waits[most].unknown) most = kind;
+    double share = rks_share(rks_untold(study), rks_worked(study));
+    bool serious = share >= RKS_HIGH_SHARE;
     rks_node *finding = rks_report_finding(
         show->report,
         &(rks_finding){.id = "waits_unknown",
-                       .level = RKS_LEVEL_WARN,
-                       .leads = true,
-                       .advice = "Take the time in those calls as an upper bound. To see the "
-                                 "waits, record with a tracer that writes these events, such as "
-                                 "Score-P."},
-        "Some waiting is unknown, because the trace lacks the records for it: %s.", names.text);
+                       .level = serious ? RKS_LEVEL_WARN : RKS_LEVEL_INFO,
+                       .leads = serious,
+                       .advice = "The waiting found is a lower bound. To see the rest, record the "
+                                 "run with 'rankscope record --trace'."},
+        "For %s (%s of the work) the trace cannot tell waiting from transfer.",
+        rks_summed(show, rks_untold(study)).text, rks_percent(share).text);
+    rks_finding_evidence(finding, "Most of it is in calls that can have the wait state %s.",
+                         rks_wait_states[most].name);
     if (study->matching.blind_ranks)
         rks_finding_evidence(finding,
                              "%s ranks post non-blocking receives but never record their end, as "
-                             "under EZTrace. Messages to them are counted from the sends.",
+                             "under EZTrace. Their waits are inferred from the times of the sends.",
                              rks_count((double)study->matching.blind_ranks).text);
 }
 
 static void report_unmatched(rks_show *show)
 {
     const rks_totals *totals = &show->study->totals;
-    bool explained = show->study->unknown[RKS_WAIT_LATE_SENDER];
+    bool explained = show->study->matching.blind_ranks;
     if (explained || totals->unmatched_sends + totals->unmatched_receives == 0) return;
-    rks_report_finding(
-        show->report,
-        &(rks_finding){.id = "unmatched",
-                       .level = RKS_LEVEL_INFO,
-                       .advice = "They never count as a cause of waiting. Unless the trace is cut "
-                                 "or measurement was off, look for messages that are never "
-                                 "received."},
-        "%s sends and %s receives have no partner in the trace.",
-        rks_count((double)totals->unmatched_sends).text,
-        rks_count((double)totals->unmatched_receives).text);
+    rks_report_finding(show->report,
+                       &(rks_finding){.id = "unmatched",
+                                      .level = RKS_LEVEL_INFO,
+                                      .advice = "Unless the trace is cut or measurement was off, "
+                                                "look for messages that are never received."},
+                       "%s sends and %s receives have no partner in the trace.",
+                       rks_count((double)totals->unmatched_sends).text,
+                       rks_count((double)totals->unmatched_receives).text);
 }
 
 void rks_show_caveats(rks_show *show)
@@ -137,21 +137,14 @@ void rks_show_coverage(rks_show *show)
     static const rks_column columns[] = {
         {"Event kind", RKS_UNIT_TEXT}, {"Events", RKS_UNIT_COUNT}, {0}};
     const rks_totals *totals = &show->study->totals;
-    uint64_t opaque = totals->collectives[OTF2_COLLECTIVE_OP_ALLTOALLV].operations +
-                      totals->collectives[OTF2_COLLECTIVE_OP_ALLTOALLW].operations;
     show->ranked = 0;
     for (int kind = 0; kind < RKS_EVENT_LIMIT; kind++)
         if (totals->unanalysed[kind]) rks_ranking_add(show, kind, (double)totals->unanalysed[kind]);
     rks_ranking_sort(show, SIZE_MAX);
     rks_node *data = rks_put_object(show->data, "not_analysed");
-    if (!show->ranked && !opaque && !totals->partial_collectives) return;
+    if (!show->ranked && !totals->partial_collectives) return;
 
     rks_node *section = rks_report_section(show->report, "coverage", "Not analysed");
-    if (opaque)
-        rks_section_note(section,
-                         "Waiting in %s Alltoallv and Alltoallw operations: the trace does not say "
-                         "who sends to whom.",
-                         rks_count((double)opaque).text);
     if (totals->partial_collectives)
         rks_section_note(section, "%s collectives lack members, or their members disagree.",
                          rks_count((double)totals->partial_collectives).text);

@@ -8,36 +8,26 @@
 /* A location with more suspects than this keeps the costlier half. */
 enum { MOST_SUSPECTS = 1 << 14 };
 
-struct suspect {
-    uint32_t location;
-    uint32_t path;
-    uint64_t begin;
-    uint64_t length;
-    double lateness;
-    double cost;
-    double direct_cost;
-};
-
 struct booker {
     rks_work *work;
-    rks_spreader by_path;
+    rks_sums *sums;
     uint32_t location;
-    RKS_ARRAY(struct suspect) suspects; /* of this location */
+    RKS_ARRAY(rks_delay) suspects; /* of this location */
     rks_map by_begin;
-    struct suspect best[RKS_MOST_DELAYS];
+    rks_delay best[RKS_MOST_DELAYS];
     size_t best_count;
 };
 
 static int costliest_first(const void *a, const void *b)
 {
-    const struct suspect *x = a;
-    const struct suspect *y = b;
+    const rks_delay *x = a;
+    const rks_delay *y = b;
     if (x->cost != y->cost) return x->cost > y->cost ? -1 : 1;
     if (x->begin != y->begin) return x->begin < y->begin ? -1 : 1;
     return (x->location > y->location) - (x->location < y->location);
 }
 
-static void offer(struct booker *b, const struct suspect *suspect)
+static void offer(struct booker *b, const rks_delay *suspect)
 {
     size_t at = b->best_count;
     while (at && costliest_first(suspect, &b->best[at - 1]) < 0)
@@ -52,7 +42,7 @@ static void offer(struct booker *b, const struct suspect *suspect)
 static bool thin_suspects(struct booker *b)
 {
     const size_t quarter = MOST_SUSPECTS / 4;
-    struct suspect *suspects = b->suspects.items;
+    rks_delay *suspects = b->suspects.items;
     qsort(suspects, 3 * quarter, sizeof *suspects, costliest_first);
     memcpy(suspects + quarter, suspects + 3 * quarter, quarter * sizeof *suspects);
     b->suspects.count = 2 * quarter;
@@ -62,49 +52,60 @@ static bool thin_suspects(struct booker *b)
     return true;
 }
 
-static struct suspect *find_suspect(struct booker *b, uint32_t path, uint64_t begin)
+static rks_delay *find_suspect(struct booker *b, uint32_t path, uint64_t begin)
 {
     uint32_t index = rks_map_get(&b->by_begin, begin);
     if (index != RKS_NONE) return &b->suspects.items[index];
     if (b->suspects.count == MOST_SUSPECTS && !thin_suspects(b)) return NULL;
     index = (uint32_t)b->suspects.count;
     if (!rks_array_push(&b->suspects,
-                        (struct suspect){.location = b->location, .path = path, .begin = begin}) ||
+                        (rks_delay){.location = b->location, .path = path, .begin = begin}) ||
         !rks_map_put(&b->by_begin, begin, index))
         return NULL;
     return &b->suspects.items[index];
 }
 
-static bool book_excess(struct booker *b, const rks_shuffled *excess, const uint64_t *verdict)
+static uint64_t in_units(const rks_study *study, double ticks)
 {
-    rks_study *study = b->work->study;
-    double short_term = rks_double_of_bits(verdict[RKS_VERDICT_SHORT]);
-    double long_term = rks_double_of_bits(verdict[RKS_VERDICT_LONG]);
-    for (const uint64_t *entry = excess->words + RKS_SHUFFLE_KEY;
-         entry < excess->words + excess->count; entry += RKS_EXCESS_WORDS) {
-        uint32_t path = (uint32_t)entry[RKS_EXCESS_PATH];
-        double direct = short_term * (double)entry[RKS_EXCESS_TICKS];
-        double cost = direct + long_term * (double)entry[RKS_EXCESS_TICKS];
-        uint64_t units = (uint64_t)llrint(cost * study->cost_scale);
-        rks_spreader_add(&b->by_path, 2 * path, units);
-        rks_spreader_add(&b->by_path, 2 * path + 1, (uint64_t)llrint(direct * study->cost_scale));
-        study->locations[b->location].cost += units;
+    return (uint64_t)llrint(ticks * study->cost_scale);
+}
 
-        struct suspect *suspect = find_suspect(b, path, verdict[0] - entry[RKS_EXCESS_SUSPECT]);
-        if (!suspect) return false;
-        suspect->length = RKS_MAX(suspect->length, entry[RKS_EXCESS_STAY]);
-        suspect->cost += cost;
-        suspect->direct_cost += direct;
-        /* Its own waiter may lie outside the scope, and then nothing is charged directly. */
-        double late = short_term > 0 ? direct : (double)entry[RKS_EXCESS_TICKS];
-        suspect->lateness = RKS_MAX(suspect->lateness, RKS_MIN(late, (double)suspect->length));
-    }
+static bool book_excess(struct booker *b, const rks_excess *excess, const rks_verdict *verdict)
+{
+    const rks_study *study = b->work->study;
+    uint32_t path = (uint32_t)excess->path;
+    double ticks = (double)excess->ticks;
+    double direct = rks_double_of_bits(verdict->direct) * ticks;
+    double cost = direct + rks_double_of_bits(verdict->passed) * ticks;
+    double idle = rks_double_of_bits(verdict->idle) * ticks;
+    rks_sum *sum = rks_sum_for(b->sums, b->location, RKS_SUM_COST, path, (uint8_t)excess->blame);
+    sum->amount += in_units(study, cost);
+    sum->direct += in_units(study, direct);
+    sum->idle += in_units(study, idle);
+    if (!excess->suspect) return true;
+
+    rks_delay *suspect = find_suspect(b, path, verdict->key.end - excess->suspect);
+    if (!suspect) return false;
+    if (cost > suspect->cost) suspect->blame = (rks_blame)excess->blame;
+    suspect->length = RKS_MAX(suspect->length, excess->stay);
+    suspect->cost += cost;
+    suspect->direct_cost += direct;
+    suspect->idle_cost += idle;
+    /* Its own waiter may lie outside the scope, and then nothing is charged directly. */
+    double late = direct > 0 ? direct : ticks;
+    suspect->lateness = RKS_MAX(suspect->lateness, RKS_MIN(late, (double)suspect->length));
+    return true;
+}
+
+static bool book_excesses(struct booker *b, const rks_shuffled *list, const rks_verdict *verdict)
+{
+    for (size_t at = RKS_WORDS_OF(rks_wait_key); at < list->count; at += RKS_WORDS_OF(rks_excess))
+        if (!book_excess(b, (const rks_excess *)(list->words + at), verdict)) return false;
     return true;
 }
 
 static void end_location(struct booker *b)
 {
-    rks_spreader_end_location(&b->by_path, b->location);
     for (size_t i = 0; i < b->suspects.count; i++)
         offer(b, &b->suspects.items[i]);
     b->suspects.count = 0;
@@ -113,7 +114,9 @@ static void end_location(struct booker *b)
 
 static bool same_wait(const rks_shuffled *a, const rks_shuffled *b)
 {
-    return a->bucket == b->bucket && a->words[0] == b->words[0] && a->words[1] == b->words[1];
+    const rks_wait_key *x = RKS_RECORD(rks_wait_key, a);
+    const rks_wait_key *y = RKS_RECORD(rks_wait_key, b);
+    return a->bucket == b->bucket && x->end == y->end && x->waiter == y->waiter;
 }
 
 static rks_status book_part(void *job, size_t part, unsigned worker, rks_error *err)
@@ -126,7 +129,8 @@ static rks_status book_part(void *job, size_t part, unsigned worker, rks_error *
         while (excess->bucket != RKS_SHUFFLE_END && !same_wait(excess, verdict))
             rks_shuffle_next(excess);
         for (; same_wait(excess, verdict); rks_shuffle_next(excess))
-            if (!book_excess(b, excess, verdict->words)) return rks_fail_memory(err);
+            if (!book_excesses(b, excess, RKS_RECORD(rks_verdict, verdict)))
+                return rks_fail_memory(err);
         rks_shuffle_next(verdict);
         if (verdict->bucket != b->location) end_location(b);
     }
@@ -143,35 +147,26 @@ static rks_status gather_delays(struct booker *b, rks_error *err)
     b->best_count = 0;
     size_t count = rks_team_rank(ctx) ? 0 : all.starts[rks_team_size(ctx)] / sizeof *b->best;
     for (size_t i = 0; i < count; i++)
-        offer(b, (const struct suspect *)(const void *)all.bytes + i);
+        offer(b, (const rks_delay *)(const void *)all.bytes + i);
     rks_parcels_release(&all);
-    for (const struct suspect *best = b->best; best < b->best + b->best_count; best++)
-        study->delays[study->delay_count++] = (rks_delay){.location = best->location,
-                                                          .path = best->path,
-                                                          .begin = best->begin,
-                                                          .length = best->length,
-                                                          .lateness = best->lateness,
-                                                          .cost = best->cost,
-                                                          .direct_cost = best->direct_cost};
+    study->delay_count = b->best_count;
+    memcpy(study->delays, b->best, sizeof study->delays);
     return RKS_OK;
 }
 
 static rks_status book_all(rks_work *work, struct booker *bookers, rks_error *err)
 {
     rks_study *study = work->study;
-    size_t keys = 2 * study->profile.tree.paths.count;
-    study->cost_scale = ldexp(1, __builtin_clzll(study->waiting | 1) - 2);
-    for (struct booker *b = bookers; b < bookers + work->workers; b++) {
-        b->work = work;
-        RKS_TRY(rks_spreader_open(&b->by_path, keys, err));
+    uint64_t all = study->waiting + study->totals.waits[RKS_WAIT_FORK].ticks;
+    study->cost_scale = ldexp(1, __builtin_clzll(all | 1) - 2);
+    for (unsigned worker = 0; worker < work->workers; worker++) {
+        bookers[worker].work = work;
+        bookers[worker].sums = &work->tallies[worker].sums;
     }
     RKS_TRY(rks_for_parts(work, work->verdicts, book_part, bookers, err));
-    for (struct booker *b = bookers; b < bookers + work->workers; b++) {
-        rks_spreads_collect(&study->path_costs, &b->by_path);
-        for (size_t i = 0; b != bookers && i < b->best_count; i++)
+    for (struct booker *b = bookers + 1; b < bookers + work->workers; b++)
+        for (size_t i = 0; i < b->best_count; i++)
             offer(bookers, &b->best[i]);
-    }
-    RKS_TRY(rks_spreads_share(work->ctx, study->path_costs, keys, err));
     return gather_delays(bookers, err);
 }
 
@@ -181,7 +176,6 @@ rks_status rks_book_costs(rks_work *work, rks_error *err)
     if (!bookers) return rks_fail_memory(err);
     rks_status st = book_all(work, bookers, err);
     for (struct booker *b = bookers; b < bookers + work->workers; b++) {
-        rks_spreader_release(&b->by_path);
         free(b->suspects.items);
         rks_map_release(&b->by_begin);
     }

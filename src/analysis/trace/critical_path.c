@@ -3,34 +3,50 @@
 #include "base/team.h"
 #include <stdlib.h>
 
-enum { ELSEWHERE, USEFUL, TRACER, SUMS };
+/* Only words. */
+struct critical_sums {
+    uint64_t startup;
+    uint64_t elsewhere;
+    uint64_t useful;
+    uint64_t outside_mpi;
+    uint64_t tracer;
+};
 
 struct booker {
     rks_work *work;
-    const uint8_t *path_traits;
-    rks_spreader by_path;
-    uint64_t sums[SUMS];
+    rks_sums *by_path;
+    struct critical_sums sums;
     uint32_t location;
     rks_timeline_reader timeline;
 };
 
+static void add(struct booker *b, uint32_t path, bool outside_work, uint64_t ticks)
+{
+    if (ticks)
+        rks_sum_for(b->by_path, b->location, RKS_SUM_CRITICAL, path, outside_work)->amount += ticks;
+}
+
 static void book(struct booker *b, uint32_t path, uint64_t begin, uint64_t end)
 {
-    rks_study *study = b->work->study;
-    rks_location_sums *sums = &study->locations[b->location];
+    const rks_study *study = b->work->study;
+    const rks_location_sums *sums = &study->locations[b->location];
+    uint8_t traits = study->profile.path_traits[path];
     uint64_t ticks = rks_scope_overlap(&study->scope, begin, end);
-    if (rks_scope_has(&study->scope, study->defs, b->location)) {
-        rks_spreader_add(&b->by_path, path, ticks);
-        sums->critical += ticks;
-    } else {
-        b->sums[ELSEWHERE] += ticks;
-    }
     uint64_t of_work = rks_scope_overlap(&study->scope, RKS_MAX(begin, sums->work_begin),
                                          RKS_MIN(end, sums->work_end));
-    if (b->path_traits[path] & RKS_TRAIT_TRACER)
-        b->sums[TRACER] += of_work;
-    else if (!(b->path_traits[path] & RKS_TRAIT_MPI))
-        b->sums[USEFUL] += of_work;
+    if (!rks_scope_has(&study->scope, study->defs, b->location)) {
+        b->sums.elsewhere += ticks;
+    } else if (traits & (RKS_TRAIT_INIT | RKS_TRAIT_FINALIZE)) {
+        add(b, path, true, ticks);
+    } else {
+        add(b, path, false, of_work);
+        b->sums.startup += ticks - of_work;
+    }
+    if (traits & RKS_TRAIT_TRACER)
+        b->sums.tracer += of_work;
+    else if (!(traits & RKS_TRAIT_MPI))
+        b->sums.outside_mpi += of_work;
+    if (study->profile.path_accounts[path] == RKS_USEFUL) b->sums.useful += of_work;
 }
 
 static void book_piece(struct booker *b, uint64_t begin, uint64_t end)
@@ -51,39 +67,36 @@ static void book_piece(struct booker *b, uint64_t begin, uint64_t end)
 static rks_status book_part(void *job, size_t part, unsigned worker, rks_error *err)
 {
     struct booker *b = (struct booker *)job + worker;
-    rks_shuffled *piece = rks_shuffle_read(b->work->critical, worker, part);
-    while (piece->bucket != RKS_SHUFFLE_END) {
-        b->location = piece->bucket;
+    rks_shuffled *record = rks_shuffle_read(b->work->critical, worker, part);
+    const rks_piece_of_path *piece = RKS_RECORD(rks_piece_of_path, record);
+    while (record->bucket != RKS_SHUFFLE_END) {
+        b->location = record->bucket;
         rks_timeline_read(&b->timeline, b->work->timelines, b->location);
-        for (; piece->bucket == b->location; rks_shuffle_next(piece))
-            book_piece(b, piece->words[RKS_PIECE_BEGIN],
-                       piece->words[RKS_PIECE_BEGIN] + piece->words[RKS_PIECE_LENGTH]);
-        rks_spreader_end_location(&b->by_path, b->location);
+        for (; record->bucket == b->location; rks_shuffle_next(record))
+            book_piece(b, piece->begin, piece->begin + piece->length);
     }
     RKS_TRY(rks_timeline_check(&b->timeline, err));
-    return rks_shuffle_check(piece, err);
+    return rks_shuffle_check(record, err);
 }
 
 static rks_status book_all(rks_work *work, struct booker *bookers, rks_error *err)
 {
     rks_study *study = work->study;
-    size_t paths = study->profile.tree.paths.count;
-    for (struct booker *b = bookers; b < bookers + work->workers; b++) {
-        b->work = work;
-        b->path_traits = study->profile.path_traits;
-        RKS_TRY(rks_spreader_open(&b->by_path, paths, err));
+    for (unsigned worker = 0; worker < work->workers; worker++) {
+        bookers[worker].work = work;
+        bookers[worker].by_path = &work->tallies[worker].sums;
     }
     RKS_TRY(rks_for_parts(work, work->critical, book_part, bookers, err));
-    uint64_t sums[SUMS] = {0};
-    for (struct booker *b = bookers; b < bookers + work->workers; b++) {
-        rks_spreads_collect(&study->critical, &b->by_path);
-        rks_add_words(sums, b->sums, SUMS);
-    }
-    RKS_TRY(rks_team_sum(work->ctx, sums, SUMS, err));
-    study->critical_elsewhere = sums[ELSEWHERE];
-    study->critical_useful = sums[USEFUL];
-    study->critical_tracer = sums[TRACER];
-    return rks_spreads_share(work->ctx, study->critical, paths, err);
+    struct critical_sums sums = {0};
+    for (struct booker *b = bookers; b < bookers + work->workers; b++)
+        rks_add_words(&sums, &b->sums, RKS_WORDS_OF(sums));
+    RKS_TRY(rks_team_sum(work->ctx, (uint64_t *)&sums, RKS_WORDS_OF(sums), err));
+    study->critical_startup = sums.startup;
+    study->critical_elsewhere = sums.elsewhere;
+    study->critical_useful = sums.useful;
+    study->critical_outside_mpi = sums.outside_mpi;
+    study->critical_tracer = sums.tracer;
+    return RKS_OK;
 }
 
 rks_status rks_book_critical_path(rks_work *work, rks_error *err)
@@ -91,8 +104,6 @@ rks_status rks_book_critical_path(rks_work *work, rks_error *err)
     struct booker *bookers = calloc(work->workers, sizeof *bookers);
     if (!bookers) return rks_fail_memory(err);
     rks_status st = book_all(work, bookers, err);
-    for (unsigned worker = 0; worker < work->workers; worker++)
-        rks_spreader_release(&bookers[worker].by_path);
     free(bookers);
     rks_drop_shuffle(&work->critical);
     rks_timelines_close(work->timelines);

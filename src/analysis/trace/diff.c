@@ -6,41 +6,48 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { NAMED_CHANGES = 3 };
+enum { NAMED_CHANGES = 3, FIRST_FACTOR_COLUMN = 6 };
 /* A change gets a finding if it is this part of the longer run. */
 static const double NOTABLE_CHANGE = 0.01;
 
 struct run {
     const char *name;
     uint32_t ranks;
+    double threads;
     double duration; /* seconds, as all below */
     double work;     /* from MPI_Init to MPI_Finalize */
     double useful;
     double factors[RKS_FACTORS];
-    double waits[RKS_WAIT_KINDS]; /* per rank */
+    double waits[RKS_WAIT_KINDS]; /* per thread */
 };
 
 struct diff {
     rks_report *report;
     struct run *runs;
     size_t count;
-    rks_changes regions; /* exclusive time per rank */
+    rks_changes regions; /* exclusive time per thread */
     rks_changes phases;
     bool threaded;
+    bool weak;
 };
+
+static double threads_used(const rks_study *study)
+{
+    return fmax(round(study->efficiency.threads), study->scope.rank_count);
+}
 
 static rks_status add_regions(struct diff *diff, rks_side side, const rks_study *study,
                               rks_error *err)
 {
     const rks_profile *profile = &study->profile;
-    diff->threaded |= study->scope.location_count > study->scope.rank_count;
+    diff->threaded |= threads_used(study) > study->scope.rank_count;
     for (uint32_t region = 0; region < profile->region_count; region++) {
         if (!profile->regions[region].calls && !profile->regions[region].inclusive) continue;
         bool apart = rks_region_traits(study->defs, region) & (RKS_TRAIT_INIT | RKS_TRAIT_FINALIZE);
         double seconds = rks_defs_seconds(study->defs, (double)profile->exclusive[region].total);
-        RKS_TRY(rks_changes_add(apart ? &diff->phases : &diff->regions, side,
-                                rks_region_at(study->defs, region)->name,
-                                seconds / study->scope.rank_count, err));
+        RKS_TRY(rks_changes_add(
+            apart ? &diff->phases : &diff->regions, side, rks_region_at(study->defs, region)->name,
+            seconds / (apart ? study->scope.rank_count : threads_used(study)), err));
     }
     return RKS_OK;
 }
@@ -56,12 +63,13 @@ static rks_status read_run(rks_context *ctx, struct diff *diff, rks_trace *trace
     *run =
         (struct run){.name = study->name,
                      .ranks = study->scope.rank_count,
+                     .threads = threads_used(study),
                      .duration = rks_defs_seconds(defs, (double)(study->end - study->begin)),
                      .work = rks_defs_seconds(defs, (double)(study->work_end - study->work_begin)),
                      .useful = rks_defs_seconds(defs, e->useful_sum)};
     memcpy(run->factors, e->factors, sizeof run->factors);
     for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++)
-        run->waits[kind] = rks_wait_seconds(study, kind) / run->ranks;
+        run->waits[kind] = rks_wait_seconds(study, kind) / run->threads;
     rks_warn_of_clocks(ctx, study);
     rks_status st = RKS_OK;
     if (index == 0 || index == diff->count - 1)
@@ -88,6 +96,11 @@ static const char *advice_on(const rks_change *change)
            "its calls, and whether a few ranks or all are slower.";
 }
 
+static const char *unit_of(const struct diff *diff)
+{
+    return diff->threaded ? "thread" : "rank";
+}
+
 static void tell_changes(const struct diff *diff, double longer_run)
 {
     const rks_change *changes = diff->regions.rows.items;
@@ -101,8 +114,8 @@ static void tell_changes(const struct diff *diff, double longer_run)
                            .level = slower ? RKS_LEVEL_WARN : RKS_LEVEL_OK,
                            .seconds = slower ? amount : 0,
                            .advice = advice_on(&changes[i])},
-            "`%s` takes %s %s per rank%s.", changes[i].name, rks_seconds(fabs(amount)).text,
-            slower ? "more" : "less", diff->threaded ? ", summed over its threads" : "");
+            "`%s` takes %s %s per %s.", changes[i].name, rks_seconds(fabs(amount)).text,
+            slower ? "more" : "less", unit_of(diff));
         rks_put_text(finding, "region", changes[i].name);
         const double *value = changes[i].value;
         rks_finding_evidence(finding, "Its exclusive time went from %s to %s.",
@@ -114,8 +127,8 @@ static void tell_changes(const struct diff *diff, double longer_run)
 static void show_regions(struct diff *diff)
 {
     rks_node *section = rks_report_section(diff->report, "regions", "Regions");
-    rks_section_note(section, "Times are means per rank, so that runs of any size compare.%s",
-                     diff->threaded ? " A rank's threads are summed." : "");
+    rks_section_note(section, "Times are means per %s, so that runs of any size compare.",
+                     unit_of(diff));
     rks_compare_table(
         diff->report, section,
         &(rks_change_table){"regions", "Exclusive time", "Region", RKS_UNIT_SECONDS, 10},
@@ -127,8 +140,9 @@ static void show_regions(struct diff *diff)
                           diff->phases.rows.items, diff->phases.rows.count);
 }
 
-static void show_waits(rks_report *report, const struct run *before, const struct run *after)
+static void show_waits(const struct diff *diff, const struct run *before, const struct run *after)
 {
+    rks_report *report = diff->report;
     rks_change changes[RKS_WAIT_KINDS];
     size_t count = 0;
     bool unknown = false;
@@ -137,18 +151,18 @@ static void show_waits(rks_report *report, const struct run *before, const struc
             unknown = true;
         else if (before->waits[kind] > 0 || after->waits[kind] > 0)
             changes[count++] =
-                (rks_change){rks_wait_kinds[kind].name, {before->waits[kind], after->waits[kind]}};
+                (rks_change){rks_wait_states[kind].name, {before->waits[kind], after->waits[kind]}};
     }
     qsort(changes, count, sizeof *changes, biggest_first);
     rks_node *section = count || unknown ? rks_report_section(report, "waits", "Waiting") : NULL;
     for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++)
         if (isnan(before->waits[kind]) || isnan(after->waits[kind]))
             rks_section_note(section, "%s is unknown: a trace lacks the records for it.",
-                             rks_wait_kinds[kind].name);
-    rks_compare_table(
-        report, count ? section : NULL,
-        &(rks_change_table){"waits", "Per rank", "Wait state", RKS_UNIT_SECONDS, RKS_WAIT_KINDS},
-        changes, count);
+                             rks_wait_states[kind].name);
+    rks_compare_table(report, count ? section : NULL,
+                      &(rks_change_table){"waits", diff->threaded ? "Per thread" : "Per rank",
+                                          "Wait state", RKS_UNIT_SECONDS, RKS_WAIT_KINDS},
+                      changes, count);
 }
 
 static void show_efficiency(rks_report *report, const struct run *before, const struct run *after)
@@ -166,10 +180,11 @@ static void show_efficiency(rks_report *report, const struct run *before, const 
         changes, count);
 }
 
-static int fewest_ranks_first(const void *a, const void *b)
+static int fewest_threads_first(const void *a, const void *b)
 {
     const struct run *x = a;
     const struct run *y = b;
+    if (x->threads != y->threads) return x->threads < y->threads ? -1 : 1;
     if (x->ranks != y->ranks) return x->ranks < y->ranks ? -1 : 1;
     return strcmp(x->name, y->name);
 }
@@ -177,33 +192,42 @@ static int fewest_ranks_first(const void *a, const void *b)
 static void show_scaling(struct diff *diff)
 {
     static const char *const keys[] = {"global", "computation_scaling"};
-    rks_column columns[5 + RKS_FACTORS + 1] = {{"Ranks", RKS_UNIT_COUNT},
-                                               {"Time", RKS_UNIT_SECONDS},
-                                               {"Speed-up", RKS_UNIT_NUMBER},
-                                               {"Global", RKS_UNIT_RATIO},
-                                               {"Comp. scaling", RKS_UNIT_RATIO}};
+    rks_column columns[FIRST_FACTOR_COLUMN + RKS_FACTORS + 1] = {
+        {"Ranks", RKS_UNIT_COUNT},  {"Threads", RKS_UNIT_COUNT},
+        {"Time", RKS_UNIT_SECONDS}, {"Speed-up", RKS_UNIT_NUMBER},
+        {"Global", RKS_UNIT_RATIO}, {"Comp. scaling", RKS_UNIT_RATIO}};
     for (int factor = 0; factor <= RKS_FACTOR_COMMUNICATION; factor++)
-        columns[5 + factor] = (rks_column){rks_factors[factor].name, RKS_UNIT_RATIO};
-    qsort(diff->runs, diff->count, sizeof *diff->runs, fewest_ranks_first);
+        columns[FIRST_FACTOR_COLUMN + factor] =
+            (rks_column){rks_factors[factor].name, RKS_UNIT_RATIO};
+    qsort(diff->runs, diff->count, sizeof *diff->runs, fewest_threads_first);
     const struct run *reference = diff->runs;
 
     rks_node *list = rks_put_list(rks_report_data(diff->report), "scaling");
     rks_node *section = rks_report_section(diff->report, "scaling", "Scaling");
     rks_section_note(section,
-                     "Strong scaling against %s, between MPI_Init and MPI_Finalize. Global "
+                     "%s scaling against %s, between MPI_Init and MPI_Finalize. Global "
                      "efficiency is computation scaling times parallel efficiency.",
-                     reference->name);
+                     diff->weak ? "Weak" : "Strong", reference->name);
+    const struct run *largest = &diff->runs[diff->count - 1];
+    double growth = largest->threads / reference->threads;
+    if (!diff->weak && growth > 1 && largest->useful > sqrt(growth) * reference->useful)
+        rks_section_note(
+            section,
+            "The useful time grows with the threads. If the problem does too, use --weak.");
     rks_node *table = rks_section_table(section, "POP scaling table", columns, diff->count);
     for (const struct run *run = diff->runs; run < diff->runs + diff->count; run++) {
-        double scaling = run->useful > 0 ? reference->useful / run->useful : NAN;
-        double speedup = run->work > 0 ? reference->work / run->work : NAN;
+        double problem = diff->weak ? run->threads / reference->threads : 1;
+        double scaling = run->useful > 0 ? problem * reference->useful / run->useful : NAN;
+        double speedup = run->work > 0 ? problem * reference->work / run->work : NAN;
         const double figures[] = {scaling * run->factors[RKS_FACTOR_PARALLEL], scaling};
         rks_node *node = rks_put_object(list, NULL);
         rks_put_text(node, "input", run->name);
         rks_put_integer(node, "ranks", run->ranks);
+        rks_put_number(node, "threads", run->threads);
         rks_put_number(node, "time_s", run->work);
         rks_put_number(node, "speedup", speedup);
         rks_cell(table, run->ranks);
+        rks_cell(table, run->threads);
         rks_cell(table, run->work);
         rks_cell(table, speedup);
         for (size_t i = 0; i < RKS_COUNT(keys); i++) {
@@ -242,9 +266,10 @@ static rks_status show_diff(rks_context *ctx, struct diff *diff, rks_error *err)
     rks_changes_sort(&diff->regions);
     rks_changes_sort(&diff->phases);
     tell_changes(diff, fmax(before.work, after.work));
-    if (diff->count > 2 || before.ranks != after.ranks) show_scaling(diff);
+    if (diff->count > 2 || before.ranks != after.ranks || before.threads != after.threads)
+        show_scaling(diff);
     show_regions(diff);
-    show_waits(diff->report, &before, &after);
+    show_waits(diff, &before, &after);
     show_efficiency(diff->report, &before, &after);
     return RKS_OK;
 }
@@ -255,6 +280,7 @@ rks_status rks_analysis_diff(rks_context *ctx, rks_trace *const *traces, size_t 
     double allowance;
     RKS_TRY(rks_compare_allowance(ctx, &allowance, err));
     struct diff diff = {.report = report, .runs = calloc(count, sizeof *diff.runs), .count = count};
+    diff.weak = rks_setting(ctx, "weak") != NULL;
     rks_status st = diff.runs ? RKS_OK : rks_fail_memory(err);
     for (size_t i = 0; st == RKS_OK && i < count; i++)
         st = read_run(ctx, &diff, traces[i], i, err);

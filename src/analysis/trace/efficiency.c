@@ -1,44 +1,111 @@
-/* POP's multiplicative efficiencies, over the main threads between MPI_Init and MPI_Finalize. */
+/* POP's multiplicative efficiencies, between MPI_Init and MPI_Finalize.
+ *
+ * The factors of the whole run count the useful time of all threads. For a hybrid run they are
+ * split: those of MPI count as useful whatever a rank's main thread does outside MPI, and those of
+ * OpenMP are what is left, so that the two multiply to the whole. */
 #include "analysis/trace/steps.h"
 #include <math.h>
 
 const rks_term rks_factors[RKS_FACTORS] = {
-    {"parallel", "Parallel"},
-    {"load_balance", "Load balance"},
-    {"communication", "Communication"},
-    {"serialisation", "Serialisation (at most)"},
-    {"transfer", "Transfer (at least)"},
+    [RKS_FACTOR_PARALLEL] = {"parallel", "Parallel"},
+    [RKS_FACTOR_LOAD_BALANCE] = {"load_balance", "Load balance"},
+    [RKS_FACTOR_COMMUNICATION] = {"communication", "Communication"},
+    [RKS_FACTOR_SERIALISATION] = {"serialisation", "Serialisation (at most)"},
+    [RKS_FACTOR_TRANSFER] = {"transfer", "Transfer (at least)"},
 };
 
-void rks_rate_efficiency(rks_study *study)
+struct usefulness {
+    double sum;
+    double most;
+};
+
+static void add_useful(struct usefulness *useful, uint64_t ticks)
+{
+    useful->sum += (double)ticks;
+    useful->most = fmax(useful->most, (double)ticks);
+}
+
+static bool counts(const rks_study *study, uint32_t rank)
 {
     const rks_defs *defs = study->defs;
+    const rks_location_sums *sums = &study->locations[defs->ranks[rank].locations[0]];
+    return study->scope.ranks[rank] && sums->has_events && !sums->damaged &&
+           (!defs->mpi_rank_count || rank < defs->mpi_rank_count);
+}
+
+static uint64_t work_time(const rks_study *study, const rks_location_sums *sums)
+{
+    if (sums->begin == sums->end) return 0;
+    return rks_scope_overlap(&study->scope, sums->work_begin, sums->work_end);
+}
+
+/* With instant transfers the run would take at least the computation on its critical path, which
+ * is NaN if that path cannot be told. */
+static void rate(double *factors, struct usefulness useful, double threads, double elapsed,
+                 double critical)
+{
+    double mean = useful.sum / threads;
+    factors[RKS_FACTOR_PARALLEL] = fmin(mean / elapsed, 1);
+    factors[RKS_FACTOR_COMMUNICATION] = useful.most / elapsed;
+    if (useful.most <= 0) return;
+    factors[RKS_FACTOR_LOAD_BALANCE] = fmin(mean / useful.most, 1);
+    if (isnan(critical)) return;
+    double ideal = fmin(fmax(critical, useful.most), elapsed);
+    factors[RKS_FACTOR_SERIALISATION] = useful.most / ideal;
+    factors[RKS_FACTOR_TRANSFER] = ideal / elapsed;
+}
+
+/* Main threads and OpenMP's workers hold a core throughout. Other threads do while they exist. None
+ * does while it sleeps on a condition or a join. */
+static double count_threads(const rks_study *study, double elapsed)
+{
+    double threads = 0;
+    for (uint32_t location = 0; location < study->defs->location_count; location++) {
+        const rks_location *where = &study->defs->locations[location];
+        const rks_location_sums *sums = &study->locations[location];
+        if (!counts(study, where->rank) || sums->begin == sums->end) continue;
+        double held = !where->thread || sums->is_worker ? elapsed : (double)work_time(study, sums);
+        threads += fmin(fmax(held - (double)sums->blocked, 0) / elapsed, 1);
+    }
+    return threads;
+}
+
+rks_status rks_rate_efficiency(rks_work *work, rks_error *err)
+{
+    (void)err;
+    rks_study *study = work->study;
+    const rks_defs *defs = study->defs;
     rks_efficiency *e = &study->efficiency;
-    *e = (rks_efficiency){.begin = UINT64_MAX, .factors = {NAN, NAN, NAN, NAN, NAN}};
-    for (uint32_t rank = 0; rank < defs->rank_count; rank++) {
-        const rks_location_sums *sums = &study->locations[defs->ranks[rank].locations[0]];
-        if (!study->scope.ranks[rank] || !sums->has_events || sums->damaged ||
-            (defs->mpi_rank_count && rank >= defs->mpi_rank_count))
-            continue;
+    *e = (rks_efficiency){.begin = UINT64_MAX};
+    for (int factor = 0; factor < RKS_FACTORS; factor++)
+        e->factors[factor] = e->mpi[factor] = e->openmp[factor] = NAN;
+    struct usefulness all = {0};
+    struct usefulness outside_mpi = {0};
+    for (uint32_t location = 0; location < defs->location_count; location++) {
+        const rks_location_sums *sums = &study->locations[location];
+        if (!counts(study, defs->locations[location].rank)) continue;
+        add_useful(&all, sums->ledger[RKS_USEFUL]);
+        e->is_hybrid |= sums->is_worker && defs->rank_count > 1;
+        if (defs->locations[location].thread) continue;
+        uint64_t ticks = work_time(study, sums);
+        add_useful(&outside_mpi, ticks - RKS_MIN(ticks, sums->in_mpi + sums->in_tracer));
         e->ranks++;
         e->begin = RKS_MIN(e->begin, sums->work_begin);
         e->end = RKS_MAX(e->end, sums->work_end);
-        e->useful_sum += (double)sums->useful;
-        e->useful_most = fmax(e->useful_most, (double)sums->useful);
     }
     e->begin = RKS_MIN(RKS_MAX(e->begin, study->begin), study->end);
     e->end = RKS_MAX(RKS_MIN(e->end, study->end), e->begin);
-    e->elapsed = fmax((double)(e->end - e->begin) - (double)study->critical_tracer, e->useful_most);
-    if (!e->ranks || e->elapsed <= 0) return;
+    e->useful_sum = all.sum;
+    e->elapsed = fmax((double)(e->end - e->begin) - (double)study->critical_tracer,
+                      fmax(all.most, e->is_hybrid ? outside_mpi.most : 0));
+    if (!e->ranks || e->elapsed <= 0 || (e->threads = count_threads(study, e->elapsed)) <= 0)
+        return RKS_OK;
 
-    double mean = e->useful_sum / e->ranks;
-    e->factors[RKS_FACTOR_PARALLEL] = mean / e->elapsed;
-    e->factors[RKS_FACTOR_COMMUNICATION] = e->useful_most / e->elapsed;
-    if (e->useful_most <= 0) return;
-    e->factors[RKS_FACTOR_LOAD_BALANCE] = mean / e->useful_most;
-    if (study->unknown[RKS_WAIT_LATE_SENDER]) return;
-    /* With instant transfers the run would take at least the computation on its critical path. */
-    double ideal = fmin(fmax((double)study->critical_useful, e->useful_most), e->elapsed);
-    e->factors[RKS_FACTOR_SERIALISATION] = e->useful_most / ideal;
-    e->factors[RKS_FACTOR_TRANSFER] = ideal / e->elapsed;
+    double if_known = rks_much_is_unknown(study) ? NAN : 1;
+    rate(e->factors, all, e->threads, e->elapsed, if_known * (double)study->critical_useful);
+    if (!e->is_hybrid) return RKS_OK;
+    rate(e->mpi, outside_mpi, e->ranks, e->elapsed, if_known * (double)study->critical_outside_mpi);
+    for (int factor = 0; factor < RKS_FACTORS; factor++)
+        if (e->mpi[factor] > 0) e->openmp[factor] = e->factors[factor] / e->mpi[factor];
+    return RKS_OK;
 }

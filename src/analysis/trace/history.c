@@ -20,7 +20,7 @@ void rks_history_clear(rks_history *history)
 {
     for (uint32_t path = history->newest; path != RKS_NONE; path = history->paths[path].older) {
         rks_path_history *own = &history->paths[path];
-        own->total = own->noted_at = 0;
+        own->total = own->stays = own->noted_at = 0;
         own->notes.count = 0;
     }
     history->newest = RKS_NONE;
@@ -54,6 +54,7 @@ void rks_history_note(rks_history *history, uint32_t path, uint64_t time)
     }
     note->time = time;
     note->total = own->total;
+    note->stays = own->stays;
     note->covers = ++own->notes.count;
     make_newest(history, path);
     own->noted_at = time + 1;
@@ -80,6 +81,7 @@ bool rks_history_since(const rks_history *history, uint64_t mark, uint32_t *next
     spent->path = *next;
     spent->note = first_since(own->notes.items, own->notes.count, mark);
     spent->ticks = own->total - own->notes.items[spent->note].total;
+    spent->stays = own->stays - own->notes.items[spent->note].stays;
     *next = own->older;
     return true;
 }

@@ -16,12 +16,14 @@ typedef struct rks_stay {
 typedef struct rks_note {
     uint64_t time;
     uint64_t total;   /* the path's, until then */
+    uint64_t stays;   /* likewise */
     rks_stay longest; /* from here up to note `covers`; the latest note's is kept apart */
     size_t covers;
 } rks_note;
 
 typedef struct rks_path_history {
     uint64_t total;
+    uint64_t stays;
     uint64_t noted_at; /* the time of its latest note, plus 1; 0 if it has none */
     rks_stay longest;  /* since then */
     uint32_t newer;    /* neighbours in order of that time */
@@ -42,6 +44,7 @@ typedef struct rks_history {
 typedef struct rks_spent {
     uint32_t path;
     uint64_t ticks;
+    uint64_t stays;
     size_t note;
 } rks_spent;
 
@@ -65,6 +68,7 @@ static inline void rks_history_add(rks_history *history, uint32_t path, uint64_t
     rks_path_history *own = &history->paths[path];
     if (own->noted_at <= history->latest_mark) rks_history_note(history, path, begin);
     own->total += length;
+    own->stays++;
     /* Lengths are too random for a branch. */
     uint64_t longer = 0 - (uint64_t)(length > own->longest.length);
     own->longest.begin ^= (own->longest.begin ^ stay_begin) & longer;

@@ -1,27 +1,32 @@
 /* What matched messages tell: traffic, clock violations, and who may have waited for whom. */
-#include "analysis/trace/steps.h"
+#include "analysis/trace/scanner.h"
 
-void rks_add_transfer(const rks_study *study, rks_tally *tally, uint32_t from_rank,
-                      uint32_t to_rank, uint64_t bytes)
+/* No library copies a message into its buffers more slowly than this, in bytes a second. */
+static const double SLOWEST_COPY = 1e8;
+
+/* Smaller ones are delivered without more help from either side. */
+enum { LARGEST_UNAIDED_MESSAGE = 256 };
+
+static bool is_chosen(const rks_scope *scope, uint32_t rank)
 {
-    const rks_bins *bins = &study->matrix_bins;
-    size_t row = rks_bin_of(bins, from_rank);
-    size_t column = rks_bin_of(bins, to_rank);
-    if (row >= bins->cells || column >= bins->cells) return;
-    tally->matrix[row * bins->cells + column] += bytes;
-    tally->matrix[(bins->cells + row) * bins->cells + column]++;
+    return rank != RKS_NONE && scope->ranks[rank];
 }
 
-/* A message belongs to the scope that its send lies in. */
-static void count_message(const rks_study *study, rks_tally *tally, const rks_message *message)
+/* A message belongs to the scope that its send lies in. Pairs also have what the scope receives. */
+static void count_message(rks_work *work, unsigned worker, const rks_message *message)
 {
-    const rks_scope *scope = &study->scope;
+    const rks_scope *scope = &work->study->scope;
     bool sent = message->send.location != RKS_NONE;
     bool received = message->receive.location != RKS_NONE;
     const rks_message_end *end = sent ? &message->send : &message->receive;
-    if (end->time < scope->begin || end->time > scope->end || !scope->ranks[end->rank]) return;
+    if (end->time < scope->begin || end->time > scope->end) return;
+    bool chosen = scope->ranks[end->rank];
+    if (sent && message->receive.rank != RKS_NONE &&
+        (chosen || is_chosen(scope, message->receive.rank)))
+        rks_add_transfer(work, worker, message->send.rank, message->receive.rank, message->bytes);
+    if (!chosen) return;
 
-    rks_totals *totals = &tally->totals;
+    rks_totals *totals = &work->tallies[worker].totals;
     totals->matched += sent && received;
     totals->unmatched_sends += !received;
     totals->unmatched_receives += !sent;
@@ -30,25 +35,79 @@ static void count_message(const rks_study *study, rks_tally *tally, const rks_me
     totals->bytes += message->bytes;
     totals->sizes[digits]++;
     totals->size_bytes[digits] += message->bytes;
-    if (message->receive.rank != RKS_NONE)
-        rks_add_transfer(study, tally, message->send.rank, message->receive.rank, message->bytes);
 }
 
-static void put_candidate(rks_work *work, unsigned worker, const rks_message *message,
-                          rks_wait_kind kind, uint64_t until)
+static void add_wait(rks_work *work, unsigned worker, const rks_message *message,
+                     rks_wait_kind kind, uint64_t until, unsigned flags)
 {
     bool sending = kind == RKS_WAIT_LATE_RECEIVER;
     const rks_message_end *waiter = sending ? &message->send : &message->receive;
     const rks_message_end *causer = sending ? &message->receive : &message->send;
-    const uint64_t words[RKS_CANDIDATE_WORDS] = {
-        [RKS_CANDIDATE_BEGIN] = waiter->finish.enter,
-        [RKS_CANDIDATE_KIND] = kind,
-        [RKS_CANDIDATE_CAUSER] = causer->start_location,
-        [RKS_CANDIDATE_LENGTH] = until - waiter->finish.enter,
-        [RKS_CANDIDATE_PATH] = waiter->finish.label >> RKS_WAITS_BITS,
-        [RKS_CANDIDATE_SENT] = rks_fold_difference(message->send.time, waiter->finish.enter),
-    };
-    rks_shuffle_put(work->candidates, worker, waiter->finish_location, words, RKS_CANDIDATE_WORDS);
+    if (waiter->finish.label & RKS_WAITS_BY_POLLS) flags |= RKS_INFERRED;
+    if (waiter->finish.label & RKS_WAITS_FOR_ALL) flags |= RKS_ANY_ORDER;
+    rks_add_wait(work, worker,
+                 &(rks_found_wait){waiter->finish_location, kind, waiter->finish.enter, until,
+                                   causer->start_location, flags, message->send.time});
+}
+
+/* Whether the call that ends a send took longer than copying the message can. */
+static bool is_held_up(const rks_work *work, const rks_message *message)
+{
+    const rks_message_call *call = &message->send.finish;
+    double copying = (double)message->bytes / SLOWEST_COPY * (double)work->defs->ticks_per_second;
+    return call->leave - call->enter > work->brief &&
+           (double)(call->leave - call->enter - work->brief) > copying;
+}
+
+static void find_late_receiver(rks_work *work, unsigned worker, const rks_message *message)
+{
+    const rks_message_call *call = &message->send.finish;
+    uint64_t posted = message->receive.start_enter;
+    if (!(call->label & RKS_WAITS_TO_SEND) || posted <= call->enter) return;
+    /* A library may take the message in during the receiver's call before, and so let the sender
+     * go just before the receive is posted. */
+    if (posted < call->leave)
+        add_wait(work, worker, message, RKS_WAIT_LATE_RECEIVER, posted, 0);
+    else if (posted - call->leave < (call->leave - call->enter) / 8 && is_held_up(work, message))
+        add_wait(work, worker, message, RKS_WAIT_LATE_RECEIVER, call->leave, RKS_INFERRED);
+}
+
+static void find_lack_of_progress(rks_work *work, unsigned worker, const rks_message_end *waiter,
+                                  const rks_message_end *partner)
+{
+    const rks_message_call *call = &waiter->finish;
+    uint64_t ready = RKS_MAX(call->enter, partner->start_enter);
+    if (call->label & (RKS_WAITS_TO_RECEIVE | RKS_WAITS_TO_SEND) &&
+        rks_lacked_progress(work, ready, partner->finish.enter, call->leave))
+        rks_add_wait(work, worker,
+                     &(rks_found_wait){waiter->finish_location, RKS_WAIT_PROGRESS, call->enter,
+                                       partner->finish.enter, partner->finish_location,
+                                       RKS_INFERRED, call->enter});
+}
+
+/* The ends of messages that cannot be paired by their order are paired by time. */
+static void pass_to_signals(rks_work *work, unsigned worker, const rks_message *message)
+{
+    const rks_message_end *send = &message->send;
+    const rks_message_end *receive = &message->receive;
+    if (receive->rank == RKS_NONE) return;
+    uint64_t arrivals = rks_channel(RKS_CHANNEL_ARRIVALS, receive->rank, 0);
+    if (send->location != RKS_NONE)
+        rks_add_signal(work, worker, arrivals, send->start_location, RKS_WAIT_LATE_SENDER,
+                       send->start_enter, send->start_enter);
+    if (send->location != RKS_NONE && send->finish.label & RKS_WAITS_TO_SEND &&
+        send->finish.leave - send->finish.enter > work->brief)
+        rks_add_blocked(work, worker, rks_channel(RKS_CHANNEL_RECEIVES, receive->rank, 0),
+                        &(rks_found_wait){send->finish_location, RKS_WAIT_LATE_RECEIVER,
+                                          send->finish.enter, send->finish.leave,
+                                          .flags = RKS_INFERRED},
+                        is_held_up(work, message) ? RKS_THEN_UNTOLD_IF_SLOW : RKS_THEN_NO_WAIT);
+    if (receive->location != RKS_NONE && receive->finish.label & RKS_WAITS_TO_RECEIVE)
+        rks_add_blocked(work, worker, arrivals,
+                        &(rks_found_wait){receive->finish_location, RKS_WAIT_LATE_SENDER,
+                                          receive->finish.enter, receive->finish.leave,
+                                          .flags = RKS_INFERRED},
+                        RKS_THEN_UNTOLD_IF_SLOW);
 }
 
 static rks_status take_message(void *user, unsigned worker, size_t part, const rks_message *message,
@@ -56,21 +115,26 @@ static rks_status take_message(void *user, unsigned worker, size_t part, const r
 {
     (void)part, (void)err;
     rks_work *work = user;
-    rks_tally *tally = &work->tallies[worker];
     const rks_message_end *send = &message->send;
     const rks_message_end *receive = &message->receive;
-    count_message(work->study, tally, message);
-    if (send->location == RKS_NONE || receive->location == RKS_NONE) return RKS_OK;
-    rks_check_clocks(work->study, tally, receive->location, receive->time, send->time);
-
+    count_message(work, worker, message);
+    /* A receive without a record took some message, so that the later pairs may be off by one. */
+    if (send->location == RKS_NONE || receive->location == RKS_NONE ||
+        work->study->locations[receive->location].bare_receives) {
+        pass_to_signals(work, worker, message);
+        return RKS_OK;
+    }
+    rks_check_clocks(work->study, &work->tallies[worker], receive->location, receive->time,
+                     send->time);
     uint64_t until = RKS_MIN(send->start_enter, receive->finish.leave);
     if (receive->finish.label & RKS_WAITS_TO_RECEIVE && until > receive->finish.enter)
-        put_candidate(work, worker, message, RKS_WAIT_LATE_SENDER, until);
+        add_wait(work, worker, message, RKS_WAIT_LATE_SENDER, until, 0);
     if (message->overtaken)
-        put_candidate(work, worker, message, RKS_WAIT_NONE, receive->finish.enter);
-    if (send->finish.label & RKS_WAITS_TO_SEND && receive->start_enter > send->finish.enter &&
-        receive->start_enter < send->finish.leave)
-        put_candidate(work, worker, message, RKS_WAIT_LATE_RECEIVER, receive->start_enter);
+        add_wait(work, worker, message, RKS_WAIT_LATE_SENDER, receive->finish.enter, RKS_OVERTAKEN);
+    find_late_receiver(work, worker, message);
+    if (message->bytes < LARGEST_UNAIDED_MESSAGE) return RKS_OK;
+    find_lack_of_progress(work, worker, send, receive);
+    find_lack_of_progress(work, worker, receive, send);
     return RKS_OK;
 }
 

@@ -6,61 +6,62 @@
 #include "trace/source.h"
 #include <stdlib.h>
 
+/* The labels of the overlay's timelines are the kinds of waits, and these. After a wait come two
+ * words: its causer plus 1, and the time of its cause. */
+enum { LABEL_CRITICAL = RKS_WAIT_KINDS, LABEL_NOTHING };
+enum { ATTRIBUTE_CAUSE, ATTRIBUTE_CAUSE_TIME };
+
 struct painter {
     rks_work *work;
     uint64_t now;
     rks_timeline_writer line;
 };
 
-static void paint(struct painter *p, uint32_t label, uint64_t begin, uint64_t end)
+static bool paint(struct painter *p, uint32_t label, uint64_t begin, uint64_t end)
 {
     begin = RKS_MAX(begin, p->now);
-    if (end <= begin) return;
-    if (begin > p->now) rks_timeline_add(&p->line, RKS_OVERLAY_NOTHING, begin - p->now);
+    if (end <= begin) return false;
+    if (begin > p->now) rks_timeline_add(&p->line, LABEL_NOTHING, begin - p->now);
     rks_timeline_add(&p->line, label, end - begin);
     p->now = end;
+    return true;
 }
 
-static void paint_path_until(struct painter *p, rks_shuffled *piece, uint64_t time)
+static void paint_path_until(struct painter *p, rks_shuffled *record, uint64_t time)
 {
-    for (; piece->bucket == p->line.location && piece->words[RKS_PIECE_BEGIN] < time;
-         rks_shuffle_next(piece))
-        paint(p, RKS_OVERLAY_CRITICAL, piece->words[RKS_PIECE_BEGIN],
-              piece->words[RKS_PIECE_BEGIN] + piece->words[RKS_PIECE_LENGTH]);
+    const rks_piece_of_path *piece = RKS_RECORD(rks_piece_of_path, record);
+    for (; record->bucket == p->line.location && piece->begin < time; rks_shuffle_next(record))
+        paint(p, LABEL_CRITICAL, piece->begin, piece->begin + piece->length);
 }
 
 static rks_status paint_part(void *job, size_t part, unsigned worker, rks_error *err)
 {
     struct painter *p = (struct painter *)job + worker;
     const rks_study *study = p->work->study;
-    rks_shuffled *contact = rks_shuffle_read(p->work->contacts, worker, part);
-    rks_shuffled *piece = rks_shuffle_read(p->work->critical, worker, part);
+    rks_shuffled *links = rks_shuffle_read(p->work->links, worker, part);
+    rks_shuffled *pieces = rks_shuffle_read(p->work->critical, worker, part);
+    const rks_link *link = RKS_RECORD(rks_link, links);
     for (uint32_t location = rks_shuffle_part_start(p->work->critical, part);
          location < rks_shuffle_part_start(p->work->critical, part + 1); location++) {
-        const uint64_t *words = contact->words;
         rks_timeline_begin(&p->line, study->overlay, location);
         p->now = study->run_begin;
-        for (; contact->bucket == location; rks_shuffle_next(contact)) {
-            if (words[RKS_CONTACT_ROLE] != RKS_CONTACT_WAITED ||
-                words[RKS_CONTACT_KIND] == RKS_WAIT_FORK)
-                continue;
-            paint_path_until(p, piece, words[RKS_CONTACT_TIME]);
-            paint(p, (uint32_t)words[RKS_CONTACT_KIND],
-                  words[RKS_CONTACT_TIME] - words[RKS_CONTACT_LENGTH], words[RKS_CONTACT_TIME]);
+        for (; links->bucket == location; rks_shuffle_next(links)) {
+            paint_path_until(p, pieces, link->end);
+            if (!paint(p, (uint32_t)link->kind, link->end - link->length, link->end)) continue;
+            rks_timeline_add_word(&p->line, link->causer);
+            rks_timeline_add_word(&p->line, link->cause_time);
         }
-        paint_path_until(p, piece, UINT64_MAX);
-        const rks_location_sums *sums = &study->locations[location];
-        if (sums->finalizes)
-            paint(p, RKS_WAIT_FINALIZE, sums->work_end, rks_finalize_wait_end(study, location));
+        paint_path_until(p, pieces, UINT64_MAX);
         RKS_TRY(rks_timeline_end(&p->line, study->run_begin, err));
     }
-    RKS_TRY(rks_shuffle_check(contact, err));
-    return rks_shuffle_check(piece, err);
+    RKS_TRY(rks_shuffle_check(links, err));
+    return rks_shuffle_check(pieces, err);
 }
 
 rks_status rks_draw_overlay(rks_work *work, rks_error *err)
 {
     if (work->depth != RKS_STUDY_OVERLAY) return RKS_OK;
+    RKS_TRY(rks_shuffle_seal(work->links, err));
     RKS_TRY(rks_timelines_open(work->ctx, work->defs->location_count, work->memory / 32,
                                &work->study->overlay, err));
     struct painter *painters = calloc(work->workers, sizeof *painters);
@@ -69,7 +70,7 @@ rks_status rks_draw_overlay(rks_work *work, rks_error *err)
         painters[worker].work = work;
     rks_status st = rks_for_parts(work, work->critical, paint_part, painters, err);
     free(painters);
-    rks_drop_shuffle(&work->contacts);
+    rks_drop_shuffle(&work->links);
     return st;
 }
 
@@ -95,13 +96,22 @@ static rks_status start(void *state, uint32_t location, rks_error *err)
     return RKS_OK;
 }
 
+static bool add_cause(rks_timeline_reader *line, rks_events *events)
+{
+    uint64_t causer = rks_timeline_next_word(line);
+    uint64_t time = rks_timeline_next_word(line);
+    return !causer || (rks_events_attach(events, ATTRIBUTE_CAUSE, RKS_TYPE_UINT32, causer - 1) &&
+                       rks_events_attach(events, ATTRIBUTE_CAUSE_TIME, RKS_TYPE_UINT64, time));
+}
+
 static rks_status next(void *state, rks_events *events, rks_error *err)
 {
     rks_timeline_reader *line = &((struct cursor *)state)->line;
     while (events->count + 2 <= RKS_BATCH_EVENTS && rks_timeline_next(line)) {
         const uint64_t region = line->label;
-        if (region != RKS_OVERLAY_NOTHING &&
+        if (region != LABEL_NOTHING &&
             !(rks_events_add(events, RKS_EVENT_ENTER, line->begin, &region) &&
+              (region == LABEL_CRITICAL || add_cause(line, events)) &&
               rks_events_add(events, RKS_EVENT_LEAVE, line->end, &region)))
             return rks_fail_memory(err);
     }
@@ -122,11 +132,11 @@ static void close_state(void *state)
 static void define_regions(rks_defs *defs)
 {
     for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++) {
-        bool threads = kind == RKS_WAIT_OMP_BARRIER;
-        OTF2_RegionRole role = kind <= RKS_WAIT_LATE_RECEIVER ? OTF2_REGION_ROLE_POINT2POINT
-                                                              : OTF2_REGION_ROLE_BARRIER;
-        rks_define_region(defs, rks_wait_kinds[kind].name,
-                          threads ? OTF2_PARADIGM_OPENMP : OTF2_PARADIGM_MPI, role, NULL, 0);
+        const rks_wait_state *state = &rks_wait_states[kind];
+        rks_define_region(
+            defs, state->name, state->within_rank ? OTF2_PARADIGM_OPENMP : OTF2_PARADIGM_MPI,
+            state->point_to_point ? OTF2_REGION_ROLE_POINT2POINT : OTF2_REGION_ROLE_BARRIER, NULL,
+            0);
     }
     rks_define_region(defs, "Critical path", OTF2_PARADIGM_USER, OTF2_REGION_ROLE_FUNCTION, NULL,
                       0);
@@ -159,6 +169,8 @@ static rks_status define_overlay(const rks_defs *run, rks_defs *defs, rks_error 
     if (run->mpi_rank_count) rks_define_world(defs, OTF2_PARADIGM_MPI, world, run->mpi_rank_count);
     free(world);
     define_regions(defs);
+    rks_define_attribute(defs, "cause", RKS_TYPE_UINT32);
+    rks_define_attribute(defs, "cause_time", RKS_TYPE_UINT64);
     return rks_defs_finish(defs, err);
 }
 

@@ -49,10 +49,18 @@ static void sum_regions(rks_profile *profile, uint32_t *open)
 
 static void inherit_traits(rks_profile *profile, const rks_defs *defs)
 {
+    profile->path_accounts[RKS_ROOT_PATH] = RKS_USEFUL;
     for (size_t index = 1; index < profile->tree.paths.count; index++) {
         const rks_call_path *path = &profile->tree.paths.items[index];
-        profile->path_traits[index] =
-            profile->path_traits[path->parent] | rks_region_traits(defs, path->region);
+        uint8_t outer = profile->path_traits[path->parent];
+        rks_account outer_account = profile->path_accounts[path->parent];
+        rks_account account = rks_region_account(rks_region_at(defs, path->region));
+        /* What MPI, an I/O call or the tracer calls is part of it. */
+        if (account == RKS_USEFUL &&
+            (outer & (RKS_TRAIT_MPI | RKS_TRAIT_TRACER) || outer_account == RKS_IO))
+            account = outer_account;
+        profile->path_traits[index] = outer | rks_region_traits(defs, path->region);
+        profile->path_accounts[index] = (uint8_t)account;
     }
 }
 
@@ -70,9 +78,11 @@ rks_status rks_profile_merge(rks_context *ctx, rks_profiler *const *profilers, s
     profile->counts = calloc(counts + 1, sizeof *profile->counts);
     profile->regions = calloc(profile->region_count, sizeof *profile->regions);
     profile->path_traits = calloc(paths, sizeof *profile->path_traits);
+    profile->path_accounts = calloc(paths, sizeof *profile->path_accounts);
     uint64_t *sums = calloc(2 * paths, sizeof *sums);
     uint32_t *open = calloc(profile->region_count, sizeof *open);
-    rks_status st = profile->counts && profile->regions && profile->path_traits && sums && open
+    rks_status st = profile->counts && profile->regions && profile->path_traits &&
+                            profile->path_accounts && sums && open
                         ? RKS_OK
                         : rks_fail_memory(err);
     for (size_t i = 0; st == RKS_OK && i < count; i++)
@@ -94,6 +104,7 @@ void rks_profile_release(rks_profile *profile)
 {
     rks_call_tree_release(&profile->tree);
     free(profile->path_traits);
+    free(profile->path_accounts);
     free(profile->counts);
     free(profile->regions);
     free(profile->exclusive);

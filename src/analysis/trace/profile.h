@@ -24,8 +24,9 @@ typedef struct rks_region_sums {
 /* Regions are those of rks_region_at(). A call that the window cuts counts, with its time inside.
  */
 typedef struct rks_profile {
-    rks_call_tree tree;   /* depth first; paths outside the scope are there, without figures */
-    uint8_t *path_traits; /* per path: the RKS_TRAIT_* of its region and of those around it */
+    rks_call_tree tree;     /* depth first; paths outside the scope are there, without figures */
+    uint8_t *path_traits;   /* per path: the RKS_TRAIT_* of its region and of those around it */
+    uint8_t *path_accounts; /* per path: an rks_account */
     rks_counters counters;
     uint64_t *counts; /* exclusive: counts[path * counters.count + counter], to be read as signed */
     uint32_t region_count;

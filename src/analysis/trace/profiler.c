@@ -65,7 +65,7 @@ void rks_profiler_start(rks_profiler *profiler, const rks_scope *scope, uint64_t
     profiler->now = first;
     profiler->current = RKS_ROOT_PATH;
     profiler->depth = 0;
-    profiler->paused_until = profiler->paused_ticks = 0;
+    profiler->paused_until = 0;
     memset(profiler->readings, 0, sizeof profiler->readings);
 }
 
@@ -99,7 +99,6 @@ void rks_profiler_book_pause(rks_profiler *profiler, uint64_t time)
         profiler->tree.paths.items[path].calls++;
         profiler->paused_is_new = false;
     }
-    profiler->paused_ticks += rks_scope_overlap(&profiler->window, profiler->now, time);
     rks_profiler_book(profiler, path, time);
 }
 
@@ -117,28 +116,6 @@ void rks_profiler_resume(rks_profiler *profiler, uint64_t time)
 {
     rks_profiler_advance(profiler, time);
     if (profiler->paused_region == RKS_REGION_OFF) profiler->paused_until = 0;
-}
-
-void rks_profiler_sample(rks_profiler *profiler, uint64_t time, uint64_t context)
-{
-    const rks_defs *defs = profiler->defs;
-    rks_profiler_advance(profiler, time);
-    uint32_t path = profiler->frames.items[profiler->depth].path;
-    uint32_t open_region = profiler->tree.paths.items[path].region;
-
-    /* The part of the sampled stack that lies inside the open call, innermost first. */
-    uint32_t regions[RKS_DEEPEST_PATH];
-    size_t count = 0;
-    for (size_t steps = 0; context < defs->context_count && steps < RKS_DEEPEST_PATH; steps++) {
-        uint32_t region = defs->contexts[context].region;
-        context = defs->contexts[context].parent;
-        if (region == RKS_NONE) continue;
-        if (defs->regions[region].same_as == open_region) break;
-        regions[count++] = defs->regions[region].same_as;
-    }
-    while (count)
-        path = rks_profiler_find(profiler, path, regions[--count]);
-    profiler->current = path;
 }
 
 static uint64_t as_sum(const rks_metric_member *member, uint64_t type, uint64_t value)

@@ -10,7 +10,7 @@
 typedef struct rks_frame {
     uint64_t enter;
     uint32_t path;
-    bool resumed; /* after a task switch, so not a new call */
+    bool resumed; /* after a task switch or by a sample, so not a call to be counted */
 } rks_frame;
 
 /* Starts as {0}. A failure is kept in `failure`, and time then goes to the root. */
@@ -29,7 +29,6 @@ typedef struct rks_profiler {
     const rks_defs *defs;
     uint32_t paused_region;
     bool paused_is_new;
-    uint64_t paused_ticks; /* of this location, in the window */
 
     const rks_counters *counters;
     RKS_ARRAY(uint64_t) counts;
@@ -108,8 +107,6 @@ static inline const rks_frame *rks_profiler_leave(rks_profiler *profiler, uint64
 void rks_profiler_pause(rks_profiler *profiler, uint32_t extra_region, uint64_t time,
                         uint64_t until);
 void rks_profiler_resume(rks_profiler *profiler, uint64_t time);
-/* A sample stands for the time up to the next sample, Enter or Leave. */
-void rks_profiler_sample(rks_profiler *profiler, uint64_t time, uint64_t context);
 /* False if the event holds none of the profile's counters. */
 bool rks_profiler_count(rks_profiler *profiler, uint64_t time, const struct rks_Metric *event);
 

@@ -3,6 +3,18 @@
 #include "analysis/trace/show.h"
 #include "base/team.h"
 
+static void put_ledger(rks_show *show)
+{
+    uint64_t total = 0;
+    for (rks_account account = 0; account < RKS_ACCOUNTS; account++)
+        total += show->study->ledger[account];
+    rks_put_number(show->data, "total_s", rks_in_seconds(show, (double)total));
+    rks_node *ledger = rks_put_object(show->data, "time_s");
+    for (rks_account account = 0; account < RKS_ACCOUNTS; account++)
+        rks_put_number(ledger, rks_account_keys[account],
+                       rks_in_seconds(show, (double)show->study->ledger[account]));
+}
+
 static void show_headline(rks_show *show)
 {
     const rks_study *study = show->study;
@@ -28,15 +40,16 @@ static void show_headline(rks_show *show)
     if (study->scope.location_count > study->scope.rank_count)
         rks_fact(facts, "Locations", RKS_UNIT_COUNT, study->scope.location_count);
     rks_fact(facts, "Events", RKS_UNIT_COUNT, (double)study->totals.events);
-    if (rks_waits_are_partial(study) && study->waiting)
+    if (rks_much_is_unknown(study) && study->waiting)
         rks_fact_text(facts, "Waiting", "at least %s",
-                      rks_duration(show, (double)study->waiting).text);
-    else if (rks_waits_are_partial(study))
+                      rks_summed(show, (double)study->waiting).text);
+    else if (rks_much_is_unknown(study))
         rks_fact_text(facts, "Waiting", "unknown");
     else if (rks_has_waiting_to_show(study))
-        rks_fact_text(facts, "Waiting", "%s (%s)", rks_duration(show, (double)study->waiting).text,
-                      rks_percent(rks_share((double)study->waiting, show->worked)).text);
-    if (show->defs->rank_count > 1)
+        rks_fact_text(facts, "Waiting", "%s (%s of the work)",
+                      rks_summed(show, (double)study->waiting).text,
+                      rks_percent(rks_share((double)study->waiting, rks_worked(study))).text);
+    if (rks_is_parallel(study))
         rks_fact(facts, "Parallel efficiency", RKS_UNIT_RATIO,
                  study->efficiency.factors[RKS_FACTOR_PARALLEL]);
 }
@@ -45,9 +58,10 @@ rks_status rks_show_study(rks_context *ctx, const rks_study *study, rks_report *
                           rks_error *err)
 {
     static void (*const parts[])(rks_show *) = {
-        show_headline,          rks_show_caveats,       rks_show_findings,   rks_show_causes,
-        rks_show_waits,         rks_show_critical_path, rks_show_efficiency, rks_show_profile,
-        rks_show_communication, rks_show_coverage,
+        show_headline,          put_ledger,          rks_show_caveats,
+        rks_show_findings,      rks_show_causes,     rks_show_waits,
+        rks_show_critical_path, rks_show_efficiency, rks_show_profile,
+        rks_show_communication, rks_show_files,      rks_show_coverage,
     };
     rks_show show;
     rks_status st = rks_show_open(&show, ctx, study, report, err);

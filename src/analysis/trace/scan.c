@@ -1,75 +1,23 @@
 /* The one pass over the events. */
-#include "analysis/trace/steps.h"
-#include "trace/calls.h"
+#include "analysis/trace/scanner.h"
+#include "trace/pass.h"
 #include <stdlib.h>
 
 /* Past this the call is taken never to end, as when its Leave was lost. */
 enum { MOST_HELD_EVENTS = 1 << 18 };
 
-/* A message event that waits for the end of its call. */
-struct held {
-    uint8_t kind;
-    uint64_t time;
-    uint64_t fields[sizeof(struct rks_MpiIsend) / sizeof(uint64_t)];
-};
-
-struct team {
-    uint32_t communicator;
-    uint32_t barrier_depth; /* 0 outside a barrier */
-    uint64_t task_ticks;
-};
-
-struct scanner {
-    rks_work *work;
-    unsigned worker;
-    rks_tally *tally;
-    rks_profiler *profiler;
-    rks_calls *calls;
-    RKS_ARRAY(struct held) held;
-    RKS_ARRAY(struct team) teams;
-    rks_map collective_counts;
-
-    uint32_t location;
-    rks_location_sums sums;
-    uint32_t mpi_depth; /* of the outermost MPI call; 0 outside */
-    uint8_t mpi_traits;
-    uint64_t paused_at_mpi;
-    uint64_t paused_elsewhere; /* the part of `paused_ticks` that lies in MPI or before the work */
-    uint64_t collective_begin;
-    bool in_collective;
-    bool forked;
-    uint64_t fork_time;
-    uint64_t idle_since;
-
-    rks_timeline_writer timeline;
-};
-
-static bool in_window(const struct scanner *s, uint64_t time)
-{
-    return time >= s->profiler->window.begin && time <= s->profiler->window.end;
-}
-
-static void release_held(struct scanner *s, const rks_frame *frame, uint64_t leave)
-{
-    const unsigned waits = RKS_WAITS_TO_RECEIVE | RKS_WAITS_TO_SEND;
-    rks_message_call call = {frame->enter, leave,
-                             frame->path << RKS_WAITS_BITS | (s->mpi_traits & waits)};
-    for (const struct held *held = s->held.items; s->held.count; s->held.count--, held++)
-        rks_matcher_event(s->work->matcher, s->worker, held->kind, held->time, held->fields, &call);
-}
-
-static rks_status take_message_event(struct scanner *s, uint8_t kind, uint64_t time,
+static rks_status take_message_event(rks_scanner *s, uint8_t kind, uint64_t time,
                                      const uint64_t *fields, rks_error *err)
 {
-    if (!s->mpi_depth) {
+    if (!s->mpi.depth) {
         rks_matcher_event(s->work->matcher, s->worker, kind, time, fields,
                           &(rks_message_call){time, time, 0});
         return RKS_OK;
     }
     if (s->held.count == MOST_HELD_EVENTS)
-        release_held(s, &s->profiler->frames.items[s->mpi_depth], time);
+        rks_scan_release_held(s, &(rks_message_call){s->mpi.enter, time, 0});
     if (!rks_array_reserve(&s->held, 1)) return rks_fail_memory(err);
-    struct held *held = &s->held.items[s->held.count++];
+    rks_held_event *held = &s->held.items[s->held.count++];
     held->kind = kind;
     held->time = time;
     held->fields[0] = fields[0];
@@ -80,183 +28,63 @@ static rks_status take_message_event(struct scanner *s, uint8_t kind, uint64_t t
     return RKS_OK;
 }
 
-static void end_work(struct scanner *s, uint64_t time)
-{
-    uint64_t span = rks_scope_overlap(&s->profiler->window, s->sums.work_begin, time);
-    uint64_t other = s->sums.in_mpi + s->profiler->paused_ticks - s->paused_elsewhere;
-    s->sums.work_end = time;
-    s->sums.useful = span - RKS_MIN(span, other);
-}
-
-static inline void enter_mpi(struct scanner *s, uint8_t traits, uint64_t time)
-{
-    s->mpi_depth = s->profiler->depth;
-    s->mpi_traits = traits;
-    s->paused_at_mpi = s->profiler->paused_ticks;
-    if (traits & RKS_TRAIT_FINALIZE && !s->sums.finalizes) end_work(s, time);
-}
-
-static inline void leave_mpi(struct scanner *s, const rks_frame *frame, uint64_t time)
-{
-    if (s->held.count) release_held(s, frame, time);
-    s->mpi_depth = 0;
-    if (s->sums.finalizes) return;
-    if (s->mpi_traits & RKS_TRAIT_FINALIZE) {
-        s->sums.finalizes = 1;
-        s->sums.finalize_leave = time;
-    } else if (s->mpi_traits & RKS_TRAIT_INIT) {
-        s->sums.work_begin = time;
-        s->sums.in_mpi = 0;
-        s->paused_elsewhere = s->profiler->paused_ticks;
-    } else {
-        s->sums.in_mpi += rks_scope_overlap(&s->profiler->window, frame->enter, time);
-        s->paused_elsewhere += s->profiler->paused_ticks - s->paused_at_mpi;
-    }
-}
-
-static struct team *current_team(const struct scanner *s)
-{
-    return s->teams.count ? &s->teams.items[s->teams.count - 1] : NULL;
-}
-
-static rks_status add_part(struct scanner *s, rks_part part, rks_error *err)
-{
-    part.location = s->location;
-    return rks_add_part(s->work, s->worker, &s->collective_counts, &part, err);
-}
-
-static void enter_barrier(struct team *team, uint32_t depth)
-{
-    if (team->barrier_depth) return;
-    team->barrier_depth = depth;
-    team->task_ticks = 0;
-}
-
-static rks_status leave_in_team(struct scanner *s, struct team *team, const rks_frame *frame,
-                                uint64_t time, rks_error *err)
-{
-    uint32_t depth = s->profiler->depth + 1;
-    if (depth == team->barrier_depth + 1) team->task_ticks += time - frame->enter;
-    if (depth != team->barrier_depth) return RKS_OK;
-    team->barrier_depth = 0;
-    return add_part(s,
-                    (rks_part){.communicator = team->communicator,
-                               .op = RKS_OP_TEAM_BARRIER,
-                               .root = RKS_NONE,
-                               .path = frame->path,
-                               .begin = frame->enter,
-                               .end = time,
-                               .sent = team->task_ticks},
-                    err);
-}
-
-static rks_status begin_team(struct scanner *s, uint64_t time, uint32_t communicator,
-                             rks_error *err)
-{
-    rks_part part = {.communicator = communicator,
-                     .op = RKS_OP_TEAM_BEGIN,
-                     .root = s->forked ? s->location : RKS_NONE,
-                     .begin = s->forked        ? s->fork_time
-                              : s->teams.count ? time
-                                               : s->idle_since,
-                     .end = time};
-    s->forked = false;
-    if (!rks_array_push(&s->teams, (struct team){.communicator = communicator}))
-        return rks_fail_memory(err);
-    return add_part(s, part, err);
-}
-
-static rks_status end_collective(struct scanner *s, uint64_t time,
-                                 const struct rks_MpiCollectiveEnd *event, rks_error *err)
-{
-    const rks_profiler *profiler = s->profiler;
-    uint64_t begin = s->mpi_depth ? profiler->frames.items[s->mpi_depth].enter : time;
-    if (s->in_collective) begin = s->collective_begin;
-    s->in_collective = false;
-    return add_part(s,
-                    (rks_part){.communicator = (uint32_t)event->communicator,
-                               .op = (uint32_t)RKS_MIN(event->collectiveOp, RKS_COLLECTIVE_OPS - 1),
-                               .root = rks_comm_peer(s->work->defs, event->communicator,
-                                                     s->location, event->root),
-                               .path = profiler->frames.items[profiler->depth].path,
-                               .begin = begin,
-                               .end = time,
-                               .sent = event->sizeSent,
-                               .received = event->sizeReceived},
-                    err);
-}
-
-static void take_one_sided(struct scanner *s, uint8_t kind, uint64_t time, const uint64_t *fields)
+/* Of operations inside each other, as POSIX's in MPI-IO's, the outermost counts. One that no I/O
+ * region encloses gets a region of its own. */
+static void begin_io(rks_scanner *s, uint64_t time, const struct rks_IoOperationBegin *event)
 {
     const rks_defs *defs = s->work->defs;
-    const struct rks_RmaPut *plain = (const struct rks_RmaPut *)fields;
-    const struct rks_RmaAtomic *atomic = (const struct rks_RmaAtomic *)fields;
-    if (!in_window(s, time)) return;
-    uint64_t sent = kind == RKS_EVENT_RMA_PUT ? plain->bytes : 0;
-    uint64_t fetched = kind == RKS_EVENT_RMA_GET ? plain->bytes : 0;
-    if (kind == RKS_EVENT_RMA_ATOMIC) {
-        sent = atomic->bytesSent;
-        fetched = atomic->bytesReceived;
+    rks_profiler *profiler = s->profiler;
+    if (s->io.depth++) return;
+    s->io = (struct rks_open_io){1, RKS_NONE, (uint8_t)event->mode, event->bytesRequest, time};
+    if (event->handle != RKS_NONE) {
+        const struct rks_def_IoHandle *handle =
+            RKS_DEF_FIELDS(IoHandle, rks_defs_record(defs, RKS_TYPE_IO_HANDLE, event->handle));
+        s->io.file = (uint32_t)handle->file;
+        if (event->operationFlags & OTF2_IO_OPERATION_FLAG_COLLECTIVE)
+            s->mpi.communicator = (uint32_t)handle->comm;
     }
-    s->tally->totals.one_sided++;
-    s->tally->totals.one_sided_bytes += sent + fetched;
-    if (plain->win >= defs->window_count) return;
-    uint32_t peer = rks_comm_peer(defs, defs->windows[plain->win].comm, s->location, plain->remote);
-    if (peer == RKS_NONE) return;
-    uint32_t own = defs->locations[s->location].rank;
-    uint32_t other = defs->locations[peer].rank;
-    if (kind != RKS_EVENT_RMA_GET) rks_add_transfer(s->work->study, s->tally, own, other, sent);
-    if (kind == RKS_EVENT_RMA_GET || fetched)
-        rks_add_transfer(s->work->study, s->tally, other, own, fetched);
+    uint32_t region = profiler->tree.paths.items[profiler->current].region;
+    if (s->mpi.depth || rks_region_at(defs, region)->group == RKS_GROUP_IO) return;
+    rks_profiler_advance(profiler, time);
+    profiler->current =
+        rks_profiler_find(profiler, profiler->current, defs->region_count + RKS_REGION_IO);
+    profiler->tree.paths.items[profiler->current].calls += rks_scanner_in_window(s, time);
 }
 
-/* Events that bear on waiting. */
-static rks_status take_dependency(struct scanner *s, uint8_t kind, uint64_t time,
-                                  const uint64_t *fields, rks_error *err)
+static void end_io(rks_scanner *s, uint64_t time, uint64_t bytes)
 {
-    switch (kind) {
-    case RKS_EVENT_MPI_COLLECTIVE_BEGIN:
-        s->in_collective = true;
-        s->collective_begin = time;
-        break;
-    case RKS_EVENT_MPI_COLLECTIVE_END: return end_collective(s, time, (const void *)fields, err);
-    case RKS_EVENT_THREAD_FORK:
-        s->forked = true;
-        s->fork_time = time;
-        break;
-    case RKS_EVENT_THREAD_TEAM_BEGIN: return begin_team(s, time, (uint32_t)fields[0], err);
-    case RKS_EVENT_THREAD_TEAM_END:
-        s->teams.count -= s->teams.count > 0;
-        s->idle_since = time;
-        break;
-    case RKS_EVENT_RMA_PUT:
-    case RKS_EVENT_RMA_GET:
-    case RKS_EVENT_RMA_ATOMIC: take_one_sided(s, kind, time, fields); break;
-    /* These need nothing, or the reader of calls has acted on them. */
-    case RKS_EVENT_PROGRAM_BEGIN:
-    case RKS_EVENT_PROGRAM_END:
-    case RKS_EVENT_THREAD_JOIN:
-    case RKS_EVENT_MPI_REQUEST_TEST:
-    case RKS_EVENT_COMM_CREATE:
-    case RKS_EVENT_COMM_DESTROY:
-    case RKS_EVENT_THREAD_TASK_SWITCH:
-    case RKS_EVENT_OMP_TASK_SWITCH: break;
-    default: s->tally->totals.unanalysed[kind] += in_window(s, time);
-    }
-    return RKS_OK;
+    rks_profiler *profiler = s->profiler;
+    if (!s->io.depth || --s->io.depth) return;
+    rks_profiler_advance(profiler, time);
+    profiler->current = profiler->frames.items[profiler->depth].path;
+    if (!rks_window_holds(&profiler->window, s->io.begin, time)) return;
+    rks_sum *sum = rks_sum_for(&s->tally->sums, s->location, RKS_SUM_FILE, s->io.file, s->io.mode);
+    sum->amount += rks_scope_overlap(&profiler->window, s->io.begin, time);
+    sum->transfers++;
+    sum->bytes += bytes == UINT64_MAX ? 0 : bytes;
 }
 
-static rks_status take_event(struct scanner *s, uint8_t kind, uint64_t time, const uint64_t *fields,
+static void take_io_event(rks_scanner *s, uint8_t kind, uint64_t time, const void *fields)
+{
+    if (kind == RKS_EVENT_IO_OPERATION_BEGIN) {
+        begin_io(s, time, fields);
+    } else if (kind == RKS_EVENT_IO_OPERATION_COMPLETE) {
+        end_io(s, time, ((const struct rks_IoOperationComplete *)fields)->bytesResult);
+    } else {
+        end_io(s, time, s->io.requested);
+    }
+}
+
+static rks_status take_event(rks_scanner *s, uint8_t kind, uint64_t time, const uint64_t *fields,
                              rks_error *err)
 {
     switch (kind) {
     case RKS_EVENT_METRIC:
         if (!rks_profiler_count(s->profiler, time, (const void *)fields))
-            s->tally->totals.unanalysed[kind] += in_window(s, time);
+            s->tally->totals.unanalysed[kind] += rks_scanner_in_window(s, time);
         break;
     case RKS_EVENT_CALLING_CONTEXT_SAMPLE:
-        rks_profiler_sample(s->profiler, time, fields[0]);
-        s->tally->totals.samples += in_window(s, time);
+        s->tally->totals.samples += rks_scanner_in_window(s, time);
         break;
     case RKS_EVENT_BUFFER_FLUSH:
         rks_profiler_pause(s->profiler, RKS_REGION_FLUSH, time, fields[0]);
@@ -267,132 +95,225 @@ static rks_status take_event(struct scanner *s, uint8_t kind, uint64_t time, con
         else
             rks_profiler_resume(s->profiler, time);
         break;
-    default: return take_dependency(s, kind, time, fields, err);
+    case RKS_EVENT_MPI_COLLECTIVE_BEGIN:
+    case RKS_EVENT_MPI_COLLECTIVE_END:
+    case RKS_EVENT_NON_BLOCKING_COLLECTIVE_REQUEST:
+    case RKS_EVENT_NON_BLOCKING_COLLECTIVE_COMPLETE:
+        return rks_scan_collective(s, kind, time, fields, err);
+    case RKS_EVENT_RMA_PUT:
+    case RKS_EVENT_RMA_GET:
+    case RKS_EVENT_RMA_ATOMIC:
+    case RKS_EVENT_RMA_COLLECTIVE_END:
+    case RKS_EVENT_RMA_GROUP_SYNC:
+    case RKS_EVENT_RMA_REQUEST_LOCK:
+    case RKS_EVENT_RMA_ACQUIRE_LOCK:
+    case RKS_EVENT_RMA_RELEASE_LOCK: return rks_scan_window_event(s, kind, time, fields, err);
+    case RKS_EVENT_THREAD_FORK:
+    case RKS_EVENT_THREAD_TEAM_BEGIN:
+    case RKS_EVENT_THREAD_TEAM_END:
+    case RKS_EVENT_THREAD_ACQUIRE_LOCK:
+    case RKS_EVENT_THREAD_RELEASE_LOCK:
+    case RKS_EVENT_OMP_ACQUIRE_LOCK:
+    case RKS_EVENT_OMP_RELEASE_LOCK:
+    case RKS_EVENT_THREAD_TASK_CREATE:
+    case RKS_EVENT_OMP_TASK_CREATE: return rks_scan_thread_event(s, kind, time, fields, err);
+    case RKS_EVENT_IO_OPERATION_BEGIN:
+    case RKS_EVENT_IO_OPERATION_ISSUED:
+    case RKS_EVENT_IO_OPERATION_COMPLETE: take_io_event(s, kind, time, fields); break;
+    /* These add nothing to the calls that they lie in, or the reader of calls has acted on them. */
+    case RKS_EVENT_PROGRAM_BEGIN:
+    case RKS_EVENT_PROGRAM_END:
+    case RKS_EVENT_THREAD_JOIN:
+    case RKS_EVENT_THREAD_CREATE:
+    case RKS_EVENT_THREAD_BEGIN:
+    case RKS_EVENT_THREAD_WAIT:
+    case RKS_EVENT_THREAD_END:
+    case RKS_EVENT_MPI_REQUEST_TEST:
+    case RKS_EVENT_COMM_CREATE:
+    case RKS_EVENT_COMM_DESTROY:
+    case RKS_EVENT_RMA_WIN_CREATE:
+    case RKS_EVENT_RMA_WIN_DESTROY:
+    case RKS_EVENT_RMA_COLLECTIVE_BEGIN:
+    case RKS_EVENT_RMA_OP_COMPLETE_BLOCKING:
+    case RKS_EVENT_RMA_OP_COMPLETE_NON_BLOCKING:
+    case RKS_EVENT_RMA_OP_COMPLETE_REMOTE:
+    case RKS_EVENT_IO_CREATE_HANDLE:
+    case RKS_EVENT_IO_DESTROY_HANDLE:
+    case RKS_EVENT_IO_SEEK:
+    case RKS_EVENT_THREAD_TASK_SWITCH:
+    case RKS_EVENT_THREAD_TASK_COMPLETE:
+    case RKS_EVENT_OMP_TASK_SWITCH:
+    case RKS_EVENT_OMP_TASK_COMPLETE: break;
+    default: s->tally->totals.unanalysed[kind] += rks_scanner_in_window(s, time);
     }
     return RKS_OK;
 }
 
-static void count_events(struct scanner *s, const rks_batch *batch)
+static void count_events(rks_scanner *s, const rks_batch *batch)
 {
     uint64_t *events = &s->tally->totals.events;
-    if (!batch->repairs && in_window(s, batch->times[0]) &&
-        in_window(s, batch->times[batch->count - 1])) {
+    if (!batch->repairs && rks_scanner_in_window(s, batch->times[0]) &&
+        rks_scanner_in_window(s, batch->times[batch->count - 1])) {
         *events += batch->count;
         return;
     }
     for (size_t i = 0; i < batch->count; i++)
-        *events += in_window(s, batch->times[i]) && !(batch->repairs && batch->repairs[i]);
+        *events +=
+            rks_scanner_in_window(s, batch->times[i]) && !(batch->repairs && batch->repairs[i]);
 }
 
-static rks_status take_batch(struct scanner *s, const rks_batch *batch, rks_error *err)
+static inline rks_status take_enter(rks_scanner *s, uint32_t index, uint64_t time, uint8_t repair,
+                                    rks_error *err)
 {
-    rks_profiler *profiler = s->profiler;
-    const rks_region *regions = s->work->defs->regions;
-    const uint8_t *all_traits = s->work->traits;
-    if (!rks_array_reserve(&profiler->frames, batch->most_depth)) return rks_fail_memory(err);
-    count_events(s, batch);
+    const rks_region *region = &s->work->defs->regions[index];
+    uint8_t traits = s->work->traits[index];
+    rks_profiler_enter(s->profiler, region->same_as, time,
+                       repair == RKS_REPAIR_RESUMED || repair == RKS_REPAIR_SAMPLED);
+    if (s->mpi.depth) return RKS_OK;
+    if (traits & RKS_TRAIT_MPI) {
+        s->mpi = (rks_mpi_call){s->profiler->depth, region, traits, time, false, RKS_NONE};
+        s->sums.calls_mpi = 1;
+    } else if (traits & RKS_TRAIT_THREADS || s->thread_calls.count) {
+        return rks_scan_thread_enter(s, region, time, err);
+    }
+    return RKS_OK;
+}
 
+static inline rks_status take_leave(rks_scanner *s, uint32_t index, uint64_t time, rks_error *err)
+{
+    const rks_frame *frame = rks_profiler_leave(s->profiler, time);
+    if (s->mpi.depth)
+        return s->profiler->depth < s->mpi.depth ? rks_scan_mpi_leave(s, time, err) : RKS_OK;
+    const rks_region *region = &s->work->defs->regions[index];
+    if (s->polls.count) rks_scan_between_polls(s, region, frame->enter, time);
+    if (s->work->traits[index] & RKS_TRAIT_THREADS || s->thread_calls.count)
+        return rks_scan_thread_leave(s, region, time, err);
+    return RKS_OK;
+}
+
+static rks_status take_batch(rks_scanner *s, const rks_batch *batch, rks_error *err)
+{
+    if (!rks_array_reserve(&s->profiler->frames, batch->most_depth)) return rks_fail_memory(err);
+    count_events(s, batch);
     for (size_t i = 0; i < batch->count; i++) {
         uint8_t kind = batch->kinds[i];
         uint64_t time = batch->times[i];
         uint32_t arg = batch->args[i];
-        if (kind == RKS_EVENT_ENTER) {
-            uint8_t traits = all_traits[arg];
-            rks_profiler_enter(profiler, regions[arg].same_as, time,
-                               batch->repairs && batch->repairs[i] == RKS_REPAIR_RESUMED);
-            if (traits & RKS_TRAIT_MPI && !s->mpi_depth)
-                enter_mpi(s, traits, time);
-            else if (traits & RKS_TRAIT_TEAM_BARRIER && s->teams.count)
-                enter_barrier(current_team(s), profiler->depth);
-        } else if (kind == RKS_EVENT_LEAVE) {
-            const rks_frame *frame = rks_profiler_leave(profiler, time);
-            if (profiler->depth < s->mpi_depth) leave_mpi(s, frame, time);
-            if (s->teams.count) RKS_TRY(leave_in_team(s, current_team(s), frame, time, err));
-        } else if (rks_matcher_wants(kind)) {
+        if (kind == RKS_EVENT_ENTER)
+            RKS_TRY(take_enter(s, arg, time, batch->repairs ? batch->repairs[i] : 0, err));
+        else if (kind == RKS_EVENT_LEAVE)
+            RKS_TRY(take_leave(s, arg, time, err));
+        else if (rks_matcher_wants(kind))
             RKS_TRY(take_message_event(s, kind, time, batch->fields + arg, err));
-        } else {
+        else
             RKS_TRY(take_event(s, kind, time, batch->fields + arg, err));
-        }
     }
-    return rks_error_pass(&profiler->failure, err);
+    return rks_error_pass(&s->profiler->failure, err);
 }
 
-static void start_location(struct scanner *s, uint64_t first)
+static void start_location(rks_scanner *s, uint64_t first)
 {
     const rks_scope *scope = &s->work->study->scope;
     bool chosen = rks_scope_has(scope, s->work->defs, s->location);
     rks_profiler_start(s->profiler, chosen ? scope : NULL, first);
+    s->rank = s->work->defs->locations[s->location].rank;
     s->sums = (rks_location_sums){.has_events = 1, .first = first, .work_begin = first};
-    s->teams.count = 0;
-    s->paused_elsewhere = s->idle_since = 0;
-    s->in_collective = s->forked = false;
+    s->teams.count = s->thread_calls.count = s->locks.count = 0;
+    s->polls.count = s->bare_collectives = s->window_lock.channel = s->io.depth = 0;
+    s->in_collective = s->forked = s->in_access_epoch = s->ends_requests_unrecorded = false;
     rks_map_release(&s->collective_counts);
+    rks_map_release(&s->started);
     rks_matcher_begin(s->work->matcher, s->worker, s->location);
     rks_timeline_begin(&s->timeline, s->work->timelines, s->location);
     s->profiler->timeline = &s->timeline;
 }
 
-static rks_status finish_location(struct scanner *s, rks_error *err)
+static rks_status finish_location(rks_scanner *s, uint64_t dropped, rks_error *err)
 {
+    rks_work *work = s->work;
     rks_profiler *profiler = s->profiler;
-    rks_profiler_advance(profiler, s->sums.last);
-    if (!s->sums.finalizes) end_work(s, s->sums.last);
-    if (in_window(s, s->sums.first) && in_window(s, s->sums.last))
-        s->tally->totals.events += rks_calls_dropped(s->calls);
-    uint32_t outside = s->work->defs->region_count + RKS_REGION_OUTSIDE;
-    s->sums.in_calls = profiler->exclusive.touched_count > (profiler->exclusive.own[outside] > 0);
+    rks_location_sums *sums = &s->sums;
+    const rks_location *location = &work->defs->locations[s->location];
+    rks_profiler_advance(profiler, sums->last);
+    rks_scan_give_up_polls(s);
+    RKS_TRY(rks_scan_pass_untested(s, sums->last, err));
+    if (!sums->finalizes) sums->work_end = sums->last;
+    if (s->teams.count) sums->idle_since = sums->last;
+    if (location->thread && location->type == OTF2_LOCATION_TYPE_CPU_THREAD && !sums->is_worker)
+        rks_add_signal(work, s->worker, rks_channel(RKS_CHANNEL_THREAD_ENDS, s->rank, 0),
+                       s->location, RKS_WAIT_JOIN, sums->last, sums->last);
+    if (rks_scanner_in_window(s, sums->first) && rks_scanner_in_window(s, sums->last))
+        s->tally->totals.events += dropped;
+    uint32_t outside = work->defs->region_count + RKS_REGION_OUTSIDE;
+    sums->in_calls = profiler->exclusive.touched_count > (profiler->exclusive.own[outside] > 0);
     rks_spreader_end_location(&profiler->exclusive, s->location);
-    s->work->study->locations[s->location] = s->sums;
+    work->study->locations[s->location] = *sums;
     RKS_TRY(rks_error_pass(&profiler->failure, err));
-    rks_matcher_end(s->work->matcher, s->worker);
-    return rks_timeline_end(&s->timeline, s->sums.first, err);
+    rks_matcher_end(work->matcher, s->worker);
+    return rks_timeline_end(&s->timeline, sums->first, err);
 }
 
-static rks_status scan_location(void *job, size_t task, unsigned worker, rks_error *err)
+static rks_status take(void *job, rks_visit *visit, const rks_batch *batch, rks_error *err)
 {
-    struct scanner *s = (struct scanner *)job + worker;
-    rks_work *work = s->work;
-    s->location = work->first_location + (uint32_t)task;
-    work->scanned_by[s->location] = worker;
-    if (!s->calls) RKS_TRY(rks_calls_open(work->trace, &s->calls, err));
-    RKS_TRY(rks_calls_start(s->calls, s->location, err));
-
-    for (bool started = false;; started = true) {
-        rks_batch batch;
-        RKS_TRY(rks_calls_next(s->calls, &batch, err));
-        if (!batch.count) {
-            if (started) RKS_TRY(finish_location(s, err));
-            break;
-        }
-        if (!started) start_location(s, batch.times[0]);
-        s->sums.last = batch.times[batch.count - 1];
-        RKS_TRY(take_batch(s, &batch, err));
+    rks_scanner *s = (rks_scanner *)job + visit->worker;
+    visit->has_enough = s->work->defs->locations[visit->location].is_aside;
+    if (visit->has_enough) return RKS_OK;
+    if (!visit->position) {
+        s->location = visit->location;
+        start_location(s, batch->times[0]);
     }
-    work->study->locations[s->location].damaged = rks_trace_is_damaged(work->trace, s->location);
-    rks_progress_add(work->ctx, 1);
+    s->sums.last = batch->times[batch->count - 1];
+    return take_batch(s, batch, err);
+}
+
+static rks_status end(void *job, const rks_visit *visit, rks_error *err)
+{
+    rks_scanner *s = (rks_scanner *)job + visit->worker;
+    rks_work *work = s->work;
+    work->scanned_by[visit->location] = visit->worker;
+    if (visit->position && !work->defs->locations[visit->location].is_aside)
+        RKS_TRY(finish_location(s, visit->dropped, err));
+    work->study->locations[visit->location].damaged =
+        rks_trace_is_damaged(work->trace, visit->location);
     return RKS_OK;
+}
+
+static void release_scanner(rks_scanner *s)
+{
+    s->profiler->timeline = NULL;
+    free(s->held.items);
+    free(s->starts.items);
+    free(s->untested.items);
+    free(s->locks.items);
+    free(s->teams.items);
+    free(s->thread_calls.items);
+    rks_map_release(&s->collective_counts);
+    rks_map_release(&s->started);
 }
 
 rks_status rks_scan(rks_work *work, rks_error *err)
 {
-    struct scanner *scanners = calloc(work->workers, sizeof *scanners);
+    rks_scanner *scanners = calloc(work->workers, sizeof *scanners);
     if (!scanners) return rks_fail_memory(err);
+    bool has_samples = false;
+    for (uint32_t region = 0; region < work->defs->region_count; region++)
+        has_samples |= work->defs->regions[region].paradigm == OTF2_PARADIGM_SAMPLING;
     for (unsigned worker = 0; worker < work->workers; worker++) {
         scanners[worker].work = work;
         scanners[worker].worker = worker;
         scanners[worker].tally = &work->tallies[worker];
         scanners[worker].profiler = &work->tallies[worker].profiler;
+        scanners[worker].has_samples = has_samples;
     }
-    size_t count = work->end_location - work->first_location;
-    rks_progress_begin(work->ctx, "Reading events", count);
-    rks_status st = rks_parallel(work->ctx, work->workers, count, scan_location, scanners, err);
-    for (struct scanner *s = scanners; s < scanners + work->workers; s++) {
-        s->profiler->timeline = NULL;
-        rks_calls_close(s->calls);
-        free(s->held.items);
-        free(s->teams.items);
-        rks_map_release(&s->collective_counts);
-    }
+    const rks_pass pass = {.trace = work->trace,
+                           .consumer = {scanners, take, .end = end},
+                           .form = RKS_PASS_CALLS,
+                           .stage = "Reading events",
+                           .threads = work->workers,
+                           .is_shared = true};
+    rks_status st = rks_pass_run(work->ctx, &pass, err);
+    for (unsigned worker = 0; worker < work->workers; worker++)
+        release_scanner(&scanners[worker]);
     free(scanners);
     return st;
 }

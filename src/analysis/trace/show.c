@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SHOWN_DEPTH = 4, LONGEST_NAME = 120, LONGEST_FILE = 36 };
+enum { SHOWN_DEPTH = 4, LONGEST_NAME = 240, LONGEST_NAME_IN_PATH = 120, LONGEST_FILE = 36 };
 
 static void sum_phases(rks_show *show)
 {
@@ -13,9 +13,8 @@ static void sum_phases(rks_show *show)
             show->startup += ticks;
         } else if (traits & RKS_TRAIT_FINALIZE) {
             show->finalisation += ticks;
-        } else {
+        } else if (!(traits & RKS_TRAIT_OFF)) {
             show->worked += ticks;
-            if (traits & RKS_TRAIT_MPI && !(traits & RKS_TRAIT_TRACER)) show->in_mpi += ticks;
         }
     }
 }
@@ -25,7 +24,8 @@ static void sum_ranks(rks_show *show)
     for (uint32_t location = 0; location < show->defs->location_count; location++) {
         const rks_location_sums *sums = &show->study->locations[location];
         rks_rank_sums *rank = &show->ranks[show->defs->locations[location].rank];
-        rank->waiting += (double)sums->waiting;
+        rank->useful += (double)sums->ledger[RKS_USEFUL];
+        rank->waiting += (double)sums->ledger[RKS_WAITING];
         rank->cost += (double)sums->cost / show->study->cost_scale;
         rank->critical += (double)sums->critical;
         show->calling_locations += (double)sums->in_calls;
@@ -36,7 +36,9 @@ rks_status rks_show_open(rks_show *show, rks_context *ctx, const rks_study *stud
                          rks_report *report, rks_error *err)
 {
     const rks_profile *profile = &study->profile;
-    size_t room = 2 * profile->tree.paths.count + study->defs->rank_count +
+    size_t room = profile->tree.paths.count + study->path_waits.count +
+                  2 * (size_t)study->defs->rank_count + 4 * (size_t)study->defs->node_count +
+                  rks_defs_count(study->defs, RKS_TYPE_IO_FILE) +
                   (size_t)profile->region_count * (profile->counters.count + 2) +
                   study->matrix_bins.cells * study->matrix_bins.cells +
                   study->map_ranks.cells * study->map_times.cells + RKS_EVENT_LIMIT;
@@ -48,17 +50,21 @@ rks_status rks_show_open(rks_show *show, rks_context *ctx, const rks_study *stud
                        .report = report,
                        .data = rks_report_data(report),
                        .ranks = calloc((size_t)study->defs->rank_count + 1, sizeof *show->ranks),
+                       .diagnoses = malloc(sizeof *show->diagnoses),
                        .values = calloc(room, sizeof *show->values),
                        .ranking = calloc(room, sizeof *show->ranking)};
-    if (!show->ranks || !show->values || !show->ranking) return rks_fail_memory(err);
+    if (!show->ranks || !show->diagnoses || !show->values || !show->ranking)
+        return rks_fail_memory(err);
     sum_phases(show);
     sum_ranks(show);
+    rks_diagnose(study, show->values, show->diagnoses);
     return RKS_OK;
 }
 
 void rks_show_release(rks_show *show)
 {
     free(show->ranks);
+    free(show->diagnoses);
     free(show->values);
     free(show->ranking);
 }
@@ -79,29 +85,22 @@ static int largest_first(const void *a, const void *b)
 void rks_ranking_sort(rks_show *show, size_t most)
 {
     qsort(show->ranking, show->ranked, sizeof *show->ranking, largest_first);
+    show->ranked_before_cut = show->ranked;
     show->ranked = RKS_MIN(show->ranked, most);
+}
+
+void rks_note_ranking_cut(const rks_show *show, rks_node *section, const char *what)
+{
+    rks_section_cut(section, &(rks_cut){RKS_CUT_OMITTED, (double)show->ranked,
+                                        (double)show->ranked_before_cut, what});
 }
 
 void rks_rank_waits(rks_show *show, size_t most)
 {
-    const rks_spread *waits = show->study->path_waits;
     show->ranked = 0;
-    for (size_t key = 0; key < 2 * (size_t)show->path_count; key++)
-        if (waits[key].total) rks_ranking_add(show, key, (double)waits[key].total);
+    for (size_t index = 0; index < show->study->path_waits.count; index++)
+        rks_ranking_add(show, index, (double)show->study->path_waits.items[index].spread.total);
     rks_ranking_sort(show, most);
-}
-
-const rks_term *rks_ranked_wait_kind(const rks_show *show, const rks_ranked *entry)
-{
-    return &rks_wait_kinds[entry->index % 2 ? RKS_WAIT_LATE_RECEIVER
-                                            : show->study->path_kinds[entry->index / 2]];
-}
-
-double rks_busy_in(const rks_show *show, uint32_t path)
-{
-    const rks_spread *waits = &show->study->path_waits[2 * (size_t)path];
-    return fmax(
-        (double)show->study->team_exclusive[path] - (double)(waits[0].total + waits[1].total), 0);
 }
 
 rks_heatmap_axis rks_rank_axis(const rks_bins *bins, const char *title)
@@ -119,7 +118,39 @@ const rks_region *rks_path_region(const rks_show *show, uint32_t path)
 
 bool rks_path_is_apart(const rks_show *show, uint32_t path)
 {
-    return show->study->profile.path_traits[path] & (RKS_TRAIT_INIT | RKS_TRAIT_FINALIZE);
+    return show->study->profile.path_traits[path] &
+           (RKS_TRAIT_INIT | RKS_TRAIT_FINALIZE | RKS_TRAIT_OFF);
+}
+
+/* Cuts between characters. Returns the end of what it wrote. */
+static char *put_name(char *at, const char *name, size_t longest)
+{
+    size_t length = strnlen(name, longest);
+    while (length && (name[length] & 0xC0) == 0x80)
+        length--;
+    return stpcpy(mempcpy(at, name, length), name[length] ? "..." : "");
+}
+
+rks_phrase rks_name_phrase(const char *name)
+{
+    rks_phrase phrase;
+    put_name(phrase.text, name, LONGEST_NAME);
+    return phrase;
+}
+
+const char *rks_summed_unit(const rks_show *show)
+{
+    return show->calling_locations > show->study->scope.rank_count ? "thread" : "rank";
+}
+
+rks_phrase rks_summed(const rks_show *show, double ticks)
+{
+    double seconds = rks_in_seconds(show, ticks);
+    rks_phrase phrase;
+    int decimals = seconds > 0 ? (int)fmin(fmax(2 - floor(log10(seconds)), 0), 9) : 0;
+    (void)snprintf(phrase.text, sizeof phrase.text, "%.*f %s-seconds", decimals, seconds,
+                   rks_summed_unit(show));
+    return phrase;
 }
 
 rks_phrase rks_path_phrase(const rks_show *show, uint32_t path)
@@ -133,13 +164,8 @@ rks_phrase rks_path_phrase(const rks_show *show, uint32_t path)
 
     rks_phrase phrase;
     char *at = stpcpy(phrase.text, path == RKS_NONE || path == RKS_ROOT_PATH ? "" : "... > ");
-    while (count--) {
-        size_t length = strnlen(names[count], LONGEST_NAME);
-        while (length && (names[count][length] & 0xC0) == 0x80)
-            length--;
-        at = mempcpy(at, names[count], length);
-        at = stpcpy(stpcpy(at, names[count][length] ? "..." : ""), count ? " > " : "");
-    }
+    while (count--)
+        at = stpcpy(put_name(at, names[count], LONGEST_NAME_IN_PATH), count ? " > " : "");
     return phrase;
 }
 
@@ -193,18 +219,18 @@ rks_phrase rks_moment_phrase(const rks_show *show, uint64_t time)
 
 double rks_wait_seconds(const rks_study *study, rks_wait_kind kind)
 {
-    if (study->unknown[kind]) return NAN;
-    return rks_defs_seconds(study->defs, (double)study->totals.waits[kind]);
+    const struct rks_wait_sums *sums = &study->totals.waits[kind];
+    if (sums->unknown > sums->ticks && (double)sums->unknown >= RKS_INFO_SHARE * rks_worked(study))
+        return NAN;
+    return rks_defs_seconds(study->defs, (double)sums->ticks);
 }
 
-bool rks_waits_are_partial(const rks_study *study)
+bool rks_is_parallel(const rks_study *study)
 {
-    for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++)
-        if (study->unknown[kind]) return true;
-    return false;
+    return study->efficiency.ranks > 1 || study->efficiency.threads > 1.5;
 }
 
 bool rks_has_waiting_to_show(const rks_study *study)
 {
-    return study->defs->rank_count > 1 || study->waiting || rks_waits_are_partial(study);
+    return study->defs->rank_count > 1 || study->waiting || rks_much_is_unknown(study);
 }

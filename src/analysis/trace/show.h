@@ -2,11 +2,11 @@
 #ifndef RKS_ANALYSIS_TRACE_SHOW_H
 #define RKS_ANALYSIS_TRACE_SHOW_H
 
-#include "analysis/trace/study.h"
+#include "analysis/trace/diagnosis.h"
 #include "base/text.h"
 #include "report/tree.h"
 
-enum { RKS_TABLE_ROWS = 300 };
+enum { RKS_TABLE_ROWS = 300, RKS_LIST_ITEMS = 2000 };
 
 typedef struct rks_ranked {
     uint32_t index;
@@ -14,6 +14,7 @@ typedef struct rks_ranked {
 } rks_ranked;
 
 typedef struct rks_rank_sums {
+    double useful;
     double waiting;
     double cost;
     double critical;
@@ -32,14 +33,16 @@ typedef struct rks_show {
     double startup;      /* in MPI_Init, over all ranks */
     double finalisation; /* in MPI_Finalize */
     double worked;       /* in all other regions */
-    double in_mpi;       /* of that */
     double calling_locations;
     rks_rank_sums *ranks;
+    rks_diagnoses *diagnoses;
+    bool has_warning; /* a finding about a loss is more than a note */
 
     /* Scratch, with room for any list of paths, regions, ranks or matrix cells. */
     double *values;
     rks_ranked *ranking;
     size_t ranked;
+    size_t ranked_before_cut;
 } rks_show;
 
 rks_status rks_show_open(rks_show *show, rks_context *ctx, const rks_study *study,
@@ -57,6 +60,7 @@ void rks_show_critical_path(rks_show *show);
 void rks_show_efficiency(rks_show *show);
 void rks_show_profile(rks_show *show);
 void rks_show_communication(rks_show *show);
+void rks_show_files(rks_show *show);
 void rks_show_coverage(rks_show *show);
 void rks_show_findings(rks_show *show);
 /* Findings and warnings on how far the figures can be trusted. */
@@ -79,11 +83,6 @@ static inline double rks_share(double part, double whole)
     return whole > 0 ? part / whole : 0;
 }
 
-static inline double rks_path_cost(const rks_study *study, uint32_t path)
-{
-    return (double)study->path_costs[2 * (size_t)path].total / study->cost_scale;
-}
-
 /* Start with `show->ranked = 0`. Sorting puts the largest first and keeps at most `most`. */
 void rks_ranking_add(rks_show *show, size_t index, double value);
 void rks_ranking_sort(rks_show *show, size_t most);
@@ -91,11 +90,11 @@ void rks_ranking_sort(rks_show *show, size_t most);
     for (const rks_ranked *entry = (show)->ranking; entry < (show)->ranking + (show)->ranked;      \
          entry++)
 
-/* Ranks the waits by call path. An entry's path is half its index. */
+/* Says of the section's last table how much of the ranking was left out. */
+void rks_note_ranking_cut(const rks_show *show, rks_node *section, const char *what);
+
+/* Ranks the study's `path_waits`. */
 void rks_rank_waits(rks_show *show, size_t most);
-const rks_term *rks_ranked_wait_kind(const rks_show *show, const rks_ranked *entry);
-/* A path's exclusive time without its waiting. */
-double rks_busy_in(const rks_show *show, uint32_t path);
 rks_heatmap_axis rks_rank_axis(const rks_bins *bins, const char *title);
 
 /* Returned by value, so that it can stand in a printf() call. */
@@ -103,8 +102,13 @@ typedef struct rks_phrase {
     char text[640];
 } rks_phrase;
 
+/* A name of any length, cut to fit a line. */
+rks_phrase rks_name_phrase(const char *name);
+/* "rank" or "thread": what the run's times are summed over. */
+const char *rks_summed_unit(const rks_show *show);
+rks_phrase rks_summed(const rks_show *show, double ticks); /* "3.1 rank-seconds" */
 const rks_region *rks_path_region(const rks_show *show, uint32_t path);
-/* Whether a path is part of MPI_Init or MPI_Finalize. */
+/* Whether a path is part of MPI_Init or MPI_Finalize, or was not recorded. */
 bool rks_path_is_apart(const rks_show *show, uint32_t path);
 rks_phrase rks_path_phrase(const rks_show *show, uint32_t path); /* "main > solve > MPI_Wait" */
 rks_phrase rks_source_phrase(const rks_region *region);          /* "solver.c:60", or "" */
@@ -115,9 +119,10 @@ rks_phrase rks_moment_phrase(const rks_show *show, uint64_t time);       /* "1.2
 
 /* Adds "file" and "line" if they are known. */
 void rks_put_source(rks_node *node, const rks_region *region);
-/* NaN for a kind that the trace cannot tell. */
+/* NaN for a kind of which more is unknown than known. */
 double rks_wait_seconds(const rks_study *study, rks_wait_kind kind);
-bool rks_waits_are_partial(const rks_study *study);
+/* Whether several ranks or threads worked at once. */
+bool rks_is_parallel(const rks_study *study);
 /* False for one process whose trace shows no thread waiting for another. */
 bool rks_has_waiting_to_show(const rks_study *study);
 

@@ -12,7 +12,7 @@ static void put_delay(const rks_show *show, rks_node *node, const rks_delay *del
     const rks_location *location = &show->defs->locations[delay->location];
     rks_put_integer(node, "rank", location->rank);
     rks_put_integer(node, "thread", location->thread);
-    rks_put_text(node, "region", rks_path_region(show, delay->path)->name);
+    rks_put_text(node, "region", rks_name_phrase(rks_path_region(show, delay->path)->name).text);
     rks_put_text(node, "path", rks_path_phrase(show, delay->path).text);
     rks_put_source(node, rks_path_source(show, delay->path));
     rks_put_number(node, "began_s", rks_study_moment(show->study, delay->begin));
@@ -41,7 +41,7 @@ static void show_delays(rks_show *show, rks_node *section)
          delay++) {
         put_delay(show, rks_put_object(list, NULL), delay);
         rks_cell_text(table, rks_location_phrase(show, delay->location).text);
-        rks_cell_text(table, rks_path_region(show, delay->path)->name);
+        rks_cell_text(table, rks_name_phrase(rks_path_region(show, delay->path)->name).text);
         rks_cell_text(table, rks_moment_phrase(show, delay->begin).text);
         rks_cell(table, rks_in_seconds(show, delay->lateness));
         rks_cell(table, rks_in_seconds(show, delay->cost));
@@ -95,29 +95,32 @@ static double show_path_costs(rks_show *show, rks_node *section)
     const rks_study *study = show->study;
     double explained = 0;
     show->ranked = 0;
-    for (uint32_t path = 0; path < show->path_count; path++) {
-        explained += rks_path_cost(study, path);
-        if (rks_path_cost(study, path) > 0) rks_ranking_add(show, path, rks_path_cost(study, path));
+    for (size_t index = 0; index < study->path_costs.count; index++) {
+        double cost = (double)study->path_costs.items[index].spread.total / study->cost_scale;
+        explained += cost;
+        if (cost > 0) rks_ranking_add(show, index, cost);
     }
     rks_ranking_sort(show, RKS_TABLE_ROWS);
     rks_node *list = rks_put_list(show->data, "delay_costs");
     rks_node *table = show->ranked ? rks_section_table(section, "By call path", columns, 5) : NULL;
     RKS_EACH_RANKED (entry, show) {
-        const rks_spread *all = &study->path_costs[2 * (size_t)entry->index];
-        double direct = fmin((double)all[1].total / study->cost_scale, entry->value);
+        const rks_path_cost *cost = &study->path_costs.items[entry->index];
+        const rks_spread *all = &cost->spread;
+        double direct = fmin((double)cost->direct / study->cost_scale, entry->value);
         rks_node *node = rks_put_object(list, NULL);
-        rks_put_text(node, "region", rks_path_region(show, entry->index)->name);
-        rks_put_text(node, "path", rks_path_phrase(show, entry->index).text);
+        rks_put_text(node, "region", rks_name_phrase(rks_path_region(show, cost->path)->name).text);
+        rks_put_text(node, "path", rks_path_phrase(show, cost->path).text);
         rks_put_number(node, "cost_s", rks_in_seconds(show, entry->value));
         rks_put_number(node, "short_term_s", rks_in_seconds(show, direct));
         rks_put_number(node, "long_term_s", rks_in_seconds(show, entry->value - direct));
-        rks_cell_text(table, rks_path_phrase(show, entry->index).text);
+        rks_cell_text(table, rks_path_phrase(show, cost->path).text);
         rks_cell(table, rks_in_seconds(show, entry->value));
         rks_cell(table, rks_share(entry->value, (double)study->waiting));
         rks_cell(table, 1 - direct / entry->value);
         rks_cell_text(table, rks_location_phrase(show, all->most_location).text);
         rks_cell(table, (double)all->most / (double)all->total);
     }
+    if (table) rks_note_ranking_cut(show, section, "call paths");
     return explained;
 }
 
@@ -130,17 +133,25 @@ void rks_show_causes(rks_show *show)
         rks_section_note(section,
                          "Each wait is traced back, through the ranks that passed it on, to the "
                          "delay that began it. Of %s of waiting, %s stay unexplained.%s",
-                         rks_duration(show, (double)study->waiting).text,
-                         rks_duration(show, study->unexplained).text,
-                         rks_waits_are_partial(study) ? " Unknown waits are not traced, and their "
-                                                        "time may show up here as a cause."
-                                                      : "");
+                         rks_summed(show, (double)study->waiting).text,
+                         rks_summed(show, study->unexplained).text,
+                         rks_much_is_unknown(study) ? " Unknown waits are not traced, and their "
+                                                      "time may show up here as a cause."
+                                                    : "");
     }
     double explained = show_path_costs(show, section);
     show_delays(show, section);
     show_waves(show, section);
     rks_put_number(show->data, "explained_s", rks_in_seconds(show, explained));
     rks_put_number(show->data, "unexplained_s", rks_in_seconds(show, study->unexplained));
+}
+
+static void put_critical_rest(const rks_show *show, rks_node *list, const char *name, double ticks)
+{
+    if (ticks <= 0) return;
+    rks_node *node = rks_put_object(list, NULL);
+    rks_put_text(node, "region", name);
+    rks_put_number(node, "time_s", rks_in_seconds(show, ticks));
 }
 
 static void put_critical_regions(rks_show *show)
@@ -150,26 +161,29 @@ static void put_critical_regions(rks_show *show)
     double *on_path = memset(show->values, 0, 2 * (size_t)regions * sizeof *on_path);
     double *busy = on_path + regions;
     for (uint32_t path = 0; path < show->path_count; path++) {
-        on_path[show->paths[path].region] += (double)study->critical[path].total;
-        busy[show->paths[path].region] += rks_busy_in(show, path);
+        on_path[show->paths[path].region] += (double)study->critical[path];
+        busy[show->paths[path].region] += (double)study->busy[path];
     }
     show->ranked = 0;
     for (uint32_t region = 0; region < regions; region++)
         if (on_path[region] > 0) rks_ranking_add(show, region, on_path[region]);
-    rks_ranking_sort(show, SIZE_MAX);
+    rks_ranking_sort(show, RKS_LIST_ITEMS);
+    double cut = 0;
+    for (size_t i = show->ranked; i < show->ranked_before_cut; i++)
+        cut += show->ranking[i].value;
 
     rks_node *list = rks_put_list(show->data, "critical_path");
     RKS_EACH_RANKED (entry, show) {
         double mean = rks_share(busy[entry->index], show->calling_locations);
         rks_node *node = rks_put_object(list, NULL);
-        rks_put_text(node, "region", rks_region_at(show->defs, entry->index)->name);
+        rks_put_text(node, "region",
+                     rks_name_phrase(rks_region_at(show->defs, entry->index)->name).text);
         rks_put_number(node, "time_s", rks_in_seconds(show, entry->value));
         rks_put_number(node, "imbalance_s", rks_in_seconds(show, fmax(entry->value - mean, 0)));
     }
-    if (!study->critical_elsewhere) return;
-    rks_node *node = rks_put_object(list, NULL);
-    rks_put_text(node, "region", "(other ranks)");
-    rks_put_number(node, "time_s", rks_in_seconds(show, (double)study->critical_elsewhere));
+    put_critical_rest(show, list, "(other regions)", cut);
+    put_critical_rest(show, list, "(start-up)", (double)study->critical_startup);
+    put_critical_rest(show, list, "(other ranks)", (double)study->critical_elsewhere);
 }
 
 void rks_show_critical_path(rks_show *show)
@@ -183,10 +197,10 @@ void rks_show_critical_path(rks_show *show)
     put_critical_regions(show);
     if (!rks_has_waiting_to_show(study)) return;
 
-    double apart = 0;
+    double apart = (double)study->critical_startup;
     show->ranked = 0;
     for (uint32_t path = 0; path < show->path_count; path++) {
-        double ticks = (double)study->critical[path].total;
+        double ticks = (double)study->critical[path];
         if (rks_path_is_apart(show, path))
             apart += ticks;
         else if (ticks > 0)
@@ -198,19 +212,21 @@ void rks_show_critical_path(rks_show *show)
                      "The chain of work without waiting that sets the length of the run. Imbalance "
                      "is its time in a call path beyond the mean of all locations.");
     if (apart > 0)
-        rks_section_note(section, "Left out: %s in MPI_Init and MPI_Finalize.",
+        rks_section_note(section,
+                         "Left out: %s of start-up, finalisation and time that was not recorded.",
                          rks_duration(show, apart).text);
     if (study->critical_elsewhere)
         rks_section_note(section, "Another %s of it lies on ranks that were not chosen.",
                          rks_duration(show, (double)study->critical_elsewhere).text);
-    if (rks_waits_are_partial(study))
+    if (rks_much_is_unknown(study))
         rks_section_note(section, "It follows only the waits that the trace can tell.");
     rks_node *table = rks_section_table(section, "By call path", columns, 5);
     RKS_EACH_RANKED (entry, show) {
-        double mean = rks_share(rks_busy_in(show, entry->index), show->calling_locations);
+        double mean = rks_share((double)study->busy[entry->index], show->calling_locations);
         rks_cell_text(table, rks_path_phrase(show, entry->index).text);
         rks_cell(table, rks_in_seconds(show, entry->value));
         rks_cell(table, rks_share(entry->value, (double)(study->end - study->begin) - apart));
         rks_cell(table, rks_in_seconds(show, fmax(entry->value - mean, 0)));
     }
+    rks_note_ranking_cut(show, section, "call paths");
 }

@@ -109,7 +109,8 @@ static void drop_apart_regions(rks_show *show)
 {
     size_t kept = 0;
     RKS_EACH_RANKED (entry, show)
-        if (!(rks_region_traits(show->defs, entry->index) & (RKS_TRAIT_INIT | RKS_TRAIT_FINALIZE)))
+        if (!(rks_region_traits(show->defs, entry->index) &
+              (RKS_TRAIT_INIT | RKS_TRAIT_FINALIZE | RKS_TRAIT_OFF)))
             show->ranking[kept++] = *entry;
     show->ranked = RKS_MIN(kept, RKS_TABLE_ROWS);
 }
@@ -283,7 +284,7 @@ void rks_show_profile(rks_show *show)
         rks_section_note(section, "Times are summed over all locations. Least and most are the "
                                   "exclusive time on one location that ran the region.");
     if (study->totals.samples)
-        rks_section_note(section, "%s samples each stand for the time up to the next event.",
+        rks_section_note(section, "The times of sampled functions are estimates, from %s samples.",
                          rks_count((double)study->totals.samples).text);
     drop_apart_regions(show);
     show_regions(show, section);

@@ -1,7 +1,5 @@
-/* The sections on messages and collectives, and the communication matrix. */
+/* The sections on messages, collectives and files, and the communication matrix. */
 #include "analysis/trace/show.h"
-
-enum { HEAVIEST_PAIRS = 50 };
 
 static const char *const collective_names[RKS_COLLECTIVE_OPS] = {
     "Barrier",
@@ -116,10 +114,6 @@ static void show_collectives(rks_show *show, rks_node *section)
         rks_put_integer(node, "calls", (int64_t)sums->calls);
         rks_put_integer(node, "bytes_sent", (int64_t)sums->bytes_sent);
         rks_put_number(node, "time_s", rks_in_seconds(show, entry->value));
-        /* Score-P files MPI_Init and MPI_Finalize under these, where they would drown the rest. */
-        if (entry->index == OTF2_COLLECTIVE_OP_CREATE_HANDLE ||
-            entry->index == OTF2_COLLECTIVE_OP_DESTROY_HANDLE)
-            continue;
         if (!table) table = rks_section_table(section, "Collectives", columns, 5);
         rks_cell_text(table, collective_names[entry->index]);
         rks_cell(table, (double)sums->operations);
@@ -129,42 +123,30 @@ static void show_collectives(rks_show *show, rks_node *section)
     }
 }
 
-static void cell_ranks(const rks_show *show, rks_node *table, size_t cell)
-{
-    const rks_bins *bins = &show->study->matrix_bins;
-    uint32_t first = (uint32_t)(bins->first + cell * bins->step);
-    uint32_t last = (uint32_t)RKS_MIN(first + bins->step, show->defs->rank_count) - 1;
-    rks_figure text;
-    (void)snprintf(text.text, sizeof text.text, first == last ? "%u" : "%u-%u", first, last);
-    rks_cell_text(table, text.text);
-}
-
 static void show_matrix(rks_show *show)
 {
-    static const rks_column columns[] = {{"From", RKS_UNIT_TEXT},
-                                         {"To", RKS_UNIT_TEXT},
+    static const rks_column columns[] = {{"From", RKS_UNIT_ID},
+                                         {"To", RKS_UNIT_ID},
                                          {"Transfers", RKS_UNIT_COUNT},
                                          {"Bytes", RKS_UNIT_BYTES},
                                          {0}};
     const rks_bins *bins = &show->study->matrix_bins;
     size_t cells = bins->cells * bins->cells;
-    const uint64_t *bytes = show->study->matrix;
-    const uint64_t *transfers = bytes + cells;
+    const rks_study *study = show->study;
     rks_node *data = rks_put_object(show->data, "matrix");
     rks_put_integer(data, "ranks_per_cell", (int64_t)bins->step);
     rks_node *list = rks_put_list(data, "cells");
-    show->ranked = 0;
     for (size_t cell = 0; cell < cells; cell++) {
-        show->values[cell] = (double)bytes[cell];
-        if (!transfers[cell]) continue;
-        rks_ranking_add(show, cell, (double)bytes[cell]);
+        const struct rks_matrix_cell *sums = &study->matrix[cell];
+        show->values[cell] = (double)sums->bytes;
+        if (!sums->transfers) continue;
         rks_node *row = rks_put_list(list, NULL);
         rks_put_integer(row, NULL, (int64_t)(bins->first + cell / bins->cells * bins->step));
         rks_put_integer(row, NULL, (int64_t)(bins->first + cell % bins->cells * bins->step));
-        rks_put_integer(row, NULL, (int64_t)transfers[cell]);
-        rks_put_integer(row, NULL, (int64_t)bytes[cell]);
+        rks_put_integer(row, NULL, (int64_t)sums->transfers);
+        rks_put_integer(row, NULL, (int64_t)sums->bytes);
     }
-    if (!show->ranked) return;
+    if (!study->pair_count) return;
 
     rks_node *section = rks_report_section(show->report, "matrix", "Communication matrix");
     if (bins->step > 1)
@@ -173,14 +155,51 @@ static void show_matrix(rks_show *show)
     rks_section_heatmap(section, "Bytes sent", rks_rank_axis(bins, "Receiver"),
                         rks_rank_axis(bins, "Sender"), (rks_column){"Bytes", RKS_UNIT_BYTES},
                         show->values);
-    rks_ranking_sort(show, HEAVIEST_PAIRS);
     rks_node *table = rks_section_table(section, "Heaviest pairs", columns, 3);
-    RKS_EACH_RANKED (entry, show) {
-        cell_ranks(show, table, entry->index / bins->cells);
-        cell_ranks(show, table, entry->index % bins->cells);
-        rks_cell(table, (double)transfers[entry->index]);
-        rks_cell(table, entry->value);
+    size_t shown = RKS_MIN(study->pair_count, RKS_HEAVIEST_PAIRS);
+    for (const rks_pair *pair = study->pairs; pair < study->pairs + shown; pair++) {
+        rks_cell(table, pair->from);
+        rks_cell(table, pair->to);
+        rks_cell(table, (double)pair->transfers);
+        rks_cell(table, (double)pair->bytes);
     }
+    rks_section_cut(section,
+                    &(rks_cut){RKS_CUT_OMITTED, (double)shown, (double)study->pair_count, "pairs"});
+}
+
+void rks_show_files(rks_show *show)
+{
+    static const rks_column columns[] = {{"File", RKS_UNIT_TEXT},    {"Operations", RKS_UNIT_COUNT},
+                                         {"Read", RKS_UNIT_BYTES},   {"Written", RKS_UNIT_BYTES},
+                                         {"Time", RKS_UNIT_SECONDS}, {0}};
+    const rks_file_sums *files = show->study->files;
+    uint32_t count = rks_defs_count(show->defs, RKS_TYPE_IO_FILE);
+    show->ranked = 0;
+    for (uint32_t file = 0; file <= count; file++)
+        if (files[file].operations) rks_ranking_add(show, file, (double)files[file].ticks);
+    rks_ranking_sort(show, RKS_TABLE_ROWS);
+    rks_node *list = rks_put_list(show->data, "files");
+    if (!show->ranked) return;
+    rks_node *section = rks_report_section(show->report, "files", "File I/O");
+    rks_node *table = rks_section_table(section, "By file", columns, 5);
+    RKS_EACH_RANKED (entry, show) {
+        const rks_file_sums *sums = &files[entry->index];
+        const char *name = entry->index == count
+                               ? "(no file)"
+                               : rks_defs_name(show->defs, RKS_TYPE_IO_FILE, entry->index);
+        rks_node *node = rks_put_object(list, NULL);
+        rks_put_text(node, "name", name);
+        rks_put_integer(node, "operations", (int64_t)sums->operations);
+        rks_put_integer(node, "bytes_read", (int64_t)sums->bytes_read);
+        rks_put_integer(node, "bytes_written", (int64_t)sums->bytes_written);
+        rks_put_number(node, "time_s", rks_in_seconds(show, entry->value));
+        rks_cell_text(table, rks_name_phrase(name).text);
+        rks_cell(table, (double)sums->operations);
+        rks_cell(table, (double)sums->bytes_read);
+        rks_cell(table, (double)sums->bytes_written);
+        rks_cell(table, rks_in_seconds(show, entry->value));
+    }
+    rks_note_ranking_cut(show, section, "files");
 }
 
 void rks_show_communication(rks_show *show)

@@ -1,36 +1,36 @@
-/* The sections on where the waiting shows, and on what it leaves of the efficiency. */
+/* The sections on where the waiting shows, and on what each rank and node did. */
 #include "analysis/trace/show.h"
 #include <math.h>
-
-enum { CHART_POINTS = 512 };
+#include <stdlib.h>
 
 static void show_kinds(rks_show *show, rks_node *section)
 {
-    static const rks_column columns[] = {{"Wait state", RKS_UNIT_TEXT},
-                                         {"Time", RKS_UNIT_SECONDS},
-                                         {"Waits", RKS_UNIT_COUNT},
-                                         {"Because", RKS_UNIT_TEXT},
-                                         {0}};
+    static const rks_column columns[] = {
+        {"Wait state", RKS_UNIT_TEXT}, {"Time", RKS_UNIT_SECONDS}, {"Waits", RKS_UNIT_COUNT},
+        {"Inferred", RKS_UNIT_RATIO},  {"Because", RKS_UNIT_TEXT}, {0}};
     const rks_study *study = show->study;
     rks_node *waits = rks_put_object(show->data, "waits_s");
+    rks_node *inferred = rks_put_object(show->data, "inferred_waits_s");
     rks_node *table = rks_section_table(section, "By kind", columns, RKS_WAIT_KINDS);
     for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++) {
+        const rks_wait_state *state = &rks_wait_states[kind];
+        const struct rks_wait_sums *sums = &study->totals.waits[kind];
         double seconds = rks_wait_seconds(study, kind);
-        rks_put_number(waits, rks_wait_kinds[kind].key, seconds);
+        if (state->account != RKS_WAITING) continue;
+        rks_put_number(waits, state->key, seconds);
+        if (sums->inferred)
+            rks_put_number(inferred, state->key, rks_in_seconds(show, (double)sums->inferred));
         if (seconds == 0) continue;
-        rks_cell_text(table, rks_wait_kinds[kind].name);
+        rks_cell_text(table, state->name);
         rks_cell(table, seconds);
-        rks_cell(table, isnan(seconds) ? NAN : (double)study->totals.wait_counts[kind]);
-        rks_cell_text(table, rks_wait_kinds[kind].meaning);
+        rks_cell(table, isnan(seconds) ? NAN : (double)sums->count);
+        rks_cell(table, isnan(seconds) ? NAN : (double)sums->inferred / (double)sums->ticks);
+        rks_cell_text(table, state->meaning);
     }
     double wrong_order = rks_in_seconds(show, (double)study->totals.wrong_order);
     rks_put_number(show->data, "wrong_order_s",
-                   study->unknown[RKS_WAIT_LATE_SENDER] ? NAN : wrong_order);
+                   isnan(rks_wait_seconds(study, RKS_WAIT_LATE_SENDER)) ? NAN : wrong_order);
     rks_put_number(show->data, "waiting_s", rks_in_seconds(show, (double)study->waiting));
-    if (wrong_order > 0)
-        rks_section_note(section,
-                         "In %s of Late Sender time, an older message was there to be received.",
-                         rks_seconds(wrong_order).text);
 }
 
 static void show_paths(rks_show *show, rks_node *section)
@@ -41,21 +41,31 @@ static void show_paths(rks_show *show, rks_node *section)
     const rks_study *study = show->study;
     rks_rank_waits(show, RKS_TABLE_ROWS);
     rks_node *list = rks_put_list(show->data, "waits_by_path");
-    rks_node *table = show->ranked ? rks_section_table(section, "By call path", columns, 5) : NULL;
+    if (!show->ranked) return;
+    rks_node *table = rks_section_table(section, "By call path", columns, 5);
     RKS_EACH_RANKED (entry, show) {
-        const rks_spread *spread = &study->path_waits[entry->index];
-        const rks_term *kind = rks_ranked_wait_kind(show, entry);
-        rks_phrase path = rks_path_phrase(show, entry->index / 2);
+        const rks_path_wait *wait = &study->path_waits.items[entry->index];
+        const rks_wait_state *state = &rks_wait_states[wait->kind];
+        rks_phrase path = rks_path_phrase(show, wait->path);
         rks_node *node = rks_put_object(list, NULL);
         rks_put_text(node, "path", path.text);
-        rks_put_text(node, "kind", kind->key);
+        rks_put_text(node, "kind", state->key);
         rks_put_number(node, "time_s", rks_in_seconds(show, entry->value));
         rks_cell_text(table, path.text);
-        rks_cell_text(table, kind->name);
+        rks_cell_text(table, state->name);
         rks_cell(table, rks_in_seconds(show, entry->value));
-        rks_cell_text(table, rks_location_phrase(show, spread->most_location).text);
-        rks_cell(table, rks_in_seconds(show, (double)spread->most));
+        rks_cell_text(table, rks_location_phrase(show, wait->spread.most_location).text);
+        rks_cell(table, rks_in_seconds(show, (double)wait->spread.most));
     }
+    rks_note_ranking_cut(show, section, "call paths");
+}
+
+/* Four digits keep the page of a large job small. */
+static double rounded_seconds(const rks_show *show, double ticks)
+{
+    char text[32];
+    (void)snprintf(text, sizeof text, "%.4g", rks_in_seconds(show, ticks));
+    return strtod(text, NULL);
 }
 
 static void show_ranks(rks_show *show, rks_node *section)
@@ -63,7 +73,7 @@ static void show_ranks(rks_show *show, rks_node *section)
     static const rks_column columns[] = {{"Rank", RKS_UNIT_ID},
                                          {"Made others wait", RKS_UNIT_SECONDS},
                                          {"Waited", RKS_UNIT_SECONDS},
-                                         {"Outside MPI", RKS_UNIT_SECONDS},
+                                         {"Useful", RKS_UNIT_SECONDS},
                                          {"On critical path", RKS_UNIT_SECONDS},
                                          {0}};
     const rks_defs *defs = show->defs;
@@ -73,22 +83,71 @@ static void show_ranks(rks_show *show, rks_node *section)
     show->ranked = 0;
     for (uint32_t rank = 0; rank < defs->rank_count; rank++) {
         const rks_rank_sums *sums = &show->ranks[rank];
-        bool chosen = show->study->scope.ranks[rank];
+        bool chosen = show->study->scope.ranks[rank] && !defs->ranks[rank].is_absent;
         rks_put_number(waited, NULL, chosen ? rks_in_seconds(show, sums->waiting) : NAN);
         rks_put_number(cost, NULL, rks_in_seconds(show, sums->cost));
         if (chosen) rks_ranking_add(show, rank, sums->cost);
     }
-    if (!show->study->waiting || show->ranked < 2) return;
-    rks_ranking_sort(show, RKS_TABLE_ROWS);
+    if (!section || show->ranked < 2) return;
+    rks_ranking_sort(show, SIZE_MAX);
     rks_node *table = rks_section_table(section, "By rank", columns, 4);
     RKS_EACH_RANKED (entry, show) {
-        uint32_t main_thread = defs->ranks[entry->index].locations[0];
+        const rks_rank_sums *sums = &show->ranks[entry->index];
         rks_cell(table, entry->index);
-        rks_cell(table, rks_in_seconds(show, entry->value));
-        rks_cell(table, rks_in_seconds(show, show->ranks[entry->index].waiting));
-        rks_cell(table, rks_in_seconds(show, (double)show->study->locations[main_thread].useful));
-        rks_cell(table, rks_in_seconds(show, show->ranks[entry->index].critical));
+        rks_cell(table, rounded_seconds(show, sums->cost));
+        rks_cell(table, rounded_seconds(show, sums->waiting));
+        rks_cell(table, rounded_seconds(show, sums->useful));
+        rks_cell(table, rounded_seconds(show, sums->critical));
     }
+}
+
+struct node_sums {
+    double ranks;
+    double useful;
+    double waiting;
+    double cost;
+};
+
+static void show_nodes(rks_show *show, rks_node *section)
+{
+    static const rks_column columns[] = {{"Node", RKS_UNIT_TEXT},
+                                         {"Ranks", RKS_UNIT_COUNT},
+                                         {"Made others wait", RKS_UNIT_SECONDS},
+                                         {"Useful, per rank", RKS_UNIT_SECONDS},
+                                         {"Waited, per rank", RKS_UNIT_SECONDS},
+                                         {0}};
+    const rks_defs *defs = show->defs;
+    struct node_sums *nodes = memset(show->values, 0, defs->node_count * sizeof *nodes);
+    for (uint32_t rank = 0; rank < defs->rank_count; rank++) {
+        uint32_t node = rks_node_of(defs, rank);
+        if (node == RKS_NONE || !show->study->scope.ranks[rank]) continue;
+        nodes[node].ranks++;
+        nodes[node].useful += show->ranks[rank].useful;
+        nodes[node].waiting += show->ranks[rank].waiting;
+        nodes[node].cost += show->ranks[rank].cost;
+    }
+    show->ranked = 0;
+    for (uint32_t node = 0; node < defs->node_count; node++)
+        if (nodes[node].ranks > 0) rks_ranking_add(show, node, nodes[node].cost);
+    rks_ranking_sort(show, RKS_TABLE_ROWS);
+    rks_node *list = rks_put_list(show->data, "by_node");
+    rks_node *table = show->ranked > 1 ? rks_section_table(section, "By node", columns, 4) : NULL;
+    RKS_EACH_RANKED (entry, show) {
+        const struct node_sums *sums = &nodes[entry->index];
+        rks_phrase name = rks_name_phrase(defs->nodes[entry->index].name);
+        rks_node *node = rks_put_object(list, NULL);
+        rks_put_text(node, "node", name.text);
+        rks_put_integer(node, "ranks", (int64_t)sums->ranks);
+        rks_put_number(node, "useful_s", rks_in_seconds(show, sums->useful));
+        rks_put_number(node, "waiting_s", rks_in_seconds(show, sums->waiting));
+        rks_put_number(node, "cost_s", rks_in_seconds(show, sums->cost));
+        rks_cell_text(table, name.text);
+        rks_cell(table, sums->ranks);
+        rks_cell(table, rks_in_seconds(show, sums->cost));
+        rks_cell(table, rks_in_seconds(show, sums->useful / sums->ranks));
+        rks_cell(table, rks_in_seconds(show, sums->waiting / sums->ranks));
+    }
+    if (table) rks_note_ranking_cut(show, section, "nodes");
 }
 
 static void show_map(rks_show *show, rks_node *section)
@@ -110,63 +169,16 @@ void rks_show_waits(rks_show *show)
 {
     const rks_study *study = show->study;
     rks_node *section = NULL;
-    if (study->waiting || study->totals.waits[RKS_WAIT_FINALIZE] || rks_waits_are_partial(study))
+    if (study->waiting || rks_much_is_unknown(study))
         section = rks_report_section(show->report, "waits", "Waiting");
+    rks_section_note(
+        section,
+        "Times are %s-seconds. An inferred wait rests on the order and times of calls, "
+        "where the trace has no record of whom it waited for.",
+        rks_summed_unit(show));
     show_kinds(show, section);
     if (study->waiting) show_map(show, section);
     show_paths(show, section);
     show_ranks(show, section);
-}
-
-static void chart_ranks(rks_show *show, rks_node *section)
-{
-    const rks_study *study = show->study;
-    const rks_bins *chosen = &study->map_ranks;
-    rks_bins bins = rks_bins_over(chosen->first, chosen->cells * chosen->step, CHART_POINTS);
-    double ranks[CHART_POINTS];
-    double useful[CHART_POINTS] = {0};
-    double in_mpi[CHART_POINTS] = {0};
-    size_t points = 0;
-    for (uint64_t first = bins.first; first < bins.first + bins.cells * bins.step;
-         first += bins.step) {
-        double count = 0;
-        for (uint64_t rank = first; rank < RKS_MIN(first + bins.step, show->defs->rank_count);
-             rank++) {
-            const rks_location_sums *sums = &study->locations[show->defs->ranks[rank].locations[0]];
-            if (!study->scope.ranks[rank] || !sums->has_events) continue;
-            useful[points] += (double)sums->useful;
-            in_mpi[points] += (double)sums->in_mpi;
-            count++;
-        }
-        if (count == 0) continue;
-        useful[points] = rks_in_seconds(show, useful[points] / count);
-        in_mpi[points] = rks_in_seconds(show, in_mpi[points] / count);
-        ranks[points++] = (double)first;
-    }
-    rks_node *chart = rks_section_chart(section, "Time per rank", RKS_CHART_LINES,
-                                        (rks_column){"Rank", RKS_UNIT_ID},
-                                        (rks_column){"Time", RKS_UNIT_SECONDS});
-    rks_chart_series(chart, "Outside MPI", ranks, useful, points);
-    rks_chart_series(chart, "In MPI", ranks, in_mpi, points);
-}
-
-void rks_show_efficiency(rks_show *show)
-{
-    const rks_efficiency *e = &show->study->efficiency;
-    rks_node *data = rks_put_object(show->data, "efficiency");
-    rks_node *section = NULL;
-    if (e->ranks > 1) section = rks_report_section(show->report, "efficiency", "Efficiency");
-    rks_section_note(
-        section, "POP's factors for the main threads of %s ranks, from %s to %s%s.",
-        rks_count(e->ranks).text, rks_moment_phrase(show, e->begin).text,
-        rks_moment_phrase(show, e->end).text,
-        show->startup + show->finalisation > 0 ? ": after MPI_Init, before MPI_Finalize" : "");
-    rks_node *facts = rks_section_facts(section);
-    for (int factor = 0; factor < RKS_FACTORS; factor++) {
-        rks_put_number(data, rks_factors[factor].key, e->factors[factor]);
-        rks_fact(facts, rks_factors[factor].name, RKS_UNIT_RATIO, e->factors[factor]);
-    }
-    rks_put_number(data, "begin_s", rks_study_moment(show->study, e->begin));
-    rks_put_number(data, "end_s", rks_study_moment(show->study, e->end));
-    if (section) chart_ranks(show, section);
+    show_nodes(show, section);
 }

@@ -33,12 +33,17 @@ static void merge(rks_spread *into, const rks_spread *from)
     into->locations += from->locations;
 }
 
+void rks_spread_add(rks_spread *spread, uint32_t location, uint64_t amount)
+{
+    merge(spread, &(rks_spread){amount, 1, amount, amount, location});
+}
+
 void rks_spreader_end_location(rks_spreader *spreader, uint32_t location)
 {
     while (spreader->touched_count) {
         uint32_t key = spreader->touched[--spreader->touched_count];
         uint64_t own = spreader->own[key];
-        merge(&spreader->spreads[key], &(rks_spread){own, 1, own, own, location});
+        rks_spread_add(&spreader->spreads[key], location, own);
         spreader->own[key] = 0;
     }
 }

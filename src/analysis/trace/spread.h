@@ -12,6 +12,9 @@ typedef struct rks_spread {
     uint32_t most_location; /* the first with that much */
 } rks_spread;
 
+/* Adds all that one location has. */
+void rks_spread_add(rks_spread *spread, uint32_t location, uint64_t amount);
+
 /* One worker's sums, taken a location at a time. Starts as {0}. */
 typedef struct rks_spreader {
     size_t keys;

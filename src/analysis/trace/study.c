@@ -1,4 +1,5 @@
-#include "analysis/trace/steps.h"
+#include "analysis/trace/collectives.h"
+#include "analysis/trace/signals.h"
 #include "base/team.h"
 #include <stdlib.h>
 
@@ -11,7 +12,8 @@ enum {
     LEAST_MEMORY = 1 << 20,
 };
 
-#define WORDS_OF(type) (sizeof(type) / sizeof(uint64_t))
+/* A call that does not have to wait for anybody is over in about this time. */
+static const double BRIEF_SECONDS = 10e-6;
 
 rks_bins rks_bins_over(uint64_t first, uint64_t count, size_t most_cells)
 {
@@ -44,11 +46,6 @@ void rks_add_words(void *into, const void *from, size_t count)
         ((uint64_t *)into)[i] += ((const uint64_t *)from)[i];
 }
 
-static size_t matrix_words(const rks_study *study)
-{
-    return 2 * study->matrix_bins.cells * study->matrix_bins.cells;
-}
-
 static void choose_rank_bins(rks_study *study)
 {
     uint32_t first = 0;
@@ -78,19 +75,18 @@ static rks_status prepare(rks_work *work, rks_error *err)
     work->memory =
         RKS_MAX(rks_budget_share(work->ctx, RKS_USE_WHOLE_JOB), taken + LEAST_MEMORY) - taken;
 
+    work->brief = (uint64_t)(BRIEF_SECONDS * (double)defs->ticks_per_second);
+
     uint32_t regions = defs->region_count + RKS_EXTRA_REGIONS;
     study->locations = calloc((size_t)defs->location_count + 1, sizeof *study->locations);
-    study->matrix = calloc(matrix_words(study), sizeof *study->matrix);
     work->scanned_by = calloc((size_t)defs->location_count + 1, sizeof *work->scanned_by);
     work->traits = calloc(regions, sizeof *work->traits);
     work->tallies = calloc(work->workers, sizeof *work->tallies);
-    if (!study->locations || !study->matrix || !work->scanned_by || !work->traits || !work->tallies)
+    if (!study->locations || !work->scanned_by || !work->traits || !work->tallies)
         return rks_fail_memory(err);
     for (uint32_t region = 0; region < regions; region++)
         work->traits[region] = rks_region_traits(defs, region);
     for (rks_tally *tally = work->tallies; tally < work->tallies + work->workers; tally++) {
-        tally->matrix = calloc(matrix_words(study), sizeof *tally->matrix);
-        if (!tally->matrix) return rks_fail_memory(err);
         RKS_TRY(rks_profiler_open(&tally->profiler, defs, &study->profile.counters, err));
     }
     return RKS_OK;
@@ -102,9 +98,16 @@ static rks_status open_scan_outputs(rks_work *work, rks_error *err)
     rks_context *ctx = work->ctx;
     uint64_t part = work->memory / 32;
     RKS_TRY(rks_timelines_open(ctx, work->defs->location_count, 3 * part, &work->timelines, err));
-    RKS_TRY(rks_matcher_open(ctx, work->defs, 14 * part, &work->matcher, err));
+    RKS_TRY(rks_matcher_open(ctx, work->defs, 13 * part, &work->matcher, err));
     rks_matcher_count_within(work->matcher, &work->study->scope);
     RKS_TRY(rks_shuffle_open(ctx, work->defs->rank_count, part, &work->unnumbered, err));
+    RKS_TRY(rks_shuffle_open(ctx, RKS_SIGNAL_BUCKETS, part, &work->signals, err));
+    RKS_TRY(rks_open_by_location(work, 6, &work->candidates, err));
+    RKS_TRY(rks_shuffle_open_gathered(ctx, work->defs->location_count, 2 * part, &work->sums, err));
+    for (unsigned worker = 0; worker < work->workers; worker++) {
+        work->tallies[worker].sums.shuffle = work->sums;
+        work->tallies[worker].sums.worker = worker;
+    }
     return rks_shuffle_open(ctx, RKS_COLLECTIVE_BUCKETS, 3 * part, &work->collectives, err);
 }
 
@@ -115,7 +118,7 @@ static rks_status share_locations(rks_work *work, rks_error *err)
     uint32_t count = work->defs->location_count;
     memset(sums, 0, work->first_location * sizeof *sums);
     memset(sums + work->end_location, 0, (count - work->end_location) * sizeof *sums);
-    return rks_team_sum(work->ctx, (uint64_t *)sums, count * WORDS_OF(rks_location_sums), err);
+    return rks_team_sum(work->ctx, (uint64_t *)sums, count * RKS_WORDS_OF(rks_location_sums), err);
 }
 
 static uint32_t last_to_finalize(const rks_study *study)
@@ -140,8 +143,7 @@ static rks_status find_extent(rks_study *study, rks_error *err)
         if (!sums->has_events) continue;
         study->run_begin = RKS_MIN(study->run_begin, sums->first);
         study->run_end = RKS_MAX(study->run_end, sums->last);
-        if (sums->work_begin > sums->first)
-            study->work_begin = RKS_MIN(study->work_begin, sums->work_begin);
+        if (sums->initialises) study->work_begin = RKS_MIN(study->work_begin, sums->work_begin);
     }
     if (study->run_begin > study->run_end) study->run_begin = study->run_end = defs->origin;
     if (study->work_begin == UINT64_MAX) study->work_begin = study->run_begin;
@@ -179,33 +181,38 @@ static rks_status merge_tallies(rks_work *work, rks_error *err)
 {
     rks_study *study = work->study;
     for (rks_tally *tally = work->tallies; tally < work->tallies + work->workers; tally++) {
-        rks_add_words(&study->totals, &tally->totals, WORDS_OF(rks_totals));
-        rks_add_words(study->matrix, tally->matrix, matrix_words(study));
+        rks_add_words(&study->totals, &tally->totals, RKS_WORDS_OF(rks_totals));
         study->worst_violation = RKS_MAX(study->worst_violation, tally->worst_violation);
     }
-    RKS_TRY(rks_team_sum(work->ctx, (uint64_t *)&study->totals, WORDS_OF(rks_totals), err));
-    RKS_TRY(rks_team_sum(work->ctx, study->matrix, matrix_words(study), err));
-    for (int kind = 0; kind < RKS_WAIT_FINALIZE; kind++)
-        study->waiting += study->totals.waits[kind];
+    RKS_TRY(rks_team_sum(work->ctx, (uint64_t *)&study->totals, RKS_WORDS_OF(rks_totals), err));
+    for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++)
+        if (rks_wait_states[kind].account == RKS_WAITING)
+            study->waiting += study->totals.waits[kind].ticks;
+    /* Each receive without a record took one of the sends that are left. */
+    uint64_t taken = 0;
+    for (uint32_t location = 0; location < work->defs->location_count; location++)
+        taken += study->locations[location].bare_receives;
+    taken = RKS_MIN(taken, study->totals.unmatched_sends);
+    study->totals.unmatched_sends -= taken;
+    study->totals.matched += taken;
     return rks_team_max(work->ctx, &study->worst_violation, 1, err);
 }
 
 static rks_status trace_waits(rks_work *work, rks_error *err)
 {
     static rks_status (*const steps[])(rks_work *, rks_error *) = {
-        rks_join_twins,   rks_match_messages, rks_match_collectives,
-        rks_settle_waits, merge_tallies,      rks_compare_stretches,
-        rks_sweep,        rks_draw_overlay,   rks_book_critical_path,
-        rks_book_costs,   rks_follow_waves,   share_locations,
+        rks_join_twins,      rks_match_messages,     rks_match_collectives,
+        rks_match_signals,   rks_find_idle_workers,  rks_settle_waits,
+        merge_tallies,       rks_compare_stretches,  rks_sweep,
+        rks_draw_overlay,    rks_book_critical_path, rks_book_costs,
+        rks_follow_waves,    rks_gather_sums,        rks_find_causes,
+        rks_rate_efficiency,
     };
-    RKS_TRY(rks_open_by_location(work, 6, &work->candidates, err));
     rks_progress_begin(work->ctx, "Tracing waits", RKS_COUNT(steps));
     for (size_t step = 0; step < RKS_COUNT(steps); step++) {
         RKS_TRY(steps[step](work, err));
         rks_progress_add(work->ctx, 1);
     }
-    rks_mark_unknown_waits(work->study);
-    rks_rate_efficiency(work->study);
     return RKS_OK;
 }
 
@@ -217,6 +224,7 @@ static rks_status run(rks_work *work, rks_error *err)
     RKS_TRY(share_locations(work, err));
     RKS_TRY(merge_profiles(work, err));
     RKS_TRY(find_extent(work->study, err));
+    rks_place_threads(work->study);
     return trace_waits(work, err);
 }
 
@@ -224,7 +232,6 @@ static void release_work(rks_work *work)
 {
     for (unsigned worker = 0; work->tallies && worker < work->workers; worker++) {
         rks_profiler_release(&work->tallies[worker].profiler);
-        free(work->tallies[worker].matrix);
     }
     free(work->tallies);
     free(work->traits);
@@ -233,7 +240,8 @@ static void release_work(rks_work *work)
     rks_matcher_close(work->matcher);
     rks_shuffle *shuffles[] = {work->unnumbered, work->collectives, work->candidates,
                                work->contacts,   work->waits,       work->excesses,
-                               work->verdicts,   work->critical};
+                               work->verdicts,   work->critical,    work->sums,
+                               work->signals,    work->links};
     for (size_t i = 0; i < RKS_COUNT(shuffles); i++)
         rks_shuffle_close(shuffles[i]);
 }
@@ -275,12 +283,14 @@ void rks_study_close(rks_study *study)
     rks_timelines_close(study->overlay);
     free(study->locations);
     free(study->twins);
-    free(study->team_exclusive);
+    free(study->busy);
+    free(study->files);
     free(study->matrix);
-    free(study->path_waits);
-    free(study->path_kinds);
+    free(study->path_waits.items);
+    for (size_t cause = 0; cause < study->cause_count; cause++)
+        free(study->causes[cause].ranks);
     free(study->wait_map);
     free(study->critical);
-    free(study->path_costs);
+    free(study->path_costs.items);
     free(study);
 }

@@ -7,45 +7,41 @@
 #include "trace/match.h"
 #include "trace/scope.h"
 
-typedef enum rks_wait_kind {
-    RKS_WAIT_LATE_SENDER,
-    RKS_WAIT_LATE_RECEIVER,
-    RKS_WAIT_BARRIER,
-    RKS_WAIT_NXN,
-    RKS_WAIT_EARLY_REDUCE,
-    RKS_WAIT_LATE_BROADCAST,
-    RKS_WAIT_EARLY_SCAN,
-    RKS_WAIT_OMP_BARRIER,
-    RKS_WAIT_FINALIZE, /* booked apart: it is neither in the total nor traced to a cause */
-    RKS_WAIT_KINDS,
-    /* A thread without a team. It costs nothing, but leads back to the thread that forks. */
-    RKS_WAIT_FORK = RKS_WAIT_KINDS,
-    RKS_WAIT_NONE,
-} rks_wait_kind;
-
 enum {
     RKS_SIZE_CLASSES = 65, /* class n has the sizes of n binary digits */
     RKS_COLLECTIVE_OPS = OTF2_COLLECTIVE_OP_DESTROY_HANDLE_AND_DEALLOCATE + 2, /* and "other" */
     RKS_MOST_DELAYS = 100,
     RKS_FOLLOWED_DELAYS = 16,
+    RKS_MOST_CAUSES = 32,
+    RKS_HEAVIEST_PAIRS = 50,
 };
 
 /* Only words, so that the team can sum them. The moments are not cut to the window. */
 typedef struct rks_location_sums {
     uint64_t has_events;
     uint64_t damaged;
-    uint64_t first;
+    uint64_t first; /* its first event */
     uint64_t last;
-    uint64_t work_begin; /* the end of MPI_Init, or `first` */
-    uint64_t work_end;   /* the start of MPI_Finalize, or `last` */
+    uint64_t begin; /* what the ledger covers, which is nothing unless it is a CPU thread */
+    uint64_t end;
+    uint64_t work_begin; /* what lies before, such as MPI_Init, is start-up */
+    uint64_t work_end;   /* the same for what follows, but for waiting in MPI_Finalize */
+    uint64_t initialises;
     uint64_t finalizes;
     uint64_t finalize_leave;
-    uint64_t in_calls; /* whether it has any time in a region */
-    uint64_t useful;   /* of the work, outside MPI and the tracer */
-    uint64_t in_mpi;   /* of the work */
-    uint64_t waiting;
-    uint64_t cost; /* in units of `cost_scale` */
-    uint64_t critical;
+    uint64_t in_calls;       /* whether it has any time in a region */
+    uint64_t calls_mpi;      /* or SHMEM */
+    uint64_t is_worker;      /* it runs in teams that another thread forks */
+    uint64_t has_bare_teams; /* which have no records */
+    uint64_t idle_since;     /* a worker's, from its last team on */
+    uint64_t bare_receives;  /* matched receives that left no record */
+    uint64_t ledger[RKS_ACCOUNTS];
+    uint64_t in_mpi;     /* of the work, with the waiting between polls */
+    uint64_t in_tracer;  /* of the work, with `unrecorded` */
+    uint64_t unrecorded; /* the part of RKS_UNKNOWN in which measurement was off */
+    uint64_t blocked;    /* the part of RKS_IDLE in which it was not meant to work */
+    uint64_t cost;       /* in units of `cost_scale` */
+    uint64_t critical;   /* of the work */
 } rks_location_sums;
 
 /* Only words, too. */
@@ -68,15 +64,17 @@ typedef struct rks_totals {
         uint64_t ticks;
     } collectives[RKS_COLLECTIVE_OPS];
     uint64_t partial_collectives; /* whose members are missing or disagree */
-    uint64_t
-        recorded[RKS_WAIT_KINDS]; /* operations that could have such a wait, in the whole run */
     uint64_t dependencies;
     uint64_t violations;
-    uint64_t waits[RKS_WAIT_KINDS];
-    uint64_t wait_counts[RKS_WAIT_KINDS];
+    struct rks_wait_sums {
+        uint64_t ticks;
+        uint64_t count;
+        uint64_t inferred; /* of `ticks` */
+        uint64_t unknown;  /* in calls that may have waited so, which the trace cannot tell */
+    } waits[RKS_WAIT_KINDS];
+    uint64_t without_causer; /* of the waiting */
     uint64_t wrong_order;
-    uint64_t avoidable_order; /* the part of that outside MPI_Waitall */
-    uint64_t idle_threads;    /* between their teams, during the work */
+    uint64_t avoidable_order; /* the part of that which work on the older message would fill */
 } rks_totals;
 
 /* Maps the values from `first` on to `cells` cells of `step` each. */
@@ -112,10 +110,55 @@ typedef struct rks_delay {
     uint64_t begin;
     uint64_t length;
     double lateness; /* the longest wait that it caused directly */
-    double cost;
+    double cost;     /* in waiting */
     double direct_cost;
+    double idle_cost;
+    rks_blame blame;
     rks_wave wave; /* without ranks if it was not followed */
 } rks_delay;
+
+typedef struct rks_path_wait {
+    uint32_t path;
+    rks_wait_kind kind;
+    rks_spread spread;
+} rks_path_wait;
+
+/* The waiting that a call path caused, in units of `cost_scale`. */
+typedef struct rks_path_cost {
+    uint32_t path;
+    rks_spread spread;
+    uint64_t direct;
+    uint64_t idle; /* not in `spread` */
+} rks_path_cost;
+
+/* A call of one of the user's functions, or of MPI, with the waiting and idling that it caused. */
+typedef struct rks_cause {
+    uint32_t path;
+    rks_account account; /* of the time that caused it: RKS_IO is a cause apart */
+    double costs[RKS_BLAMES];
+    double total;
+    uint32_t leaf;   /* the costliest of its call paths */
+    double critical; /* its time on the critical path */
+    struct rks_rank_part {
+        float time; /* in it, on the rank's busiest thread */
+        float cost; /* by holding other ranks up with its work */
+        float other_cost;
+    } * ranks;
+} rks_cause;
+
+typedef struct rks_pair {
+    uint32_t from; /* ranks */
+    uint32_t to;
+    uint64_t transfers;
+    uint64_t bytes;
+} rks_pair;
+
+typedef struct rks_file_sums {
+    uint64_t operations;
+    uint64_t bytes_read;
+    uint64_t bytes_written;
+    uint64_t ticks;
+} rks_file_sums;
 
 typedef enum rks_factor {
     RKS_FACTOR_PARALLEL,
@@ -130,10 +173,13 @@ typedef struct rks_efficiency {
     uint64_t begin; /* the window that the figures cover */
     uint64_t end;
     uint32_t ranks;
+    double threads; /* a thread that works for a part of the time counts as that part */
+    bool is_hybrid;
     double elapsed; /* without the tracer's time on the critical path */
     double useful_sum;
-    double useful_most;
-    double factors[RKS_FACTORS]; /* NaN where unknown */
+    double factors[RKS_FACTORS]; /* of all threads; NaN where unknown */
+    double mpi[RKS_FACTORS];     /* if it is hybrid: `factors` are these times the next */
+    double openmp[RKS_FACTORS];
 } rks_efficiency;
 
 typedef struct rks_study {
@@ -150,41 +196,53 @@ typedef struct rks_study {
     uint32_t last_to_finalize; /* a location, or RKS_NONE */
 
     rks_profile profile;
-    uint32_t *twins;          /* per path: the first that is the same within a parallel region */
-    uint64_t *team_exclusive; /* per path, with that of the worker threads' twin */
+    uint32_t *twins; /* per path: the first that is the same within a parallel region */
     rks_location_sums *locations;
     rks_totals totals;
     rks_match_totals matching; /* its counts of messages are of the whole trace */
     uint64_t worst_violation;
 
-    rks_bins matrix_bins;
-    uint64_t *matrix; /* bytes by sender and receiver, then transfers likewise */
-
-    bool unknown[RKS_WAIT_KINDS];
-    uint64_t waiting;
-    rks_spread *path_waits; /* per path: its other waits, then its late receivers */
-    uint64_t *path_kinds;   /* per path: the kind of those other waits */
+    uint64_t ledger[RKS_ACCOUNTS];
+    uint64_t unrecorded;
+    uint64_t blocked;
+    uint64_t waiting; /* as in the ledger */
+    uint64_t *busy;   /* per path: its time during the work, without waiting */
+    RKS_ARRAY(rks_path_wait) path_waits;
     rks_bins map_ranks;
     rks_bins map_times;
     uint64_t *wait_map;
 
-    rks_spread *critical;        /* per path */
+    rks_bins matrix_bins;
+    struct rks_matrix_cell {
+        uint64_t transfers;
+        uint64_t bytes;
+    } * matrix;                         /* by sender, then receiver */
+    rks_pair pairs[RKS_HEAVIEST_PAIRS]; /* heaviest first */
+    uint64_t pair_count;                /* of all */
+    rks_file_sums *files;               /* per I/O file of the definitions, and one for the rest */
+
+    uint64_t *critical;          /* per path */
+    uint64_t critical_startup;   /* outside the work; in no path, unless that is MPI's */
     uint64_t critical_elsewhere; /* on ranks outside the scope */
-    uint64_t critical_useful;    /* of the work, on any rank: outside MPI and the tracer */
+    uint64_t critical_useful;    /* of the work, on any rank */
+    uint64_t critical_outside_mpi;
     uint64_t critical_tracer;
 
-    double cost_scale;      /* costs are summed as whole numbers of ticks times this */
-    rks_spread *path_costs; /* per path: all, then the short-term part */
+    double cost_scale; /* costs are summed as whole numbers of ticks times this */
+    RKS_ARRAY(rks_path_cost) path_costs;
     double unexplained;
     rks_delay delays[RKS_MOST_DELAYS]; /* costliest first */
     size_t delay_count;
+    rks_cause causes[RKS_MOST_CAUSES]; /* likewise */
+    size_t cause_count;
+    /* The rank with most useful time, and the call path in which it most exceeds the mean. */
+    uint32_t busiest_rank;
+    uint32_t busiest_path;
 
     rks_efficiency efficiency;
 
-    rks_timelines *overlay; /* labelled as below, if it was asked for */
+    rks_timelines *overlay; /* if it was asked for */
 } rks_study;
-
-enum { RKS_OVERLAY_CRITICAL = RKS_WAIT_KINDS, RKS_OVERLAY_NOTHING };
 
 typedef enum rks_study_depth {
     RKS_STUDY_FULL,
@@ -196,19 +254,54 @@ rks_status rks_study_run(rks_context *ctx, rks_trace *trace, rks_study_depth dep
                          rks_error *err);
 void rks_study_close(rks_study *study);
 
+/* The time of all threads that shares are taken of: without start-up, without what was not
+ * recorded, and without threads that sleep because they have no task. */
+static inline double rks_worked(const rks_study *study)
+{
+    uint64_t ticks = 0;
+    for (rks_account account = 0; account < RKS_ACCOUNTS; account++)
+        ticks += account == RKS_STARTUP ? 0 : study->ledger[account];
+    return (double)(ticks - study->unrecorded - study->blocked);
+}
+
+/* Shares of that time, from which a loss is worth a finding of each level. */
+#define RKS_HIGH_SHARE 0.10
+#define RKS_WARN_SHARE 0.02
+#define RKS_INFO_SHARE 0.005
+
+/* The time in calls whose waiting cannot be told. */
+static inline double rks_untold(const rks_study *study)
+{
+    return (double)(study->ledger[RKS_UNKNOWN] - study->unrecorded);
+}
+
+static inline bool rks_much_is_unknown(const rks_study *study)
+{
+    return rks_untold(study) > RKS_WARN_SHARE * rks_worked(study);
+}
+
+/* The path that a cost in `path` is laid to: that of the user's function which it is or lies in.
+ * A call of MPI or of the tracer stands for itself. */
+uint32_t rks_culprit_path(const rks_study *study, uint32_t path);
+/* The cause that a cost in `path` belongs to, or NULL if it is too small to be one. */
+const rks_cause *rks_cause_of(const rks_study *study, uint32_t path);
+
 typedef struct rks_term {
     const char *key; /* in JSON */
     const char *name;
-    const char *meaning;
 } rks_term;
 
-extern const rks_term rks_wait_kinds[RKS_WAIT_KINDS];
 extern const rks_term rks_factors[RKS_FACTORS];
 
 /* A timestamp as people see it: seconds from the origin. */
 static inline double rks_study_moment(const rks_study *study, uint64_t time)
 {
     return rks_defs_seconds(study->defs, (double)(int64_t)(time - study->defs->origin));
+}
+
+static inline uint32_t rks_main_thread(const rks_defs *defs, uint32_t location)
+{
+    return defs->ranks[defs->locations[location].rank].locations[0];
 }
 
 #endif

@@ -1,14 +1,32 @@
-/* The one serial step: all waits, latest first. Each hands its cost to its causer's excess and to
- * the causer's own waits, and the critical path jumps along them. */
+/* Passes the cost of each wait back to what caused it, and follows the critical path.
+ *
+ * This is the one serial step. It takes all waits, latest first. A wait's cost is its own length,
+ * plus what later waits have passed on to it. It goes to the causer's extra work and to the
+ * causer's own waits, in the proportions that stretches.c found.
+ *
+ *     rank 0   [ compute 5        ]            rank 2 waited 3 for rank 1, which had waited 3 for
+ *     rank 1   [ compute 2 ][ wait ]           rank 0, which computed 3 longer. So those 3 ticks
+ *     rank 2   [ compute 2 ][ wait ]           of computing cost 3 directly, and 3 passed on.
+ *
+ * What a wait passes on is a claim on a range of the causer's waits: so much for each of their
+ * ticks. The sweep meets a location's waits in descending order, so it only keeps the sum of the
+ * claims that are open on each location, and the wait at which each of them ends.
+ *
+ * The critical path starts at the end of the run, and jumps to the causer at each wait. */
 #include "analysis/trace/steps.h"
 #include "base/cursor.h"
 #include "base/team.h"
 #include <stdlib.h>
 
-/* Later waits claim a factor of each of a range of a location's waits. The sweep meets those in
- * descending order, so it only needs the sum of the claims and where each one ends. */
+/* A cost, or a cost for each tick. Idle threads are kept apart, so that the rest adds up to the
+ * waiting. */
+struct cost {
+    double waiting;
+    double idle;
+};
+
 struct claims {
-    double factor;
+    struct cost per_tick;
     uint64_t count;
 };
 
@@ -20,10 +38,6 @@ struct track {
     uint32_t dependants; /* waits in hand that it caused and that are not swept yet */
 };
 
-struct swept_wait {
-    uint64_t words[RKS_WAIT_WORDS];
-};
-
 struct sweeper {
     rks_work *work;
     rks_study *study;
@@ -31,7 +45,7 @@ struct sweeper {
     rks_map ending; /* by location and number of a wait: the claims that end with it */
     RKS_ARRAY(struct claims) slots;
     RKS_ARRAY(uint32_t) free_slots;
-    RKS_ARRAY(struct swept_wait) tied; /* the waits that end at one moment */
+    RKS_ARRAY(rks_traced_wait) tied; /* the waits that end at one moment */
     uint32_t path_location;
     uint64_t path_time;
 };
@@ -41,7 +55,14 @@ static uint64_t claim_key(uint64_t location, uint64_t number)
     return location << 32 | (uint32_t)number;
 }
 
-static bool add_claim(struct sweeper *s, uint32_t location, uint64_t first, double factor)
+static void widen(struct claims *claims, struct cost per_tick)
+{
+    claims->per_tick.waiting += per_tick.waiting;
+    claims->per_tick.idle += per_tick.idle;
+    claims->count++;
+}
+
+static bool add_claim(struct sweeper *s, uint32_t location, uint64_t first, struct cost per_tick)
 {
     uint32_t slot = rks_map_get(&s->ending, claim_key(location, first));
     if (slot == RKS_NONE) {
@@ -52,88 +73,90 @@ static bool add_claim(struct sweeper *s, uint32_t location, uint64_t first, doub
         s->slots.items[slot] = (struct claims){0};
         if (!rks_map_put(&s->ending, claim_key(location, first), slot)) return false;
     }
-    s->slots.items[slot].factor += factor;
-    s->slots.items[slot].count++;
-    s->tracks[location].open.factor += factor;
-    s->tracks[location].open.count++;
+    widen(&s->slots.items[slot], per_tick);
+    widen(&s->tracks[location].open, per_tick);
     return true;
 }
 
 static bool end_claims(struct sweeper *s, uint32_t location, uint64_t number)
 {
     struct claims *open = &s->tracks[location].open;
-    uint32_t slot = open->count ? rks_map_get(&s->ending, claim_key(location, number)) : RKS_NONE;
+    uint32_t slot =
+        open->count ? rks_map_remove(&s->ending, claim_key(location, number)) : RKS_NONE;
     if (slot == RKS_NONE) return true;
-    rks_map_remove(&s->ending, claim_key(location, number));
-    open->count -= s->slots.items[slot].count;
-    open->factor = open->count ? RKS_MAX(open->factor - s->slots.items[slot].factor, 0) : 0;
+    const struct claims *ending = &s->slots.items[slot];
+    open->count -= ending->count;
+    open->per_tick.waiting = RKS_MAX(open->per_tick.waiting - ending->per_tick.waiting, 0);
+    open->per_tick.idle = RKS_MAX(open->per_tick.idle - ending->per_tick.idle, 0);
+    if (!open->count) *open = (struct claims){0};
     return rks_array_push(&s->free_slots, slot);
 }
 
 static void extend_path(struct sweeper *s, uint64_t begin)
 {
-    const uint64_t piece[RKS_SHUFFLE_KEY] = {begin, s->path_time - begin};
-    if (s->path_time > begin)
-        rks_shuffle_put(s->work->critical, 0, s->path_location, piece, RKS_SHUFFLE_KEY);
+    const rks_piece_of_path piece = {begin, s->path_time - begin};
+    if (s->path_time > begin) RKS_PUT(s->work->critical, 0, s->path_location, &piece);
     s->path_time = begin;
 }
 
-static bool pass_on(struct sweeper *s, const uint64_t *wait, double factor)
+static bool pass_on(struct sweeper *s, const rks_traced_wait *wait, struct cost per_tick)
 {
-    uint32_t causer = (uint32_t)wait[RKS_WAIT_CAUSER];
-    const struct track *track = &s->tracks[causer];
-    uint64_t first = wait[RKS_WAIT_INHERIT_FIRST];
-    uint64_t count = wait[RKS_WAIT_INHERIT_COUNT];
-    if (count && track->swept_number == first + count) {
+    const struct track *track = &s->tracks[wait->causer];
+    uint64_t count = wait->inherit_count;
+    if (count && track->swept_number == wait->inherit_first + count) {
         /* Waits that cause each other, which only wrong clocks can show. */
-        s->study->unexplained += factor * (double)track->swept_length;
+        s->study->unexplained += per_tick.waiting * (double)track->swept_length;
         count--;
     }
-    return !count || add_claim(s, causer, first, factor);
+    return !count || add_claim(s, (uint32_t)wait->causer, wait->inherit_first, per_tick);
 }
 
-static bool sweep_wait(struct sweeper *s, const uint64_t *wait)
+static bool sweep_wait(struct sweeper *s, const rks_traced_wait *wait)
 {
     rks_study *study = s->study;
-    uint32_t waiter = (uint32_t)wait[RKS_WAIT_WAITER];
-    uint32_t causer = (uint32_t)wait[RKS_WAIT_CAUSER];
-    uint64_t end = study->run_end - wait[RKS_WAIT_AGE];
-    uint64_t ticks = wait[RKS_WAIT_LENGTH];
+    const rks_wait_state *state = &rks_wait_states[wait->kind];
+    uint32_t waiter = (uint32_t)wait->waiter;
+    uint64_t end = study->run_end - wait->age;
     if (waiter == s->path_location) {
         extend_path(s, end);
-        s->path_location = causer;
+        s->path_location = (uint32_t)wait->causer;
     }
 
+    /* What each tick of this wait costs. */
     struct track *track = &s->tracks[waiter];
-    double own = (double)rks_charged(study, waiter, wait[RKS_WAIT_KIND], end, ticks);
-    double passed = track->open.factor * (double)ticks;
-    track->swept_number = wait[RKS_WAIT_NUMBER] + 1;
-    track->swept_length = ticks;
-    if (!end_claims(s, waiter, wait[RKS_WAIT_NUMBER])) return false;
+    double own = (double)rks_charged(study, waiter, (rks_wait_kind)wait->kind, end, wait->length) /
+                 (double)wait->length;
+    double direct = state->account == RKS_WAITING ? own : 0;
+    double passed = track->open.per_tick.waiting;
+    double idle = track->open.per_tick.idle + (state->is_free ? 0 : own - direct);
+    track->swept_number = wait->number + 1;
+    track->swept_length = wait->length;
+    if (!end_claims(s, waiter, wait->number)) return false;
+    if (direct + passed + idle == 0) return true;
 
-    uint64_t reasons = wait[RKS_WAIT_EXCESS] + wait[RKS_WAIT_INHERITED];
-    if (!reasons || own + passed == 0) {
-        study->unexplained += own + passed;
-        return true;
+    study->unexplained +=
+        (direct + passed) * (double)(wait->length - wait->by_work - wait->by_waits);
+    if (wait->by_work) {
+        double share = (double)wait->by_work / (double)wait->excess;
+        const rks_verdict verdict = {{end, waiter},
+                                     rks_bits_of_double(direct * share),
+                                     rks_bits_of_double(passed * share),
+                                     rks_bits_of_double(idle * share)};
+        RKS_PUT(s->work->verdicts, 0, (uint32_t)wait->causer, &verdict);
     }
-    double short_term = own / (double)RKS_MAX(reasons, ticks);
-    double long_term = passed / (double)reasons;
-    if (reasons < ticks) study->unexplained += short_term * (double)(ticks - reasons);
-    const uint64_t verdict[RKS_VERDICT_WORDS] = {end, waiter, 0, rks_bits_of_double(short_term),
-                                                 rks_bits_of_double(long_term)};
-    if (wait[RKS_WAIT_EXCESS])
-        rks_shuffle_put(s->work->verdicts, 0, causer, verdict, RKS_VERDICT_WORDS);
-    return pass_on(s, wait, short_term + long_term);
+    if (!wait->by_waits) return true;
+    double share = (double)wait->by_waits / (double)wait->inherited;
+    return pass_on(s, wait, (struct cost){(direct + passed) * share, idle * share});
 }
 
 /* Sweeps a location's wait in hand, and then those of its causers that nothing else depends on. */
 static bool sweep_chain(struct sweeper *s, struct track *track)
 {
     do {
-        const uint64_t *wait = s->tied.items[track->tied - 1].words;
+        const rks_traced_wait *wait = &s->tied.items[track->tied - 1];
         track->tied = 0;
         if (!sweep_wait(s, wait)) return false;
-        track = &s->tracks[wait[RKS_WAIT_CAUSER]];
+        track = &s->tracks[wait->causer];
     } while (--track->dependants == 0 && track->tied);
     return true;
 }
@@ -142,12 +165,12 @@ static bool sweep_chain(struct sweeper *s, struct track *track)
 static bool sweep_tied(struct sweeper *s)
 {
     for (uint32_t i = 0; i < s->tied.count; i++) {
-        s->tracks[s->tied.items[i].words[RKS_WAIT_WAITER]].tied = i + 1;
-        s->tracks[s->tied.items[i].words[RKS_WAIT_CAUSER]].dependants++;
+        s->tracks[s->tied.items[i].waiter].tied = i + 1;
+        s->tracks[s->tied.items[i].causer].dependants++;
     }
     for (int cycles = 0; cycles <= 1; cycles++) {
         for (size_t i = 0; i < s->tied.count; i++) {
-            struct track *track = &s->tracks[s->tied.items[i].words[RKS_WAIT_WAITER]];
+            struct track *track = &s->tracks[s->tied.items[i].waiter];
             if (track->tied && (cycles || !track->dependants) && !sweep_chain(s, track))
                 return false;
         }
@@ -159,13 +182,12 @@ static bool sweep_tied(struct sweeper *s)
 static rks_status sweep_part(struct sweeper *s, size_t part, rks_error *err)
 {
     rks_shuffled *record = rks_shuffle_read(s->work->waits, 0, part);
+    const rks_traced_wait *wait = RKS_RECORD(rks_traced_wait, record);
     while (record->bucket != RKS_SHUFFLE_END) {
-        uint64_t age = record->words[RKS_WAIT_AGE];
-        if (!rks_array_reserve(&s->tied, 1)) return rks_fail_memory(err);
-        memcpy(&s->tied.items[s->tied.count++], record->words, sizeof(struct swept_wait));
+        uint64_t age = wait->age;
+        if (!rks_array_push(&s->tied, *wait)) return rks_fail_memory(err);
         rks_shuffle_next(record);
-        if ((record->bucket == RKS_SHUFFLE_END || record->words[RKS_WAIT_AGE] != age) &&
-            !sweep_tied(s))
+        if ((record->bucket == RKS_SHUFFLE_END || wait->age != age) && !sweep_tied(s))
             return rks_fail_memory(err);
     }
     return rks_shuffle_check(record, err);
@@ -190,6 +212,7 @@ static rks_status sweep_all(rks_work *work, rks_error *err)
                         .tracks = calloc(work->defs->location_count, sizeof *s.tracks),
                         .path_location = last_location(work->study),
                         .path_time = work->study->run_end};
+    work->study->unexplained = (double)work->study->totals.without_causer;
     rks_status st = s.tracks ? RKS_OK : rks_fail_memory(err);
     for (size_t part = 0; st == RKS_OK && part < rks_shuffle_parts(work->waits); part++)
         st = sweep_part(&s, part, err);

@@ -61,6 +61,12 @@ static inline void rks_timeline_add(rks_timeline_writer *writer, uint32_t label,
     if (writer->used > RKS_TIMELINE_CHUNK - RKS_SEGMENT_BYTES) rks_timeline_flush(writer);
 }
 
+/* A word about the segment before, which takes no time. The reader must know that one follows. */
+static inline void rks_timeline_add_word(rks_timeline_writer *writer, uint64_t word)
+{
+    rks_timeline_add(writer, 0, word);
+}
+
 uint64_t rks_timeline_bytes(const rks_timelines *timelines, uint32_t location);
 
 /* Starts on an empty segment at the location's first moment. */
@@ -80,6 +86,14 @@ static inline bool rks_timeline_next(rks_timeline_reader *reader)
     reader->begin = reader->end;
     reader->end += rks_unpack_word(&reader->at, (head & 7) + 1);
     return true;
+}
+
+static inline uint64_t rks_timeline_next_word(rks_timeline_reader *reader)
+{
+    if (!rks_timeline_next(reader)) return 0;
+    uint64_t word = reader->end - reader->begin;
+    reader->end = reader->begin;
+    return word;
 }
 
 #endif

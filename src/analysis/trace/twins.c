@@ -47,11 +47,6 @@ static void adopt_paths(rks_work *work, const uint32_t *with_callers, const bool
                 *path = with_callers[study->twins[*path]];
         }
     }
-    for (uint32_t path = 0; path < study->profile.tree.paths.count; path++) {
-        uint32_t adopter = detached[path] ? with_callers[study->twins[path]] : RKS_NONE;
-        study->team_exclusive[adopter < SEVERAL ? adopter : path] +=
-            study->profile.tree.paths.items[path].exclusive;
-    }
 }
 
 rks_status rks_join_twins(rks_work *work, rks_error *err)
@@ -59,11 +54,10 @@ rks_status rks_join_twins(rks_work *work, rks_error *err)
     rks_study *study = work->study;
     size_t count = study->profile.tree.paths.count;
     study->twins = calloc(count, sizeof *study->twins);
-    study->team_exclusive = calloc(count, sizeof *study->team_exclusive);
     uint32_t *with_callers = calloc(count, sizeof *with_callers);
     bool *detached = calloc(count, sizeof *detached);
-    bool found = study->twins && study->team_exclusive && with_callers && detached &&
-                 find_twins(study, with_callers, detached);
+    bool found =
+        study->twins && with_callers && detached && find_twins(study, with_callers, detached);
     if (found) adopt_paths(work, with_callers, detached);
     free(with_callers);
     free(detached);

@@ -1,35 +1,36 @@
-/* Decides what each call waited for, and sums the waits. */
+/* Decides what each call waited for, and sums the waits.
+ *
+ * A call can have several reasons to wait, as MPI_Waitall has one for each request. Of each kind
+ * the longest counts. The kind with precedence gets its time first, and the next only what it
+ * lasts longer. What is left of a call whose waiting cannot be told is unknown. */
 #include "analysis/trace/steps.h"
 #include "base/team.h"
 #include <stdlib.h>
 
-enum { REMEMBERED_LATE_SENDERS = 100 };
+enum { REMEMBERED_LATE_SENDERS = 100, OVERTAKEN_PRECEDENCE = 0, UNTOLD_PRECEDENCE = 255 };
 
-const rks_term rks_wait_kinds[RKS_WAIT_KINDS] = {
-    {"late_sender", "Late Sender", "a receive began before its send"},
-    {"late_receiver", "Late Receiver", "a send was held until its receive was posted"},
-    {"barrier", "Wait at Barrier", "not all ranks had reached the barrier"},
-    {"nxn", "Wait at NxN", "not all ranks had reached an Allreduce or the like"},
-    {"early_reduce", "Early Reduce", "the root came before the ranks that send to it"},
-    {"late_broadcast", "Late Broadcast", "the root came after the ranks that it sends to"},
-    {"early_scan", "Early Scan", "a lower rank had not reached the scan"},
-    {"omp_barrier", "OpenMP barrier", "not all threads had reached the barrier"},
-    {"finalize", "Wait at Finalize", "other ranks were still working; not in the total"},
-};
-
-struct found_wait {
-    uint64_t begin;
-    uint64_t end;
-    uint64_t sent;
-    rks_wait_kind kind;
-    uint32_t causer;
-    uint32_t path;
-};
+void rks_add_wait(rks_work *work, unsigned worker, const rks_found_wait *wait)
+{
+    if (wait->end <= wait->begin && !(wait->flags & RKS_OVERTAKEN)) return;
+    uint64_t precedence = wait->flags & RKS_UNTOLD ? UNTOLD_PRECEDENCE
+                          : wait->flags & RKS_OVERTAKEN
+                              ? OVERTAKEN_PRECEDENCE
+                              : rks_wait_states[wait->kind].precedence + 1U;
+    const rks_candidate candidate = {.begin = wait->begin,
+                                     .precedence = precedence,
+                                     .causer = (uint32_t)(wait->causer + 1),
+                                     .length = wait->end - wait->begin,
+                                     .kind = wait->kind,
+                                     .flags = wait->flags,
+                                     .since = rks_fold_difference(wait->since, wait->begin)};
+    RKS_PUT(work->candidates, worker, wait->location, &candidate);
+}
 
 struct late_sender {
     uint64_t sent;
     uint64_t latest_sent; /* of this one and all before it */
-    uint64_t charged;     /* 0 once it counts as wrong order */
+    uint64_t end;
+    uint64_t charged; /* 0 once it counts as wrong order */
     bool avoidable;
 };
 
@@ -37,8 +38,6 @@ struct settler {
     rks_work *work;
     unsigned worker;
     rks_totals *totals;
-    rks_spreader by_path;
-    uint64_t *path_kinds;
     uint64_t *map;
 
     uint32_t location;
@@ -60,101 +59,117 @@ static void add_to_map(struct settler *s, uint64_t begin, uint64_t end)
     begin = RKS_MAX(begin, study->work_begin);
     end = RKS_MIN(end, study->work_end);
     for (size_t cell = rks_bin_of(times, begin); begin < end; cell++) {
-        uint64_t ticks = RKS_MIN(end - begin, times->step - (begin - times->first) % times->step);
+        uint64_t ticks = RKS_MIN(end - begin, times->first + (cell + 1) * times->step - begin);
         s->map[row * times->cells + cell] += ticks;
         begin += ticks;
     }
 }
 
-static void book(struct settler *s, const struct found_wait *wait, uint64_t charged)
+static void book(struct settler *s, const rks_found_wait *wait, uint64_t charged)
 {
-    rks_study *study = s->work->study;
-    uint32_t path = rks_final_paths(s->work, s->location)[wait->path];
-    s->totals->waits[wait->kind] += charged;
-    s->totals->wait_counts[wait->kind]++;
-    study->locations[s->location].waiting += charged;
-    rks_spreader_add(&s->by_path, 2 * path + (wait->kind == RKS_WAIT_LATE_RECEIVER), charged);
-    if (wait->kind != RKS_WAIT_LATE_RECEIVER)
-        s->path_kinds[path] = RKS_MAX(s->path_kinds[path], wait->kind);
+    struct rks_wait_sums *sums = &s->totals->waits[wait->kind];
+    if (wait->flags & RKS_UNTOLD) {
+        sums->unknown += charged;
+        return;
+    }
+    sums->ticks += charged;
+    sums->count++;
+    if (wait->flags & RKS_INFERRED) sums->inferred += charged;
+    if (rks_wait_states[wait->kind].account != RKS_WAITING) return;
+    if (wait->causer == RKS_NONE) s->totals->without_causer += charged;
     add_to_map(s, wait->begin, wait->end);
 }
 
-static void book_idle_thread(struct settler *s, const struct found_wait *wait)
+static void remember_late_sender(struct settler *s, const rks_found_wait *wait, uint64_t charged)
 {
-    const rks_study *study = s->work->study;
-    uint64_t begin = RKS_MAX(wait->begin, study->locations[wait->causer].work_begin);
-    if (rks_scope_has(&study->scope, study->defs, s->location))
-        s->totals->idle_threads += rks_scope_overlap(&study->scope, begin, wait->end);
-}
-
-static void remember_late_sender(struct settler *s, const struct found_wait *wait, uint64_t charged)
-{
-    uint32_t path = rks_final_paths(s->work, s->location)[wait->path];
-    bool avoidable = !(s->work->study->profile.path_traits[path] & RKS_TRAIT_WAITS_FOR_ALL);
-    uint64_t sent = wait->sent;
-    uint64_t latest = sent;
+    uint64_t latest = wait->since;
     if (s->late_senders)
         latest =
-            RKS_MAX(sent, s->recent[(s->late_senders - 1) % REMEMBERED_LATE_SENDERS].latest_sent);
-    s->recent[s->late_senders++ % REMEMBERED_LATE_SENDERS] =
-        (struct late_sender){sent, latest, charged, avoidable};
+            RKS_MAX(latest, s->recent[(s->late_senders - 1) % REMEMBERED_LATE_SENDERS].latest_sent);
+    s->recent[s->late_senders++ % REMEMBERED_LATE_SENDERS] = (struct late_sender){
+        wait->since, latest, wait->end, charged, !(wait->flags & RKS_ANY_ORDER)};
 }
 
-/* A message sent at `sent` is received only now, so earlier waits for younger ones were needless.
- */
-static void find_wrong_order(struct settler *s, uint64_t sent)
+/* An older message is received only now, so earlier waits for younger ones were out of order.
+ * Taking it first would have filled such a wait with the work on it, which is taken to be as long
+ * as the work that followed the wait. */
+static void find_wrong_order(struct settler *s, const rks_found_wait *older)
 {
     for (size_t age = 1; age <= RKS_MIN(s->late_senders, REMEMBERED_LATE_SENDERS); age++) {
         struct late_sender *earlier = &s->recent[(s->late_senders - age) % REMEMBERED_LATE_SENDERS];
-        if (earlier->latest_sent <= sent) break;
-        if (earlier->sent <= sent) continue;
+        if (earlier->latest_sent <= older->since) break;
+        if (earlier->sent <= older->since) continue;
         s->totals->wrong_order += earlier->charged;
-        if (earlier->avoidable) s->totals->avoidable_order += earlier->charged;
+        if (earlier->avoidable && age == 1 && older->begin > earlier->end)
+            s->totals->avoidable_order += RKS_MIN(earlier->charged, older->begin - earlier->end);
         earlier->charged = 0;
     }
 }
 
-static void settle(struct settler *s, struct found_wait *wait)
+static void put_contacts(struct settler *s, const rks_found_wait *wait)
 {
-    /* Tasks inside a barrier can wait too, and no moment counts twice. */
+    rks_shuffle *contacts = s->work->contacts;
+    rks_contact contact = {wait->begin, RKS_CONTACT_WAITED, (uint32_t)(wait->causer + 1),
+                           wait->kind,  wait->flags,        wait->end - wait->begin};
+    RKS_PUT(contacts, s->worker, s->location, &contact);
+    if (wait->causer == RKS_NONE) return;
+    contact.time = wait->end;
+    contact.role = RKS_CONTACT_CAUSED;
+    contact.peer = s->location + 1;
+    RKS_PUT(contacts, s->worker, wait->causer, &contact);
+    if (rks_wait_states[wait->kind].one_sided)
+        RKS_PUT(contacts, s->worker, wait->causer,
+                (&(rks_contact){wait->since, RKS_CONTACT_OPENS, s->location + 1}));
+}
+
+static void settle(struct settler *s, rks_found_wait *wait)
+{
     wait->begin = RKS_MAX(wait->begin, s->settled_until);
     if (wait->end <= wait->begin) return;
     s->settled_until = wait->end;
-    uint64_t length = wait->end - wait->begin;
-    uint64_t charged = rks_charged(s->work->study, s->location, wait->kind, wait->end, length);
+    uint64_t charged =
+        rks_charged(s->work->study, s->location, wait->kind, wait->end, wait->end - wait->begin);
     if (charged) book(s, wait, charged);
-    if (wait->kind == RKS_WAIT_FORK) book_idle_thread(s, wait);
-    if (wait->kind == RKS_WAIT_LATE_SENDER) remember_late_sender(s, wait, charged);
-
-    const uint64_t waited[RKS_CONTACT_WORDS] = {wait->end, RKS_CONTACT_WAITED, wait->causer, length,
-                                                wait->kind};
-    const uint64_t caused[RKS_SHUFFLE_KEY] = {wait->end, RKS_CONTACT_CAUSED, s->location};
-    rks_shuffle_put(s->work->contacts, s->worker, s->location, waited, RKS_CONTACT_WORDS);
-    rks_shuffle_put(s->work->contacts, s->worker, wait->causer, caused, RKS_SHUFFLE_KEY);
+    if (wait->kind == RKS_WAIT_LATE_SENDER && wait->causer != RKS_NONE)
+        remember_late_sender(s, wait, charged);
+    put_contacts(s, wait);
 }
 
-/* Candidates come by kind, late senders first; the call is charged the longest of the first kind.
- */
-static void settle_call(struct settler *s, rks_shuffled *candidate)
+static rks_found_wait read_candidate(const rks_shuffled *record)
 {
-    const uint64_t *words = candidate->words;
-    struct found_wait best = {.begin = words[RKS_CANDIDATE_BEGIN],
-                              .kind = (rks_wait_kind)words[RKS_CANDIDATE_KIND]};
-    for (; candidate->bucket == s->location && words[RKS_CANDIDATE_BEGIN] == best.begin;
-         rks_shuffle_next(candidate)) {
-        uint64_t end = best.begin + words[RKS_CANDIDATE_LENGTH];
-        uint64_t sent = rks_unfold_difference(words[RKS_CANDIDATE_SENT], best.begin);
-        uint32_t causer = (uint32_t)words[RKS_CANDIDATE_CAUSER];
-        if (words[RKS_CANDIDATE_KIND] == RKS_WAIT_NONE) {
-            find_wrong_order(s, sent);
-        } else if (words[RKS_CANDIDATE_KIND] == best.kind &&
-                   (end > best.end ||
-                    (end == best.end && causer == best.causer && sent > best.sent))) {
-            best.end = end;
-            best.sent = sent;
-            best.causer = causer;
-            best.path = (uint32_t)words[RKS_CANDIDATE_PATH];
-        }
+    const rks_candidate *candidate = RKS_RECORD(rks_candidate, record);
+    return (rks_found_wait){.location = record->bucket,
+                            .kind = (rks_wait_kind)candidate->kind,
+                            .begin = candidate->begin,
+                            .end = candidate->begin + candidate->length,
+                            .causer = (uint32_t)(candidate->causer - 1),
+                            .flags = (unsigned)candidate->flags,
+                            .since = rks_unfold_difference(candidate->since, candidate->begin)};
+}
+
+/* Candidates that differ only in what is not sorted by come in any order. */
+static bool is_better(const rks_found_wait *wait, const rks_found_wait *best)
+{
+    if (wait->end != best->end) return wait->end > best->end;
+    if (wait->causer != best->causer) return false;
+    if (wait->since != best->since) return wait->since > best->since;
+    return wait->kind != best->kind ? wait->kind < best->kind : wait->flags < best->flags;
+}
+
+/* Takes the candidates of one call that have the same precedence. */
+static void settle_reason(struct settler *s, rks_shuffled *record)
+{
+    const rks_candidate *next = RKS_RECORD(rks_candidate, record);
+    uint64_t precedence = next->precedence;
+    rks_found_wait best = read_candidate(record);
+    for (; record->bucket == s->location && next->begin == best.begin &&
+           next->precedence == precedence;
+         rks_shuffle_next(record)) {
+        rks_found_wait wait = read_candidate(record);
+        if (wait.flags & RKS_OVERTAKEN)
+            find_wrong_order(s, &wait);
+        else if (is_better(&wait, &best))
+            best = wait;
     }
     settle(s, &best);
 }
@@ -162,64 +177,36 @@ static void settle_call(struct settler *s, rks_shuffled *candidate)
 static rks_status settle_part(void *job, size_t part, unsigned worker, rks_error *err)
 {
     struct settler *s = (struct settler *)job + worker;
-    rks_shuffled *candidate = rks_shuffle_read(s->work->candidates, worker, part);
-    while (candidate->bucket != RKS_SHUFFLE_END) {
-        s->location = candidate->bucket;
-        s->settled_until = s->late_senders = 0;
-        while (candidate->bucket == s->location)
-            settle_call(s, candidate);
-        rks_spreader_end_location(&s->by_path, s->location);
+    rks_shuffled *record = rks_shuffle_read(s->work->candidates, worker, part);
+    while (record->bucket != RKS_SHUFFLE_END) {
+        s->location = record->bucket;
+        s->settled_until = s->work->study->run_begin;
+        s->late_senders = 0;
+        while (record->bucket == s->location)
+            settle_reason(s, record);
     }
-    return rks_shuffle_check(candidate, err);
-}
-
-static void book_finalize(rks_work *work)
-{
-    const rks_study *study = work->study;
-    rks_totals *totals = &work->tallies[0].totals;
-    for (uint32_t location = work->first_location; location < work->end_location; location++) {
-        const rks_location_sums *sums = &study->locations[location];
-        if (!sums->finalizes) continue;
-        uint64_t end = rks_finalize_wait_end(study, location);
-        uint64_t charged =
-            rks_charged(study, location, RKS_WAIT_FINALIZE, end, end - sums->work_end);
-        totals->waits[RKS_WAIT_FINALIZE] += charged;
-        totals->wait_counts[RKS_WAIT_FINALIZE] += charged > 0;
-        totals->recorded[RKS_WAIT_FINALIZE]++;
-    }
+    return rks_shuffle_check(record, err);
 }
 
 static rks_status settle_all(rks_work *work, struct settler *settlers, rks_error *err)
 {
     rks_study *study = work->study;
-    size_t paths = study->profile.tree.paths.count;
-    study->path_kinds = calloc(paths, sizeof *study->path_kinds);
     study->wait_map = calloc(map_cells(study), sizeof *study->wait_map);
-    if (!study->path_kinds || !study->wait_map) return rks_fail_memory(err);
+    if (!study->wait_map) return rks_fail_memory(err);
     for (unsigned worker = 0; worker < work->workers; worker++) {
         struct settler *s = &settlers[worker];
         s->work = work;
         s->worker = worker;
         s->totals = &work->tallies[worker].totals;
-        s->path_kinds = calloc(paths, sizeof *s->path_kinds);
         s->map = calloc(map_cells(study), sizeof *s->map);
-        if (!s->path_kinds || !s->map) return rks_fail_memory(err);
-        RKS_TRY(rks_spreader_open(&s->by_path, 2 * paths, err));
+        if (!s->map) return rks_fail_memory(err);
     }
     RKS_TRY(rks_shuffle_seal(work->candidates, err));
     RKS_TRY(rks_for_parts(work, work->candidates, settle_part, settlers, err));
     rks_drop_shuffle(&work->candidates);
-    book_finalize(work);
-
-    for (struct settler *s = settlers; s < settlers + work->workers; s++) {
-        rks_spreads_collect(&study->path_waits, &s->by_path);
+    for (struct settler *s = settlers; s < settlers + work->workers; s++)
         rks_add_words(study->wait_map, s->map, map_cells(study));
-        for (size_t path = 0; path < paths; path++)
-            study->path_kinds[path] = RKS_MAX(study->path_kinds[path], s->path_kinds[path]);
-    }
-    RKS_TRY(rks_spreads_share(work->ctx, study->path_waits, 2 * paths, err));
-    RKS_TRY(rks_team_sum(work->ctx, study->wait_map, map_cells(study), err));
-    return rks_team_max(work->ctx, study->path_kinds, paths, err);
+    return rks_team_sum(work->ctx, study->wait_map, map_cells(study), err);
 }
 
 rks_status rks_settle_waits(rks_work *work, rks_error *err)
@@ -227,44 +214,8 @@ rks_status rks_settle_waits(rks_work *work, rks_error *err)
     struct settler *settlers = calloc(work->workers, sizeof *settlers);
     if (!settlers) return rks_fail_memory(err);
     rks_status st = settle_all(work, settlers, err);
-    for (struct settler *s = settlers; s < settlers + work->workers; s++) {
-        rks_spreader_release(&s->by_path);
-        free(s->path_kinds);
-        free(s->map);
-    }
+    for (unsigned worker = 0; worker < work->workers; worker++)
+        free(settlers[worker].map);
     free(settlers);
     return st;
-}
-
-static bool calls_kind(const rks_study *study, uint32_t region, rks_wait_kind kind)
-{
-    static const rks_role roles[RKS_WAIT_KINDS] = {
-        [RKS_WAIT_BARRIER] = RKS_ROLE_MPI_BARRIER,
-        [RKS_WAIT_NXN] = RKS_ROLE_MPI_ALL_TO_ALL,
-        [RKS_WAIT_EARLY_REDUCE] = RKS_ROLE_MPI_ALL_TO_ONE,
-        [RKS_WAIT_LATE_BROADCAST] = RKS_ROLE_MPI_ONE_TO_ALL,
-        [RKS_WAIT_EARLY_SCAN] = RKS_ROLE_MPI_SCAN,
-    };
-    uint8_t traits = rks_region_traits(study->defs, region);
-    if (kind == RKS_WAIT_OMP_BARRIER) return traits & RKS_TRAIT_TEAM_BARRIER;
-    if (study->defs->rank_count < 2) return false;
-    if (kind <= RKS_WAIT_LATE_RECEIVER) return traits & RKS_WAITS_TO_RECEIVE;
-    const rks_region *called = &study->defs->regions[region];
-    return roles[kind] && called->role == roles[kind] && !called->is_nonblocking;
-}
-
-/* A kind is unknown if calls that could have it were made, but left no records. */
-void rks_mark_unknown_waits(rks_study *study)
-{
-    const rks_match_totals *matching = &study->matching;
-    for (rks_wait_kind kind = 0; kind < RKS_WAIT_FINALIZE; kind++) {
-        bool of_messages = kind <= RKS_WAIT_LATE_RECEIVER;
-        study->unknown[kind] = of_messages && matching->blind_ranks;
-        if (of_messages ? matching->matched + matching->unmatched_receives + matching->cancelled
-                        : study->totals.recorded[kind])
-            continue;
-        for (uint32_t region = 0; region < study->defs->region_count; region++)
-            if (study->profile.regions[region].calls && calls_kind(study, region, kind))
-                study->unknown[kind] = true;
-    }
 }

@@ -25,11 +25,29 @@ void rks_walker_start(rks_walker *walker, uint32_t location)
     walker->now = walker->start = (rks_mark){0};
     const rks_location_sums *sums = &work->study->locations[location];
     walker->work_begin = sums->work_begin > sums->first ? sums->work_begin : 0;
+    walker->charged = rks_charged_window(work->study, location, RKS_WAIT_LATE_SENDER);
+    walker->is_worker = sums->is_worker;
     walker->peers.count = walker->collective_count = 0;
     walker->clean_at = LEAST_NOTES_TO_CLEAN;
     rks_map_release(&walker->peer_slots);
     rks_history_clear(&walker->history);
     rks_timeline_read(&walker->timeline, work->timelines, location);
+}
+
+static inline void book(rks_walker *walker, const rks_scope *window, rks_measure measure,
+                        uint8_t detail, uint32_t path, uint64_t begin, uint64_t end)
+{
+    uint64_t ticks = rks_scope_overlap(window, begin, end);
+    if (ticks)
+        rks_sum_for(walker->ledger, walker->location, measure, path, detail)->amount += ticks;
+}
+
+static inline void work_in(rks_walker *walker, uint32_t path, uint64_t stay_begin, uint64_t begin,
+                           uint64_t end)
+{
+    rks_history_add(&walker->history, path, stay_begin, begin, end - begin);
+    walker->now.busy += end - begin;
+    if (walker->ledger) book(walker, &walker->charged, RKS_SUM_BUSY, 0, path, begin, end);
 }
 
 static void work_until(rks_walker *walker, uint64_t time)
@@ -38,17 +56,34 @@ static void work_until(rks_walker *walker, uint64_t time)
     uint64_t now = walker->now.time;
     if (time <= now) return;
     /* A thread that has been forked, but has not recorded anything yet. */
-    if (now && now < stay->begin)
-        rks_history_add(&walker->history, RKS_ROOT_PATH, now, now,
-                        RKS_MIN(stay->begin, time) - now);
+    if (now && now < stay->begin && walker->is_worker)
+        work_in(walker, RKS_ROOT_PATH, now, now, RKS_MIN(stay->begin, time));
     do {
         uint64_t begin = RKS_MAX(stay->begin, now);
         uint64_t end = RKS_MIN(stay->end, time);
-        if (end > begin)
-            rks_history_add(&walker->history, walker->final_paths[stay->label], stay->begin, begin,
-                            end - begin);
+        if (end > begin) work_in(walker, walker->final_paths[stay->label], stay->begin, begin, end);
     } while (stay->end < time && rks_timeline_next(stay));
     walker->now.time = time;
+}
+
+/* A wait can span several calls, as polling does, and time without events, as idling does. */
+static void book_wait(rks_walker *walker, const rks_contact *contact)
+{
+    rks_timeline_reader *stay = &walker->timeline;
+    uint8_t kind = (uint8_t)contact->kind;
+    rks_scope window = rks_charged_window(walker->work->study, walker->location, kind);
+    rks_measure measure = contact->flags & RKS_UNTOLD ? RKS_SUM_UNTOLD : RKS_SUM_WAITING;
+    uint64_t until = contact->time + contact->length;
+    for (uint64_t now = contact->time; now < until;) {
+        while (stay->end <= now && rks_timeline_next(stay))
+            continue;
+        bool inside = stay->begin <= now && now < stay->end;
+        uint64_t end = inside ? stay->end : now < stay->begin ? stay->begin : until;
+        end = RKS_MIN(end, until);
+        book(walker, &window, measure, kind,
+             inside ? walker->final_paths[stay->label] : RKS_ROOT_PATH, now, end);
+        now = end;
+    }
 }
 
 static bool takes_part(const rks_walker *walker, const struct rks_collective_mark *collective,
@@ -56,8 +91,10 @@ static bool takes_part(const rks_walker *walker, const struct rks_collective_mar
 {
     const rks_defs *defs = walker->work->defs;
     bool same_rank = defs->locations[peer].rank == defs->locations[walker->location].rank;
-    const rks_members *members = &defs->comms[collective->communicator].members;
     if (collective->of_threads != same_rank) return false;
+    if (collective->communicator == RKS_NONE) return same_rank || !defs->locations[peer].thread;
+    const rks_comm *comm = &defs->comms[collective->communicator];
+    const rks_members *members = &comm->members;
     if (same_rank) {
         uint32_t position = rks_members_position(defs, members, peer);
         return members->count == 0 ||
@@ -65,19 +102,41 @@ static bool takes_part(const rks_walker *walker, const struct rks_collective_mar
     }
     return defs->locations[peer].thread == 0 &&
            (members->count == defs->mpi_rank_count ||
-            rks_members_position(defs, members, peer) != RKS_NONE);
+            rks_members_position(defs, members, peer) != RKS_NONE ||
+            (comm->is_inter && rks_members_position(defs, &comm->others, peer) != RKS_NONE));
 }
 
-static rks_mark meet_peer(rks_walker *walker, uint32_t peer)
+/* The mark kept under a key, which starts as that of the start. NULL if memory is short. */
+static rks_mark *mark_for(rks_walker *walker, uint64_t key)
 {
+    uint32_t slot = rks_map_get(&walker->peer_slots, key);
+    if (slot != RKS_NONE) return &walker->peers.items[slot];
+    slot = (uint32_t)walker->peers.count;
+    if (rks_array_push(&walker->peers, walker->start) &&
+        rks_map_put(&walker->peer_slots, key, slot))
+        return &walker->peers.items[slot];
+    walker->history.out_of_memory = true;
+    return NULL;
+}
+
+static uint64_t one_sided_key(uint32_t peer)
+{
+    return (uint64_t)1 << 32 | peer;
+}
+
+/* A message puts two locations at the same moment, but not always at the same place in the program:
+ * one may have work left to overlap with it. So where all wait for the last, the two are compared
+ * since all were last in step. */
+static rks_mark meet_peer(rks_walker *walker, const rks_contact *contact)
+{
+    uint32_t peer = (uint32_t)contact->peer - 1;
     rks_mark last = walker->start;
-    uint32_t slot = rks_map_get(&walker->peer_slots, peer);
-    if (slot != RKS_NONE) {
-        if (walker->peers.items[slot].time > last.time) last = walker->peers.items[slot];
-        walker->peers.items[slot] = walker->now;
-    } else if (!rks_array_push(&walker->peers, walker->now) ||
-               !rks_map_put(&walker->peer_slots, peer, (uint32_t)walker->peers.count - 1)) {
-        walker->history.out_of_memory = true;
+    if (!(contact->flags & RKS_COUPLED)) {
+        uint64_t series = rks_wait_states[contact->kind].is_staggered ? contact->kind + 1 : 0;
+        rks_mark *mark = mark_for(walker, series << 33 | peer);
+        if (!mark) return last;
+        if (mark->time > last.time) last = *mark;
+        *mark = walker->now;
     }
     for (size_t i = 0; i < walker->collective_count; i++) {
         const struct rks_collective_mark *collective = &walker->collectives[i];
@@ -99,23 +158,56 @@ static void meet_communicator(rks_walker *walker, uint32_t communicator, bool of
     marks[0] = (struct rks_collective_mark){communicator, of_threads, walker->now};
 }
 
-rks_mark rks_walker_meet(rks_walker *walker, const uint64_t *contact)
+static void move_to(rks_walker *walker, uint64_t time)
 {
-    uint64_t time = contact[RKS_CONTACT_TIME];
-    uint64_t role = contact[RKS_CONTACT_ROLE];
-    uint32_t peer = (uint32_t)contact[RKS_CONTACT_PEER];
-    uint64_t waited = role == RKS_CONTACT_WAITED ? contact[RKS_CONTACT_LENGTH] : 0;
-    if (walker->now.time < walker->work_begin && time - waited >= walker->work_begin) {
-        work_until(walker, walker->work_begin);
-        walker->start = walker->now;
-        rks_history_mark(&walker->history, walker->now.time);
-    }
-    work_until(walker, time - waited);
-    walker->now = (rks_mark){time, walker->now.waits + (waited > 0), walker->now.waited + waited};
+    walker->now.time = time;
     rks_history_mark(&walker->history, time);
-    if (role <= RKS_CONTACT_CAUSED) return meet_peer(walker, peer);
-    meet_communicator(walker, peer, role == RKS_CONTACT_TEAM);
+}
+
+rks_mark rks_walker_end_wait(rks_walker *walker, rks_contact *ended)
+{
+    *ended = walker->wait;
+    walker->wait.length = 0;
+    move_to(walker, ended->time + ended->length);
+    if (!ended->peer) return walker->now;
+    walker->recent_waits[walker->now.waits++ % RKS_REMEMBERED_WAITS] =
+        (rks_stay){ended->time, ended->length};
+    walker->now.waited += ended->length;
+    if (rks_wait_states[ended->kind].one_sided) return walker->now;
+    return meet_peer(walker, ended);
+}
+
+rks_mark rks_walker_meet(rks_walker *walker, const rks_contact *contact)
+{
+    uint32_t peer = (uint32_t)(contact->peer - 1);
+    if (!walker->wait.length) {
+        if (walker->now.time < walker->work_begin && contact->time >= walker->work_begin) {
+            work_until(walker, walker->work_begin);
+            move_to(walker, walker->work_begin);
+            walker->start = walker->now;
+        }
+        work_until(walker, contact->time);
+    }
+    move_to(walker, contact->time);
+
+    if (contact->role == RKS_CONTACT_WAITED) {
+        walker->wait = *contact;
+        if (walker->ledger) book_wait(walker, contact);
+    } else if (contact->role == RKS_CONTACT_RANKS || contact->role == RKS_CONTACT_THREADS) {
+        meet_communicator(walker, peer, contact->role == RKS_CONTACT_THREADS);
+    } else if (contact->role == RKS_CONTACT_CAUSED && !rks_wait_states[contact->kind].one_sided) {
+        return meet_peer(walker, contact);
+    } else {
+        rks_mark *opened = mark_for(walker, one_sided_key(peer));
+        if (opened && contact->role == RKS_CONTACT_CAUSED) return *opened;
+        if (opened) *opened = walker->now;
+    }
     return walker->now;
+}
+
+void rks_walker_finish(rks_walker *walker)
+{
+    work_until(walker, walker->work->study->locations[walker->location].last);
 }
 
 static int ascending(const void *a, const void *b)

@@ -5,25 +5,32 @@
 #include "analysis/trace/history.h"
 #include "analysis/trace/steps.h"
 
-enum { RKS_REMEMBERED_COLLECTIVES = 64 };
+enum { RKS_REMEMBERED_COLLECTIVES = 64, RKS_REMEMBERED_WAITS = 16 };
 
 /* A moment, with the location's own waits that had ended by then. */
 typedef struct rks_mark {
     uint64_t time;
     uint64_t waits;
     uint64_t waited;
+    uint64_t busy; /* all its time that was not waiting */
 } rks_mark;
 
 /* Starts as {0}. */
 typedef struct rks_walker {
     rks_mark now;
     rks_history history;
+    rks_contact wait; /* the one that it is in, unless its length is 0 */
+    /* Its latest waits, the last at `now.waits - 1`, modulo their number. */
+    rks_stay recent_waits[RKS_REMEMBERED_WAITS];
+    rks_sums *ledger; /* gets the time that is walked over, unless it is NULL */
 
     const rks_work *work;
     uint32_t location;
     const uint32_t *final_paths;
     rks_mark start; /* the end of MPI_Init, once that has passed */
     uint64_t work_begin;
+    bool is_worker;
+    rks_scope charged; /* the times that the ledger gets */
     rks_map peer_slots;
     RKS_ARRAY(rks_mark) peers;
     struct rks_collective_mark {
@@ -41,8 +48,17 @@ rks_status rks_walker_open(rks_walker *walker, const rks_work *work, rks_error *
 void rks_walker_release(rks_walker *walker);
 
 void rks_walker_start(rks_walker *walker, uint32_t location);
-/* Moves on to a contact. Unless that is a collective, it returns when the two last met. */
-rks_mark rks_walker_meet(rks_walker *walker, const uint64_t *contact);
+/* Whether the location is in a wait that has ended by then. It must be ended before moving on. */
+static inline bool rks_walker_wait_ends_by(const rks_walker *walker, uint64_t time)
+{
+    return walker->wait.length && walker->wait.time + walker->wait.length <= time;
+}
+
+/* Both return the moment since which a waiter and its causer are compared, if there are such. */
+rks_mark rks_walker_end_wait(rks_walker *walker, rks_contact *ended);
+rks_mark rks_walker_meet(rks_walker *walker, const rks_contact *contact);
+/* Gives the ledger the rest of the location. */
+void rks_walker_finish(rks_walker *walker);
 /* Call it between contacts: it may forget the mark that the last one returned. */
 rks_status rks_walker_tidy(rks_walker *walker, rks_error *err);
 

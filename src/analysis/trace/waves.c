@@ -48,45 +48,46 @@ static void add_point(struct fit *fit, double time, const struct crest *crest)
 }
 
 /* What the wait mostly goes back to: one of the delays, or a wave that passed the causer. */
-static struct crest origin_of(const struct follower *f, const uint64_t *wait, uint64_t end)
+static struct crest origin_of(const struct follower *f, const rks_traced_wait *wait, uint64_t end)
 {
-    uint32_t causer = (uint32_t)wait[RKS_WAIT_CAUSER];
+    uint32_t causer = (uint32_t)wait->causer;
     const struct crest *passing = &f->crests[causer];
-    if (passing->wave && passing->number >= wait[RKS_WAIT_INHERIT_FIRST] &&
-        passing->length >= wait[RKS_WAIT_EXCESS])
+    if (passing->wave && passing->number >= wait->inherit_first && passing->length >= wait->by_work)
         return *passing;
-    for (uint32_t wave = 0; wait[RKS_WAIT_SUSPECT] && wave < f->count; wave++) {
+    for (uint32_t wave = 0; wait->suspect && wave < f->count; wave++) {
         const rks_delay *delay = &f->study->delays[wave];
-        if (delay->location == causer && delay->begin == end - wait[RKS_WAIT_SUSPECT])
+        if (delay->location == causer && delay->begin == end - wait->suspect)
             return (struct crest){.wave = wave + 1, .direct = true};
     }
     return (struct crest){0};
 }
 
-static void follow_wait(struct follower *f, const uint64_t *wait)
+static void follow_wait(struct follower *f, const rks_traced_wait *wait)
 {
     const rks_defs *defs = f->study->defs;
-    uint64_t end = wait[RKS_WAIT_AGE] + f->study->run_begin;
-    uint64_t length = wait[RKS_WAIT_LENGTH];
-    uint64_t kind = wait[RKS_WAIT_KIND];
+    uint64_t end = wait->age + f->study->run_begin;
+    uint64_t length = wait->length;
+    rks_wait_kind kind = (rks_wait_kind)wait->kind;
     struct crest crest = origin_of(f, wait, end);
     if (!crest.wave) return;
     rks_delay *delay = &f->study->delays[crest.wave - 1];
     if ((double)length < LEAST_STRENGTH * delay->lateness) return;
 
-    uint32_t waiter = (uint32_t)wait[RKS_WAIT_WAITER];
+    uint32_t waiter = (uint32_t)wait->waiter;
     uint32_t rank = defs->locations[waiter].rank;
-    uint32_t from = defs->locations[wait[RKS_WAIT_CAUSER]].rank;
+    uint32_t from = defs->locations[wait->causer].rank;
     uint32_t apart = rank > from ? rank - from : from - rank;
     crest.hops += apart > 0;
     crest.distance += RKS_MIN(apart, defs->rank_count - apart);
-    crest.direct &= !apart || kind <= RKS_WAIT_LATE_RECEIVER;
-    crest.number = wait[RKS_WAIT_NUMBER];
+    crest.direct &= !apart || rks_wait_states[kind].point_to_point;
+    crest.number = wait->number;
     crest.length = length;
     f->crests[waiter] = crest;
 
     uint32_t bit = 1U << (crest.wave - 1);
-    if (!rks_charged(f->study, waiter, kind, end, length)) return;
+    if (rks_wait_states[kind].account != RKS_WAITING ||
+        !rks_charged(f->study, waiter, kind, end, length))
+        return;
     delay->wave.end = end;
     if (f->reached[rank] & bit) return;
     f->reached[rank] |= bit;
@@ -97,7 +98,7 @@ static void follow_wait(struct follower *f, const uint64_t *wait)
     add_point(&f->fits[crest.wave - 1], (double)(end - length) - (double)delay->begin, &crest);
 }
 
-/* Puts the long waits in forward order: their first word becomes the time since the start. */
+/* Puts the long waits in forward order: their age becomes the time since the start. */
 static rks_status turn_around(rks_work *work, const struct follower *f, rks_shuffle *forward,
                               rks_error *err)
 {
@@ -114,10 +115,10 @@ static rks_status turn_around(rks_work *work, const struct follower *f, rks_shuf
          part++) {
         rks_shuffled *wait = rks_shuffle_read(work->waits, 0, part);
         for (; wait->bucket != RKS_SHUFFLE_END; rks_shuffle_next(wait)) {
-            if ((double)wait->words[RKS_WAIT_LENGTH] < shortest) continue;
-            uint64_t time = study->run_end - study->run_begin - wait->words[RKS_WAIT_AGE];
-            wait->words[RKS_WAIT_AGE] = time;
-            rks_shuffle_put(forward, 0, rks_time_bucket(study, time), wait->words, RKS_WAIT_WORDS);
+            rks_traced_wait turned = *RKS_RECORD(rks_traced_wait, wait);
+            if ((double)turned.length < shortest) continue;
+            turned.age = study->run_end - study->run_begin - turned.age;
+            RKS_PUT(forward, 0, rks_time_bucket(study, turned.age), &turned);
         }
         RKS_TRY(rks_shuffle_check(wait, err));
     }
@@ -129,7 +130,7 @@ static rks_status follow_all(struct follower *f, rks_shuffle *forward, rks_error
     for (size_t part = 0; part < rks_shuffle_parts(forward); part++) {
         rks_shuffled *wait = rks_shuffle_read(forward, 0, part);
         for (; wait->bucket != RKS_SHUFFLE_END; rks_shuffle_next(wait))
-            follow_wait(f, wait->words);
+            follow_wait(f, RKS_RECORD(rks_traced_wait, wait));
         RKS_TRY(rks_shuffle_check(wait, err));
     }
     for (size_t index = 0; index < f->count; index++) {
@@ -160,6 +161,7 @@ rks_status rks_follow_waves(rks_work *work, rks_error *err)
     if (st == RKS_OK) st = turn_around(work, &f, forward, err);
     if (st == RKS_OK) st = follow_all(&f, forward, err);
     rks_shuffle_close(forward);
+    rks_drop_shuffle(&work->waits);
     free(f.crests);
     free(f.reached);
     return st;

@@ -1,0 +1,433 @@
+/* A cause is a function with the waiting that it led to. What kind of cause it is follows from how
+ * the others waited for it (rks_blame), and from how the ranks differ in their time there:
+ *
+ *     one to three calls stand out from all the others      a delay each
+ *     the waiters did less of it, and one rank stands out   a slow rank
+ *     likewise, but several do, or each in turn             an imbalance
+ *     the waiters did none of it, though most ranks run it  a chain
+ *     the waiters did none of it, and only one rank runs it a master
+ *
+ * Then what is one cause in several functions is merged, so that it is told once with all its cost.
+ * Where the waits cannot be told, a rank's excess of useful time stands in for them. */
+#include "analysis/trace/diagnosis.h"
+#include <math.h>
+#include <stdlib.h>
+
+/* Late calls are alike if one is at least this part as late as the latest. */
+static const double ALIKE = 0.4;
+/* A rank is slow if it lies this far along from the usual time to the longest. */
+static const double SLOW = 0.6;
+/* A part of a function's cost that is less than this of another part is taken for that. */
+static const double MINOR = 0.2;
+/* The ranks' totals explain an imbalance if their differences make up this much of its cost. */
+static const double STEADY = 0.3;
+static const double SAME_RANKS_CORRELATION = 0.9;
+
+enum { MOST_LATE_CALLS = 3 };
+
+struct diagnostician {
+    const rks_study *study;
+    const rks_defs *defs;
+    rks_diagnoses *found;
+    double *times; /* per rank */
+    double *sorted;
+    bool is_named[RKS_MOST_DELAYS];
+};
+
+uint32_t rks_node_of(const rks_defs *defs, uint32_t rank)
+{
+    uint32_t process = defs->locations[defs->ranks[rank].locations[0]].process;
+    return process == RKS_NONE ? RKS_NONE : defs->processes[process].node;
+}
+
+static uint32_t rank_of(const struct diagnostician *d, const rks_delay *delay)
+{
+    return d->defs->locations[delay->location].rank;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static uint32_t slow_node(const struct diagnostician *d, const rks_unevenness *u)
+{
+    uint32_t node = rks_node_of(d->defs, u->slowest);
+    if (u->slow < 2 || u->slow == u->runners) return RKS_NONE;
+    for (uint32_t rank = 0; rank < d->defs->rank_count; rank++)
+        if (d->times[rank] > 0 &&
+            (rks_node_of(d->defs, rank) == node) != (d->times[rank] >= u->threshold))
+            return RKS_NONE;
+    return node;
+}
+
+/* Of `d->times`. The usual time is the lower quartile, so that most ranks can be the slow ones. */
+static rks_unevenness measure_unevenness(const struct diagnostician *d)
+{
+    rks_unevenness u = {.node = RKS_NONE};
+    for (uint32_t rank = 0; rank < d->defs->rank_count; rank++) {
+        if (d->times[rank] <= 0) continue;
+        d->sorted[u.runners++] = d->times[rank];
+        if (d->times[rank] > u.most) u.slowest = rank;
+        u.most = fmax(u.most, d->times[rank]);
+    }
+    if (!u.runners) return u;
+    qsort(d->sorted, u.runners, sizeof *d->sorted, ascending);
+    u.usual = d->sorted[(u.runners - 1) / 4];
+    u.threshold = u.usual + SLOW * (u.most - u.usual);
+    while (u.slow < u.runners && d->sorted[u.runners - 1 - u.slow] >= u.threshold)
+        u.slow++;
+    u.node = slow_node(d, &u);
+    return u;
+}
+
+static rks_diagnosis *add(struct diagnostician *d, rks_diagnosis diagnosis)
+{
+    rks_diagnoses *found = d->found;
+    if (diagnosis.cost <= 0 || found->count == RKS_MOST_DIAGNOSES) return NULL;
+    found->items[found->count] = diagnosis;
+    return &found->items[found->count++];
+}
+
+static bool may_be_delay(const struct diagnostician *d, size_t index, const rks_cause *cause)
+{
+    const rks_delay *delay = &d->study->delays[index];
+    return !d->is_named[index] && delay->blame != RKS_BLAME_LOCK &&
+           delay->blame != RKS_BLAME_SERIAL && rks_cause_of(d->study, delay->path) == cause;
+}
+
+/* A call that others waited for as for their turn is late only if it is also long. */
+static bool is_only_a_turn(const struct diagnostician *d, const rks_cause *cause,
+                           const rks_delay *delay, const rks_unevenness *u)
+{
+    if (delay->blame != RKS_BLAME_TURN && delay->blame != RKS_BLAME_INSTEAD) return false;
+    const rks_call_path *path = &d->study->profile.tree.paths.items[cause->path];
+    double time = cause->ranks[rank_of(d, delay)].time;
+    bool runs_once = u->runners <= 1 && time < 1.5 * (double)delay->length;
+    /* By convention rank 0 does what only one rank should. */
+    if (runs_once) return rank_of(d, delay) == 0 && d->defs->rank_count > 2;
+    return !path->calls || delay->length < 2 * path->inclusive / path->calls;
+}
+
+static bool is_unlike_its_fellows(const struct diagnostician *d, const rks_cause *cause,
+                                  const rks_delay *const *late, size_t count,
+                                  const rks_unevenness *u)
+{
+    const rks_study *study = d->study;
+    for (size_t i = 0; i < count; i++) {
+        double fellows = cause->ranks[rank_of(d, late[i])].time;
+        double usual = 0;
+        if (is_only_a_turn(d, cause, late[i], u)) return false;
+        if (!study->scope.ranks[rank_of(d, late[i])] || study->scope.has_window) continue;
+        for (size_t other = 0; other < count; other++) {
+            if (late[other]->location != late[i]->location) continue;
+            fellows -= (double)late[other]->length;
+            usual += (double)late[other]->length - late[other]->lateness;
+        }
+        if (fellows > 0 && fellows >= 2 * usual) continue;
+        /* A function that each rank calls once has its fellows on the other ranks. */
+        if (count > 1 || u->slow > 1 || 2 * late[i]->length > study->work_end - study->work_begin)
+            return false;
+    }
+    return true;
+}
+
+/* Names the latest calls of a cause as delays, if they are such, and takes their cost from it. */
+static bool name_delays(struct diagnostician *d, const rks_cause *cause, double *costs)
+{
+    const rks_study *study = d->study;
+    double latest = 0;
+    for (size_t i = 0; i < study->delay_count; i++)
+        if (may_be_delay(d, i, cause)) latest = fmax(latest, study->delays[i].lateness);
+    const rks_delay *late[MOST_LATE_CALLS];
+    size_t count = 0;
+    for (size_t i = 0; i < study->delay_count; i++) {
+        if (!may_be_delay(d, i, cause) || study->delays[i].lateness < ALIKE * latest) continue;
+        if (count == MOST_LATE_CALLS) return false;
+        late[count++] = &study->delays[i];
+    }
+    rks_unevenness times = measure_unevenness(d);
+    if (!count || !is_unlike_its_fellows(d, cause, late, count, &times)) return false;
+    for (size_t i = 0; i < count; i++) {
+        double cost = late[i]->cost + late[i]->idle_cost;
+        uint32_t rank = rank_of(d, late[i]);
+        d->is_named[late[i] - study->delays] = true;
+        d->times[rank] -= fmin(late[i]->lateness, d->times[rank]);
+        add(d, (rks_diagnosis){RKS_PATTERN_DELAY, cause->path, cause, cost, .rank = rank,
+                               .rank_share = 1, .worst = late[i]});
+        double taken = fmin(cost, costs[late[i]->blame]);
+        costs[late[i]->blame] -= taken;
+        cost -= taken;
+        for (rks_blame blame = 0; blame < RKS_BLAMES; blame++) {
+            taken = fmin(cost, costs[blame]);
+            costs[blame] -= taken;
+            cost -= taken;
+        }
+    }
+    return true;
+}
+
+static void find_culprit(const struct diagnostician *d, rks_diagnosis *diagnosis, bool by_work)
+{
+    const rks_study *study = d->study;
+    const rks_cause *cause = diagnosis->cause;
+    double *costs = d->sorted;
+    for (uint32_t rank = 0; rank < d->defs->rank_count; rank++)
+        costs[rank] =
+            (double)cause->ranks[rank].cost + (by_work ? 0 : cause->ranks[rank].other_cost);
+    for (size_t i = 0; i < study->delay_count; i++) {
+        const rks_delay *delay = &study->delays[i];
+        if (d->is_named[i] && rks_cause_of(study, delay->path) == cause)
+            costs[rank_of(d, delay)] -=
+                fmin(delay->cost + delay->idle_cost, costs[rank_of(d, delay)]);
+    }
+    double all = 0;
+    for (uint32_t rank = 0; rank < d->defs->rank_count; rank++) {
+        all += costs[rank];
+        if (costs[rank] > costs[diagnosis->rank]) diagnosis->rank = rank;
+    }
+    diagnosis->rank_share = all > 0 ? costs[diagnosis->rank] / all : 0;
+}
+
+static rks_pattern pattern_of_imbalance(const struct diagnostician *d, const rks_diagnosis *found)
+{
+    const rks_study *study = d->study;
+    const rks_unevenness *u = &found->times;
+    bool has_culprit = found->rank_share >= 0.5;
+    if (has_culprit && (!study->scope.ranks[found->rank] || u->runners == 1))
+        return RKS_PATTERN_SLOW_RANK;
+    /* If only some ranks run it, they are the slow ones, however alike they are. */
+    if (found->cause->costs[RKS_BLAME_RANK] < found->cause->total / 2 &&
+        u->runners < study->scope.rank_count)
+        return RKS_PATTERN_SLOW_RANKS;
+    double threads = fmax(study->efficiency.threads / RKS_MAX(study->efficiency.ranks, 1), 1);
+    double differences = (u->most - u->usual) * (study->scope.rank_count - u->slow) * threads;
+    if (differences < STEADY * found->cost) return RKS_PATTERN_CHANGING;
+    return has_culprit && u->slow == 1 && u->slowest == found->rank ? RKS_PATTERN_SLOW_RANK
+                                                                    : RKS_PATTERN_SLOW_RANKS;
+}
+
+static bool is_chain(const struct diagnostician *d, const rks_cause *cause, const rks_unevenness *u)
+{
+    return u->runners > 1 && cause->critical > 1.02 * u->most &&
+           (4 * u->runners >= 3 * d->study->scope.rank_count || cause->critical > 1.5 * u->most);
+}
+
+static void diagnose_work(struct diagnostician *d, const rks_cause *cause, double *costs)
+{
+    rks_diagnosis base = {.path = cause->path, .cause = cause, .times = measure_unevenness(d)};
+    double parts[RKS_PATTERNS] = {[RKS_PATTERN_LOCK] = costs[RKS_BLAME_LOCK],
+                                  [RKS_PATTERN_UNEVEN_THREADS] = costs[RKS_BLAME_THREAD],
+                                  [RKS_PATTERN_IDLE_THREADS] = costs[RKS_BLAME_SERIAL]};
+    rks_diagnosis of_ranks = base;
+    find_culprit(d, &of_ranks, true);
+    find_culprit(d, &base, false);
+    double turns = costs[RKS_BLAME_TURN] + costs[RKS_BLAME_INSTEAD];
+    of_ranks.cost = costs[RKS_BLAME_RANK] + turns;
+    rks_pattern pattern = RKS_PATTERN_UNEVEN_MPI;
+    if (cause->account == RKS_TRANSFER) {
+        parts[pattern] = of_ranks.cost;
+    } else if (base.times.runners <= 1 && 2 * costs[RKS_BLAME_TURN] > of_ranks.cost &&
+               d->defs->rank_count > 2) {
+        parts[pattern = RKS_PATTERN_MASTER] = of_ranks.cost;
+    } else {
+        if (is_chain(d, cause, &base.times)) parts[RKS_PATTERN_CHAIN] = turns;
+        of_ranks.cost -= parts[RKS_PATTERN_CHAIN];
+        parts[pattern = pattern_of_imbalance(d, &of_ranks)] = of_ranks.cost;
+    }
+
+    rks_pattern largest = 0;
+    for (rks_pattern each = 0; each < RKS_PATTERNS; each++)
+        if (parts[each] > parts[largest]) largest = each;
+    double minor = MINOR * parts[largest];
+    for (rks_pattern each = 0; each < RKS_PATTERNS; each++) {
+        if (parts[each] >= minor) continue;
+        parts[largest] += parts[each];
+        parts[each] = 0;
+    }
+    for (rks_pattern each = 0; each < RKS_PATTERNS; each++) {
+        rks_diagnosis diagnosis = each == pattern || each == RKS_PATTERN_CHAIN ? of_ranks : base;
+        diagnosis.pattern = each;
+        diagnosis.cost = parts[each];
+        add(d, diagnosis);
+    }
+}
+
+static void diagnose_cause(struct diagnostician *d, const rks_cause *cause)
+{
+    if (d->study->profile.path_traits[cause->path] &
+        (RKS_TRAIT_TRACER | RKS_TRAIT_INIT | RKS_TRAIT_FINALIZE))
+        return;
+    for (uint32_t rank = 0; rank < d->defs->rank_count; rank++)
+        d->times[rank] = cause->ranks[rank].time;
+    if (cause->account == RKS_IO) {
+        rks_diagnosis io = {RKS_PATTERN_IO, cause->path, cause, cause->total,
+                            .times = measure_unevenness(d)};
+        find_culprit(d, &io, false);
+        add(d, io);
+        return;
+    }
+    double costs[RKS_BLAMES];
+    memcpy(costs, cause->costs, sizeof costs);
+    for (int round = 0; round < 2 && name_delays(d, cause, costs); round++)
+        continue;
+    diagnose_work(d, cause, costs);
+}
+
+static double correlation(const struct diagnostician *d, const rks_cause *a, const rks_cause *b)
+{
+    double count = d->defs->rank_count;
+    double sum_a = 0, sum_b = 0, aa = 0, ab = 0, bb = 0;
+    for (uint32_t rank = 0; rank < d->defs->rank_count; rank++) {
+        sum_a += a->ranks[rank].time;
+        sum_b += b->ranks[rank].time;
+    }
+    for (uint32_t rank = 0; rank < d->defs->rank_count; rank++) {
+        double x = a->ranks[rank].time - sum_a / count;
+        double y = b->ranks[rank].time - sum_b / count;
+        aa += x * x;
+        ab += x * y;
+        bb += y * y;
+    }
+    return aa > 0 && bb > 0 ? ab / sqrt(aa * bb) : 0;
+}
+
+static bool lies_in(const rks_call_path *paths, uint32_t path, uint32_t outer)
+{
+    while (paths[path].depth > paths[outer].depth)
+        path = paths[path].parent;
+    return path == outer;
+}
+
+static bool is_of_one_rank(const rks_diagnosis *diagnosis)
+{
+    return diagnosis->pattern == RKS_PATTERN_SLOW_RANK ||
+           diagnosis->pattern == RKS_PATTERN_MASTER || diagnosis->pattern == RKS_PATTERN_DELAY ||
+           (diagnosis->pattern == RKS_PATTERN_IO && diagnosis->rank_share > 0.9);
+}
+
+/* Whether `minor` is the cause of `major`, seen in another function or in another way. */
+static bool is_same_cause(const struct diagnostician *d, const rks_diagnosis *major,
+                          const rks_diagnosis *minor)
+{
+    const rks_call_path *paths = d->study->profile.tree.paths.items;
+    bool same_rank = major->rank == minor->rank;
+    if (minor->pattern == RKS_PATTERN_DELAY)
+        return major->pattern == RKS_PATTERN_IO && major->path == minor->path;
+    /* A rank that has fallen behind is late with work that takes it no longer than the others. */
+    if ((minor->pattern == RKS_PATTERN_CHAIN || minor->pattern == RKS_PATTERN_CHANGING) &&
+        is_of_one_rank(major) && same_rank && minor->rank_share > 0.8)
+        return true;
+    /* What a function computes while it writes is part of its output. */
+    if (major->pattern == RKS_PATTERN_IO && major->path == minor->path) return true;
+    if (major->pattern != minor->pattern) return false;
+    bool same_region = paths[major->path].region == paths[minor->path].region;
+    bool nested =
+        lies_in(paths, major->path, minor->path) || lies_in(paths, minor->path, major->path);
+    switch (major->pattern) {
+    case RKS_PATTERN_SLOW_RANK:
+    case RKS_PATTERN_MASTER: return same_rank;
+    case RKS_PATTERN_SLOW_RANKS:
+        return correlation(d, major->cause, minor->cause) >= SAME_RANKS_CORRELATION;
+    case RKS_PATTERN_CHAIN:
+    case RKS_PATTERN_LOCK:
+    case RKS_PATTERN_UNEVEN_THREADS:
+        return same_region || nested || paths[major->path].parent == paths[minor->path].parent;
+    default: return same_region;
+    }
+}
+
+static void absorb(const struct diagnostician *d, rks_diagnosis *major, const rks_diagnosis *minor)
+{
+    const rks_call_path *paths = d->study->profile.tree.paths.items;
+    major->cost += minor->cost;
+    if (major->companion_count < RKS_NAMED_COMPANIONS &&
+        paths[major->path].region != paths[minor->path].region)
+        major->companions[major->companion_count++] =
+            (struct rks_companion){minor->path, minor->cost};
+}
+
+static int costliest_first(const void *a, const void *b)
+{
+    const rks_diagnosis *x = a;
+    const rks_diagnosis *y = b;
+    if (x->cost != y->cost) return x->cost > y->cost ? -1 : 1;
+    if (x->path != y->path) return x->path < y->path ? -1 : 1;
+    if (x->pattern != y->pattern) return x->pattern < y->pattern ? -1 : 1;
+    return (x->worst > y->worst) - (x->worst < y->worst);
+}
+
+static void merge(struct diagnostician *d)
+{
+    rks_diagnoses *found = d->found;
+    qsort(found->items, found->count, sizeof *found->items, costliest_first);
+    size_t kept = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        size_t major = 0;
+        while (major < kept && !is_same_cause(d, &found->items[major], &found->items[i]))
+            major++;
+        if (major < kept)
+            absorb(d, &found->items[major], &found->items[i]);
+        else
+            found->items[kept++] = found->items[i];
+    }
+    found->count = kept;
+}
+
+/* What the ranks with less useful time lost, as far as no known wait accounts for it. */
+static void estimate_from_useful_time(struct diagnostician *d)
+{
+    const rks_study *study = d->study;
+    double hidden = rks_untold(study) + study->unexplained;
+    for (uint32_t rank = 0; rank < d->defs->rank_count; rank++) {
+        const rks_location_sums *sums = &study->locations[d->defs->ranks[rank].locations[0]];
+        bool counts = study->scope.ranks[rank] && sums->calls_mpi && !sums->damaged;
+        d->times[rank] = counts ? (double)sums->ledger[RKS_USEFUL] : 0;
+        if (counts) hidden += (double)rks_scope_overlap(&study->scope, sums->end, study->work_end);
+    }
+    rks_unevenness u = measure_unevenness(d);
+    double lost = 0;
+    for (uint32_t i = 0; i < u.runners; i++)
+        lost += u.most - d->sorted[i];
+    rks_pattern pattern = u.slow == 1 ? RKS_PATTERN_SLOW_RANK : RKS_PATTERN_SLOW_RANKS;
+    rks_diagnosis *same = NULL;
+    for (rks_diagnosis *each = d->found->items; each < d->found->items + d->found->count; each++) {
+        if (each->pattern != RKS_PATTERN_SLOW_RANKS && !is_of_one_rank(each)) continue;
+        lost -= each->cost;
+        if (!same && each->pattern == pattern && (u.slow > 1 || each->rank == u.slowest))
+            same = each;
+    }
+    lost = fmin(lost, hidden);
+    if (lost < RKS_WARN_SHARE * rks_worked(study) || u.slowest != study->busiest_rank) return;
+    if (same)
+        same->cost += lost;
+    else
+        same = add(d, (rks_diagnosis){pattern, study->busiest_path, .cost = lost, .rank = u.slowest,
+                                      .rank_share = 1, .times = u});
+    if (same) same->estimated = lost;
+}
+
+static const rks_delay *worst_call(const struct diagnostician *d, const rks_diagnosis *diagnosis)
+{
+    for (size_t i = 0; diagnosis->cause && i < d->study->delay_count; i++) {
+        const rks_delay *delay = &d->study->delays[i];
+        if (!d->is_named[i] && rks_cause_of(d->study, delay->path) == diagnosis->cause &&
+            (!is_of_one_rank(diagnosis) || rank_of(d, delay) == diagnosis->rank))
+            return delay;
+    }
+    return NULL;
+}
+
+void rks_diagnose(const rks_study *study, double *scratch, rks_diagnoses *found)
+{
+    struct diagnostician d = {study, study->defs, found, scratch,
+                              scratch + study->defs->rank_count};
+    found->count = 0;
+    for (size_t cause = 0; cause < study->cause_count; cause++)
+        diagnose_cause(&d, &study->causes[cause]);
+    merge(&d);
+    estimate_from_useful_time(&d);
+    qsort(found->items, found->count, sizeof *found->items, costliest_first);
+    for (rks_diagnosis *each = found->items; each < found->items + found->count; each++)
+        if (!each->worst) each->worst = worst_call(&d, each);
+}

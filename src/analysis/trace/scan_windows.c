@@ -1,0 +1,170 @@
+/* One-sided communication: its traffic, fences, epochs of access, and locks on windows. A library
+ * may wait in any call of an epoch, so all of them are taken as blocked until its signal. */
+#include "analysis/trace/scanner.h"
+
+static uint32_t window_comm(const rks_defs *defs, uint64_t window)
+{
+    return window < defs->window_count ? defs->windows[window].comm : RKS_NONE;
+}
+
+/* Tracers also write copies to and from a GPU as one-sided transfers. */
+static bool is_between_ranks(const rks_scanner *s, uint64_t window)
+{
+    const rks_defs *defs = s->work->defs;
+    uint32_t comm = window_comm(defs, window);
+    OTF2_Paradigm paradigm = comm == RKS_NONE ? OTF2_PARADIGM_MPI : defs->comms[comm].paradigm;
+    return defs->locations[s->location].type == OTF2_LOCATION_TYPE_CPU_THREAD &&
+           paradigm != OTF2_PARADIGM_CUDA && paradigm != OTF2_PARADIGM_HIP &&
+           paradigm != OTF2_PARADIGM_OPENCL && paradigm != OTF2_PARADIGM_OPENACC &&
+           paradigm != OTF2_PARADIGM_KOKKOS;
+}
+
+static uint32_t target_rank(const rks_scanner *s, uint64_t window, uint64_t remote)
+{
+    const rks_defs *defs = s->work->defs;
+    uint32_t peer = rks_comm_peer(defs, window_comm(defs, window), s->location, remote);
+    return peer == RKS_NONE ? RKS_NONE : defs->locations[peer].rank;
+}
+
+static void count_transfer(rks_scanner *s, uint8_t kind, uint64_t time, const uint64_t *fields)
+{
+    const struct rks_RmaPut *plain = (const struct rks_RmaPut *)fields;
+    const struct rks_RmaAtomic *atomic = (const struct rks_RmaAtomic *)fields;
+    if (!rks_scanner_in_window(s, time)) return;
+    uint64_t sent = kind == RKS_EVENT_RMA_PUT ? plain->bytes : 0;
+    uint64_t fetched = kind == RKS_EVENT_RMA_GET ? plain->bytes : 0;
+    if (kind == RKS_EVENT_RMA_ATOMIC) {
+        sent = atomic->bytesSent;
+        fetched = atomic->bytesReceived;
+    }
+    s->tally->totals.one_sided++;
+    s->tally->totals.one_sided_bytes += sent + fetched;
+    uint32_t other = target_rank(s, plain->win, plain->remote);
+    if (other == RKS_NONE) return;
+    if (kind != RKS_EVENT_RMA_GET) rks_add_transfer(s->work, s->worker, s->rank, other, sent);
+    if (kind == RKS_EVENT_RMA_GET || fetched)
+        rks_add_transfer(s->work, s->worker, other, s->rank, fetched);
+}
+
+static rks_status end_collective(rks_scanner *s, uint64_t time,
+                                 const struct rks_RmaCollectiveEnd *event, rks_error *err)
+{
+    if (!s->mpi.depth || !rks_region_has(s->mpi.region, RKS_IS_COLLECTIVE)) return RKS_OK;
+    s->mpi.communicator = window_comm(s->work->defs, event->win);
+    if (s->mpi.communicator == RKS_NONE) return RKS_OK;
+    s->mpi.has_records = true;
+    return rks_scanner_add_part(s,
+                                (rks_part){.series = RKS_SERIES_WINDOW,
+                                           .communicator = s->mpi.communicator,
+                                           .kind = rks_wait_in_collective(s->mpi.region->role),
+                                           .op = RKS_COLLECTIVE_OPS,
+                                           .root = RKS_NONE,
+                                           .arrival = s->mpi.enter,
+                                           .begin = s->mpi.enter,
+                                           .end = time},
+                                err);
+}
+
+/* The members of such a group are world ranks. */
+static void signal_group(rks_scanner *s, uint64_t time, uint64_t group)
+{
+    const rks_defs *defs = s->work->defs;
+    if (!s->mpi.depth) return;
+    s->mpi.has_records = true;
+    bool posts = s->mpi.region->role == RKS_ROLE_MPI_WIN_POST;
+    if (group == RKS_NONE || (!posts && s->mpi.region->role != RKS_ROLE_MPI_WIN_COMPLETE)) return;
+    const rks_def *record = rks_defs_record(defs, RKS_TYPE_GROUP, group);
+    const uint64_t *members = rks_def_list(record);
+    for (uint64_t i = 0; i < RKS_DEF_FIELDS(Group, record)->numberOfMembers; i++) {
+        if (members[i] >= defs->mpi_rank_count) continue;
+        uint64_t channel =
+            rks_channel(posts ? RKS_CHANNEL_POSTS : RKS_CHANNEL_COMPLETES, (uint32_t)members[i], 0);
+        rks_wait_kind kind = posts ? RKS_WAIT_LATE_POST : RKS_WAIT_LATE_COMPLETE;
+        rks_add_signal(s->work, s->worker, channel, s->location, kind, s->mpi.enter, s->mpi.enter);
+        /* The call may itself have waited, and then the target learns of it only now. */
+        if (!posts && time - s->mpi.enter > s->work->brief)
+            rks_add_signal(s->work, s->worker, channel, s->location, kind, time, time);
+    }
+}
+
+static uint64_t lock_channel(const rks_scanner *s, uint64_t window, uint64_t remote)
+{
+    uint32_t rank = target_rank(s, window, remote);
+    return rank == RKS_NONE ? 0 : rks_channel(RKS_CHANNEL_WINDOW_LOCK, rank, window);
+}
+
+static rks_status request_lock(rks_scanner *s, const struct rks_RmaRequestLock *event,
+                               rks_error *err)
+{
+    uint64_t channel = lock_channel(s, event->win, event->remote);
+    if (!s->mpi.depth || !channel || s->mpi.has_records) return RKS_OK;
+    s->mpi.has_records = true;
+    s->window_lock = (rks_held_lock){channel, s->mpi.enter, event->lockType == OTF2_LOCK_SHARED};
+    return rks_scan_take_lock(s, s->window_lock, err);
+}
+
+/* The next holder may go on before this call has ended, so its beginning is a signal too. */
+static void release_lock(rks_scanner *s, uint64_t time, const struct rks_RmaReleaseLock *event)
+{
+    rks_held_lock lock = rks_scan_drop_lock(s, lock_channel(s, event->win, event->remote));
+    if (!s->mpi.depth || !lock.channel) return;
+    s->window_lock = lock;
+    if (lock.is_shared) return;
+    rks_add_signal(s->work, s->worker, lock.channel, s->location, RKS_WAIT_WINDOW_LOCK,
+                   s->mpi.enter, lock.requested);
+    if (time - s->mpi.enter > s->work->brief)
+        rks_add_signal(s->work, s->worker, lock.channel, s->location, RKS_WAIT_WINDOW_LOCK, time,
+                       lock.requested);
+}
+
+rks_status rks_scan_window_event(rks_scanner *s, uint8_t kind, uint64_t time,
+                                 const uint64_t *fields, rks_error *err)
+{
+    const void *event = fields;
+    switch (kind) {
+    case RKS_EVENT_RMA_COLLECTIVE_END: return end_collective(s, time, event, err);
+    case RKS_EVENT_RMA_REQUEST_LOCK:
+    case RKS_EVENT_RMA_ACQUIRE_LOCK: return request_lock(s, event, err);
+    case RKS_EVENT_RMA_RELEASE_LOCK: release_lock(s, time, event); break;
+    case RKS_EVENT_RMA_GROUP_SYNC:
+        signal_group(s, time, ((const struct rks_RmaGroupSync *)event)->group);
+        break;
+    default:
+        if (is_between_ranks(s, fields[0])) count_transfer(s, kind, time, fields);
+    }
+    return RKS_OK;
+}
+
+static void block_in_epoch(rks_scanner *s, uint64_t begin, uint64_t leave,
+                           rks_unsignalled otherwise)
+{
+    if (s->window_lock.channel)
+        rks_scanner_block(s, s->window_lock.channel, RKS_WAIT_WINDOW_LOCK, begin, leave, 0,
+                          otherwise);
+    else if (s->in_access_epoch)
+        rks_scanner_block(s, rks_channel(RKS_CHANNEL_POSTS, s->rank, 0), RKS_WAIT_LATE_POST, begin,
+                          leave, 0, otherwise);
+    else if (otherwise == RKS_THEN_UNTOLD)
+        rks_add_untold(s->work, s->worker, s->location, RKS_WAIT_WINDOW_LOCK, begin, leave);
+}
+
+void rks_scan_window_call(rks_scanner *s, uint64_t begin, uint64_t leave)
+{
+    rks_role role = s->mpi.region->role;
+    rks_unsignalled otherwise = s->mpi.has_records ? RKS_THEN_NO_WAIT : RKS_THEN_UNTOLD;
+    s->in_access_epoch |= role == RKS_ROLE_MPI_WIN_START;
+    if (leave - begin > s->work->brief) {
+        if (role == RKS_ROLE_MPI_WIN_WAIT || (role == RKS_ROLE_MPI_WIN_TEST && s->mpi.has_records))
+            rks_scanner_block(s, rks_channel(RKS_CHANNEL_COMPLETES, s->rank, 0),
+                              RKS_WAIT_LATE_COMPLETE, begin, leave, 0, otherwise);
+        else if (role == RKS_ROLE_MPI_WIN_START || role == RKS_ROLE_MPI_WIN_COMPLETE)
+            block_in_epoch(s, begin, leave, otherwise);
+        else if (role == RKS_ROLE_MPI_WIN_LOCK)
+            block_in_epoch(s, begin, leave, RKS_THEN_UNTOLD);
+        else if (role == RKS_ROLE_MPI_WIN_ACCESS || role == RKS_ROLE_MPI_WIN_FLUSH ||
+                 role == RKS_ROLE_MPI_WIN_UNLOCK)
+            block_in_epoch(s, begin, leave, RKS_THEN_NO_WAIT);
+    }
+    if (role == RKS_ROLE_MPI_WIN_COMPLETE) s->in_access_epoch = false;
+    if (role == RKS_ROLE_MPI_WIN_UNLOCK) s->window_lock.channel = 0;
+}
