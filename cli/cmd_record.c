@@ -3,13 +3,30 @@
 #include <rankscope/record.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+
+static void print_for_shell(const char *path)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+";
+    const char *quote = path[strspn(path, plain)] ? "'" : "";
+    fprintf(stderr, "%s%s", *path == '-' ? "./" : "", quote);
+    for (const char *at = path; *at; at++) {
+        if (*at == '\'') fputs("'\\'", stderr);
+        fputc(*at, stderr);
+    }
+    fputs(quote, stderr);
+}
 
 static void announce(void *user, const char *path)
 {
     const cli_session *session = user;
-    if (!session->quiet) fprintf(stderr, "rankscope: wrote %s\n", path);
+    if (session->quiet) return;
+    fprintf(stderr, "rankscope: wrote %s\nrankscope: next, run: rankscope report ", path);
+    print_for_shell(path);
+    fputc('\n', stderr);
 }
 
 /* Ends as the command did, but leaves its core file alone. */
@@ -36,8 +53,9 @@ static int run(cli_session *session, int argc, char **argv)
     const char *recover = NULL;
     const char *finish = NULL;
     const cli_flag flags[] = {
-        {"output", 'o', "LOG", "where to write; a new name in this folder by default", &output},
-        {"recover", 0, "DIR", "write the logs of killed recordings that belong in DIR", &recover},
+        {"output", 'o', "PATH", "the log, or the folder of a trace; a new name here by default",
+         &output},
+        {"recover", 0, "DIR", "finish the killed recordings that belong in DIR", &recover},
         {"finish", 0, "DIR", NULL, &finish}, /* for the preloaded library */
         {0},
     };
@@ -45,6 +63,8 @@ static int run(cli_session *session, int argc, char **argv)
         "record",
         "-- COMMAND...",
         "Runs a command and writes a Darshan log of its I/O, and that of every process it starts. "
+        "With --trace it also records MPI, OpenMP and where the program's own time goes, and "
+        "writes a folder. "
         "Put it before or after mpirun or srun. It ends with the command's own exit status. Then "
         "'rankscope report' says what cost the time.",
         flags,
@@ -71,5 +91,6 @@ static int run(cli_session *session, int argc, char **argv)
     return wait_status == -1 ? code : end_like(wait_status, code);
 }
 
-const cli_command cli_record = {"record", 90, "run a command and write a Darshan log of its I/O",
-                                run, .owns_signals = true};
+const cli_command cli_record = {
+    "record", 90, "run a command and record its I/O, or with --trace all that it does", run,
+    .owns_signals = true};

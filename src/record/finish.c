@@ -34,7 +34,7 @@ static rks_status write_log(const rks_finishing *how, rks_recorded_job *job, rks
                         : rks_recorded_job_write(job, path, path, err);
     if (st == RKS_OK) {
         if (!how->output && job->session->target_kind == RKS_TARGET_DATED) chmod(path, 0400);
-        if (idle && !how->unattended)
+        if (idle && !how->unattended && !how->is_traced)
             rks_warn(how->ctx, "no I/O was recorded; system paths need --include, and statically "
                                "linked programs cannot be recorded");
         /* Without a launcher, the process that ends the recording is itself still running. */

@@ -13,6 +13,7 @@ typedef struct rks_finishing {
     void *user;
     int64_t end_ns;  /* 0 when recovering */
     bool unattended; /* there is no launcher, and stderr is the program's */
+    bool is_traced;  /* so a job without I/O is no surprise */
     rks_account account;
     uint32_t gaps; /* that the session's processes reported to the launcher */
 } rks_finishing;

@@ -7,9 +7,11 @@
 #include "formats/darshan/log.h"
 #include "record/counters.h"
 #include "record/finish.h"
+#include "record/live_trace.h"
 #include "record/notices.h"
 #include "record/options.h"
 #include "record/system_paths.h"
+#include "record/tracing.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,6 +20,12 @@
 #include <unistd.h>
 
 const rks_option rks_record_options[] = {
+    {"trace", NULL, "also record MPI, OpenMP and call stacks; -o then names a folder",
+     RKS_JOB_RECORD},
+    {"trace-size", "SIZE", "disk space for the job's raw trace (default 128M a process, 4G in all)",
+     RKS_JOB_RECORD},
+    {"trace-memory", "SIZE", "room for each process's events until they are stored (default 128M)",
+     RKS_JOB_RECORD},
     {"dxt", NULL, "also trace every read and write", RKS_JOB_RECORD},
     {"include", "PATTERN", "record these paths even if excluded, such as /dev/shm; may repeat",
      RKS_JOB_RECORD},
@@ -39,6 +47,7 @@ typedef struct launch {
     RKS_ARRAY(char *) environment;
     rks_config config;
     rks_session session;
+    rks_tracing tracing;
     int notices; /* a socket, or -1 */
 } launch;
 
@@ -98,8 +107,12 @@ static rks_status pass_options(launch *run, rks_error *err)
     rks_context *ctx = run->ctx;
     int64_t files = 0;
     uint64_t memory = 0;
+    uint64_t trace_memory = 0;
     RKS_TRY(rks_setting_integer(ctx, "max-files", 1, RKS_MOST_MAX_FILES, &files, err));
     RKS_TRY(rks_setting_size(ctx, "dxt-memory", &memory, err));
+    RKS_TRY(rks_setting_size(ctx, "trace-memory", &trace_memory, err));
+    if (trace_memory > RKS_MOST_TRACE_MEMORY)
+        return rks_fail(err, RKS_ERR_USAGE, "--trace-memory can be at most 64G");
     if (memory > RKS_MOST_DXT_MEMORY)
         return rks_fail(err, RKS_ERR_USAGE, "--dxt-memory can be at most 24G");
 
@@ -107,6 +120,7 @@ static rks_status pass_options(launch *run, rks_error *err)
         if (!rks_array_push(&run->environment, *entry)) return rks_fail_memory(err);
     RKS_TRY(pass_number(run, "max-files", RKS_ENV_MAX_FILES, (uint64_t)files, err));
     RKS_TRY(pass_number(run, "dxt-memory", RKS_ENV_DXT_MEMORY, memory, err));
+    RKS_TRY(pass_number(run, "trace-memory", RKS_ENV_TRACE_MEMORY, trace_memory, err));
     RKS_TRY(pass_patterns(run, "include", RKS_ENV_INCLUDE, err));
     RKS_TRY(pass_patterns(run, "exclude", RKS_ENV_EXCLUDE, err));
     if (rks_setting(ctx, "dxt") || rks_setting(ctx, "dxt-memory"))
@@ -169,6 +183,7 @@ static rks_status configure(launch *run, const char *program, rks_error *err)
 static rks_status start_session(launch *run, char *const *command, const char *output,
                                 rks_error *err)
 {
+    RKS_TRY(rks_tracing_prepare(&run->tracing, command, &output, &run->arena, err));
     if (!output) output = rks_environment_text("DARSHAN_LOGFILE");
     if (!output) output = ".";
     if (!*output || strcmp(output, "-") == 0)
@@ -192,7 +207,8 @@ static rks_status pass_session(launch *run, rks_error *err)
 {
     const rks_session *session = &run->session;
     const char *libraries;
-    RKS_TRY(rks_preload_list(session->folder, &run->arena, &libraries, err));
+    RKS_TRY(rks_preload_list(session->folder, run->tracing.folder != NULL, &run->arena, &libraries,
+                             err));
     RKS_TRY(prepend(run, "LD_PRELOAD", libraries, err));
     /* A program built with AddressSanitizer would refuse to start behind our libraries. */
     RKS_TRY(prepend(run, "ASAN_OPTIONS", "verify_asan_link_order=0", err));
@@ -209,7 +225,7 @@ rks_status rks_record(rks_context *ctx, char *const *command, const char *output
 {
     *wait_status = -1;
     if (!command[0]) return rks_fail(err, RKS_ERR_USAGE, "there is no command to record");
-    launch run = {ctx, .notices = -1};
+    launch run = {ctx, .tracing = {ctx}, .notices = -1};
     rks_finishing how = {ctx, NULL, on_log, user};
     rks_held_signals signals;
     rks_signals_hold(&signals);
@@ -229,6 +245,7 @@ rks_status rks_record(rks_context *ctx, char *const *command, const char *output
 
     run.notices = rks_notices_listen(run.session.folder);
     st = pass_session(&run, err);
+    if (st == RKS_OK) st = rks_tracing_start(&run.tracing, &run.session, err);
     if (st == RKS_OK)
         st = rks_run_program(program, command, run.environment.items, &signals, wait_status,
                              &how.account, err);
@@ -236,16 +253,19 @@ rks_status rks_record(rks_context *ctx, char *const *command, const char *output
         how.end_ns = rks_unix_ns();
         rks_counters_await(run.session.folder, GRACE_MS);
         how.gaps = rks_notices_collect(run.notices, run.session.start_ns);
-        st = rks_finish_session(&how, run.session.folder, err);
+        st = rks_tracing_finish_session(&run.tracing, &run.session, &how, err);
     } else {
+        rks_tracing_give_up(&run.tracing);
         rks_folder_remove(run.session.folder);
     }
     if (st == RKS_OK && *wait_status != 0 && rks_is_folder(run.session.parts))
         rks_warn(ctx,
                  "rank %d failed; if the others are killed before they write the log, run: "
                  "rankscope record --recover '%s'",
-                 run.session.rank, run.session.parts);
+                 run.session.rank,
+                 run.tracing.is_finished ? run.tracing.folder : run.session.parts);
 done:
+    rks_tracing_give_up(&run.tracing);
     rks_signals_release(&signals);
     if (run.notices >= 0) close(run.notices);
     rks_config_release(&run.config);

@@ -8,8 +8,8 @@
 #include <signal.h>
 
 /* The libraries to preload, as LD_PRELOAD lists them. Links to them may be made in `scratch`. */
-rks_status rks_preload_list(const char *scratch, rks_arena *arena, const char **list,
-                            rks_error *err);
+rks_status rks_preload_list(const char *scratch, bool with_tracer, rks_arena *arena,
+                            const char **list, rks_error *err);
 
 /* Finds a program as a shell does. NULL if it is not found or memory is short; errno tells. */
 const char *rks_find_program(const char *name, rks_arena *arena);

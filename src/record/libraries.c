@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #define CORE_LIBRARY "librankscope-record.so"
+/* Holds all of the core library too. */
+#define TRACER_LIBRARY "librankscope-trace.so"
 
 static rks_status find_folder(char folder[PATH_MAX], rks_error *err)
 {
@@ -28,11 +30,11 @@ static rks_status find_folder(char folder[PATH_MAX], rks_error *err)
                     "%s: is missing; install rankscope together with its lib folder", path);
 }
 
-rks_status rks_preload_list(const char *scratch, rks_arena *arena, const char **list,
-                            rks_error *err)
+rks_status rks_preload_list(const char *scratch, bool with_tracer, rks_arena *arena,
+                            const char **list, rks_error *err)
 {
-    static const char *const names[] = {CORE_LIBRARY, "librankscope-record-openmpi.so",
-                                        "librankscope-record-mpich.so"};
+    const char *const names[] = {with_tracer ? TRACER_LIBRARY : CORE_LIBRARY,
+                                 "librankscope-record-openmpi.so", "librankscope-record-mpich.so"};
     static const char separators[] = " :"; /* LD_PRELOAD has no way to quote them */
     char real[PATH_MAX];
     RKS_TRY(find_folder(real, err));
@@ -50,6 +52,8 @@ rks_status rks_preload_list(const char *scratch, rks_arena *arena, const char **
     *list = "";
     for (size_t i = 0; i < RKS_COUNT(names); i++) {
         const char *path = rks_arena_printf(arena, "%s/%s", folder, names[i]);
+        if (path && i == 0 && access(path, R_OK) != 0)
+            return rks_fail_errno(err, "%s: cannot be preloaded", path);
         if (path && access(path, R_OK) == 0)
             *list = rks_arena_printf(arena, "%s%s%s", *list, **list ? ":" : "", path);
         if (!path || !*list) return rks_fail_memory(err);

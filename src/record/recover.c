@@ -6,6 +6,7 @@
 #include "record/job.h"
 #include "record/listing.h"
 #include "record/parts.h"
+#include "record/tracing.h"
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -158,7 +159,14 @@ rks_status rks_record_recover(rks_context *ctx, const char *folder, const char *
     if (!realpath(folder, resolved)) return rks_fail_errno(err, "%s: cannot open", folder);
     recovery state = {{ctx, output, on_log, user}};
     rks_status st = search(&state, resolved, err);
-    if (st == RKS_OK) st = write_logs(&state, folder, err);
+    if (st == RKS_OK && rks_tracing_is_unfinished(folder)) {
+        state.how.is_traced = true;
+        st = rks_tracing_recover(&state.how, folder, err);
+        state.how.on_log = NULL;
+        if (st == RKS_OK && state.leftovers.count) st = write_logs(&state, folder, err);
+    } else if (st == RKS_OK) {
+        st = write_logs(&state, folder, err);
+    }
     free(state.leftovers.items);
     rks_listing_release(&state.found);
     return st;

@@ -60,7 +60,7 @@ typedef struct saved {
 } saved;
 
 typedef struct row {
-    rks_rule_kind base;
+    rks_unwind_rule_kind base;
     int64_t offset;
     saved fp;
     saved return_address;
@@ -203,9 +203,9 @@ static int64_t take_offset(input *in, const machine *m, bool is_signed)
 static void take_base(input *in, machine *m)
 {
     uint64_t column = take_leb(in, false);
-    m->now.base = RKS_RULE_UNKNOWN;
-    if (column == SP) m->now.base = RKS_RULE_FROM_SP;
-    if (column == FP) m->now.base = RKS_RULE_FROM_FP;
+    m->now.base = RKS_UNWIND_UNKNOWN;
+    if (column == SP) m->now.base = RKS_UNWIND_FROM_SP;
+    if (column == FP) m->now.base = RKS_UNWIND_FROM_FP;
 }
 
 static input take_expression(input *in)
@@ -223,14 +223,14 @@ static void take_base_expression(input *in, machine *m)
     input code = take_expression(in);
     uint64_t first = take(&code, 1);
     m->now.offset = (int64_t)take_leb(&code, true);
-    m->now.base = RKS_RULE_UNKNOWN;
+    m->now.base = RKS_UNWIND_UNKNOWN;
     if (first == OP_REGISTER + FP && take(&code, 1) == OP_DEREF && code.at == code.end)
-        m->now.base = RKS_RULE_STORED_AT_FP;
+        m->now.base = RKS_UNWIND_STORED_AT_FP;
     if (first != OP_REGISTER + SP) return;
     uint64_t middle = take(&code, sizeof linkage_table);
     if (code.failed || memcmp(&middle, linkage_table, sizeof linkage_table) != 0) return;
     if ((m->target & 15) >= take(&code, 1) - OP_LITERAL) m->now.offset += 8;
-    m->now.base = RKS_RULE_FROM_SP;
+    m->now.base = RKS_UNWIND_FROM_SP;
 }
 
 static void take_saving_expression(input *in, machine *m)
@@ -303,24 +303,24 @@ static bool is_small(int64_t offset)
     return offset > -MOST_OFFSET && offset < MOST_OFFSET;
 }
 
-static rks_rule rule_of(const row *now)
+static rks_unwind_rule rule_of(const row *now)
 {
     const saved *back = &now->return_address;
-    if (back->how == NOWHERE) return (rks_rule){.kind = RKS_RULE_OUTERMOST};
+    if (back->how == NOWHERE) return (rks_unwind_rule){.kind = RKS_UNWIND_OUTERMOST};
     if ((back->how != AT_OFFSET && back->how != UNCHANGED) || now->fp.how == NOT_UNDERSTOOD ||
         !is_small(now->offset) || !is_small(back->offset) || !is_small(now->fp.offset))
-        return (rks_rule){.kind = RKS_RULE_UNKNOWN};
-    return (rks_rule){.kind = (uint8_t)now->base,
-                      .offset = (int32_t)now->offset,
-                      .return_at = (int32_t)back->offset,
-                      .fp_at = (int32_t)now->fp.offset,
-                      .fp_at_fp = now->fp.how == AT_FP};
+        return (rks_unwind_rule){.kind = RKS_UNWIND_UNKNOWN};
+    return (rks_unwind_rule){.kind = (uint8_t)now->base,
+                             .offset = (int32_t)now->offset,
+                             .return_at = (int32_t)back->offset,
+                             .fp_at = (int32_t)now->fp.offset,
+                             .fp_at_fp = now->fp.how == AT_FP};
 }
 
-rks_rule rks_find_rule(rks_walk *walk, const rks_module *module, uint64_t address,
-                       uint64_t *function, uint64_t *pushed)
+rks_unwind_rule rks_find_rule(rks_walk *walk, const rks_module *module, uint64_t address,
+                              uint64_t *function, uint64_t *pushed)
 {
-    const rks_rule unknown = {.kind = RKS_RULE_UNKNOWN};
+    const rks_unwind_rule unknown = {.kind = RKS_UNWIND_UNKNOWN};
     uint64_t at = module->frame_index ? search_index(walk, module->frame_index, address) : 0;
     if (!at) return unknown;
     machine m = {address};
@@ -331,7 +331,7 @@ rks_rule rks_find_rule(rks_walk *walk, const rks_module *module, uint64_t addres
     uint64_t length = take_pointer(&own, m.pointer_encoding & 15);
     if (m.has_extra_data) take_expression(&own);
     if (own.failed || common.failed || address - *function >= length) return unknown;
-    if (m.is_signal_frame) return (rks_rule){.kind = RKS_RULE_SIGNAL};
+    if (m.is_signal_frame) return (rks_unwind_rule){.kind = RKS_UNWIND_SIGNAL};
 
     m.location = *function;
     if (!run(&common, &m)) return unknown;

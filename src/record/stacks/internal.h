@@ -16,8 +16,8 @@ const rks_module *rks_module_at(const rks_space *space, uint64_t address);
 
 /* From the module's .eh_frame. `*function` gets the start of the code that the entry covers, and
  * `*pushed` how far below the caller's stack pointer its saved registers reach. */
-rks_rule rks_find_rule(rks_walk *walk, const rks_module *module, uint64_t address,
-                       uint64_t *function, uint64_t *pushed);
+rks_unwind_rule rks_find_rule(rks_walk *walk, const rks_module *module, uint64_t address,
+                              uint64_t *function, uint64_t *pushed);
 
 static inline uint64_t rks_mix(uint64_t hash, uint64_t value)
 {

@@ -42,17 +42,17 @@ typedef struct rks_module {
     bool unloaded;
 } rks_module;
 
-typedef enum rks_rule_kind {
-    RKS_RULE_UNKNOWN,
-    RKS_RULE_OUTERMOST,
-    RKS_RULE_FROM_SP,      /* the caller's stack pointer is sp + offset */
-    RKS_RULE_FROM_FP,      /* fp + offset */
-    RKS_RULE_STORED_AT_FP, /* the word at fp + offset, in a frame that realigns the stack */
-    RKS_RULE_SIGNAL,       /* the kernel saved all registers at sp */
-} rks_rule_kind;
+typedef enum rks_unwind_rule_kind {
+    RKS_UNWIND_UNKNOWN,
+    RKS_UNWIND_OUTERMOST,
+    RKS_UNWIND_FROM_SP,      /* the caller's stack pointer is sp + offset */
+    RKS_UNWIND_FROM_FP,      /* fp + offset */
+    RKS_UNWIND_STORED_AT_FP, /* the word at fp + offset, in a frame that realigns the stack */
+    RKS_UNWIND_SIGNAL,       /* the kernel saved all registers at sp */
+} rks_unwind_rule_kind;
 
 /* How to get from the frame at one address to its caller. */
-typedef union rks_rule {
+typedef union rks_unwind_rule {
     struct {
         int32_t offset;
         int32_t return_at; /* relative to the caller's stack pointer; 0: in the link register */
@@ -62,7 +62,7 @@ typedef union rks_rule {
         bool fp_at_fp; /* in place of fp_at: the caller's fp is the word at fp */
     };
     uint64_t words[2];
-} rks_rule;
+} rks_unwind_rule;
 
 /* Where a process has its Python interpreter. All 0 if it has none that we can read. */
 typedef struct rks_python {
@@ -90,7 +90,7 @@ typedef struct rks_space {
     rks_module modules[RKS_MOST_MODULES];
     struct rks_cached_rule {
         uint64_t check;
-        rks_rule rule;
+        rks_unwind_rule rule;
     } rules[RKS_CACHED_RULES];
     uint64_t python_functions[RKS_PYTHON_FUNCTIONS]; /* a hash's upper half, and a number */
 } rks_space;

@@ -11,7 +11,7 @@ typedef struct position {
 } position;
 
 /* Entries are written without a lock. One that is torn fails this check. */
-static uint64_t check_of(uint64_t address, rks_rule rule)
+static uint64_t check_of(uint64_t address, rks_unwind_rule rule)
 {
     return address ^ rule.words[0] * 0x9E3779B97F4A7C15U ^ rule.words[1] * 0xC2B2AE3D27D4EB4FU;
 }
@@ -30,27 +30,27 @@ static bool follows_call(rks_walk *walk, uint64_t address)
 #endif
 }
 
-__attribute__((noinline)) static rks_rule learn_rule(rks_walk *walk, uint64_t address,
-                                                     bool after_call)
+__attribute__((noinline)) static rks_unwind_rule learn_rule(rks_walk *walk, uint64_t address,
+                                                            bool after_call)
 {
     const rks_space *space = walk->space;
     const rks_module *module = rks_module_at(space, address);
     /* Assembly with wrong frame information yields rubbish, which is not worth a scan. */
     if (!module && (!after_call || follows_call(walk, address + 1)) && rks_space_scan(walk))
         module = rks_module_at(space, address);
-    if (!module) return (rks_rule){.kind = RKS_RULE_UNKNOWN};
+    if (!module) return (rks_unwind_rule){.kind = RKS_UNWIND_UNKNOWN};
     uint64_t function;
     uint64_t pushed;
-    rks_rule rule = rks_find_rule(walk, module, address, &function, &pushed);
+    rks_unwind_rule rule = rks_find_rule(walk, module, address, &function, &pushed);
     rule.module = (uint16_t)(module - space->modules + 1);
     return rule;
 }
 
-static rks_rule rule_at(rks_walk *walk, uint64_t address, bool after_call)
+static rks_unwind_rule rule_at(rks_walk *walk, uint64_t address, bool after_call)
 {
     rks_space *space = walk->space;
     struct rks_cached_rule *cached = &space->rules[rks_mix(0, address) % RKS_CACHED_RULES];
-    rks_rule rule;
+    rks_unwind_rule rule;
     rule.words[0] = __atomic_load_n(&cached->rule.words[0], __ATOMIC_RELAXED);
     rule.words[1] = __atomic_load_n(&cached->rule.words[1], __ATOMIC_RELAXED);
     if (__atomic_load_n(&cached->check, __ATOMIC_RELAXED) == check_of(address, rule) &&
@@ -88,7 +88,8 @@ static void depend_on(rks_walk *walk, uint64_t at, uint64_t value)
 /* For a blocked thread the kernel shows no frame pointer. The first function that needs it set it
  * at a distance from the stack pointer that its prologue tells: the registers that it pushed, and
  * the constant of its "sub $N, %rsp". The return address that this leads to is the proof. */
-static uint64_t guess_fp(rks_walk *walk, const position *at, const rks_rule *rule, uint64_t address)
+static uint64_t guess_fp(rks_walk *walk, const position *at, const rks_unwind_rule *rule,
+                         uint64_t address)
 {
     uint8_t code[PROLOGUE_BYTES + 8];
     uint64_t function = 0;
@@ -126,17 +127,18 @@ static bool leave_signal_frame(rks_walk *walk, position *at)
 #endif
 }
 
-static bool leave_frame(rks_walk *walk, position *at, const rks_rule *rule, uint64_t address)
+static bool leave_frame(rks_walk *walk, position *at, const rks_unwind_rule *rule, uint64_t address)
 {
     rks_registers *now = &at->now;
-    if (rule->kind == RKS_RULE_SIGNAL) return leave_signal_frame(walk, at);
+    if (rule->kind == RKS_UNWIND_SIGNAL) return leave_signal_frame(walk, at);
     uint64_t sp = now->sp + (uint64_t)rule->offset;
-    if (rule->kind != RKS_RULE_FROM_SP) {
-        if (!now->fp && rule->kind == RKS_RULE_FROM_FP) now->fp = guess_fp(walk, at, rule, address);
+    if (rule->kind != RKS_UNWIND_FROM_SP) {
+        if (!now->fp && rule->kind == RKS_UNWIND_FROM_FP)
+            now->fp = guess_fp(walk, at, rule, address);
         if (!now->fp) return false;
         depend_on(walk, at->fp_from, now->fp);
         sp = now->fp + (uint64_t)rule->offset;
-        if (rule->kind == RKS_RULE_STORED_AT_FP && !load(walk, at, sp, &sp)) return false;
+        if (rule->kind == RKS_UNWIND_STORED_AT_FP && !load(walk, at, sp, &sp)) return false;
     }
     uint64_t pc = now->link;
     if (rule->return_at) {
@@ -156,7 +158,7 @@ static bool leave_frame(rks_walk *walk, position *at, const rks_rule *rule, uint
     return true;
 }
 
-static void add_frame(rks_walk *walk, const rks_rule *rule, uint64_t address)
+static void add_frame(rks_walk *walk, const rks_unwind_rule *rule, uint64_t address)
 {
     const rks_python *python = &walk->space->python;
     const rks_module *module = &walk->space->modules[rule->module - 1];
@@ -197,15 +199,15 @@ void rks_walk_stack(rks_walk *walk, rks_registers from)
     for (int steps = 0; steps < MOST_STEPS && walk->frame_count < RKS_MOST_FRAMES; steps++) {
         uint64_t address = at.now.pc - at.now.after_call;
         walk->at_rest &= at.now.after_call;
-        rks_rule rule = rule_at(walk, address, at.now.after_call);
+        rks_unwind_rule rule = rule_at(walk, address, at.now.after_call);
         if (!rule.module) {
             walk->repeatable = false; /* another thread may just be scanning */
             return;
         }
-        if (rule.kind != RKS_RULE_SIGNAL) add_frame(walk, &rule, address);
-        if (rule.kind == RKS_RULE_UNKNOWN || walk->in_python) return;
-        if (rule.kind != RKS_RULE_OUTERMOST && !leave_frame(walk, &at, &rule, address)) return;
-        if (rule.kind == RKS_RULE_OUTERMOST || !at.now.pc) {
+        if (rule.kind != RKS_UNWIND_SIGNAL) add_frame(walk, &rule, address);
+        if (rule.kind == RKS_UNWIND_UNKNOWN || walk->in_python) return;
+        if (rule.kind != RKS_UNWIND_OUTERMOST && !leave_frame(walk, &at, &rule, address)) return;
+        if (rule.kind == RKS_UNWIND_OUTERMOST || !at.now.pc) {
             walk->cut = false;
             return;
         }
@@ -215,7 +217,7 @@ void rks_walk_stack(rks_walk *walk, rks_registers from)
 void rks_walk_address(rks_walk *walk, uint64_t address)
 {
     begin(walk);
-    rks_rule rule = rule_at(walk, address, false);
+    rks_unwind_rule rule = rule_at(walk, address, false);
     if (rule.module) add_frame(walk, &rule, address);
     walk->cut = false;
 }
