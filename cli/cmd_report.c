@@ -9,7 +9,7 @@ static int run(cli_session *session, int argc, char **argv)
         "[INPUT]...",
         "Says what cost the time in one run, and what to do about it. INPUT is an OTF2 trace, a "
         "PV3D file, the Darshan logs of one job or its PerfMon files. Without one, it is the "
-        "newest Darshan log in this folder.",
+        "newest recording or Darshan log in this folder.",
         flags,
         RKS_JOB_REPORT,
         0,

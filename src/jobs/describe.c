@@ -5,6 +5,7 @@
 #include "base/unpack.h"
 #include "formats/pv3d/convert.h"
 #include "jobs/guard.h"
+#include "jobs/kind_recording.h"
 #include "report/tree.h"
 #include <stdlib.h>
 #include <string.h>
@@ -100,6 +101,8 @@ static rks_status fill_explain(request *job, rks_error *err)
     rks_trace *trace;
     RKS_TRY(rks_input_open_joined(job->ctx, job->input.paths, job->count, &trace, err));
     rks_status status = rks_analysis_report(job->ctx, trace, job->report, err);
+    if (status == RKS_OK)
+        status = rks_input_add_findings(job->ctx, &job->input, trace, job->report, err);
     rks_trace_close(trace);
     return status;
 }
@@ -107,7 +110,15 @@ static rks_status fill_explain(request *job, rks_error *err)
 rks_status rks_explain(rks_context *ctx, const char *const *inputs, size_t count, rks_report **out,
                        rks_error *err)
 {
-    return run(&(request){ctx, RKS_JOB_REPORT, inputs, count}, fill_explain, out, err);
+    char *found = NULL;
+    if (out) *out = NULL;
+    if (count == 0 && !rks_setting(ctx, "job") && !rks_setting(ctx, "last"))
+        RKS_TRY(rks_find_newest_recording(&found, err));
+    const char *const newest[] = {found};
+    request job = {ctx, RKS_JOB_REPORT, found ? newest : inputs, found ? 1 : count};
+    rks_status status = run(&job, fill_explain, out, err);
+    free(found);
+    return status;
 }
 
 static rks_status fill_diff(request *job, rks_error *err)

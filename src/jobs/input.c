@@ -1,6 +1,7 @@
 #include "jobs/input.h"
 
 #include "base/array.h"
+#include "base/team.h"
 #include "base/unpack.h"
 #include "jobs/options.h"
 #include <stdlib.h>
@@ -87,6 +88,29 @@ static rks_status unpack(rks_input *input, size_t index, const char **path, rks_
     return RKS_OK;
 }
 
+static rks_status take_snapshot(rks_input *input, size_t index, const char **path, rks_error *err)
+{
+    RKS_TRY(make_folder(input, err));
+    const char *name = input->names[index];
+    size_t length = strlen(name);
+    while (length > 1 && name[length - 1] == '/')
+        length--;
+    const char *shown = rks_arena_text(&input->arena, name, length);
+    const char *folder =
+        shown ? rks_arena_printf(&input->arena, "%s/%zu.now/%s", input->folder, index,
+                                 *basename(shown) == '.' ? "run" : basename(shown))
+              : NULL;
+    if (!folder) return rks_fail_memory(err);
+    RKS_TRY(rks_alias(input->ctx, folder, shown, err));
+    RKS_TRY(rks_folder_create(folder, 0700, err));
+    const rks_kind *kind = input->kinds[index];
+    rks_status status = kind->take_snapshot(input->ctx, *path, folder, err);
+    /* The job may have ended meanwhile, and taken its raw files away. */
+    if (!kind->is_unfinished(*path)) return RKS_OK;
+    *path = folder;
+    return status;
+}
+
 rks_status rks_input_open_mixed(rks_context *ctx, rks_job job, const char *const *names,
                                 size_t count, rks_input *input, rks_error *err)
 {
@@ -106,6 +130,8 @@ rks_status rks_input_open_mixed(rks_context *ctx, rks_job job, const char *const
             status = rks_kind_of(paths[i], &kinds[i], err);
         }
         RKS_TRY(status);
+        if (kinds[i]->is_unfinished && kinds[i]->is_unfinished(paths[i]))
+            RKS_TRY(take_snapshot(input, i, &paths[i], err));
     }
     input->kind = kinds[0];
     return rks_options_check(ctx, job, kinds, RKS_MAX(count, 1), err);
@@ -132,14 +158,36 @@ void rks_input_release(rks_input *input)
     *input = (rks_input){0};
 }
 
-rks_status rks_input_each_file(const rks_input *input, rks_file_fn *visit, void *user,
-                               rks_error *err)
+static rks_status each_file(const rks_input *input, bool takes_snapshots, rks_file_fn *visit,
+                            void *user, rks_error *err)
 {
     for (size_t i = 0; i < input->count; i++) {
         const rks_kind *kind = input->kinds ? input->kinds[i] : input->kind;
-        RKS_TRY(rks_input_is_unpacked(input, i)
-                    ? visit(user, input->names[i], err)
-                    : rks_kind_each_file(kind, input->paths[i], visit, user, err));
+        const char *path = input->paths[i];
+        bool is_copy = rks_input_is_unpacked(input, i);
+        bool is_snapshot = is_copy && rks_is_folder(input->names[i]);
+        if (is_snapshot && !takes_snapshots) path = input->names[i];
+        RKS_TRY(is_copy && !is_snapshot ? visit(user, input->names[i], err)
+                                        : rks_kind_each_file(kind, path, visit, user, err));
     }
     return RKS_OK;
+}
+
+rks_status rks_input_each_file(const rks_input *input, rks_file_fn *visit, void *user,
+                               rks_error *err)
+{
+    return each_file(input, false, visit, user, err);
+}
+
+rks_status rks_input_each_settled_file(const rks_input *input, rks_file_fn *visit, void *user,
+                                       rks_error *err)
+{
+    return each_file(input, true, visit, user, err);
+}
+
+rks_status rks_input_add_findings(rks_context *ctx, const rks_input *input, const rks_trace *trace,
+                                  rks_report *report, rks_error *err)
+{
+    if (!input->kind->add_findings || rks_team_rank(ctx) != 0) return RKS_OK;
+    return input->kind->add_findings(ctx, input->paths[0], trace, report, err);
 }

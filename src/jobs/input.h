@@ -12,10 +12,10 @@ typedef struct rks_input {
     const char *const *paths;
     size_t count;
     /* These are NULL in an input that is put together from plain paths. */
-    const char *const *names; /* as given: the same pointer as the path, but for an archive */
+    const char *const *names; /* as given: the same pointer as the path, but for a copy */
     const rks_kind *const *kinds;
     rks_context *ctx;
-    const char *folder; /* where archives were unpacked; or NULL */
+    const char *folder; /* of the copies: unpacked archives and snapshots; or NULL */
     rks_arena arena;
 } rks_input;
 
@@ -37,5 +37,12 @@ static inline bool rks_input_is_unpacked(const rks_input *input, size_t index)
 /* Visits the user's files that make up the inputs. */
 rks_status rks_input_each_file(const rks_input *input, rks_file_fn *visit, void *user,
                                rks_error *err);
+/* The same, but of an unfinished input it visits the snapshot, which does not change. */
+rks_status rks_input_each_settled_file(const rks_input *input, rks_file_fn *visit, void *user,
+                                       rks_error *err);
+
+/* Completes the analysis of the input's trace with what else the input holds. */
+rks_status rks_input_add_findings(rks_context *ctx, const rks_input *input, const rks_trace *trace,
+                                  rks_report *report, rks_error *err);
 
 #endif

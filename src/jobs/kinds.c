@@ -5,14 +5,11 @@
 #include "trace/align.h"
 #include <unistd.h>
 
-/* PerfMon comes late, because its text files have weak signatures. */
-const rks_kind *const rks_kinds[] = {&rks_otf2_kind,
-                                     &rks_pv3d_kind,
-                                     &rks_darshan_kind,
-                                     &rks_chrome_kind,
-                                     &rks_pmon_kind,
-                                     &rks_other_json_kind,
-                                     NULL};
+/* A recording holds an OTF2 archive, so it comes first. PerfMon comes late, because its text files
+ * have weak signatures. */
+const rks_kind *const rks_kinds[] = {
+    &rks_recording_kind, &rks_otf2_kind, &rks_pv3d_kind,       &rks_darshan_kind,
+    &rks_chrome_kind,    &rks_pmon_kind, &rks_other_json_kind, NULL};
 
 static rks_status read_head(rks_probe *probe, rks_error *err)
 {

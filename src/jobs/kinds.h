@@ -33,6 +33,11 @@ typedef struct rks_kind {
     bool (*matches)(const rks_probe *probe);
     /* Visits every file that makes up the input at `path`. NULL: that is `path` alone. */
     rks_status (*each_file)(const char *path, rks_file_fn *visit, void *user, rks_error *err);
+    /* Optional, for an input that is still being written or was left so. It is read through a
+     * finished input of the same kind, which the second writes into the empty `folder`. */
+    bool (*is_unfinished)(const char *path);
+    rks_status (*take_snapshot)(rks_context *ctx, const char *path, const char *folder,
+                                rks_error *err);
     rks_open_trace_fn *open_trace;
     /* Opens several paths as the trace of one run. NULL: each path is a run of its own. */
     rks_status (*open_joined)(rks_context *ctx, const char *const *paths, size_t count,
@@ -41,6 +46,9 @@ typedef struct rks_kind {
     /* NULL: the analysis of the trace. The Darshan kind also gets the call with no paths. */
     rks_describe_fn *explain;
     rks_describe_fn *diff; /* NULL: the same */
+    /* Optional: adds what the input holds besides its trace to the analysis of that. */
+    rks_status (*add_findings)(rks_context *ctx, const char *path, const rks_trace *trace,
+                               rks_report *report, rks_error *err);
     /* Formats that it writes itself, ending with {0}; the others are written from its trace. */
     const rks_exporter *exporters;
     /* Options that only this kind reads, ending with {0}. */
@@ -54,6 +62,7 @@ typedef struct rks_kind {
     bool (*is_made_from)(const char *file, const char *const *paths, size_t count);
 } rks_kind;
 
+extern const rks_kind rks_recording_kind;
 extern const rks_kind rks_otf2_kind;
 extern const rks_kind rks_pv3d_kind;
 extern const rks_kind rks_darshan_kind;

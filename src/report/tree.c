@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { SCHEMA = 1 };
 
@@ -103,6 +104,19 @@ rks_node *rks_report_finding(rks_report *report, const rks_finding *finding, con
     if (finding->example) rks_put_text(node, "example", finding->example);
     rks_put_list(node, "evidence");
     return node;
+}
+
+bool rks_report_find(const rks_report *report, const char *id, rks_finding *found)
+{
+    *found = (rks_finding){0};
+    for (size_t at = 0; at < json_object_array_length(report->findings->json); at++) {
+        json_object *finding = json_object_array_get_idx(report->findings->json, at);
+        const standing *place = json_object_get_userdata(finding);
+        const char *own = json_object_get_string(json_object_object_get(finding, "id"));
+        if (own && strcmp(own, id) == 0 && (!found->id || place->finding.seconds > found->seconds))
+            *found = (rks_finding){id, place->finding.level, place->finding.seconds};
+    }
+    return found->id != NULL;
 }
 
 void rks_finding_evidence(rks_node *finding, const char *format, ...)

@@ -51,6 +51,9 @@ typedef struct rks_finding {
 /* Adds a finding with its summary. The result takes more keys through rks_put_*(). */
 rks_node *rks_report_finding(rks_report *report, const rks_finding *finding, const char *summary,
                              ...) RKS_PRINTF(3, 4);
+/* Gives the level and seconds of the costliest finding so far with this id. False if there is none.
+ */
+bool rks_report_find(const rks_report *report, const char *id, rks_finding *found);
 void rks_finding_evidence(rks_node *finding, const char *format, ...) RKS_PRINTF(2, 3);
 /* Where the viewer jumps: seconds from the trace's origin, and a rank or -1. */
 void rks_finding_moment(rks_node *finding, double begin_s, double end_s, int64_t rank);

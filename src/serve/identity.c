@@ -42,7 +42,7 @@ rks_status rks_identity_of(const rks_context *ctx, const rks_input *input, rks_i
                            rks_error *err)
 {
     XXH128_hash_t sum = {0};
-    RKS_TRY(rks_input_each_file(input, add_file, &sum, err));
+    RKS_TRY(rks_input_each_settled_file(input, add_file, &sum, err));
     if (!sum.low64 && !sum.high64)
         return rks_fail(err, RKS_ERR_IO, "%s: cannot be read, or was just removed",
                         input->paths[0]);

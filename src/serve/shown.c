@@ -86,9 +86,10 @@ static rks_status settle(const rks_shown *shown, rks_status status, rks_report *
     return status;
 }
 
-static rks_status finish(rks_context *ctx, const rks_shown *shown, rks_report *report,
-                         rks_error *err)
+static rks_status finish(rks_context *ctx, const rks_shown *shown, const rks_trace *trace,
+                         rks_report *report, rks_error *err)
 {
+    RKS_TRY(rks_input_add_findings(ctx, &shown->input, trace, report, err));
     rks_report_unalias(report, ctx);
     return rks_report_finish(report, shown->input.kind->name, !rks_context_damaged(ctx), err);
 }
@@ -99,7 +100,7 @@ rks_status rks_shown_analyse(rks_context *ctx, const rks_shown *shown, rks_trace
     rks_trace *overlay = NULL;
     RKS_TRY(rks_report_open(report, err));
     rks_status status = rks_analysis_overlay(ctx, trace, *report, &overlay, err);
-    if (status == RKS_OK) status = finish(ctx, shown, *report, err);
+    if (status == RKS_OK) status = finish(ctx, shown, trace, *report, err);
     if (status == RKS_OK) status = rks_ext_save(ctx, overlay, overlay_path, err);
     rks_trace_close(overlay);
     return settle(shown, status, report);
@@ -113,6 +114,6 @@ rks_status rks_shown_explain(rks_context *ctx, const rks_shown *shown, rks_trace
         return settle(shown, rks_explain(ctx, input->paths, input->count, report, err), report);
     RKS_TRY(rks_report_open(report, err));
     rks_status status = rks_analysis_report(ctx, trace, *report, err);
-    if (status == RKS_OK) status = finish(ctx, shown, *report, err);
+    if (status == RKS_OK) status = finish(ctx, shown, trace, *report, err);
     return settle(shown, status, report);
 }

@@ -79,13 +79,13 @@ rks_status rks_io_explain(rks_context *ctx, const char *const *paths, size_t cou
     return status;
 }
 
-rks_status rks_io_add_findings(rks_context *ctx, const char *log, rks_report *report,
-                               rks_error *err)
+rks_status rks_io_add_findings(rks_context *ctx, const char *log, uint32_t ranks,
+                               rks_report *report, rks_error *err)
 {
     rks_io_choices choices = {.memory = rks_memory(ctx)};
     rks_io_job job = {0};
     rks_io_diagnosis diagnosis;
-    rks_io_page page = {ctx, &choices, &job, &diagnosis, report};
+    rks_io_page page = {ctx, &choices, &job, &diagnosis, report, .traced_ranks = ranks};
     rks_status status = rks_io_choices_read(ctx, &choices, err);
     if (status == RKS_OK) status = rks_io_job_load(ctx, &choices, &log, 1, &job, err);
     if (status == RKS_OK) status = rks_io_diagnose(&job, &choices.thresholds, &diagnosis, err);

@@ -11,6 +11,7 @@ typedef struct rks_io_page {
     const rks_io_job *job;
     const rks_io_diagnosis *diagnosis;
     rks_report *report;
+    uint32_t traced_ranks; /* not 0 if the report is on a trace */
     rks_arena texts;
     bool out_of_memory;
 } rks_io_page;

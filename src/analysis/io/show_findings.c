@@ -80,6 +80,23 @@ static void name_places(const rks_io_page *page, rks_io_cause cause, rks_node *n
     }
 }
 
+/* A trace counts the seconds of every rank. If it shows others waiting for I/O, the causes here
+ * explain that loss and must not stand above it. Returns a sentence that says so, or NULL. */
+static const char *weigh_for_trace(rks_io_page *page, rks_finding *shown)
+{
+    double seconds = shown->seconds;
+    shown->seconds *= page->traced_ranks;
+    rks_finding waiting;
+    if (rks_report_find(page->report, "slow_io", &waiting)) {
+        shown->seconds = RKS_MIN(shown->seconds, waiting.seconds);
+        shown->level = RKS_MAX(shown->level, waiting.level);
+        return "This is a reason for the slow I/O above, and no further loss.";
+    }
+    if (page->traced_ranks == 1 || !(seconds > 0)) return NULL;
+    return rks_io_text(page, "It delays the job by %s, which counts for each of %s.",
+                       rks_seconds(seconds).text, rks_io_counted(page, page->traced_ranks, "rank"));
+}
+
 void rks_io_show_findings(rks_io_page *page)
 {
     for (rks_io_cause cause = 0; cause < RKS_IO_CAUSES; cause++) {
@@ -87,10 +104,11 @@ void rks_io_show_findings(rks_io_page *page)
         const rks_io_cause_info *info = &rks_io_causes[cause];
         if (!finding->listed) continue;
         rks_io_story story = rks_io_tell(page, cause);
-        rks_node *node = rks_report_finding(
-            page->report,
-            &(rks_finding){info->id, finding->level, finding->seconds, story.advice, story.example},
-            "%s", story.summary);
+        rks_finding shown = {info->id, finding->level, finding->seconds, story.advice,
+                             story.example};
+        const char *weight = page->traced_ranks ? weigh_for_trace(page, &shown) : NULL;
+        rks_node *node = rks_report_finding(page->report, &shown, "%s", story.summary);
+        if (weight) rks_finding_evidence(node, "%s", weight);
         for (size_t i = 0; i < RKS_COUNT(story.evidence) && story.evidence[i]; i++)
             rks_finding_evidence(node, "%s", story.evidence[i]);
         name_files(page, &finding->uses, story.summary, node);
