@@ -1,6 +1,7 @@
-/* Usage: viewer_logs FILE small|untraced|RANKS
+/* Usage: viewer_logs FILE small|partial|periodic|untraced|RANKS
  * Writes a Darshan log whose every figure the browser tests know. With RANKS, each rank makes
  * 10,000 requests of 64 KiB, one a millisecond: writes for five seconds, then reads. */
+#include "formats/darshan/counters.h"
 #include "formats/darshan/log.h"
 #include "support/support.h"
 #include <stdio.h>
@@ -62,6 +63,43 @@ static void small(rks_darshan_writer *log)
         trace(log, STRIPED, rank, &(rks_darshan_segment){rank * BLOCK, BLOCK, 0, 4.5, 0}, 1, 0);
 }
 
+/* The counters know of 1,000 reads, but the trace ends after two. */
+static void partial(rks_darshan_writer *log)
+{
+    static const int64_t ints[RKS_POSIX_INT_COUNT] = {[RKS_POSIX_READS] = 1000};
+    static const double floats[RKS_POSIX_FLOAT_COUNT];
+    static const rks_darshan_segment reads[] = {{0, 64, 1, 2, 0}, {64, 64, 3, 4, 0}};
+    rks_darshan_record counters = {.id = rks_darshan_id_of(LOCAL), .ints = ints, .floats = floats};
+    begin_module(log, RKS_DARSHAN_POSIX);
+    assert_ok(rks_darshan_write(log, &counters, &test_err));
+    assert_ok(rks_darshan_write_module(log, RKS_DARSHAN_DXT_POSIX, RKS_DARSHAN_MARK_INCOMPLETE,
+                                       &test_err));
+    trace(log, LOCAL, 0, reads, 0, RKS_COUNT(reads));
+}
+
+/* Three outputs, 3 s apart. In each, rank 2 writes twice as much and ends last. Each rank also
+ * writes to ten files of its own. */
+static void periodic(rks_darshan_writer *log)
+{
+    enum { OUTPUTS = 3, OWN_FILES = 10 };
+    for (int i = 0; i < SMALL_RANKS * OWN_FILES; i++) {
+        const char *name = test_format("/scratch/own%d", i);
+        assert_ok(rks_darshan_write_name(log, rks_darshan_id_of(name), name, &test_err));
+    }
+    begin_module(log, RKS_DARSHAN_DXT_POSIX);
+    for (int64_t rank = 0; rank < SMALL_RANKS; rank++) {
+        for (int i = 0; i < OWN_FILES; i++)
+            trace(log, test_format("/scratch/own%d", (int)rank * OWN_FILES + i), rank,
+                  &(rks_darshan_segment){0, 1, 0.01 * i, 0.01 * (i + 1), 0}, 1, 0);
+        for (int output = 0; output < OUTPUTS; output++) {
+            double start = 3 * output;
+            rks_darshan_segment writes[] = {{0, MIB, start, start + 0.5, 0},
+                                            {MIB, MIB, start + 0.5, start + 1, 0}};
+            trace(log, STRIPED, rank, writes, rank == 2 ? 2 : 1, 0);
+        }
+    }
+}
+
 static void dense(rks_darshan_writer *log, int64_t ranks)
 {
     static rks_darshan_segment segments[REQUESTS];
@@ -80,7 +118,7 @@ int main(int argc, char **argv)
 {
     static const rks_darshan_mount mounts[] = {{"/scratch", "lustre"}, {"/home", "nfs"}};
     if (argc != 3) {
-        (void)fputs("usage: viewer_logs FILE small|untraced|RANKS\n", stderr);
+        (void)fputs("usage: viewer_logs FILE small|partial|periodic|untraced|RANKS\n", stderr);
         return 2;
     }
     long ranks = strtol(argv[2], NULL, 10);
@@ -95,11 +133,16 @@ int main(int argc, char **argv)
     assert_ok(rks_darshan_writer_open(argv[1], &job, &log, &test_err));
     assert_ok(rks_darshan_write_name(log, rks_darshan_id_of(STRIPED), STRIPED, &test_err));
     assert_ok(rks_darshan_write_name(log, rks_darshan_id_of(LOCAL), LOCAL, &test_err));
-    stripe(log);
+    if (strcmp(argv[2], "periodic") == 0)
+        periodic(log);
+    else
+        stripe(log);
     if (ranks > 0)
         dense(log, ranks);
     else if (strcmp(argv[2], "small") == 0)
         small(log);
+    else if (strcmp(argv[2], "partial") == 0)
+        partial(log);
     assert_ok(rks_darshan_writer_commit(log, &test_err));
     rks_darshan_writer_close(log);
     return 0;

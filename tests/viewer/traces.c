@@ -1,6 +1,7 @@
-/* Usage: viewer_traces small|dense|far|metered FOLDER
+/* Usage: viewer_traces small|dense|far|metered|flawed|relay|shuffled FOLDER
  * Writes a trace whose every figure the browser tests know. */
 #include "support/paper.h"
+#include "support/support.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -107,17 +108,87 @@ static paper *metered(void)
     return p;
 }
 
+/* Ten seconds of four ranks, with what real tracers get wrong. Rank 0's send has no receive, rank 1
+ * never leaves `lost`, and rank 0's meter calls its power a running total. Rank 2 has 50 functions
+ * and 7 counters. Rank 3 has many events, for a test to cut off. */
+static paper *flawed(void)
+{
+    static const uint64_t watts[] = {100000000, 512345678, 300000000, 200000000};
+    paper *p = paper_open(4);
+    uint32_t meter = paper_thread(p, 0, OTF2_LOCATION_TYPE_METRIC);
+    uint32_t power = define_counter(p, "power", "#", OTF2_METRIC_ACCUMULATED_START);
+    for (uint64_t i = 0; i < RKS_COUNT(watts); i++)
+        sample(p, meter, 3000 * i, power, watts[i]);
+    for (uint32_t rank = 0; rank < 4; rank++)
+        paper_enter(p, rank, "main", 0);
+    paper_send(p, 0, 1000, 2000, 1, 9, 33547048);
+    paper_enter(p, 1, "outer", 1000);
+    paper_enter(p, 1, "lost", 2000);
+    paper_leave(p, 1, "outer", 5000);
+    for (int i = 0; i < 7; i++)
+        sample(p, 2, 0,
+               define_counter(p, test_format("gauge %d", i), "#", OTF2_METRIC_ABSOLUTE_POINT), 1);
+    for (uint64_t i = 0; i < 50; i++)
+        paper_call(p, 2, test_format("f%d", (int)i), 100 * i, 100 * i + 50);
+    for (uint64_t i = 0; i < 100; i++)
+        paper_call(p, 3, "step", 100 * i, 100 * i + 90);
+    for (uint32_t rank = 0; rank < 4; rank++)
+        paper_leave(p, rank, "main", 10000);
+    return p;
+}
+
+/* Rank 3 spends 5 s in `slow`. Ranks 2, 1 and 0 in turn wait for the rank above, and pass its
+ * message on. Before that, rank r spends r / 10 s in `setup`, but rank 1 a whole second. */
+static paper *relay(void)
+{
+    paper *p = paper_open(4);
+    for (uint32_t rank = 0; rank < 4; rank++) {
+        uint64_t sends = 5300 + 200 * (3 - (uint64_t)rank);
+        uint64_t ready = rank == 1 ? 1000 : 100 * (uint64_t)rank;
+        paper_enter(p, rank, "main", 0);
+        paper_call(p, rank, "setup", 0, ready);
+        if (rank == 3)
+            paper_call(p, rank, "slow", ready, sends);
+        else
+            paper_recv(p, rank, ready, sends - 100, rank + 1, 0, 8);
+        if (rank > 0) paper_send(p, rank, sends, sends + 10, rank - 1, 0, 8);
+        paper_leave(p, rank, "main", rank == 0 ? 10000 : sends + 20);
+    }
+    return p;
+}
+
+/* A grid of 5 by 7 without a topology, in which place i has the rank 11 i mod 35. */
+static paper *shuffled(void)
+{
+    enum { WIDTH = 7, RANKS = 35, STRIDE = 11 };
+    paper *p = paper_open(RANKS);
+    for (uint32_t place = 0; place < RANKS; place++) {
+        const uint32_t others[] = {place % WIDTH < WIDTH - 1 ? place + 1 : RANKS, place + WIDTH};
+        for (uint64_t i = 0; i < RKS_COUNT(others); i++) {
+            uint64_t time = 10 * (2 * (uint64_t)place + i);
+            uint32_t from = place * STRIDE % RANKS;
+            uint32_t to = others[i] * STRIDE % RANKS;
+            if (others[i] >= RANKS) continue;
+            paper_send(p, from, time, time + 5, to, 0, 64);
+            paper_recv(p, to, time, time + 8, from, 0, 64);
+        }
+    }
+    return p;
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         paper *(*write)(void);
-    } traces[] = {{"small", small}, {"dense", dense}, {"far", far}, {"metered", metered}};
+    } traces[] = {{"small", small},   {"dense", dense}, {"far", far},          {"metered", metered},
+                  {"flawed", flawed}, {"relay", relay}, {"shuffled", shuffled}};
     for (size_t i = 0; argc == 3 && i < sizeof traces / sizeof *traces; i++) {
         if (strcmp(argv[1], traces[i].name) != 0) continue;
         paper_save(traces[i].write(), argv[2]);
         return 0;
     }
-    (void)fputs("usage: viewer_traces small|dense|far|metered FOLDER\n", stderr);
+    (void)fputs("usage: viewer_traces small|dense|far|metered|flawed|relay|shuffled FOLDER\n",
+                stderr);
     return 2;
 }

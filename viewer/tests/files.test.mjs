@@ -1,55 +1,23 @@
 // The ways to open files, and what the page says when it cannot.
 import assert from "node:assert/strict";
-import { readFileSync, truncateSync } from "node:fs";
-import { createServer } from "node:http";
-import { extname, join } from "node:path";
+import { truncateSync } from "node:fs";
+import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
-import { assertColour, closeBrowser, newPage, open, settled, show } from "./support/browser.mjs";
+import { assertColour, closeBrowser, newPage, open, show } from "./support/browser.mjs";
 import { knownTrace, rankscope, SCRATCH, view } from "./support/product.mjs";
+import { converted, drop, host } from "./support/site.mjs";
 import { COLOUR, mix, SHADED, textOf, timeline } from "./support/timeline.mjs";
 
 const SMALL = { end: 10, lanes: 5, gutter: 200 };
 
 after(closeBrowser);
 
-function converted(trace, name, ...flags) {
-  rankscope("convert", knownTrace(trace), "-o", `${name}.pv3dbin`, ...flags);
-  return readFileSync(join(SCRATCH, `${name}.pv3dbin`));
-}
-
-async function drop(page, bytes) {
-  await page.evaluate((base64) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(
-      new File([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))], "my run.pv3dbin"),
-    );
-    dispatchEvent(new DragEvent("drop", { dataTransfer }));
-  }, bytes.toString("base64"));
-  await settled(page);
-}
-
-/** A plain web server for a folder. */
-async function host(folder, { ranges }) {
-  const types = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css" };
-  const server = createServer((request, response) => {
-    const name = request.url.replace("/some/where/", "") || "index.html";
-    const bytes = readFileSync(join(folder, name));
-    const [, first, last] = (ranges && /(\d+)-(\d+)/.exec(request.headers.range)) || [];
-    response.setHeader("Content-Type", types[extname(name)] ?? "application/octet-stream");
-    if (last)
-      response.writeHead(206, { "Content-Range": `bytes ${first}-${last}/${bytes.length}` });
-    response.end(last ? bytes.subarray(Number(first), Number(last) + 1) : bytes);
-  });
-  await new Promise((listening) => server.listen(0, "127.0.0.1", listening).unref());
-  return `http://127.0.0.1:${server.address().port}/some/where/`;
-}
-
 describe("an exported site", () => {
   const site = join(SCRATCH, "site");
   let page;
   before(async () => {
     rankscope("export", knownTrace("small"), "--to", "site", "-o", site);
-    page = await open(await host(site, { ranges: true }));
+    page = await open((await host(site)).url);
   });
 
   test("works on any server with byte ranges, under any path", async () => {
@@ -109,7 +77,7 @@ describe("an exported site", () => {
   });
 
   test("says when the server has no byte ranges", async () => {
-    await page.goto(await host(site, { ranges: false }));
+    await page.goto((await host(site, { ranges: false })).url);
     assert.match(await textOf(page, "[role=alert]"), /does not serve byte ranges/);
     await page.close();
   });
@@ -130,32 +98,6 @@ test("an incomplete trace has a banner and red labels, and a lost server a messa
   await page.locator(".rp").waitFor();
   page.problems.length = 0;
   assert.match(await textOf(page, ".view-report"), /Incomplete/);
-  await page.close();
-});
-
-test("a large run is analysed only when the user asks", async () => {
-  const page = await newPage();
-  const asked = [];
-  page.on("request", (request) => request.url().endsWith("report/0.json") && asked.push(request));
-  await page.addInitScript(() => {
-    // The page takes the size of a run from the worker's description of its file.
-    const { set } = Object.getOwnPropertyDescriptor(Worker.prototype, "onmessage");
-    const enlarged = (handler) => (event) => {
-      if (event.data.result?.events) event.data.result.events = 1e9;
-      handler(event);
-    };
-    Object.defineProperty(Worker.prototype, "onmessage", {
-      set(handler) {
-        set.call(this, enlarged(handler));
-      },
-    });
-  });
-  await page.goto(await view(knownTrace("small")));
-  assert.match(await textOf(page, ".findings"), /^This run is large/);
-  assert.equal(asked.length, 0);
-  await page.getByRole("button", { name: "Find what cost the time" }).click();
-  assert.match(await textOf(page, ".findings"), /^WARN Some waiting is unknown/);
-  assert.equal(asked.length, 1);
   await page.close();
 });
 

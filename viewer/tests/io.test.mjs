@@ -10,7 +10,7 @@ import {
   settled,
   show,
 } from "./support/browser.mjs";
-import { knownLog, knownTrace, view } from "./support/product.mjs";
+import { knownLog, knownTrace, needsShared, SHARED, view } from "./support/product.mjs";
 import { textOf } from "./support/timeline.mjs";
 import { countBytes } from "./support/traffic.mjs";
 
@@ -114,7 +114,7 @@ describe("a small log", () => {
     assertColour(phases.colour(8.3, 1, 0.8), WRITE);
     assert.match(
       await textOf(page, ".view-io .side"),
-      /2 POSIX phases A gap of more than 1 s, the mean/,
+      /2 POSIX phases in view A gap of 900 ms or more ends a phase/,
     );
     await page.getByText("Operations", { exact: true }).click();
     await page.getByText("Stragglers").click();
@@ -139,18 +139,76 @@ describe("a small log", () => {
   });
 });
 
+describe("a log of periodic outputs", () => {
+  let page;
+  before(async () => (page = await open(await view(knownLog("periodic"), knownLog("partial")))));
+  after(() => page.close());
+
+  test("equal gaps end phases, and a phase keeps its straggler at any zoom", async () => {
+    await show(page, { "io.stragglers": 1 });
+    assert.match(await textOf(page, ".phases"), /^3 POSIX phases in view .* 3.000000 s 1 s 0 2 /);
+    for (const window of ["2.9~4.1", "3.1~3.2"]) {
+      await show(page, { "io.stragglers": 1, window });
+      assert.match(await textOf(page, ".phases"), /^1 POSIX phase in view .* 3.000000 s 1 s 0 2$/);
+      assert.match(
+        await textOf(page, ".totals"),
+        /and time: rank 2. No collective calls were made/,
+      );
+    }
+  });
+
+  test("a cut list of files says so, and the keyboard reaches the rest", async () => {
+    await show(page);
+    assert.match(await textOf(page, ".files"), /Cut to 30 of 41 files. Show all$/);
+    await page.getByText("Show all").click();
+    await settled(page);
+    assert.equal(await page.locator(".files tbody tr").count(), 41);
+    await page.locator(".files tbody tr").first().press("Enter");
+    assert.match(await textOf(page, ".files"), /^1 file .* out.dat/);
+    assert.match(await page.locator(":focus").innerText(), /^out.dat/);
+  });
+
+  test("another log starts without the filter, and a partial one says what it lacks", async () => {
+    await show(page, { "io.files": "out.dat" });
+    await page.getByLabel("Log").selectOption("1");
+    assert.match(
+      await textOf(page, ".totals"),
+      /POSIX read 2 128 B .* Cut to the requests that were traced/,
+    );
+    assert.match(
+      await textOf(page, ".notice.warn"),
+      /partial.* is incomplete. The log traces 2 of 1,000 POSIX reads/,
+    );
+    assert.equal(await textOf(page, ".view-io .legend output"), "Only the traced requests count");
+  });
+});
+
+test("a real log of a few megabytes is read whole at once", needsShared, async () => {
+  const page = await open(
+    `${await view(`${SHARED}/data/darshan/logs/openpmd-1024.darshan`)}#io.stragglers=1`,
+  );
+  assert.equal(await textOf(page, ".view-io .legend output"), "Every request counts");
+  const phase = page.locator(".phases tr", { hasText: "2.846372 s" });
+  await phase.click();
+  await settled(page);
+  assert.match(await phase.innerText(), /\s97$/);
+  await page.close();
+});
+
 test("a dense log is sampled, says so, and is exact when zoomed in or read whole", async () => {
   const page = await newPage();
   const fetched = countBytes(page);
-  await page.goto(await view(knownLog("32")));
+  await page.goto(await view(knownLog("48")));
   await settled(page);
   assert.ok(fetched() < 2e6);
   assert.match(
     await textOf(page, ".view-io .legend"),
-    /^In a request Too many requests: figures from a sample/,
+    /^In a request Estimated from [\d.]+% of the requests in view; zoom in for all. Read all/,
   );
+  await page.getByText("Stragglers").click();
+  assert.match(await textOf(page, ".view-io .empty"), /stragglers need every request/);
   await show(page, { window: "4.9982~5.0022" });
-  const { colour } = await chart(page, { across: 4, panels: 1, lines: 32 });
+  const { colour } = await chart(page, { across: 4, panels: 1, lines: 48 });
   assertColour(colour(0.1, 0, 20.4), WRITE);
   assertColour(colour(0.5, 0, 20.4), BLANK);
   assertColour(colour(2, 0, 20.4), READ);
@@ -159,7 +217,7 @@ test("a dense log is sampled, says so, and is exact when zoomed in or read whole
   await page.getByRole("button", { name: "Read all" }).click();
   assert.match(
     await textOf(page, ".totals"),
-    /^In view Requests .* POSIX read 160,000 9.77 GiB 80 s POSIX write 160,000 /,
+    /^In view Requests .* POSIX read 240,000 14.6 GiB 120 s POSIX write 240,000 /,
   );
   // What was read whole stays in the cache.
   fetched();

@@ -116,6 +116,13 @@ test("a cuboid counts along its first size first, on the axes that the user chos
   assert.equal(laidOut(25, { kind: "grid", sizes: [10] }).title, "10 × 3 grid");
 });
 
+test("a cuboid with a topology's sizes, or with none typed, is that topology", () => {
+  const site = { topologies: [topology("cart", [4, 4, 2])] };
+  const { centres } = laidOut(32, {}, site);
+  for (const sizes of [[4, 4, 2], [2, 4, 4], []])
+    assert.deepEqual(laidOut(32, { kind: "cuboid", sizes }, site).centres, centres);
+});
+
 test("a fourth dimension repeats the cuboid beside itself", () => {
   const { at } = laidOut(16, {}, { topologies: [topology("4D", [2, 2, 2, 2])] });
   assert.deepEqual(
@@ -169,6 +176,9 @@ test("a sphere's triangles cover it once; other counts are refused", () => {
   for (const edge of edges) assert.ok(edges.has(edge.split(" ").reverse().join(" ")));
   for (let i = 0; i < 540; i++)
     assert.ok(Math.abs(Math.hypot(...point(i)) - Math.hypot(...point(0))) < 1e-5);
+  const [a, b, c] = [0, 1, 2].map(point);
+  const turn = (i) => (b[(i + 1) % 3] * c[(i + 2) % 3] - b[(i + 2) % 3] * c[(i + 1) % 3]) * a[i];
+  assert.ok(turn(0) + turn(1) + turn(2) > 0, "triangles face outwards");
   assert.match(laidOut(64, { kind: "sphere" }).note, /such as 80; this run has 64/);
 });
 
@@ -190,12 +200,14 @@ test("sizes, quantities and cut-offs are read as people type them, or not at all
     assert.deepEqual(parseSizes(text), [12, 6]);
   for (const text of ["", "0x6", "12x", "1.5x2", "-3", "a x b"])
     assert.equal(parseSizes(text), null);
+  const read = (kind, texts) => texts.map((text) => parseQuantity(text, kind));
   assert.deepEqual(
-    ["2.5", " 3 ms", "4G", "1e-3", "2 µs", "2US"].map(parseQuantity),
-    [2.5, 0.003, 4e9, 0.001, 2e-6, 2e-6],
+    read("time", ["2.5", " 3 ms", "1e-3", "2 µs", "2US", "3 min"]),
+    [2.5, 0.003, 0.001, 2e-6, 2e-6, 180],
   );
-  for (const text of ["", "ms", "1,5", "1.2.3", "3 weeks", "1 constructor"])
-    assert.equal(parseQuantity(text), null);
+  assert.deepEqual(read("amount", ["4G", "3M", "3m", "3 ms"]), [4e9, 3e6, null, null]);
+  for (const text of ["", "ms", "1,5", "1.2.3", "3 weeks", "1 constructor", "3m", "4G"])
+    assert.equal(parseQuantity(text, "time"), null);
   assert.deepEqual(parseCutOffs("90%, 60%, 30%"), [90, 60, 30]);
   for (const text of ["30, 60, 90", "100, 50, 25", "50"]) assert.equal(parseCutOffs(text), null);
 });

@@ -1,5 +1,6 @@
 // The space view in Chromium, on the trace "tiles" of tests/viewer/space_traces.c.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { after, before, beforeEach, test } from "node:test";
 import { ALL_FORMATS, BufferSource, EncodedPacketSink, Input } from "mediabunny";
@@ -9,12 +10,13 @@ import {
   assertColour,
   closeBrowser,
   newPage,
+  open,
   pixels,
   rgb,
   settled,
   show,
 } from "./support/browser.mjs";
-import { view } from "./support/product.mjs";
+import { knownTrace, view } from "./support/product.mjs";
 import { spaceTrace } from "./support/space.mjs";
 import { COLOUR, textOf } from "./support/timeline.mjs";
 
@@ -224,6 +226,76 @@ test("a cut plane shows the inside of a cuboid; a sphere has a triangle for each
   await page.mouse.move(0, 0);
   await space((0.95 + rank / 10).toFixed(2), { layout: "sphere", mode: "mpi" });
   assertColour((await middle())[0], NOTHING, 30);
+});
+
+test("a cut says so, ends with a change of size, and shows the inside of a sphere", async () => {
+  await space(1.75, { layout: "cuboid", sizes: "2x2x5", cutz: "1~4" });
+  assert.match(await said(), /Cut to 16 of 20 cells/);
+  await page.getByLabel("Sizes").fill("5x2x2");
+  await page.keyboard.press("Enter");
+  assert.doesNotMatch(await said(), /Cut to/);
+  await page.keyboard.press("Escape");
+  await space(3.5, { layout: "sphere", mode: "mpi", cutz: "5~99" });
+  const { width, height, at } = await pixels(page, CANVAS);
+  assertColour(at(width / 2 + 9, height / 2 + 16), COLOUR.p2p, 40);
+});
+
+test("the flag of a rank behind others says that it is hidden", async () => {
+  const cuboid = { layout: "cuboid", sizes: "3x3x3" };
+  await space(3.5, cuboid, { rows: "4" });
+  assert.doesNotMatch(await said(), /hidden/);
+  await space(3.5, cuboid, { rows: "14" });
+  assert.match(await said(), /Rank 13 is hidden/);
+});
+
+test("hardware has a key and a colour for each part, and a range must rise", async () => {
+  await space(0, { mode: "hardware", run: 2 });
+  assert.match(await said(), /0 to 1, 2 to 3, .* 18 to 19/);
+  const { colour } = await grid();
+  assert.equal(new Set(Array.from({ length: 20 }, (_, rank) => colour(rank).join())).size, 10);
+  await space(2, { mode: "gap-run", high: "2 s", settings: 1 });
+  for (const [typed, taken] of [
+    ["3", undefined],
+    ["1m", undefined],
+    ["1 ms", "1 ms"],
+  ]) {
+    await page.getByLabel("Low end").fill(typed);
+    await page.getByLabel("Low end").press("Enter");
+    assert.equal((await address(page))["space.low"], taken);
+  }
+  await page.keyboard.press("Escape");
+});
+
+test("without a topology, the ranks lie beside their partners", async () => {
+  const other = await open(`${await view(knownTrace("shuffled"))}#tab=space`);
+  assert.match(
+    await other.locator(CANVAS).getAttribute("aria-label"),
+    /^5 × 7 grid at .*; Found from messages; 100.0% of partners touch/,
+  );
+  await other.close();
+});
+
+test("ffprobe finds each format's video as it was asked for", async () => {
+  await space(0, { mode: "mpi" }, { range: "1~3" });
+  for (const [format, codec] of [
+    ["webm", /^vp[89]$/],
+    ["mp4", /^h264$/],
+  ]) {
+    await page.getByRole("button", { name: "Record" }).click();
+    await page.getByLabel("Length, seconds").fill("0.3");
+    await page.getByLabel("Size", { exact: true }).selectOption("360");
+    await page.getByLabel("Format").selectOption(format);
+    const saved = page.waitForEvent("download");
+    await page.getByRole("button", { name: "Start" }).click();
+    const flags = ["-v", "error", "-count_frames", "-show_streams", "-of", "json"];
+    const { streams } = JSON.parse(execFileSync("ffprobe", [...flags, await (await saved).path()]));
+    const [{ codec_name, width, height, nb_read_frames, r_frame_rate }] = streams;
+    assert.match(codec_name, codec);
+    assert.deepEqual(
+      [streams.length, width, height, nb_read_frames, r_frame_rate],
+      [1, 640, 360, "9", "30/1"],
+    );
+  }
 });
 
 test("the wheel, dragging and the keys move the camera, which the address holds", async () => {

@@ -74,9 +74,9 @@ describe("a small trace", () => {
       return Math.min(...[-1, 0, 1].map((below) => at(4.75, 1.25, below)[0]));
     };
     assert.ok((await darkest()) < 130);
-    assert.equal(
+    assert.match(
       await plot.hover(4.75, 1.25),
-      "Message From Rank 0 To Rank 1 · thread 0 Size 2 KiB Under way 1 s Tag 7",
+      /^MPI_Recv On Rank 1 .* Message From Rank 0 To Rank 1 · thread 0 Size 2 KiB Under way 1 s Tag 7$/,
     );
     await page.mouse.move(0, 0);
     await page.getByLabel("Messages").selectOption("off");
@@ -91,7 +91,7 @@ describe("a small trace", () => {
     await plot.click(2, 1.5);
     assert.match(
       await textOf(page, ".details"),
-      /^MPI_Recv .* Duration 4 s Begins 1.000 s Ends 5.000 s Ticks 4,000 Call stack main 10 s MPI_Recv 4 s 1 message From Rank 0, tag 7 2 KiB$/,
+      /^MPI_Recv .* Duration 4 s Begins 1.000 s Ends 5.000 s Ticks 4,000 Show the cause Call stack main 10 s MPI_Recv 4 s 1 message From Rank 0, tag 7 2 KiB$/,
     );
     await page.getByText("From Rank 0, tag 7").click();
     assert.match(await textOf(page, ".details"), /^MPI_Send On Rank 0 Duration 500 ms/);

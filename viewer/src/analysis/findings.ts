@@ -9,9 +9,6 @@ import { fetchReport } from "../app/reports";
 import { onCommonAxis } from "./axis-times";
 import { FINDING_KEY, findingKey, jump } from "./jump";
 
-/** More take the server over a few seconds. On a shared login node, that is for the user to ask. */
-const MOST_EVENTS_UNASKED = 25e6;
-
 const LEVELS: readonly Finding["level"][] = ["high", "warn", "info", "ok"];
 
 interface Found {
@@ -41,16 +38,12 @@ export class FindingsBar {
   private readonly files: OpenFile[];
   private found: Found[] = [];
   private shown: Found | null = null;
-  private due: boolean;
+  private due = true;
 
   /** The line has its height from the start, so that the picture under it never moves. */
   constructor(private readonly app: App) {
     this.files = app.files.filter((file) => file.reportUrl !== null);
-    const events = this.files.reduce((sum, { info }) => sum + (info?.events ?? 0), 0);
-    this.due = !app.live || events <= MOST_EVENTS_UNASKED;
-    if (this.due) this.wait();
-    else
-      this.offer("This run is large, so it is analysed when you ask.", "Find what cost the time");
+    this.wait();
   }
 
   /** Call it when a picture is complete, so that the first does not wait for the analysis. */
@@ -62,14 +55,6 @@ export class FindingsBar {
   private wait(): void {
     this.element.ariaBusy = "true";
     fill(this.element, h("p", "", "Finding what cost the time…"));
-  }
-
-  private offer(reason: string, action: string): void {
-    fill(
-      this.element,
-      h("p", "", reason),
-      button(action, () => void this.load()),
-    );
   }
 
   /** Follows the address, which a jump from the report and the browser's Back change too. */
@@ -105,7 +90,11 @@ export class FindingsBar {
       fill(this.element, h("p", "", "The report has no findings."));
       this.draw();
     } catch (error) {
-      this.offer(`There are no findings. ${messageOf(error)}`, "Ask again");
+      fill(
+        this.element,
+        h("p", "", `There are no findings. ${messageOf(error)}`),
+        button("Ask again", () => void this.load()),
+      );
     }
     this.element.ariaBusy = null;
   }

@@ -48,6 +48,7 @@ async function readRows(source: Source, signal: AbortSignal): Promise<Rows> {
   };
   return {
     count,
+    location: column("location"),
     process: column("process"),
     rank: column("rank"),
     thread: column("thread"),

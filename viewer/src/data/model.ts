@@ -51,6 +51,8 @@ export const METER = 3;
 /** The list `rows`, whole. */
 export interface Rows {
   readonly count: number;
+  /** The index of its definition in the input. */
+  readonly location: Int32Array;
   readonly process: Int32Array;
   /** -1 without MPI. */
   readonly rank: Int32Array;

@@ -208,7 +208,12 @@ export class Plot {
   }
 
   /** A ring where each phase's first request ends, a dot where its last does; a bar by each overloaded rank. */
-  drawStragglers({ ink, colours }: InkScene, panel: Panel, { phases }: LayerPhases): void {
+  drawStragglers(
+    { ink, colours }: InkScene,
+    panel: Panel,
+    { phases }: LayerPhases,
+    overloaded: readonly number[],
+  ): void {
     ink.lineWidth = 1.5;
     for (const phase of phases) {
       if (phase.fastest.lane === phase.slowest.lane && phase.requests === 1) continue;
@@ -216,6 +221,7 @@ export class Plot {
         [phase.fastest, colours.panel, colours.text],
         [phase.slowest, colours.text, colours.panel],
       ] as const) {
+        if (this.tickX(request.end) > panel.right + 1) continue;
         [ink.fillStyle, ink.strokeStyle] = [inner, outer];
         ink.beginPath();
         ink.arc(
@@ -230,7 +236,7 @@ export class Plot {
       }
     }
     ink.fillStyle = colours.waits;
-    for (const lane of this.survey.overloaded) {
+    for (const lane of overloaded) {
       const top = this.valueY(panel, lane);
       ink.fillRect(panel.left, top, 5, Math.max(2, this.valueY(panel, lane + 1) - top));
     }

@@ -1,9 +1,10 @@
 /** The I/O tab: the requests of a Darshan log's trace, by time, rank, offset and storage target. */
 import "./io.css";
+import { cutNote } from "../core/cut";
 import {
   button,
   type Child,
-  fill,
+  refill,
   h,
   icon,
   paintOn,
@@ -13,7 +14,7 @@ import {
   swatch,
   toggle,
 } from "../core/dom";
-import { formatBytes, formatPercent } from "../core/format";
+import { formatBytes } from "../core/format";
 import type { Colours } from "../core/palette";
 import type { State } from "../core/state";
 import { timeOf, widened } from "../core/time";
@@ -21,7 +22,10 @@ import type { App, OpenFile, View, ViewDefinition } from "../app/view";
 import { Latest } from "../app/latest";
 import type { FileInfo } from "../data/model";
 import { lanesOf } from "../timeline/lanes";
+import { TimeScale } from "../timeline/layout";
 import type { InkScene } from "../timeline/scene";
+import { Changes } from "../timeline/side";
+import { drawNotLoaded } from "../timeline/unknown";
 import { legendOf } from "./colours";
 import { type Axis, Controls } from "./controls";
 import {
@@ -37,12 +41,34 @@ import type { ioQueries } from "./queries";
 import type { Chart, ChartArgs, Hit } from "./queries/chart";
 import type { LayerPhases, Phase } from "./queries/phases";
 import type { Survey } from "./queries/survey";
-import { describeOst, describePhase, describeRequest, listPhases, summarise } from "./words";
+import {
+  describeOst,
+  describePhase,
+  describeRequest,
+  listFiles,
+  type Listing,
+  listPhases,
+  listTotals,
+  sampleOf,
+} from "./words";
+
+const NARROWEST = 150;
 
 type Log = OpenFile & { info: FileInfo };
 
 function isLog(file: OpenFile): file is Log {
   return file.kind === "darshan" && file.info !== null;
+}
+
+/** Empty if the chart has something to show. */
+function whyEmpty(kind: ChartKind, survey: Survey, busy: boolean, panels: number): string {
+  if (survey.share < 1 && needsAll(kind))
+    return "This chart needs every request. Zoom in, or read them all.";
+  if (survey.fileCount === 0 && !busy) return "There are no requests to such files in this time.";
+  if (panels > 0) return "";
+  return kind.y === "ost"
+    ? "These files have no Lustre layout in the log."
+    : "There are no POSIX requests here.";
 }
 
 class IoView implements View {
@@ -65,14 +91,17 @@ class IoView implements View {
   private readonly stragglers = toggle("Stragglers", () =>
     this.controls.set({ stragglers: this.controls.get("stragglers") ? null : "1" }),
   );
-  private readonly survey: Latest<Scope, Survey>;
+  private readonly survey: Latest<Scope & { listed: number }, Survey>;
+  /** Of the whole run. */
+  private readonly run: Latest<Scope & { listed: number }, Survey>;
   private readonly chart: Latest<ChartArgs, Chart>;
   private readonly phases: Latest<Scope, LayerPhases[] | null>;
   private readonly hit: Latest<Parameters<typeof ioQueries.hit>[1], Hit | null>;
   private readonly images: HTMLCanvasElement[] = [];
   private plot: Plot | null = null;
   private pointer: PointerEvent | null = null;
-  private written: unknown[] = [];
+  private readonly changes = new Changes();
+  private readonly listed = { files: 30, phases: 8 };
 
   constructor(
     root: HTMLElement,
@@ -82,6 +111,7 @@ class IoView implements View {
     this.controls = new Controls(app.store);
     this.logs = app.files.filter(isLog);
     this.survey = new Latest(app, ask.survey);
+    this.run = new Latest(app, ask.survey);
     this.phases = new Latest(app, ask.phases);
     this.hit = new Latest(app, ask.hit);
     this.chart = new Latest(app, ask.chart, ({ panels }) => {
@@ -101,7 +131,7 @@ class IoView implements View {
     this.chooser = select(
       "Log",
       this.logs.map(({ index, name }) => [String(index), name]),
-      (log) => this.controls.set({ log }),
+      (log) => this.controls.set({ log, files: null, all: null, x: null, y: null }),
     );
     this.chooser.hidden = this.logs.length < 2;
     this.filter.addEventListener("input", () =>
@@ -135,12 +165,16 @@ class IoView implements View {
     this.stragglers.disabled = !markable;
     this.chooser.value = String(log.index);
     if (this.filter.value !== scope.filter) this.filter.value = scope.filter;
-    this.survey.want(scope);
+    this.survey.want({ ...scope, listed: this.listed.files });
+    this.run.want({ ...scope, span: this.app.store.extent, listed: 0 });
     this.phases.want(marked || name === "phases" ? scope : null);
     const survey = this.survey.result;
-    if (!survey || this.size.width < 200) return;
+    if (this.size.width < NARROWEST) return;
+    if (survey?.file !== log.index) return this.drawBlank(state);
 
-    const chart = this.chart.result?.args.chart === name ? this.chart.result : null;
+    const { result } = this.chart;
+    const chart =
+      result?.args.chart === name && result.args.scope.file === log.index ? result : null;
     const shown = panelsOf(kind, survey, Boolean(chart?.busy));
     const plot = (this.plot = new Plot(
       kind,
@@ -168,7 +202,7 @@ class IoView implements View {
       this.fillPanel(scene, panel, plot, chart),
     );
     this.moveCursor(state);
-    this.write(plot, colours, Boolean(chart?.busy));
+    this.write(plot, colours, Boolean(chart?.busy), marked);
     const tip = this.pointer ? this.describe(plot, chart, this.pointer) : [];
     this.app.tooltip(tip.length > 0 ? this.pointer : null, ...tip);
   }
@@ -213,62 +247,111 @@ class IoView implements View {
     return to - from >= 1 ? [from, to] : [Math.max(0, to - 1), Math.max(1, to)];
   }
 
+  /** Before the first survey of a log, and after a failed one. */
+  private drawBlank(state: State): void {
+    const { width, height } = this.size;
+    const scene = {
+      ink: paintOn(this.canvas, width, height),
+      colours: this.app.colours,
+      state,
+      time: new TimeScale(state.window, 0, width),
+    };
+    if (this.survey.failed) drawNotLoaded(scene, { left: 0, top: 0, right: width, bottom: height });
+    this.plot = null;
+    this.changes.in(null);
+    this.nothing.textContent = "";
+    refill(this.side);
+    refill(this.legend, h("output", "", this.survey.failed ? "Not loaded" : "Loading…"));
+  }
+
+  private listing(list: keyof typeof this.listed): Listing {
+    return {
+      shown: this.listed[list],
+      grow: (shown) => {
+        this.listed[list] = shown;
+        this.app.redraw();
+      },
+    };
+  }
+
   private fillPanel(scene: InkScene, panel: Panel, plot: Plot, chart: Chart | null): void {
     const phases = this.phases.result?.[panel.index];
     if (chart) plot.drawChart(scene, panel, chart, this.images[Math.max(0, panel.index)]);
     if (plot.kind.x === "bytes") plot.drawLoad(scene, panel);
     if (phases && plot.kind.y === null) plot.drawPhases(scene, panel, phases);
-    if (phases && plot.kind.y === "rank") plot.drawStragglers(scene, panel, phases);
+    if (phases && plot.kind.y === "rank")
+      plot.drawStragglers(scene, panel, phases, this.run.result?.overloaded ?? []);
+    if (this.chart.failed || this.phases.failed) drawNotLoaded(scene, panel);
   }
 
   /** The side panel, the legend, and why a chart is empty. */
-  private write({ kind, survey, panels }: Plot, colours: Colours, busy: boolean): void {
-    const phases = this.phases.result;
+  private write(
+    { kind, survey, panels }: Plot,
+    colours: Colours,
+    busy: boolean,
+    marked: boolean,
+  ): void {
+    const { store } = this.app;
+    const [phases, run] = [this.phases.result, this.run.result];
     const readAll = Boolean(this.controls.get("all"));
-    const inputs = [kind, survey, phases, colours, busy, readAll];
-    if (inputs.every((input, i) => input === this.written[i])) return;
-    this.written = inputs;
+    const queries = [this.survey, this.chart, this.phases];
+    const trouble = queries.some(({ failed }) => failed)
+      ? "Not loaded"
+      : queries.some(({ overdue }) => overdue)
+        ? "Loading…"
+        : "";
+    if (
+      !this.changes.in(
+        kind,
+        survey,
+        run,
+        phases,
+        colours,
+        busy,
+        marked,
+        readAll,
+        trouble,
+        this.listed.phases,
+      )
+    )
+      return;
     const { info } = this.log;
-    const zoomTo = ({ begin, end }: Phase): void =>
-      this.app.store.set({
-        window: widened(
-          { begin: timeOf(info.clock, BigInt(begin)), end: timeOf(info.clock, BigInt(end)) },
-          0.1,
-        ),
-      });
-    const [totals, files] = summarise(info, colours, survey, (name) =>
-      this.controls.set({ files: this.controls.get("files") === name ? null : name }),
+    const zoomTo = ({ begin, end }: Phase): void => {
+      const span = {
+        begin: timeOf(info.clock, BigInt(begin)),
+        end: timeOf(info.clock, BigInt(end)),
+      };
+      store.jump(() => store.set({ window: widened(span, 0.1) }));
+    };
+    refill(
+      this.side,
+      listTotals(info, colours, survey, run?.file === survey.file ? run : null),
+      ...listPhases(info, phases ?? [], this.listing("phases"), zoomTo),
+      listFiles(survey, this.listing("files"), (name) =>
+        this.controls.set({ files: this.controls.get("files") === name ? null : name }),
+      ),
     );
-    fill(this.side, totals, ...listPhases(info, phases ?? [], zoomTo), files);
 
     const entries = busy ? [["In a request", colours.muted]] : legendOf(kind, colours);
     const sampled = survey.share < 1;
-    const status = !sampled
-      ? "Every request counts"
-      : `Too many requests: ${busy ? "figures" : "all of this"} from a sample of ${formatPercent(survey.share)}. Zoom in, or`;
-    fill(
+    const lacksPhases = (marked || kind.y === null) && run !== null && run.share < 1;
+    const bytes = lacksPhases ? run.bytes : survey.bytes;
+    const whole = info.gaps.missing ? "Only the traced requests count" : "Every request counts";
+    refill(
       this.legend,
       ...entries.map(([name, colour]) => h("span", "", swatch(colour), name)),
       phases && kind.y === "rank" && h("span", "", "○ ends first in its phase", "  ● ends last"),
-      h("output", "", status),
-      (sampled || readAll) &&
-        button(readAll ? "Sample when many" : `Read all ${formatBytes(survey.bytes)}`, () =>
+      h("output", "", trouble || (sampled ? "" : whole)),
+      sampled &&
+        cutNote({ ...sampleOf(survey, busy ? "estimated" : "sampled"), rest: "zoom in for all" }),
+      (sampled || lacksPhases || readAll) &&
+        button(readAll ? "Sample when many" : `Read all ${formatBytes(bytes)}`, () =>
           this.controls.set({ all: readAll ? null : "1" }),
         ),
     );
-
-    const lacking =
-      kind.y === "ost"
-        ? "These files have no Lustre layout in the log."
-        : "There are no POSIX requests here.";
-    this.nothing.textContent =
-      sampled && needsAll(kind)
-        ? "This chart needs every request. Zoom in, or read them all."
-        : survey.fileCount === 0 && !busy
-          ? "There are no requests to such files in this time."
-          : panels.length === 0
-            ? lacking
-            : "";
+    this.nothing.textContent = lacksPhases
+      ? "Phases and their stragglers need every request of the run. Read them all."
+      : whyEmpty(kind, survey, busy, panels.length);
   }
 
   private describe(
@@ -282,7 +365,7 @@ class IoView implements View {
     if (plot.kind.x === "bytes")
       return describeOst(plot.survey.osts[Math.floor(plot.valueAt(panel, y))]);
     if (plot.kind.y === null) {
-      const phase = this.phases.result?.[panel.index].phases.find((candidate) => {
+      const phase = this.phases.result?.[panel.index]?.phases.find((candidate) => {
         const [left, width] = plot.extentOf(candidate, panel);
         return x >= left - 1 && x <= left + width + 1;
       });

@@ -1,6 +1,16 @@
 /** The I/O tab's tooltips and side panel. */
-import { type Child, facts, h, swatch } from "../core/dom";
-import { formatBytes, formatCount, formatDuration, plural } from "../core/format";
+import { type Cut, cutNote, listNote } from "../core/cut";
+import { type Child, facts, h, pressable, rounded, swatch } from "../core/dom";
+import {
+  formatBytes,
+  formatBytesFully,
+  formatCount,
+  formatDuration,
+  formatExact,
+  formatList,
+  formatPercent,
+  plural,
+} from "../core/format";
 import type { Colours } from "../core/palette";
 import { secondsText, timeOf } from "../core/time";
 import type { FileInfo } from "../data/model";
@@ -13,14 +23,6 @@ import type { Survey, Total } from "./queries/survey";
 
 const LISTED_OSTS = 12;
 const LISTED_RANKS = 8;
-const LISTED_PHASES = 8;
-
-function listOf(numbers: readonly number[], most: number): string {
-  return (
-    numbers.slice(0, most).join(", ") +
-    (numbers.length > most ? ` and ${formatCount(numbers.length - most)} more` : "")
-  );
-}
 
 function duration({ clock }: FileInfo, ticks: number): string {
   return formatDuration(ticks / Number(clock.ticksPerSecond));
@@ -40,12 +42,12 @@ export function describeRequest(
   const pairs: [string, string | false][] = [
     ["Rank", String(rankOf(info, request.lane))],
     ["File", request.file],
-    ["Size", formatBytes(size)],
+    ["Size", formatBytesFully(size)],
     ["Offset", offset >= 0 && formatCount(offset)],
     ["Begins", moment(info, begin)],
     ["Duration", formatDuration(seconds)],
     ["Speed", seconds > 0 && `${formatBytes(size / seconds)}/s`],
-    [osts.length > 1 ? "OSTs" : "OST", listOf(osts, LISTED_OSTS)],
+    [osts.length > 1 ? "OSTs" : "OST", formatList(osts, LISTED_OSTS)],
     ["Close by", others > 0 && plural(others, "other request")],
   ];
   const title = `${LAYERS[layer]} ${OPERATIONS[operation].toLowerCase()}`;
@@ -62,8 +64,8 @@ export function describePhase(info: FileInfo, phase: Phase): Child[] {
     facts([
       ["Begins", moment(info, begin)],
       ["Duration", duration(info, end - begin)],
-      ["Read", formatBytes(bytes[0])],
-      ["Written", formatBytes(bytes[1])],
+      ["Read", formatBytesFully(bytes[0])],
+      ["Written", formatBytesFully(bytes[1])],
       ["Ends first", `Rank ${rankOf(info, fastest.lane)}`],
       [
         "Ends last",
@@ -77,26 +79,25 @@ export function describeOst({ ost, bytes }: Survey["osts"][number]): Child[] {
   return [
     h("b", "", `OST ${ost}`),
     facts([
-      ["Read", formatBytes(bytes[0])],
-      ["Written", formatBytes(bytes[1])],
+      ["Read", formatBytesFully(bytes[0])],
+      ["Written", formatBytesFully(bytes[1])],
     ]),
   ];
 }
 
 interface Line {
   readonly name: Child[];
-  readonly cells: string[];
+  readonly cells: Child[];
   readonly title?: string;
   readonly onClick?: () => void;
 }
 
 function table([first, ...heads]: string[], lines: Line[]): HTMLElement {
-  const cells = (texts: string[]): HTMLElement[] => texts.map((text) => h("td", "", text));
+  const cells = (texts: Child[]): HTMLElement[] => texts.map((text) => h("td", "", text));
   const rows = lines.map(({ name, cells: texts, title, onClick }) => {
     const row = h("tr", onClick ? "" : "plain", h("th", "", ...name), ...cells(texts));
     if (title) row.title = title;
-    if (onClick) row.addEventListener("click", onClick);
-    return row;
+    return onClick ? pressable(row, onClick) : row;
   });
   return h(
     "table",
@@ -106,75 +107,110 @@ function table([first, ...heads]: string[], lines: Line[]): HTMLElement {
   );
 }
 
-function cellsOf({ requests, bytes, seconds }: Total): string[] {
-  return [formatCount(requests), formatBytes(bytes), formatDuration(seconds)];
+function cellsOf({ requests, bytes, seconds }: Total, { share }: Survey): Child[] {
+  const texts = [formatCount(requests), formatBytes(bytes), formatDuration(seconds)];
+  if (share < 1) return texts.map((text) => `≈${text}`);
+  return [
+    texts[0],
+    rounded(texts[1], `${formatExact(bytes)} B`),
+    rounded(texts[2], `${formatExact(seconds)} s`),
+  ];
 }
 
-export function summarise(
+/** How many items a list shows, and how to make it longer. */
+export interface Listing {
+  readonly shown: number;
+  grow(shown: number): void;
+}
+
+export function sampleOf({ share }: Survey, how: Cut["how"]): Cut {
+  return { how, what: `${formatPercent(share)} of the requests in view` };
+}
+
+/** The ranks that stand out over the whole run. */
+function imbalance(info: FileInfo, { firstLeads, overloaded }: Survey): Child[] {
+  const ranks = overloaded.map((lane) => rankOf(info, lane));
+  const who = `${ranks.length > 1 ? "ranks" : "rank"} ${formatList(ranks, LISTED_RANKS)}`;
+  const collective = info.collectiveIo === true;
+  const reason = collective
+    ? " The job makes collective MPI-IO calls, so these may be its aggregators."
+    : info.collectiveIo === false
+      ? " No collective calls were made, so spread the data more evenly."
+      : "";
+  const lead = `Rank ${rankOf(info, 0)} makes more requests and moves more bytes than any other.`;
+  return [
+    firstLeads &&
+      h("p", "", lead, info.collectiveIo === false && " Collective I/O would share that work."),
+    ranks.length > 0 &&
+      h("p", "", `Far above the run's mean in requests, bytes and time: ${who}.${reason}`),
+  ];
+}
+
+/** `run` is the survey of the whole run, once that is known. */
+export function listTotals(
   info: FileInfo,
   colours: Colours,
   survey: Survey,
-  chooseFile: (name: string) => void,
-): HTMLElement[] {
+  run: Survey | null,
+): HTMLElement {
   const kinds = survey.totals.flatMap((totals, layer) =>
     totals.flatMap((total, operation) => {
       const name = [
         swatch(operationColours(colours)[operation]),
         `${LAYERS[layer]} ${OPERATIONS[operation].toLowerCase()}`,
       ];
-      return total.requests > 0 ? { name, cells: cellsOf(total) } : [];
+      return total.requests > 0 ? { name, cells: cellsOf(total, survey) } : [];
     }),
   );
+  const rest = "a few large ones can put these far off, and the Report tab has exact totals";
+  return h(
+    "section",
+    "totals",
+    h("h2", "", "In view"),
+    table(["", "Requests", "Bytes", "Time"], kinds),
+    survey.share < 1 && cutNote({ ...sampleOf(survey, "estimated"), rest }),
+    !!info.gaps.missing &&
+      cutNote({
+        how: "omitted",
+        what: "the requests that were traced",
+        rest: "the Report tab counts all",
+      }),
+    // Ranks stand out falsely where the others' requests are missing.
+    ...(run && !info.gaps.missing ? imbalance(info, run) : []),
+  );
+}
+
+export function listFiles(
+  survey: Survey,
+  listing: Listing,
+  chooseFile: (name: string) => void,
+): HTMLElement {
   const files = survey.files.map((file) => ({
     name: [file.name.replace(/^.*\/(?=.)/, "")],
-    cells: cellsOf(file),
+    cells: cellsOf(file, survey),
     title: file.name,
     onClick: () => chooseFile(file.name),
   }));
-  const advice = survey.totals[0].some((total) => total.requests > 0)
-    ? "That is normal for the aggregators of collective MPI-IO."
-    : "Spread the data more evenly.";
-  const overloaded = survey.overloaded.map((lane) => rankOf(info, lane));
-  return [
-    h(
-      "section",
-      "totals",
-      h("h2", "", survey.share < 1 ? "In view, estimated" : "In view"),
-      table(["", "Requests", "Bytes", "Time"], kinds),
-      survey.share < 1 &&
-        h("p", "", "A few large requests can put these far off. The Report tab has exact totals."),
-      survey.firstLeads &&
-        h(
-          "p",
-          "",
-          `Rank ${rankOf(info, 0)} makes more requests and moves more bytes than any other. Collective I/O would share that work.`,
-        ),
-      overloaded.length > 0 &&
-        h(
-          "p",
-          "",
-          `Far above the mean in requests, bytes and time: ${overloaded.length > 1 ? "ranks" : "rank"} ${listOf(overloaded, LISTED_RANKS)}. ${advice}`,
-        ),
-    ),
-    h(
-      "section",
-      "files",
-      h("h2", "", plural(survey.fileCount, "file") + (survey.share < 1 ? " in the sample" : "")),
-      table(["Click to filter", "Requests", "Bytes", "Time"], files),
-    ),
-  ];
+  return h(
+    "section",
+    "files",
+    h("h2", "", plural(survey.fileCount, "file") + (survey.share < 1 ? " in the sample" : "")),
+    table(["Click to filter", "Requests", "Bytes", "Time"], files),
+    listNote(files.length, survey.fileCount, "files", (shown) => listing.grow(shown)),
+  );
 }
 
 export function listPhases(
   info: FileInfo,
   layers: LayerPhases[],
+  listing: Listing,
   zoomTo: (phase: Phase) => void,
 ): HTMLElement[] {
   return layers.flatMap(({ phases, count, gap }, layer) => {
     if (count === 0) return [];
     const longest = phases
       .toSorted((a, b) => b.end - b.begin - (a.end - a.begin))
-      .slice(0, LISTED_PHASES);
+      .slice(0, listing.shown);
     const lines = longest.map((phase) => ({
       name: [moment(info, phase.begin)],
       cells: [
@@ -186,11 +222,17 @@ export function listPhases(
     return h(
       "section",
       "phases",
-      h("h2", "", plural(count, `${LAYERS[layer]} phase`)),
-      gap > 0 && h("p", "", `A gap of more than ${duration(info, gap)}, the mean, ends a phase.`),
-      count > phases.length &&
-        h("p", "", `Only the first ${formatCount(phases.length)} are shown.`),
+      h("h2", "", `${plural(count, `${LAYERS[layer]} phase`)} in view`),
+      gap < Infinity && h("p", "", `A gap of ${duration(info, gap)} or more ends a phase.`),
+      cutNote({
+        how: "omitted",
+        shown: phases.length,
+        total: count,
+        what: "phases, the first",
+        rest: "zoom in for the others",
+      }),
       table(["The longest", "Duration", "First rank", "Last rank"], lines),
+      listNote(lines.length, phases.length, "phases", (shown) => listing.grow(shown)),
     );
   });
 }

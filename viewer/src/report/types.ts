@@ -101,6 +101,7 @@ export interface Report {
   title: string;
   findings: Finding[];
   headline: Fact[];
+  by_rank?: { cost_s: (number | null)[] };
   /** The ledger of a trace. */
   total_s?: number;
   time_s?: Partial<Record<string, number | null>>;

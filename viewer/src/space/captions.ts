@@ -5,6 +5,7 @@ import { valueText } from "./colouring";
 import {
   box,
   clockText,
+  cutOf,
   drawKey,
   drawTitle,
   entriesOf,
@@ -88,6 +89,8 @@ function drawFlag(
 function drawFlags(pen: Pen, stage: Stage, shot: Shot, pane: number): void {
   const { frame, colours, selected } = shot;
   const at = (cell: number): [number, number] => stage.project(stage.models[pane].topOf(cell));
+  const hiddenNote = (cell: number): string =>
+    stage.hides(shot, cell) ? "hidden behind these" : "";
   const critical = frame.request.overlay?.path
     ? frame.marks.findIndex((marks) => (marks & Mark.critical) > 0)
     : -1;
@@ -95,16 +98,13 @@ function drawFlags(pen: Pen, stage: Stage, shot: Shot, pane: number): void {
     drawFlag(
       pen,
       at(critical),
-      `Critical path · ${cellName(shot, critical)}`,
+      ["Critical path", cellName(shot, critical), hiddenNote(critical)].filter(Boolean).join(" · "),
       colours.criticalPath,
       -1,
     );
   const [first, end] = selected;
   if (end !== first + 1 || !isShown(shot, first)) return;
-  const parts = [
-    cellName(shot, first),
-    valueText(frame.request.colourings[pane], frame.pictures[pane], first),
-  ];
+  const parts = [cellName(shot, first), valueText(frame, pane, first), hiddenNote(first)];
   drawFlag(
     pen,
     at(first),
@@ -140,16 +140,20 @@ export function drawCaptions(ink: Ink, stage: Stage, shot: Shot): void {
       ink.font = `600 17px ${pen.font}`;
       const start = width - PADDING - ink.measureText(clock.replace(/\d/g, "0")).width;
       write(pen, clock, start, PADDING + 8, { size: 17, bold: true });
-      if (room > MEANING_ROOM + CLOCK_ROOM)
+      if (room > MEANING_ROOM + CLOCK_ROOM) {
         write(pen, `${shot.title} · ${shot.layout.title}`, width - PADDING, PADDING + 29, right);
+        write(pen, shot.layout.origin ?? "", width - PADDING, PADDING + 46, { ...right, size: 11 });
+      }
     }
     ink.restore();
   });
 }
 
 /** The captions as words, for screen readers. */
-export function describe(shot: Shot): string {
+export function describe(stage: Stage, shot: Shot): string {
   const { request, pictures } = shot.frame;
+  const [first, end] = shot.selected;
+  const hidden = end === first + 1 && (!isShown(shot, first) || stage.hides(shot, first));
   const panes = pictures.flatMap((picture, pane) => [
     meaningOf(request.colourings[pane], picture),
     [
@@ -158,7 +162,14 @@ export function describe(shot: Shot): string {
     ].join(", "),
     picture.note,
   ]);
-  return [`${shot.layout.title} at ${clockText(shot)}`, shot.layout.note, ...panes]
+  return [
+    `${shot.layout.title} at ${clockText(shot)}`,
+    shot.layout.origin,
+    shot.layout.note,
+    cutOf(shot),
+    ...panes,
+    hidden && `${cellName(shot, first)} is hidden`,
+  ]
     .filter(Boolean)
     .join("; ");
 }

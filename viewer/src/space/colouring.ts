@@ -1,10 +1,20 @@
 /** Works out one picture's colouring from the settings, and puts its values in words. */
 import { formatCount, formatDuration, formatQuantity } from "../core/format";
-import { type Colours, Group, GROUPS } from "../core/palette";
+import { type Colours, distinctColours, Group, GROUPS } from "../core/palette";
 import { length, type Span, toSeconds } from "../core/time";
-import type { Counter } from "../data/model";
-import { type Colouring, FORMULAS, type ModeName, MODES, type Picture, roundedUp } from "./modes";
-import type { Settings } from "./settings";
+import type { Counter, FileInfo, Rows } from "../data/model";
+import { cellsOf } from "./cells";
+import {
+  type Colouring,
+  FORMULAS,
+  type Frame,
+  Mark,
+  type ModeName,
+  MODES,
+  MOST_HARDWARE_COLOURS,
+  roundedUp,
+} from "./modes";
+import type { QuantityKind, Settings } from "./settings";
 
 /** Each changes steadily in lightness, or from blue to red, so none needs red told from green. */
 export const RAMPS = {
@@ -64,10 +74,29 @@ export function parseCutOffs(text: string): number[] | null {
     : null;
 }
 
+export function quantityKindOf(mode: ModeName): QuantityKind {
+  return mode === "counter" ? "amount" : "time";
+}
+
+function runOf(settings: Settings): number {
+  return Math.max(0, Math.floor(settings.quantity("run") ?? 0));
+}
+
+const nodeCounts = new WeakMap<Rows, number>();
+
+/** The nodes, or the runs of ranks, that the mode "hardware" tells apart. */
+function hardwareCount(rows: Rows, run: number): number {
+  if (run > 0) return Math.ceil(cellsOf(rows, "threads").units / run);
+  const count = nodeCounts.get(rows) ?? new Set(rows.node).size;
+  nodeCounts.set(rows, count);
+  return count;
+}
+
 function usualColours(
   mode: ModeName,
   settings: Settings,
   { groups, dark }: Colours,
+  rows: Rows,
 ): readonly string[] {
   if (MODES[mode].ramp) {
     const ramp = RAMPS[settings.choice("ramp", Object.keys(RAMPS))];
@@ -81,7 +110,8 @@ function usualColours(
     return [Group.openmp, Group.io, Group.pointToPoint, Group.collective].map(
       (group) => groups[group],
     );
-  if (mode === "hardware") return CYCLE;
+  if (mode === "hardware")
+    return distinctColours(Math.min(MOST_HARDWARE_COLOURS, hardwareCount(rows, runOf(settings))));
   return CYCLE.slice(0, Math.max(2, settings.quantity("cycle") ?? USUAL_CYCLE));
 }
 
@@ -89,7 +119,7 @@ export function colouringOf(
   settings: Settings,
   colours: Colours,
   window: Span,
-  counters: readonly Counter[],
+  { counters, rows }: FileInfo,
 ): Colouring {
   const mode = settings.choice("mode", MODE_NAMES);
   const own = settings.text("colours").split("~");
@@ -98,7 +128,9 @@ export function colouringOf(
     Number(colours.dark)
   ];
   const cuts = parseCutOffs(settings.text("cuts")) ?? [75, 50, 25];
-  const trailing = settings.quantity("window") ?? 0;
+  const trailing = settings.quantity("window", "time") ?? 0;
+  const [low, high] = ["low", "high"].map((end) => settings.quantity(end, quantityKindOf(mode)));
+  const ordered = (low ?? -Infinity) < (high ?? Infinity);
   return {
     mode,
     name: settings.text("name") || (mode === "counter" ? quantitiesOf(counters)[0][0] : ""),
@@ -108,14 +140,14 @@ export function colouringOf(
         : trailing > 0
           ? trailing
           : roundedUp(toSeconds(length(window)) / WINDOWS_ON_SCREEN),
-    run: Math.max(0, Math.floor(settings.quantity("run") ?? 0)),
+    run: runOf(settings),
     fade: settings.flag("fade"),
     match: settings.choice("match", ["auto", "calls", "waits"]),
     outside: settings.choice("outside", ["hold", "blend", "blank"]),
     scale: settings.choice("scale", ["run", "frame", "percentile"]),
-    low: settings.quantity("low"),
-    high: settings.quantity("high"),
-    colours: [...usualColours(mode, settings, colours), nothing].map((usual, i) =>
+    low: ordered ? low : null,
+    high: ordered ? high : null,
+    colours: [...usualColours(mode, settings, colours, rows), nothing].map((usual, i) =>
       /^[\da-f]{6}$/i.test(own[i] ?? "") ? `#${own[i]}` : usual,
     ),
     stops: [0, ...cuts.reverse().map((cut) => cut / 100), 1],
@@ -140,10 +172,15 @@ export function quantityText(value: number, unit: string): string {
   return /\d$/.test(text) && /^[^/]/.test(unit) ? `${text} ${unit}` : text + unit;
 }
 
+export const NO_DATA = "No data";
+
 /** Empty if the colour says nothing that words could add. */
-export function valueText(colouring: Colouring, { values, unit }: Picture, cell: number): string {
+export function valueText({ request, pictures, marks }: Frame, pane: number, cell: number): string {
+  const colouring = request.colourings[pane];
+  const { values, unit, classes } = pictures[pane];
   const value = values[cell];
-  if (colouring.mode === "hardware") return "";
+  if (colouring.mode === "hardware") return classes[value] ?? "";
+  if (marks[cell] & Mark.unknown) return NO_DATA;
   if (Number.isNaN(value)) return classNames(colouring).at(-1) ?? "";
   if (MODES[colouring.mode].ramp) return quantityText(value, unit);
   return colouring.mode === "iteration" ? formatCount(value) : classNames(colouring)[value];

@@ -46,7 +46,7 @@ export class Console {
     drawTitle(pen, shot, 0, PADDING, 12, room, 200);
     write(pen, clockText(shot), WIDTH - PADDING, 22, { size: 17, bold: true, align: "right" });
     if (selected[1] === selected[0] + 1) {
-      const value = valueText(frame.request.colourings[0], frame.pictures[0], selected[0]);
+      const value = valueText(frame, 0, selected[0]);
       write(pen, `${cellName(shot, selected[0])}  ${value}`, WIDTH - PADDING, 43, {
         align: "right",
       });

@@ -3,6 +3,7 @@ import "./space.css";
 import { fill, h } from "../core/dom";
 import { messageOf } from "../core/format";
 import type { App, View, ViewDefinition } from "../app/view";
+import { requestJson } from "../data/bytes";
 import { absolute } from "../data/client";
 import { busiestMoment } from "../app/shares";
 import { timelineView } from "../timeline/view";
@@ -14,6 +15,7 @@ const HELP = [
   ["Shift + drag", "Move it; so does the right button"],
   ["Wheel", "Come closer or step back"],
   ["Click", "Select a rank; with Shift, a range"],
+  ["J  K", "Select the next or the previous rank"],
   ["Double-click", "Show the rank in the timeline"],
   ["X  Y  Z", "Look along an axis; with Shift, the other way"],
   ["Q  E", "Roll"],
@@ -33,13 +35,27 @@ async function leaveStart(app: App): Promise<void> {
   if (unmoved()) store.set({ cursor });
 }
 
+let attempts = 0;
+
+/** A browser remembers that an import failed, so each attempt has an address of its own. */
+async function loadBundle(): Promise<typeof Bundle> {
+  const url = absolute(attempts++ > 0 ? `space.js?attempt=${attempts}` : "space.js");
+  try {
+    return (await import(url)) as typeof Bundle;
+  } catch (error) {
+    // It throws the reason if that is a lost server.
+    await requestJson("manifest.json");
+    throw error;
+  }
+}
+
 function create(root: HTMLElement, app: App): View {
   let view: Bundle.Space | null = null;
   const load = async (): Promise<void> => {
     try {
       const [{ Space }] = await Promise.all([
-        import(absolute("space.js")) as Promise<typeof Bundle>,
-        leaveStart(app),
+        app.connection.persist(loadBundle),
+        app.connection.persist(() => leaveStart(app)),
       ]);
       view = new Space(root, app, timelineView);
     } catch (error) {

@@ -7,11 +7,12 @@ import { Latest } from "../app/latest";
 import { groupsIn } from "../app/shares";
 import { type Cells, cellsIn, cellsOf, type Grain, type Subject, subjectsOf } from "./cells";
 import { colouringOf } from "./colouring";
-import { type LayoutWish, layoutOf } from "./layouts/choose";
+import { fullTopology, type LayoutWish, layoutOf } from "./layouts/choose";
 import type { Layout, Site } from "./layouts/layout";
 import type { Frame, FrameRequest } from "./modes";
 import { poseOf } from "./pose";
 import type { spaceQueries } from "./queries";
+import type { Partners } from "./queries/partners";
 import { parseSizes, Settings } from "./settings";
 import type { Look, Shot } from "./shot";
 
@@ -25,6 +26,8 @@ export const HARDWARE = [
 /** The axes of the first, second and third index: width, height and depth. */
 export const AXIS_ORDERS = ["whd", "hwd", "wdh", "dwh", "hdw", "dhw"];
 export const CUT_KEYS = ["cutx", "cuty", "cutz"];
+/** Cuts count planes, so they mean something else once the layout changes. */
+export const UNCUT = Object.fromEntries(CUT_KEYS.map((key) => [key, ""]));
 export const USUAL_LIGHT = [-30, 45];
 
 /** More flat cells than this are too small for relief. It would also hide the names of nodes. */
@@ -41,9 +44,12 @@ export class Director {
   readonly subjects: Subject[];
   readonly ask: { [Name in keyof typeof spaceQueries]: Remote<(typeof spaceQueries)[Name]> };
   private readonly sites: Latest<number, Site>;
+  private readonly partners: Latest<Parameters<Director["ask"]["partners"]>[0], Partners>;
   private readonly groups: Latest<number, boolean[]>;
   private readonly frames: Latest<FrameRequest, Frame>;
   private laidOut: { key: string; layout: Layout } | null = null;
+  /** Whether the trace states a topology that has all ranks. */
+  private stated: { site: Site; full: boolean } | null = null;
   private answeredAt = 0;
 
   constructor(readonly app: App) {
@@ -51,6 +57,7 @@ export class Director {
     this.subjects = subjectsOf(app.files);
     this.ask = app.data.queries<typeof spaceQueries>("space");
     this.sites = new Latest(app, this.ask.site);
+    this.partners = new Latest(app, this.ask.partners);
     this.groups = new Latest(app, (file, signal) => groupsIn(app, file, signal));
     this.frames = new Latest(app, this.ask.frame, () => (this.answeredAt = performance.now()));
   }
@@ -72,6 +79,11 @@ export class Director {
 
   get cells(): Cells {
     return cellsOf(this.subject.info.rows, this.grain);
+  }
+
+  /** Whether what the next shot needs could not be read. */
+  get failed(): boolean {
+    return [this.sites, this.partners, this.frames].some(({ failed }) => failed);
   }
 
   get stalled(): boolean {
@@ -117,7 +129,7 @@ export class Director {
       grain: this.grain,
       time: state.cursor,
       colourings: settings.panes.map((pane) =>
-        colouringOf(pane, app.colours, state.window, subject.info.counters),
+        colouringOf(pane, app.colours, state.window, subject.info),
       ),
       overlay:
         overlay === null ? null : { file: overlay, waits: state.waits, path: state.criticalPath },
@@ -128,7 +140,7 @@ export class Director {
 
   /** Where playing goes on after `frame`, if the user wants the quiet that follows it skipped. */
   landingAfter({ request, quietUntil }: Frame): Time | null {
-    const longest = fromSeconds(Math.min(1e9, this.settings.quantity("skip") ?? 0));
+    const longest = fromSeconds(Math.min(1e9, this.settings.quantity("skip", "time") ?? 0));
     if (longest <= 0n || quietUntil - request.time <= longest) return null;
     return quietUntil - (longest < 2n * LANDING ? longest / 2n : LANDING);
   }
@@ -155,9 +167,25 @@ export class Director {
       store.set({ cursor: range && landing > range.end ? range.end : landing });
   }
 
+  /** Messages are read only for a layout that may come from them. */
+  private askForPartners(site: Site): void {
+    const { index: file, info } = this.subject;
+    const kind = this.settings.text("layout");
+    const asked = kind === "messages";
+    if (this.stated?.site !== site)
+      this.stated = { site, full: fullTopology(site, this.cells) >= 0 };
+    const useful = asked || (!this.stated.full && kind !== "machine");
+    this.partners.want(
+      useful && info.messages + info.gaps.unmatched > 0 ? { file, grain: this.grain, asked } : null,
+    );
+  }
+
   private layout(): Layout | null {
     const { settings, subject, site } = this;
     if (!site) return null;
+    this.askForPartners(site);
+    if (!this.partners.current) return null;
+    const partners = this.partners.result;
     const wish: LayoutWish = {
       kind: settings.text("layout"),
       sizes: parseSizes(settings.text("sizes")) ?? [],
@@ -169,9 +197,12 @@ export class Director {
         gap: Math.max(0, Math.min(100, settings.quantity(`${key}gap`) ?? gap)),
       })),
     };
-    const key = JSON.stringify([wish, subject.index, this.grain]);
+    const key = JSON.stringify([wish, subject.index, this.grain, partners !== null]);
     if (this.laidOut?.key !== key)
-      this.laidOut = { key, layout: layoutOf(wish, site, subject.info.rows, this.cells) };
+      this.laidOut = {
+        key,
+        layout: layoutOf(wish, { ...site, partners }, subject.info.rows, this.cells),
+      };
     return this.laidOut.layout;
   }
 

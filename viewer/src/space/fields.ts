@@ -42,16 +42,18 @@ export interface TextRule {
   readonly example: string;
 }
 
+/** `resets` are other keys to put along with a new text. */
 export function text(
   settings: Settings,
   key: string,
   label: string,
   rule: TextRule,
+  resets: Readonly<Record<string, string>> = {},
 ): HTMLInputElement {
   const element = input("text", label, settings.text(key), (typed) => {
     const valid = !typed.trim() || rule.parse(typed) !== null;
     element.setCustomValidity(valid ? "" : `Type ${rule.example}.`);
-    if (element.reportValidity()) settings.put({ [key]: typed.trim() });
+    if (element.reportValidity()) settings.put({ ...resets, [key]: typed.trim() });
   });
   element.placeholder = rule.usual;
   return element;

@@ -47,7 +47,8 @@ export class Gestures {
     canvas.addEventListener("pointerdown", (event) => this.grab(event));
     canvas.addEventListener("contextmenu", (event) => event.preventDefault());
     canvas.addEventListener("dblclick", () => {
-      if (director.app.store.state.rows) director.app.store.set({ tab: "timeline" });
+      const { store } = director.app;
+      if (store.state.rows) store.jump(() => store.set({ tab: "timeline" }));
     });
     canvas.addEventListener("wheel", (event) => this.zoom(event), { passive: false });
   }
@@ -62,6 +63,8 @@ export class Gestures {
       e: () => roll(-ROLL_STEP),
       r: () => settings.put({ camera: "" }),
       m: () => stepMode(settings, shiftKey ? -1 : 1),
+      j: () => this.stepSelection(1),
+      k: () => this.stepSelection(-1),
       v: () => toggleSplit(settings),
       t: () => toggleFlag(settings, "timeline"),
     };
@@ -70,6 +73,15 @@ export class Gestures {
       : actions[key.toLowerCase()];
     action?.();
     return action !== undefined;
+  }
+
+  private stepSelection(by: 1 | -1): void {
+    if (!this.shot) return;
+    const { selected, cells } = this.shot;
+    this.director.select(
+      selected[0] < selected[1] ? (selected[0] + by + cells.count) % cells.count : 0,
+      false,
+    );
   }
 
   /** Events may come faster than frames, so the next one has to see this change. */

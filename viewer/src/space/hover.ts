@@ -1,11 +1,11 @@
 /** The tooltip for the cell under the pointer. */
 import { facts, h, swatch } from "../core/dom";
-import { formatDuration } from "../core/format";
-import { length, type Time, toSeconds } from "../core/time";
+import type { Time } from "../core/time";
 import type { App } from "../app/view";
 import { Latest } from "../app/latest";
 import type { timelineQueries } from "../timeline/queries";
 import type { Frame as Call } from "../timeline/queries/inspect";
+import { callDuration } from "../timeline/words";
 import { valueText } from "./colouring";
 import type { Site } from "./layouts/layout";
 import { MODES } from "./modes";
@@ -47,22 +47,20 @@ export class Hover {
       overlay: request.overlay?.file ?? null,
     });
     const { calls = [], waits = [] } = this.answer.result?.row === row ? this.answer.result : {};
-    const lasting = ({ region, span }: Call): Fact => [
-      region.name,
-      formatDuration(toSeconds(length(span))),
-    ];
+    const lasting = (frame: Call): Fact => [frame.region.name, callDuration(frame)];
     const call = calls.at(-1);
+    const node = site?.nodes[shot.rows.node[row]]?.name ?? "";
     const pairs: Fact[] = [
-      ...pictures.map((picture, pane): Fact => [
+      ...pictures.map((_, pane): Fact => [
         MODES[request.colourings[pane].mode].label,
-        valueText(request.colourings[pane], picture, cell),
+        valueText(shot.frame, pane, cell),
       ]),
       ...(call ? [lasting(call)] : []),
       ["Called by", calls.at(-2)?.region.name ?? ""],
       ...waits.map(lasting),
       ["Thread", row === shot.cells.firstRow[cell] ? "" : String(shot.rows.thread[row])],
       ["Place", shot.layout.coordinatesOf?.(cell).join(", ") ?? ""],
-      ["Node", site?.nodes[shot.rows.node[row]]?.name ?? ""],
+      ["Node", pictures[0].classes.includes(node) ? "" : node],
     ];
     const colour = `rgb(${pictures[0].colours.subarray(4 * cell, 4 * cell + 3).join()})`;
     this.app.tooltip(

@@ -1,13 +1,16 @@
 /** The title and the key of one picture, drawn on a canvas so that films and headsets show them. */
 import { secondsText } from "../core/time";
-import { classNames, quantityText } from "./colouring";
-import { type Colouring, MODES, type Picture } from "./modes";
-import type { Shot } from "./shot";
+import { cutText } from "../core/cut";
+import { plural } from "../core/format";
+import { classNames, NO_DATA, quantityText } from "./colouring";
+import { type Colouring, Mark, MODES, type Picture } from "./modes";
+import { isShown, type Shot } from "./shot";
 
 export type Ink = CanvasRenderingContext2D;
 
 const BAR = { width: 340, height: 10 };
 const LINE = 19;
+const MOST_KEYED_CLASSES = 16;
 
 export interface Pen {
   readonly ink: Ink;
@@ -74,25 +77,56 @@ export function entriesOf({ frame, colours, groups }: Shot, pane: number): [stri
     colourings[pane].mode === "activity" && groups.at(i) === false ? "" : name,
     colourings[pane].colours[i],
   ]);
+  const { classes } = frame.pictures[pane];
+  entries.push(
+    ...classes
+      .slice(0, MOST_KEYED_CLASSES)
+      .map((name, i): [string, string] => [name, colourings[pane].colours[i]]),
+  );
+  if (classes.length > MOST_KEYED_CLASSES)
+    entries.push([
+      `and ${plural(classes.length - MOST_KEYED_CLASSES, "other")}; point at a cell`,
+      "#00000000",
+    ]);
+  if (frame.marks.some((marks) => marks & Mark.unknown)) entries.push([NO_DATA, colours.damage]);
   if (overlay?.waits) entries.push(["Waiting for another", colours.waits]);
   if (overlay?.path) entries.push(["Critical path", colours.criticalPath]);
   return entries.filter(([name]) => name);
 }
 
+/** Says so if cut planes hide any cells. */
+export function cutOf(shot: Shot): string {
+  const { look, layout, cells } = shot;
+  if (
+    look.cuts.every(([first, last], axis) => first === 0 && last === layout.planes[axis].length - 1)
+  )
+    return "";
+  let shown = 0;
+  for (let cell = 0; cell < cells.count; cell++) shown += Number(isShown(shot, cell));
+  return cutText({
+    how: "omitted",
+    shown,
+    total: cells.count,
+    what: "cells",
+    rest: "Settings has the cut planes",
+  });
+}
+
 /** `room` is the width that it may take; the first line leaves `spared` of that to a clock. */
 export function drawTitle(
   pen: Pen,
-  { frame, layout }: Shot,
+  shot: Shot,
   pane: number,
   x: number,
   y: number,
   room: number,
   spared: number,
 ): void {
+  const { frame, layout } = shot;
   const [colouring, picture] = [frame.request.colourings[pane], frame.pictures[pane]];
   write(pen, MODES[colouring.mode].label, x, y + 10, { size: 17, bold: true, room: room - spared });
   write(pen, meaningOf(colouring, picture), x, y + 31, { room });
-  [picture.note, pane === 0 ? layout.note : ""]
+  [picture.note, ...(pane === 0 ? [layout.note, cutOf(shot)] : [])]
     .filter(Boolean)
     .forEach((note, i) => write(pen, note, x, y + 31 + LINE * (i + 1), { bold: true, room }));
 }

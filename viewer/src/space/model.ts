@@ -129,6 +129,7 @@ export class Model {
       light: new Vector3().setFromSphericalCoords(1, Math.PI / 2 - up, right),
       waits: rgb(colours.waits),
       path: rgb(colours.criticalPath),
+      damage: rgb(colours.damage),
       accent: rgb(colours.accent),
       outlines: Number(look.outlines),
     };
@@ -182,7 +183,7 @@ export class Model {
       const [a, b, c] = [0, 3, 6].map((at) =>
         new Vector3().fromArray(corners, 9 * cell + at).multiplyScalar(this.swellOf(cell)),
       );
-      return ray.intersectTriangle(a, b, c, true, new Vector3());
+      return ray.intersectTriangle(a, b, c, false, new Vector3());
     }
     const weight = this.relief && this.marks[cell] === 0 ? this.weightOf(cell) : 1;
     const size = shape === "flat" ? 1 : this.fill * MathUtils.lerp(SMALLEST, 1, weight);

@@ -107,6 +107,8 @@ export interface Picture {
   readonly values: Float32Array;
   /** For each cell the row that gave the value. */
   readonly rows: Int32Array;
+  /** The names of the classes, where the trace gives them. */
+  readonly classes: readonly string[];
   /** The quantities at equal steps along the ramp. */
   readonly knots: readonly number[];
   /** "s" for times. */
@@ -117,7 +119,11 @@ export interface Picture {
   readonly note: string;
 }
 
-export const Mark = { waiting: 1, critical: 2 } as const;
+/** The shaders use 4 and 8. `unknown` is for a cell whose row is damaged at this time. */
+export const Mark = { waiting: 1, critical: 2, unknown: 16 } as const;
+
+/** More could not be told apart. */
+export const MOST_HARDWARE_COLOURS = 64;
 
 export interface Frame {
   readonly request: FrameRequest;

@@ -1,23 +1,29 @@
 /** The settings at the side of the view. */
 import { button, type Child, h } from "../core/dom";
 import { formatDuration } from "../core/format";
-import { classNames, parseCutOffs, RAMPS } from "./colouring";
-import { AXIS_ORDERS, CUT_KEYS, type Director, HARDWARE } from "./director";
+import { classNames, parseCutOffs, quantityKindOf, RAMPS } from "./colouring";
+import { AXIS_ORDERS, CUT_KEYS, type Director, HARDWARE, UNCUT } from "./director";
 import { check, choice, field, input, slider, text, type TextRule } from "./fields";
 import { nodeExtents } from "./layouts/box";
 import { nodeReader } from "./layouts/choose";
 import { type Colouring, MODES } from "./modes";
 import { AXIS_VIEWS, setPose } from "./pose";
-import { parseQuantity, parseSizes, type Settings } from "./settings";
+import { parseQuantity, parseSizes, type QuantityKind, type Settings } from "./settings";
 import type { Shot } from "./shot";
 
+const MOST_COLOUR_INPUTS = 17;
 const AXES = ["width", "height", "depth"];
 
-function quantity(usual: string, example: string, least = -Infinity): TextRule {
+function quantity(
+  usual: string,
+  example: string,
+  least: number,
+  kind: QuantityKind = "amount",
+): TextRule {
   return {
     usual,
     example,
-    parse: (typed) => ((parseQuantity(typed) ?? NaN) >= least ? typed : null),
+    parse: (typed) => ((parseQuantity(typed, kind) ?? NaN) >= least ? typed : null),
   };
 }
 
@@ -42,8 +48,19 @@ function colourInputs(settings: Settings, colouring: Colouring): HTMLElement {
   return h("div", "field", h("span", "", "Colours"), h("div", "row", ...inputs, reset));
 }
 
-function rampFields(settings: Settings, { scale }: Colouring): Child[] {
-  const limit = quantity("auto", "a number such as 2.5, 3 ms or 4G");
+function rampFields(settings: Settings, { scale, mode }: Colouring): Child[] {
+  const kind = quantityKindOf(mode);
+  const limit = (other: "low" | "high"): TextRule => ({
+    usual: "auto",
+    example: `${kind === "time" ? "a time such as 3 ms" : "a number such as 2.5 or 4G"}, ${other === "low" ? "above the low" : "below the high"} end`,
+    parse(typed) {
+      const [value, bound] = [parseQuantity(typed, kind), settings.quantity(other, kind)];
+      return value === null ||
+        (bound !== null && (other === "low" ? value <= bound : value >= bound))
+        ? null
+        : value;
+    },
+  });
   const ramps = Object.entries(RAMPS).map(([name, { label }]) => [name, label] as const);
   return [
     field(
@@ -57,8 +74,8 @@ function rampFields(settings: Settings, { scale }: Colouring): Child[] {
     scale !== "percentile" &&
       field(
         "Range",
-        text(settings, "low", "Low end", limit),
-        text(settings, "high", "High end", limit),
+        text(settings, "low", "Low end", limit("high")),
+        text(settings, "high", "High end", limit("low")),
       ),
     field(
       "Ramp",
@@ -91,7 +108,7 @@ function colourFields(settings: Settings, colouring: Colouring): Child[] {
           settings,
           "window",
           "Window",
-          quantity(formatDuration(colouring.window), "a time such as 1 ms", 1e-15),
+          quantity(formatDuration(colouring.window), "a time such as 1 ms", 1e-15, "time"),
         ),
       ),
     mode === "iteration" &&
@@ -114,7 +131,7 @@ function colourFields(settings: Settings, colouring: Colouring): Child[] {
     !!subject &&
       field(`Between ${subject}s`, choice(settings, "outside", `Between ${subject}s`, outside)),
     ...(ramp ? rampFields(settings, colouring) : []),
-    colourInputs(settings, colouring),
+    colouring.colours.length <= MOST_COLOUR_INPUTS && colourInputs(settings, colouring),
   ];
 }
 
@@ -139,7 +156,10 @@ function boxFields({ settings, app }: Director, { layout, rows, cells }: Shot): 
   const spacing = (node: string, socket: string, numa: string) => () =>
     settings.put({ node, socket, numa });
   return [
-    field("Indices run along", choice(settings, "axes", "Order of axes", orders)),
+    field(
+      "Indices run along",
+      choice(settings, "axes", "Order of axes", orders, (axes) => settings.put({ ...UNCUT, axes })),
+    ),
     ...HARDWARE.map(({ key, label, gap }) =>
       field(
         label,
@@ -229,7 +249,7 @@ export function panelFor(director: Director, shot: Shot): Child[] {
           settings,
           "skip",
           "Skip quiet stretches over",
-          quantity("never", "a time such as 5 s", 0),
+          quantity("never", "a time such as 5 s", 0, "time"),
         ),
       ),
       check(settings, "thorough", "Read more for each frame"),

@@ -1,15 +1,33 @@
 /** The space view's own keys in the address. Each reads as its default if it is absent or wrong. */
 import type { Store } from "../core/state";
 
-const UNITS: Partial<Record<string, number>> = {
-  ...{ "": 1, s: 1, ms: 1e-3, us: 1e-6, µs: 1e-6, μs: 1e-6, ns: 1e-9 },
-  ...{ k: 1e3, m: 1e6, g: 1e9, t: 1e12 },
+/** "m" alone is in neither: it could be milli, mega or minutes. */
+const UNITS = {
+  time: new Map(
+    Object.entries({
+      "": 1,
+      s: 1,
+      ms: 1e-3,
+      us: 1e-6,
+      µs: 1e-6,
+      μs: 1e-6,
+      ns: 1e-9,
+      min: 60,
+      h: 3600,
+    }),
+  ),
+  amount: new Map(
+    Object.entries({ "": 1, k: 1e3, K: 1e3, M: 1e6, G: 1e9, g: 1e9, T: 1e12, t: 1e12 }),
+  ),
 };
 
-/** Reads "2.5", "3 ms" or "4G"; null if `text` is anything else. */
-export function parseQuantity(text: string): number | null {
+export type QuantityKind = keyof typeof UNITS;
+
+/** Reads a time such as "2.5" or "3 ms", or an amount such as "4G"; null if `text` is anything else. */
+export function parseQuantity(text: string, kind: QuantityKind): number | null {
   const [, digits, unit = ""] = /^\s*(-?[\d.]+(?:e-?\d+)?)\s*(\S*)\s*$/i.exec(text) ?? [];
-  const value = Number(digits) * (UNITS[unit.toLowerCase()] ?? NaN);
+  const value =
+    Number(digits) * (UNITS[kind].get(kind === "time" ? unit.toLowerCase() : unit) ?? NaN);
   return Number.isFinite(value) ? value : null;
 }
 
@@ -50,8 +68,8 @@ export class Settings {
     return this.text(key) ? this.text(key) === "1" : usual;
   }
 
-  quantity(key: string): number | null {
-    return parseQuantity(this.text(key));
+  quantity(key: string, kind: QuantityKind = "amount"): number | null {
+    return parseQuantity(this.text(key), kind);
   }
 
   /** Numbers between tildes; `usual` stands in for each that is missing. */

@@ -57,7 +57,7 @@ void main() {
 }`;
 
 export const FRAGMENT = `
-uniform vec3 light, waits, path, accent;
+uniform vec3 light, waits, path, accent, damage;
 uniform float outlines;
 varying vec4 toEdges;
 varying vec3 seen;
@@ -72,6 +72,7 @@ void main() {
   float tiny = smoothstep(0.1, 0.2, max(fwidth(toEdges.x), fwidth(toEdges.z)));
   float frame = 1.0 - smoothstep(0.14 - pixel / 2.0, 0.14 + pixel / 2.0, edge);
   vec3 colour = paint;
+  if ((flags & ${Mark.unknown}) != 0) colour = mix(colour, damage, max(tiny, step(5.0, mod(gl_FragCoord.x - gl_FragCoord.y, 8.0))));
   if ((flags & ${Mark.waiting}) != 0) colour = mix(colour, waits, max(1.0 - frame, tiny));
   colour = mix(colour, vec3(0.42), outlines * (1.0 - tiny) * (1.0 - smoothstep(pixel, 1.6 * pixel, edge)));
   if ((flags & 4) != 0) colour = mix(colour, accent, max(frame, 0.5 * tiny));

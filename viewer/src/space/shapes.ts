@@ -25,13 +25,15 @@ function shapeOf({ index, attributes: { position, normal, uv } }: BufferGeometry
 export const SQUARE = shapeOf(new PlaneGeometry());
 export const CUBE = shapeOf(new BoxGeometry());
 
-/** 0 to 2 are the corners of a sphere's triangle, and 3 to 5 lie under them. */
-const PRISM_ORDER = [0, 1, 2, 0, 3, 1, 1, 3, 4, 1, 4, 2, 2, 4, 5, 2, 5, 0, 0, 5, 3];
+/** 0 to 2 are the corners of a sphere's triangle, and 3 to 5 lie under them, where a cut sphere shows them. */
+const PRISM_ORDER = [0, 1, 2, 0, 3, 1, 1, 3, 4, 1, 4, 2, 2, 4, 5, 2, 5, 0, 0, 5, 3, 3, 5, 4];
 const weightsOf = (vertex: number): number[] =>
   [0, 1, 2].map((corner) => Number(corner === vertex % 3));
 
 /** A vertex is a weight for each corner of the triangle, and 1 on the outer face. */
 export const PRISM: Shape = {
   vertices: PRISM_ORDER.flatMap((vertex) => [...weightsOf(vertex), Number(vertex < 3)]),
-  edges: PRISM_ORDER.flatMap((vertex, i) => (i < 3 ? [...weightsOf(vertex), 1] : [1, 1, 1, 1])),
+  edges: PRISM_ORDER.flatMap((vertex, i) =>
+    i < 3 || i >= PRISM_ORDER.length - 3 ? [...weightsOf(vertex), 1] : [1, 1, 1, 1],
+  ),
 };

@@ -126,6 +126,13 @@ export class Stage {
     return this.models[Math.floor(x / this.width)]?.pick(ray, shot) ?? -1;
   }
 
+  /** Whether other cells lie between the viewer and this one. */
+  hides(shot: Shot, cell: number): boolean {
+    if (shot.layout.shape === "flat") return false;
+    const front = this.pick(shot, ...this.project(this.models[0].topOf(cell)));
+    return front >= 0 && front !== cell;
+  }
+
   dispose(): void {
     for (const model of this.models) model.dispose();
     this.renderer.dispose();

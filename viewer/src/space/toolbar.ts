@@ -1,9 +1,9 @@
 /** The controls above the view, and when they and the panel are made anew. */
-import { button, type Child, fill, h, icon, press, toggle } from "../core/dom";
+import { button, type Child, h, icon, press, refill, toggle } from "../core/dom";
 import { Latest } from "../app/latest";
 import { cellsOf } from "./cells";
 import { MODE_NAMES, quantitiesOf, setMode } from "./colouring";
-import { CUT_KEYS, type Director } from "./director";
+import { type Director, UNCUT } from "./director";
 import { choice, text } from "./fields";
 import { toggleFlag, toggleSplit } from "./gestures";
 import { offered } from "./layouts/choose";
@@ -19,14 +19,6 @@ export interface Actions {
   record(): void;
   /** Null without a headset. */
   immerse: (() => void) | null;
-}
-
-/** Replaces the controls in `element`, and gives the focus to the new one of the same name. */
-function refill(element: HTMLElement, content: Child[]): void {
-  const name = element.contains(document.activeElement) && document.activeElement?.ariaLabel;
-  fill(element, ...content);
-  if (name)
-    [...element.querySelectorAll("input")].find(({ ariaLabel }) => ariaLabel === name)?.focus();
 }
 
 export class Controls {
@@ -76,21 +68,24 @@ export class Controls {
     ];
     if (this.pressed || inputs.every((input, i) => input === this.shown[i])) return;
     this.shown = inputs;
-    refill(this.toolbar, [
+    refill(
+      this.toolbar,
       ...this.layoutControls(shot),
       ...settings.panes.flatMap((pane, i) => this.modeControls(pane, i, shot)),
       ...this.buttons(),
-    ]);
+    );
     this.panel.hidden = !settings.flag("settings");
-    refill(this.panel, this.panel.hidden ? [] : panelFor(this.director, shot));
+    refill(this.panel, ...(this.panel.hidden ? [] : panelFor(this.director, shot)));
   }
 
   private layoutControls({ rows }: Shot): Child[] {
     const { settings, subjects, site, grain } = this.director;
-    const anew = Object.fromEntries([...CUT_KEYS, "sizes", "camera"].map((key) => [key, ""]));
+    const { messages, gaps } = this.director.subject.info;
+    const anew = { ...UNCUT, sizes: "", camera: "" };
     const layouts = [
       ["", "Layout of the trace"],
       ...(site ? offered(site) : []),
+      ...(messages + gaps.unmatched > 0 ? [["messages", "From messages"]] : []),
       ["grid", "Grid"],
       ["cuboid", "Cuboid"],
       ["sphere", "Sphere"],
@@ -100,7 +95,7 @@ export class Controls {
       ["threads", "A cell per thread"],
     ] as const;
     const cells = choice(settings, "cells", "Cells", grains, (value) =>
-      settings.put({ cells: value }),
+      settings.put({ ...UNCUT, cells: value }),
     );
     cells.value = grain;
     const kind = settings.text("layout");
@@ -111,10 +106,11 @@ export class Controls {
           "file",
           "File",
           subjects.map(({ index, name }) => [String(index), name]),
+          (file) => settings.put({ ...UNCUT, file }),
         ),
       choice(settings, "layout", "Layout", layouts, (layout) => settings.put({ ...anew, layout })),
       (kind === "grid" || kind === "cuboid") &&
-        text(settings, "sizes", "Sizes", sizes(kind === "grid" ? "a x b" : "a x b x c …")),
+        text(settings, "sizes", "Sizes", sizes(kind === "grid" ? "a x b" : "a x b x c …"), UNCUT),
       cellsOf(rows, "threads").count > cellsOf(rows, "ranks").count && cells,
       h("i", "divider"),
     ];

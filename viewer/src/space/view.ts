@@ -3,6 +3,8 @@ import { download, h, paintOn, Size } from "../core/dom";
 import { messageOf } from "../core/format";
 import type { State } from "../core/state";
 import type { App, View, ViewDefinition } from "../app/view";
+import { TimeScale } from "../timeline/layout";
+import { drawNotLoaded } from "../timeline/unknown";
 import { describe, drawCaptions } from "./captions";
 import { Director } from "./director";
 import { still } from "./film";
@@ -65,7 +67,11 @@ export class Space implements View {
     this.strip.hidden = !director.settings.flag("timeline");
     if (!this.strip.hidden) (this.timeline ??= this.lanes.create(this.strip, this.app)).draw(state);
     const plain = director.shoot();
-    if (!plain || width < 1 || height < 1) return;
+    if (width < 1 || height < 1) return;
+    if (!plain) {
+      if (director.failed) this.drawFailure(state);
+      return;
+    }
     const { pointer } = gestures;
     const hovered =
       pointer && gestures.shot?.layout === plain.layout
@@ -75,7 +81,7 @@ export class Space implements View {
     gestures.shot = plain;
     stage.draw(shot, width, height, devicePixelRatio);
     drawCaptions(paintOn(this.captions, width, height), stage, shot);
-    if (!state.playing) this.captions.ariaLabel = describe(shot);
+    if (!state.playing) this.captions.ariaLabel = describe(stage, shot);
     this.hover.draw(pointer, shot, director.site);
     this.controls.draw(shot);
   }
@@ -93,6 +99,20 @@ export class Space implements View {
     this.hover.hide();
     this.timeline?.hide?.();
     this.headset?.end();
+  }
+
+  /** Covers the last picture, which would pass for this moment's. */
+  private drawFailure(state: State): void {
+    const { width, height } = this.size;
+    const { colours } = this.app;
+    const ink = paintOn(this.captions, width, height);
+    ink.fillStyle = colours.panel;
+    ink.fillRect(0, 0, width, height);
+    const time = new TimeScale(state.window, 0, width);
+    drawNotLoaded({ ink, colours, state, time }, { left: 0, top: 0, right: width, bottom: height });
+    this.captions.ariaLabel = "Not loaded";
+    this.gestures.shot = null;
+    this.hover.hide();
   }
 
   private withShot(act: (shot: Shot) => Promise<void>): void {

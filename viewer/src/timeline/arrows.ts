@@ -1,5 +1,6 @@
 /** The message lines of one file. */
 import { Latest } from "../app/latest";
+import { rowsOf } from "./lanes";
 import type { LaneScale, Rect, TimeScale } from "./layout";
 import type { Line, Lines } from "./queries/messages";
 import type { Scene, Services } from "./scene";
@@ -26,10 +27,21 @@ export class Arrows {
     return this.data.result?.lines ?? null;
   }
 
+  /** What the legend says in place of a count, if anything. */
+  get shortfall(): string {
+    const { result, failed } = this.data;
+    if (failed) return "messages not loaded";
+    return !result
+      ? "zoom in for messages"
+      : result.hasUnmatched
+        ? ""
+        : "zoom in for messages with one end";
+  }
+
   draw(scene: Scene, scale: LaneScale, area: Rect, budget: number): void {
     const mode = this.services.settings.messages;
     const wanted = mode === "all" || (mode === "auto" && scale.laneHeight >= THINNEST_LANE);
-    const [firstRow, endRow] = [scale.lanes.firstRow[scale.first], scale.lanes.firstRow[scale.end]];
+    const [firstRow, endRow] = rowsOf(scale.lanes, scale.first, scale.end);
     this.data.want(
       wanted
         ? {
@@ -94,6 +106,19 @@ export class Arrows {
     const near = (x: number): number => Math.max(time.left - 20, Math.min(time.right + 20, x));
     for (const line of result.lines) {
       const [x0, x1] = [left + line.sent * (right - left), left + line.received * (right - left)];
+      if (line.lacks) {
+        // A stub towards the other rank, which says nothing of when the message got there.
+        const [own, peer] =
+          line.lacks === "receive" ? [line.sender, line.receiver] : [line.receiver, line.sender];
+        const y = middle(own);
+        const tip =
+          y + (peer >= 0 && middle(peer) < y ? -1 : 1) * Math.max(HEAD, 0.45 * scale.laneHeight);
+        visit(
+          line,
+          line.lacks === "receive" ? [near(x0), y, near(x0), tip] : [near(x0), tip, near(x0), y],
+        );
+        continue;
+      }
       const [y0, y1] = [middle(line.sender), middle(line.receiver)];
       const [from, to] = [near(x0), near(x1)];
       const slope = x0 === x1 ? 0 : (y1 - y0) / (x1 - x0);

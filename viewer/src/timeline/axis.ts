@@ -51,12 +51,7 @@ export function drawAxis(scene: InkScene): void {
   for (let tick = floorTo(window.begin + step - 1n, step); tick <= window.end; tick += step) {
     const x = Math.round(time.x(tick));
     ink.fillRect(x, AXIS_HEIGHT - 6, 1, 5);
-    const covered = selected && Math.abs(x - (left + right) / 2) < 60;
-    if (
-      !covered &&
-      x < time.right - 24 &&
-      (base === null || x > Math.max(time.left, baseWidth) + 36)
-    ) {
+    if (x < time.right - 24 && (base === null || x > Math.max(time.left, baseWidth) + 36)) {
       ink.fillText(
         base === null
           ? label(tick, step, largest)
@@ -73,9 +68,9 @@ export function drawAxis(scene: InkScene): void {
   ink.fillStyle = colours.accent;
   ink.fillRect(left, AXIS_HEIGHT - 4, right - left, 3);
   ink.beginPath();
-  ink.roundRect((left + right) / 2 - 32, 3, 64, 17, 8);
+  ink.roundRect((left + right) / 2 - 32, AXIS_HEIGHT - 5, 64, 15, 7);
   ink.fill();
   ink.fillStyle = colours.panel;
   ink.textAlign = "center";
-  ink.fillText(formatDuration(toSeconds(length(state.range))), (left + right) / 2, 12);
+  ink.fillText(formatDuration(toSeconds(length(state.range))), (left + right) / 2, AXIS_HEIGHT + 3);
 }

@@ -21,26 +21,27 @@ export const HELP = [
   ["Drag on the labels", "Select rows"],
   ["Click", "Show a call's details"],
   ["Double-click", "Open or close a row's call stack"],
+  ["J  K", "Pick the call at the cursor, a row down or up"],
+  ["Enter", "Open or close the selected row's call stack"],
+  ["C", "Show the cause of the picked wait"],
   ["E  Q", "Make rows taller or shorter"],
   ["↑  ↓", "Scroll the rows"],
   ["/", "Find a function"],
   ["N  P", "Its next or previous call"],
 ] as const;
 
+/** A selection is one range of rows, so among sorted lanes it is the lane at `from`. */
 function rowsBetween({ scale, file }: Pane, from: number, to: number): RowRange {
-  const [first, last] = [Math.min(from, to), Math.max(from, to)].map((y) =>
-    Math.floor(scale.at(y).lane),
-  );
-  return {
-    file: file.index,
-    begin: scale.lanes.firstRow[first],
-    end: scale.lanes.firstRow[last + 1],
-  };
+  const ends = scale.lanes.values ? [from, from] : [Math.min(from, to), Math.max(from, to)];
+  const [first, last] = ends.map((y) => Math.floor(scale.at(y).lane));
+  return { file: file.index, begin: scale.lanes.firstRow[first], end: scale.lanes.endRow[last] };
 }
 
 export class Gestures {
   /** While true, the details panel keeps still, or it would move the timeline under the pointer. */
   dragging = false;
+  /** Where the last single click began, if that was on the canvas, and whether a second has followed. */
+  private click: { x: number; y: number; repeated: boolean } | null = null;
 
   constructor(
     canvas: HTMLElement,
@@ -61,10 +62,28 @@ export class Gestures {
       this.dragging = false;
       services.app.redraw();
     });
-    canvas.addEventListener("dblclick", ({ offsetX, offsetY }) => {
-      const pane = paneAt(panes, offsetY);
-      if (pane && !isOnArrow(offsetX, pane.scale)) this.toggleStack(pane, offsetY);
-    });
+  }
+
+  /**
+   * The first click of a double click may open the panel under the pointer. So the second is taken
+   * wherever in `workspace` it lands.
+   */
+  watchDoubleClicks(workspace: HTMLElement, canvas: HTMLElement): void {
+    const watch = (event: MouseEvent): void => {
+      if (event.type === "mousedown" && event.detail === 1)
+        this.click =
+          event.target === canvas ? { x: event.offsetX, y: event.offsetY, repeated: false } : null;
+      if (event.detail !== 2 || !this.click) return;
+      this.click.repeated = true;
+      event.preventDefault();
+      event.stopPropagation();
+      const { x, y } = this.click;
+      const pane = paneAt(this.panes, y);
+      if (event.type === "mousedown" && pane && !isOnArrow(x, pane.scale))
+        this.toggleStack(pane, y);
+    };
+    for (const type of ["mousedown", "click"] as const)
+      workspace.addEventListener(type, watch, true);
   }
 
   choose(pick: Pick): void {
@@ -90,7 +109,8 @@ export class Gestures {
     const { pointer } = this.hover;
     const pane = (pointer && paneAt(this.panes, pointer.offsetY)) ?? this.panes[0];
     const { scale, file } = pane;
-    if (key === "escape") settings.pick = null;
+    const { rows } = app.store.state;
+    if (key === "escape") settings.pick = settings.cause = null;
     if (key === "f") this.fitRows();
     if (key === "0") this.fitAll();
     if ((key === "w" || key === "s") && pointer)
@@ -112,8 +132,23 @@ export class Gestures {
         file.index,
         scale.moved((key === "arrowup" ? -1 : 1) * SCROLL_STEP * scale.height),
       );
+    else if (key === "j" || key === "k") this.stepRow(key === "j" ? 1 : -1);
+    else if (key === "enter" && rows && settings.grouping === "threads")
+      settings.toggle(`stacks${rows.file}`, rows.begin);
     else return false;
     return true;
+  }
+
+  private stepRow(by: 1 | -1): void {
+    const { store } = this.services.app;
+    const { rows, cursor } = store.state;
+    const { file, scale } =
+      this.panes.find((pane) => pane.file.index === rows?.file) ?? this.panes[0];
+    const { ofRow, firstRow, count } = scale.lanes;
+    const lane = rows && rows.begin < ofRow.length ? ofRow[rows.begin] + by : scale.first;
+    const row = firstRow[Math.max(0, Math.min(count - 1, lane))];
+    this.choose({ file: file.index, row, time: cursor, depth: Infinity });
+    store.set({ rows: { file: file.index, begin: row, end: row + 1 } });
   }
 
   private fitRows(): void {
@@ -121,7 +156,8 @@ export class Gestures {
     for (const { file, scale } of this.panes) {
       const { ofRow } = scale.lanes;
       const chosen = rows?.file === file.index && rows.end <= ofRow.length;
-      const [first, end] = chosen ? [ofRow[rows.begin], ofRow[rows.end - 1] + 1] : [0, 0];
+      const lanes = chosen ? ofRow.slice(rows.begin, rows.end).sort() : [0];
+      const [first, end] = [lanes[0], lanes[lanes.length - 1] + 1];
       const visible = Math.max(FEWEST_FITTED_LANES, 1.1 * (end - first));
       this.services.settings.setScroll(
         file.index,
@@ -133,7 +169,10 @@ export class Gestures {
   private toggleStack(pane: Pane, y: number): void {
     const { settings } = this.services;
     if (settings.grouping === "threads")
-      settings.toggle(`stacks${pane.file.index}`, Math.floor(pane.scale.at(y).lane));
+      settings.toggle(
+        `stacks${pane.file.index}`,
+        pane.scale.lanes.firstRow[Math.floor(pane.scale.at(y).lane)],
+      );
   }
 
   private wheel(event: WheelEvent): void {
@@ -191,9 +230,10 @@ export class Gestures {
         if (pane && scale?.overflow)
           settings.setScroll(pane.file.index, scale.moved(y - event.offsetY));
       };
-      drag(start, move, () =>
-        pane ? this.choose(pickAt(pane, time.time(x), y)) : seek(store, time.time(x)),
-      );
+      drag(start, move, () => {
+        if (!pane) seek(store, time.time(x));
+        else if (!this.click?.repeated) this.choose(pickAt(pane, time.time(x), y));
+      });
     }
   }
 }

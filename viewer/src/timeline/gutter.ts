@@ -42,6 +42,20 @@ export function isOnArrow(x: number, scale: LaneScale): boolean {
   return scale.laneHeight >= LABEL_HEIGHT && x > NODE_WIDTH && x < TEXT_LEFT;
 }
 
+/** Behind the labels of sorted lanes, a bar for what they are sorted by. */
+function drawValues({ ink, colours, time }: Scene, scale: LaneScale, values: Float64Array): void {
+  const step = Math.ceil(1 / scale.laneHeight);
+  const gap = scale.laneHeight >= LABEL_HEIGHT ? 2 : 0;
+  ink.fillStyle = colours.accent + "38";
+  for (let lane = scale.first; lane < scale.end && values[lane] > 0; lane += step)
+    ink.fillRect(
+      4,
+      scale.y(lane) + gap / 2,
+      ((time.left - 10) * values[lane]) / values[0],
+      step * scale.laneHeight - gap,
+    );
+}
+
 export class Gutter {
   private readonly names: Latest<{ file: number; rows: number[] }, Map<number, RowName>>;
   private readonly nodeNames: Latest<{ file: number; nodes: number[] }, Map<number, string>>;
@@ -65,7 +79,8 @@ export class Gutter {
     clipped(scene, { left: 0, top: scale.top, right: time.right, bottom: scale.bottom }, () => {
       ink.textBaseline = "middle";
       ink.font = font(scene, 11);
-      const nodes = this.drawNodes(scene, scale, grouping);
+      const nodes = scale.lanes.values ? [] : this.drawNodes(scene, scale, grouping);
+      if (scale.lanes.values) drawValues(scene, scale, scale.lanes.values);
       ink.textAlign = "left";
       const dense = scale.laneHeight >= LABEL_HEIGHT;
       const labelled = dense
@@ -93,6 +108,11 @@ export class Gutter {
 
   /** Evenly spaced lanes that start a process. */
   private someLanes({ lanes, laneHeight, first, end }: LaneScale): number[] {
+    if (lanes.values) {
+      const step = Math.ceil(SPARSE_SPACING / laneHeight);
+      const start = Math.ceil(first / step) * step;
+      return Array.from({ length: Math.ceil((end - start) / step) }, (_, i) => start + i * step);
+    }
     const processes = lanesOf(this.rows, "processes");
     const units = processes.count < lanes.count && processes.count > 1 ? processes : lanes;
     const step = Number(
@@ -127,7 +147,8 @@ export class Gutter {
       ? top + scale.laneHeight / 2
       : Math.max(scale.top + 6, Math.min(scale.bottom - 6, top + scale.laneHeight / 2));
     const threaded = dense && grouping === "threads" && !isAlone(rows, row);
-    const leads = !threaded || rows.thread[row] === 0 || lane === scale.first;
+    const leads =
+      !threaded || rows.thread[row] === 0 || lane === scale.first || scale.lanes.values !== null;
     const process =
       rows.rank[row] >= 0
         ? `Rank ${rows.rank[row]}`
@@ -170,14 +191,14 @@ export class Gutter {
     const nodes = lanesOf(this.rows, "nodes");
     const [first, last] = [
       scale.lanes.firstRow[scale.first],
-      scale.lanes.firstRow[scale.end] - 1,
+      scale.lanes.endRow[scale.end - 1] - 1,
     ].map((row) => nodes.ofRow[row]);
     if (grouping === "nodes" || this.rows.node[0] < 0 || (last - first) * 4 > scale.height)
       return [];
     const named: number[] = [];
     ink.textAlign = "center";
     for (let i = first; i <= last; i++) {
-      const [from, to] = scale.ofRows(nodes.firstRow[i], nodes.firstRow[i + 1]);
+      const [from, to] = scale.ofRows(nodes.firstRow[i], nodes.endRow[i])[0];
       const [top, bottom] = [Math.max(scale.top, from), Math.min(scale.bottom, to)];
       ink.fillStyle = colours.raised;
       ink.beginPath();

@@ -1,7 +1,7 @@
 /** The tooltip for what lies under the pointer. */
 import { type Child, facts, h, swatch } from "../core/dom";
-import { formatBytes, formatCount, formatDuration, plural } from "../core/format";
-import { decimalsFor, length, secondsText, type Time, toSeconds } from "../core/time";
+import { formatBytesFully, formatCount, formatDuration, plural } from "../core/format";
+import { length, type Time, toSeconds } from "../core/time";
 import type { fileQueries, RowName } from "../data/files";
 import { Latest } from "../app/latest";
 import { rowTitle } from "./gutter";
@@ -11,12 +11,8 @@ import type { Frame } from "./queries/inspect";
 import type { Line } from "./queries/messages";
 import type { Services } from "./scene";
 import type { Pick } from "./settings";
-import { counterText, type Tracks } from "./tracks";
-
-/** Decimals that show a tick of this file's timer. */
-export function exactText(pane: Pane, time: Time): string {
-  return `${secondsText(time, decimalsFor(10n ** 15n / pane.info.clock.ticksPerSecond))} s`;
-}
+import { describeReading, type Tracks } from "./tracks";
+import { callDuration, clockFacts, durationOf, exactText, noCallTitle, peerTitle } from "./words";
 
 export function paneAt(panes: readonly Pane[], y: number): Pane | undefined {
   return panes.find(
@@ -72,39 +68,46 @@ export class Hover {
   private describe(time: TimeScale, x: number, y: number): Child[] {
     const { app } = this.services;
     const reading = this.tracks.at(y, time.fraction(x));
-    if (reading)
-      return [h("b", "", reading.counter.name), counterText(reading.counter, reading.value)];
+    if (reading) return describeReading(reading.counter, reading.value);
     const pane = paneAt(this.panes, y);
     if (!pane || app.store.state.playing) return [];
     const line = pane.arrows.at(time, pane.scale, x, y);
-    if (line) return this.describeLine(pane, line);
     this.answer.want({
       pick: pickAt(pane, time.time(x), y),
       overlay: app.overlayOf(pane.file.index),
     });
-    const { result } = this.answer;
-    return result?.pick.file === pane.file.index ? this.describeCall(pane, result) : [];
+    const { result, overdue, failed } = this.answer;
+    if (failed || overdue) return [h("b", "", failed ? "Not loaded" : "Loading…")];
+    return [
+      ...(result?.pick.file === pane.file.index ? this.describeCall(pane, result) : []),
+      ...(line ? this.describeLine(pane, line) : []),
+    ];
   }
 
-  private describeCall(pane: Pane, { pick, frames, overlay, name }: Answer): Child[] {
+  private describeCall(
+    { info, sorting, scale }: Pane,
+    { pick, frames, overlay, name }: Answer,
+  ): Child[] {
     const call = frames.at(-1);
-    const where = ["On", rowTitle(pane.info.rows, pick.row, name)] as const;
-    if (!call)
-      return [
-        h("b", "", name?.damaged ? "Unknown: this row's file is damaged" : "Outside any call"),
-        facts([where]),
-      ];
+    const sorted = sorting.current;
+    const where = ["On", rowTitle(info.rows, pick.row, name)] as const;
+    const value = formatDuration(scale.lanes.values?.[scale.lanes.ofRow[pick.row]] ?? 0);
+    const ofRow = [
+      ...(sorted ? [[sorted.label, sorted.cut ? `about ${value}` : value] as const] : []),
+      ...clockFacts(info, name),
+    ];
+    if (!call) return [h("b", "", noCallTitle(info, pick, name)), facts([where, ...ofRow])];
     const caller = frames.at(-2)?.region.name;
     return [
       h("b", "", swatch(this.services.app.colours.groups[call.region.group]), call.region.name),
       facts([
         where,
-        ["Duration", formatDuration(toSeconds(length(call.span)))],
-        ["Begins", exactText(pane, call.span.begin)],
+        ["Duration", callDuration(call)],
+        ["Begins", exactText(info, call.span.begin)],
+        ...(call.ends ? [] : [["Ends", "not recorded"] as const]),
         ...(caller === undefined ? [] : [["Called by", caller] as const]),
-        ...overlay.map(
-          ({ region, span }) => [region.name, formatDuration(toSeconds(length(span)))] as const,
-        ),
+        ...overlay.map(({ region, span }) => [region.name, durationOf(span)] as const),
+        ...ofRow,
       ]),
     ];
   }
@@ -113,12 +116,22 @@ export class Hover {
     const seconds = arrows.span ? (line.received - line.sent) * toSeconds(length(arrows.span)) : 0;
     const single = !Number.isNaN(line.tag);
     return [
-      h("b", "", single ? "Message" : `${plural(line.count, "message")} near here`),
+      h(
+        "b",
+        "",
+        line.lacks
+          ? `Message, ${line.lacks} not recorded`
+          : single
+            ? "Message"
+            : `${plural(line.count, "message")} near here`,
+      ),
       facts([
-        ["From", rowTitle(info.rows, line.sender)],
-        ["To", rowTitle(info.rows, line.receiver)],
-        ["Size", formatBytes(line.bytes)],
-        [single ? "Under way" : "Under way, mean", formatDuration(seconds)],
+        ["From", peerTitle(info.rows, line.sender)],
+        ["To", peerTitle(info.rows, line.receiver)],
+        ["Size", formatBytesFully(line.bytes)],
+        ...(line.lacks
+          ? []
+          : [[single ? "Under way" : "Under way, mean", formatDuration(seconds)] as const]),
         ...(single ? [["Tag", formatCount(line.tag)] as const] : []),
       ]),
     ];

@@ -89,11 +89,24 @@ export class LaneScale {
     return y;
   }
 
-  /** From the top of the first row's lane to the bottom of the last one's. */
-  ofRows(firstRow: number, endRow: number): [number, number] {
-    const laneOf = (row: number): number =>
-      this.lanes.ofRow[Math.min(row, this.lanes.ofRow.length - 1)];
-    return [this.y(laneOf(firstRow)), this.y(laneOf(endRow - 1)) + this.laneHeight];
+  /** The top and bottom of a row's lane. */
+  ofRow(row: number): [number, number] {
+    const top = this.y(this.lanes.ofRow[Math.min(row, this.lanes.ofRow.length - 1)]);
+    return [top, top + this.laneHeight];
+  }
+
+  /** The same for each run of lanes with any of these rows. Of sorted lanes, only those on screen. */
+  ofRows(firstRow: number, endRow: number): [number, number][] {
+    const { lanes } = this;
+    if (!lanes.values) return [[this.ofRow(firstRow)[0], this.ofRow(endRow - 1)[1]]];
+    const runs: [number, number][] = [];
+    for (let lane = this.first, before = NaN; lane < this.end; lane++) {
+      if (lanes.firstRow[lane] >= endRow || lanes.endRow[lane] <= firstRow) continue;
+      if (lane !== before + 1) runs.push([this.y(lane), 0]);
+      runs[runs.length - 1][1] = this.y(lane) + this.laneHeight;
+      before = lane;
+    }
+    return runs;
   }
 
   stackTop(opening: Opening): number {

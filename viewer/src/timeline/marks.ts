@@ -25,17 +25,20 @@ export function drawMarks(
       Math.min(time.right + 4, time.x(span.end)),
     ]);
   const rows =
-    state.rows?.file === file.index ? thick(scale.ofRows(state.rows.begin, state.rows.end)) : null;
+    state.rows?.file === file.index
+      ? scale.ofRows(state.rows.begin, state.rows.end).map(thick)
+      : null;
   const visible = (span: Span): boolean =>
     span.end >= time.window.begin && span.begin <= time.window.end;
   const end = Math.min(scale.bottom, scale.y(scale.lanes.count));
 
   clipped(scene, { left: 0, right: time.left, top: scale.top, bottom: scale.bottom }, () => {
-    if (!rows) return;
-    ink.fillStyle = colours.accent + "30";
-    ink.fillRect(22, rows[0], time.left - 22, rows[1] - rows[0]);
-    ink.fillStyle = colours.accent;
-    ink.fillRect(time.left - 4, rows[0], 3, rows[1] - rows[0]);
+    for (const [top, bottom] of rows ?? []) {
+      ink.fillStyle = colours.accent + "30";
+      ink.fillRect(22, top, time.left - 22, bottom - top);
+      ink.fillStyle = colours.accent;
+      ink.fillRect(time.left - 4, top, 3, bottom - top);
+    }
   });
 
   clipped(scene, { left: time.left, right: time.right, top: scale.top, bottom: end }, () => {
@@ -43,20 +46,23 @@ export function drawMarks(
     ink.strokeStyle = colours.accent;
     if (state.range && visible(state.range) && (rows ?? !state.rows)) {
       const [left, right] = across(state.range);
-      const [top, bottom] = rows ?? [scale.top - 2, end + 2];
       ink.fillStyle = colours.accent + "1a";
-      ink.fillRect(left, top, right - left, bottom - top);
-      ink.strokeRect(left, top, right - left, bottom - top);
+      for (const [top, bottom] of rows ?? [[scale.top - 2, end + 2]]) {
+        ink.fillRect(left, top, right - left, bottom - top);
+        ink.strokeRect(left, top, right - left, bottom - top);
+      }
     } else if (rows && !picked)
-      ink.strokeRect(time.left - 2, rows[0], time.width + 4, rows[1] - rows[0]);
+      for (const [top, bottom] of rows)
+        ink.strokeRect(time.left - 2, top, time.width + 4, bottom - top);
 
     if (picked?.pick.file !== file.index || !visible(picked.span)) return;
     const { row, depth } = picked.pick;
-    const opening = depth < Infinity ? scale.openings.find(({ lane }) => lane === row) : undefined;
+    const opening =
+      depth < Infinity
+        ? scale.openings.find(({ lane }) => lane === scale.lanes.ofRow[row])
+        : undefined;
     const frameTop = opening ? scale.stackTop(opening) + depth * FRAME_HEIGHT : 0;
-    const [top, bottom] = opening
-      ? [frameTop, frameTop + FRAME_HEIGHT]
-      : thick(scale.ofRows(row, row + 1));
+    const [top, bottom] = opening ? [frameTop, frameTop + FRAME_HEIGHT] : thick(scale.ofRow(row));
     const [left, right] = across(picked.span);
     for (const [width, colour] of [
       [4, colours.panel],

@@ -7,12 +7,14 @@ import { Latest } from "../app/latest";
 import type { FileInfo } from "../data/model";
 import { Arrows } from "./arrows";
 import { Gutter } from "./gutter";
-import { lanesOf } from "./lanes";
+import { type Lanes, lanesOf } from "./lanes";
 import { FRAME_HEIGHT, LaneScale, type Opening, type Rect } from "./layout";
 import { BOX_SIZE, type Picture } from "./queries/painter";
 import type { LaneArgs, LanePicture, Path } from "./queries/pictures";
 import type { Placement } from "./renderer";
 import { clipped, fitText, font, type Scene, type Services } from "./scene";
+import { Sorting } from "./sorting";
+import { drawGuessedEnds, drawLost, drawNotLoaded } from "./unknown";
 
 /** The bytes that one view may read, over all files. With indexes and names they stay under 4 MB. */
 const BUDGET = { picture: 1.6e6, stretch: 2.7e6, messages: 5e5, overlay: 5e5, stack: 6e5 };
@@ -65,6 +67,7 @@ export class Pane {
   /** As of the last frame. */
   scale: LaneScale;
   readonly arrows: Arrows;
+  readonly sorting: Sorting;
   private readonly gutter: Gutter;
   private readonly picture: Latest<LaneArgs, LanePicture>;
   private readonly waits: Latest<LaneArgs, LanePicture>;
@@ -88,6 +91,7 @@ export class Pane {
     const { app, ask } = services;
     this.scale = new LaneScale(lanesOf(info.rows, "threads"), [], null, 0, 1);
     this.arrows = new Arrows(services, file.index);
+    this.sorting = new Sorting(services, file, info.rows);
     this.gutter = new Gutter(services, file.index, info);
     this.picture = new Latest(app, ask.picture, (picture, args) => this.received(picture, args));
     this.waits = new Latest(app, ask.picture);
@@ -105,6 +109,18 @@ export class Pane {
     return this.picture.result?.exact ?? true;
   }
 
+  /** How far the lanes on screen can be taken at their word, worst first. */
+  get standing(): "failed" | "loading" | "rows mixed" | "sums" | "exact" {
+    const { result, failed, overdue } = this.picture;
+    if (failed) return "failed";
+    if (overdue || !result) return "loading";
+    return result.mixesRows ? "rows mixed" : result.exact ? "exact" : "sums";
+  }
+
+  get lanes(): Lanes {
+    return lanesOf(this.info.rows, this.services.settings.grouping, this.sorting.current?.values);
+  }
+
   openings(): Opening[] {
     const { settings, app, ask } = this.services;
     const rows =
@@ -112,20 +128,23 @@ export class Pane {
         ? settings.numbers(`stacks${this.file.index}`).filter((row) => row < this.info.rows.count)
         : [];
     for (const row of this.stacks.keys()) if (!rows.includes(row)) this.stacks.delete(row);
-    return rows.map((row) => {
-      const stack = this.stacks.get(row) ?? { data: new Latest(app, ask.stack), frames: 1 };
-      this.stacks.set(row, stack);
-      // It never shrinks, or the lanes below would jump during a pan.
-      stack.frames = Math.max(stack.frames, stack.data.result?.lines ?? 0);
-      return { lane: row, frames: stack.frames };
-    });
+    const { ofRow } = this.lanes;
+    return rows
+      .sort((a, b) => ofRow[a] - ofRow[b])
+      .map((row) => {
+        const stack = this.stacks.get(row) ?? { data: new Latest(app, ask.stack), frames: 1 };
+        this.stacks.set(row, stack);
+        // It never shrinks, or the lanes below would jump during a pan.
+        stack.frames = Math.max(stack.frames, stack.data.result?.lines ?? 0);
+        return { lane: ofRow[row], frames: stack.frames };
+      });
   }
 
   draw(scene: Scene, top: number, bottom: number): void {
     const { settings } = this.services;
     const { grouping } = settings;
     const scale = (this.scale = new LaneScale(
-      lanesOf(this.info.rows, grouping),
+      this.lanes,
       this.openings(),
       settings.scroll(this.file.index),
       top,
@@ -138,15 +157,21 @@ export class Pane {
     if (this.backdrop) scene.renderer.keep(this.backdrop.picture);
     if (this.backdrop)
       for (const part of this.uncovered(scene)) this.drawLanes(scene, this.backdrop.picture, part);
-    if (this.picture.result)
-      this.drawLanes(scene, this.picture.result, { names: scale.laneHeight >= NAME_HEIGHT });
+    const picture = this.picture.result;
+    if (picture?.ranking === args.ranking) {
+      this.drawLanes(scene, picture, { names: scale.laneHeight >= NAME_HEIGHT });
+      drawGuessedEnds(scene, picture, scale, area);
+    }
+    if (this.picture.failed) drawNotLoaded(scene, area);
+    else drawLost(scene, this.info, scale, area);
     for (const opening of scale.openings) this.drawStack(scene, opening, args, area);
     this.drawOverlays(scene, args, area);
-    if (this.info.messages > 0) this.arrows.draw(scene, scale, area, BUDGET.messages * this.share);
+    if (this.info.messages + this.info.gaps.unmatched > 0)
+      this.arrows.draw(scene, scale, area, BUDGET.messages * this.share);
     this.gutter.draw(scene, scale, grouping);
   }
 
-  private laneArgs({ state, colours, time }: Scene): LaneArgs {
+  private laneArgs({ state, colours, time, functions }: Scene): LaneArgs {
     const { app, settings } = this.services;
     const { scale } = this;
     const lineRoom = Math.min(MOST_LINES, scale.height * devicePixelRatio);
@@ -164,7 +189,9 @@ export class Pane {
       width: Math.min(WIDEST_PICTURE, Math.round(time.width * devicePixelRatio)),
       colours: colours.groups.map((colour, group) => (hidden.includes(group) ? null : colour)),
       boxes: scale.laneHeight >= BOX_HEIGHT && scale.lanes.count === this.info.rows.count,
+      functions,
       grouping: settings.grouping,
+      ranking: this.sorting.current?.key ?? null,
       firstLane: firstLine * lanesPerLine,
       lanesPerLine,
       lines: Math.ceil(scale.end / lanesPerLine) - firstLine,
@@ -187,7 +214,7 @@ export class Pane {
   }
 
   private lookOf(args: LaneArgs): string {
-    return JSON.stringify([args.colours, args.grouping, args.search]);
+    return JSON.stringify([args.colours, args.functions, args.grouping, args.ranking, args.search]);
   }
 
   private received(picture: LanePicture, args: LaneArgs): void {
@@ -239,11 +266,12 @@ export class Pane {
   private drawStack(scene: Scene, opening: Opening, lanes: LaneArgs, area: Rect): void {
     const { ink, time } = scene;
     const top = this.scale.stackTop(opening);
-    const data = this.stacks.get(opening.lane)?.data;
+    const row = this.scale.lanes.firstRow[opening.lane];
+    const data = this.stacks.get(row)?.data;
     if (!data || top > area.bottom || top + opening.frames * FRAME_HEIGHT < area.top) return;
-    const { file, span, width, colours, search } = lanes;
+    const { file, span, width, colours, functions, search } = lanes;
     const budget = this.exact ? lanes.stretch : BUDGET.stack * this.share;
-    data.want({ file, row: opening.lane, span, width, colours, search, boxes: true, budget });
+    data.want({ file, row, span, width, colours, functions, search, boxes: true, budget });
     const picture = data.result;
     if (picture) {
       const at = {
@@ -255,7 +283,7 @@ export class Pane {
       };
       scene.renderer.picture(picture, at, area);
       drawNames(scene, picture, at, area);
-    } else if (data.current) {
+    } else if (data.current && !data.failed) {
       ink.font = font(scene, 11);
       ink.textAlign = "left";
       ink.fillStyle = scene.colours.muted;
@@ -278,6 +306,7 @@ export class Pane {
             ...lanes,
             file,
             colours: tints,
+            functions: null,
             boxes: false,
             search: "",
             budget,
@@ -287,7 +316,8 @@ export class Pane {
     };
     this.waits.want(argsFor(state.waits, false));
     this.path.want(argsFor(state.criticalPath, true));
-    if (this.waits.result) this.drawLanes(scene, this.waits.result, { overlay: true });
+    if (this.waits.result?.ranking === lanes.ranking)
+      this.drawLanes(scene, this.waits.result, { overlay: true });
     const path = this.path.result;
     if (!path) return;
     const left = time.x(path.span.begin);

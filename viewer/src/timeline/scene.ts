@@ -5,6 +5,7 @@ import type { App } from "../app/view";
 import type { Remote } from "../data/client";
 import type { Rect, TimeScale } from "./layout";
 import type { timelineQueries } from "./queries";
+import type { PaintStyle } from "./queries/painter";
 import type { Renderer } from "./renderer";
 import type { Settings } from "./settings";
 
@@ -19,12 +20,14 @@ export interface Scene {
   readonly colours: Colours;
   readonly time: TimeScale;
   readonly renderer: Renderer;
+  /** Null while calls are coloured by group. */
+  readonly functions: PaintStyle["functions"];
   /** The canvas above WebGL's, for text and marks. */
   readonly ink: CanvasRenderingContext2D;
 }
 
 /** What drawing on the 2D canvas alone needs. */
-export type InkScene = Omit<Scene, "renderer">;
+export type InkScene = Omit<Scene, "renderer" | "functions">;
 
 export function font({ colours }: InkScene, size: number, weight = 400): string {
   return `${weight} ${size}px ${colours.font}`;

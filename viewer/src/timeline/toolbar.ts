@@ -1,26 +1,25 @@
-/** The controls above the timeline, and the legend under it. */
-import { button, h, icon, press, select, swatch, toggle } from "../core/dom";
-import { plural } from "../core/format";
-import { GROUPS } from "../core/palette";
-import { Latest } from "../app/latest";
-import { groupsIn } from "../app/shares";
+/** The controls above the timeline. */
+import { button, fill, h, icon, select } from "../core/dom";
 import { type Grouping, lanesOf } from "./lanes";
 import type { Pane } from "./pane";
 import type { Services } from "./scene";
 import type { MessageMode } from "./settings";
+import { BY_TIME_IN, BY_WAITING_CAUSED, knowsWaitingCaused } from "./sorting";
 
 export class Toolbar {
   readonly element: HTMLElement;
   private readonly grouping: HTMLSelectElement;
   private readonly messages: HTMLSelectElement;
+  private readonly order: HTMLSelectElement;
+  private readonly colouring: HTMLSelectElement;
   private readonly counters: { box: HTMLInputElement; set: `counters${number}`; index: number }[] =
     [];
 
   constructor(
     private readonly services: Services,
-    panes: readonly Pane[],
+    private readonly panes: readonly Pane[],
     search: HTMLElement,
-    actions: { fit: () => void; save: () => void },
+    actions: { fit: () => void; save: () => void; findFunctions: () => void },
   ) {
     const { settings } = services;
     const merges = (grouping: Grouping): boolean =>
@@ -50,12 +49,27 @@ export class Toolbar {
       modes,
       (value) => (settings.messages = value as MessageMode),
     );
-    this.messages.hidden = panes.every(({ info }) => info.messages === 0);
+    this.messages.hidden = panes.every(({ info }) => info.messages + info.gaps.unmatched === 0);
+    this.order = select("Order", [], (order) => (settings.order = order));
+    for (const type of ["pointerenter", "focus"])
+      this.order.addEventListener(type, actions.findFunctions);
+    this.order.hidden = panes.every(({ info }) => info.rows.count < 2);
+    const colourings = [
+      ["groups", "Colour by group"],
+      ["functions", "Colour by function"],
+    ] as const;
+    this.colouring = select(
+      "Colours",
+      colourings,
+      (value) => (settings.byFunction = value === "functions"),
+    );
     this.element = h(
       "div",
       "toolbar",
       search,
       this.grouping,
+      this.order,
+      this.colouring,
       this.messages,
       this.counterMenu(panes),
       button("See the whole run", actions.fit, icon("fit")),
@@ -63,12 +77,35 @@ export class Toolbar {
     );
   }
 
-  draw(): void {
+  /** `functions` are those that the rows may be sorted by, beside the one that is searched for. */
+  draw(functions: readonly string[]): void {
     const { settings } = this.services;
     this.grouping.value = settings.grouping;
     this.messages.value = settings.messages;
+    this.colouring.value = settings.byFunction ? "functions" : "groups";
+    this.offerOrders(functions);
     for (const { box, set, index } of this.counters)
       box.checked = settings.numbers(set).includes(index);
+  }
+
+  private offerOrders(functions: readonly string[]): void {
+    const { order, search } = this.services.settings;
+    const chosen = order.startsWith(BY_TIME_IN) ? order.slice(BY_TIME_IN.length) : "";
+    const names = new Set([search.trim(), ...functions, chosen].filter(Boolean));
+    const orders = [
+      ["", "In order of rank"],
+      ...(this.panes.some(({ file }) => knowsWaitingCaused(file))
+        ? [[BY_WAITING_CAUSED, "By waiting caused"]]
+        : []),
+      ...[...names].map((name) => [BY_TIME_IN + name, `By time in ${name}`]),
+    ];
+    const offered = [...this.order.options].map(({ value }) => value);
+    if (orders.map(([value]) => value).join("\n") !== offered.join("\n") || offered.length === 0)
+      fill(this.order, ...orders.map(([value, text]) => new Option(text, value)));
+    this.order.selectedIndex = Math.max(
+      0,
+      orders.findIndex(([value]) => value === order),
+    );
   }
 
   private counterMenu(panes: readonly Pane[]): HTMLElement | null {
@@ -87,72 +124,5 @@ export class Toolbar {
     const menu = h("details", "menu", h("summary", "", "Counters"), h("div", "", ...choices));
     menu.addEventListener("pointerleave", () => (menu.open = false));
     return menu;
-  }
-}
-
-export class Legend {
-  private readonly swatches = GROUPS.map(() => swatch(""));
-  private readonly entries: HTMLElement[];
-  private readonly status = h("output");
-  private readonly occurring: Latest<true, boolean[]>;
-  readonly element: HTMLElement;
-
-  constructor(
-    private readonly services: Services,
-    private readonly panes: readonly Pane[],
-  ) {
-    this.entries = GROUPS.map((name, group) =>
-      toggle(
-        `Show or hide: ${name}`,
-        () => services.settings.toggle("hide", group),
-        this.swatches[group],
-        name,
-      ),
-    );
-    this.element = h("footer", "legend", ...this.entries, this.status);
-    this.occurring = new Latest(services.app, async (_, signal) => {
-      const files = await Promise.all(
-        panes.map(({ file }) => groupsIn(services.app, file.index, signal)),
-      );
-      return GROUPS.map((_, group) => files.some((groups) => groups[group]));
-    });
-    this.occurring.want(true);
-  }
-
-  draw(): void {
-    const { app, settings } = this.services;
-    const hidden = settings.numbers("hide");
-    this.entries.forEach((entry, group) => {
-      entry.hidden = !this.occurring.result?.[group];
-      press(entry, !hidden.includes(group));
-      this.swatches[group].style.background = app.colours.groups[group];
-    });
-    const calls = this.panes.every((pane) => pane.exact)
-      ? "Every call is drawn"
-      : "Colours mix by share of time";
-    const text = [calls, this.messageStatus()].filter(Boolean).join(" · ");
-    if (this.status.value !== text) this.status.value = text;
-  }
-
-  /** The names and colours of the groups on screen. */
-  groups(): [string, string][] {
-    const { app, settings } = this.services;
-    const shown = (group: number): boolean =>
-      !this.entries[group].hidden && !settings.numbers("hide").includes(group);
-    return GROUPS.map((name, group): [string, string] => [name, app.colours.groups[group]]).filter(
-      (_, group) => shown(group),
-    );
-  }
-
-  private messageStatus(): string {
-    const sending = this.panes.filter(({ info }) => info.messages > 0);
-    if (sending.length === 0 || this.services.settings.messages === "off") return "";
-    if (sending.some(({ arrows }) => !arrows.lines)) return "zoom in for messages";
-    const lines = sending.flatMap(({ arrows }) => arrows.lines ?? []);
-    const count = lines.reduce((sum, line) => sum + line.count, 0);
-    return (
-      plural(count, "message") +
-      (count > lines.length ? ` in ${plural(lines.length, "bundle")}` : "")
-    );
   }
 }

@@ -1,5 +1,7 @@
 /** The counter tracks under the lanes, for the selected row. */
-import { formatBytes, formatQuantity } from "../core/format";
+import { cutText } from "../core/cut";
+import { type Child, facts, h } from "../core/dom";
+import { formatBytes, formatExact, formatQuantity } from "../core/format";
 import { Latest } from "../app/latest";
 import type { Counter } from "../data/model";
 import { rowTitle } from "./gutter";
@@ -18,12 +20,24 @@ interface Shown {
   readonly data: Latest<Parameters<Services["ask"]["track"]>[0], Track | null>;
 }
 
-export function counterText(counter: Counter, value: number): string {
+function counterText(counter: Counter, value: number): string {
   const unit = counter.unit === "#" ? "" : counter.unit;
   const amount = /^(B|[bB]ytes?)$/.test(unit)
     ? formatBytes(value)
     : `${formatQuantity(value)} ${unit}`.trimEnd();
   return amount + (counter.accumulated ? "/s" : "");
+}
+
+export function describeReading(counter: Counter, value: number): Child[] {
+  const shown = counterText(counter, value);
+  const precise = Number(value.toPrecision(12));
+  const isRounded = !counter.accumulated && precise !== Number(value.toPrecision(3));
+  return [
+    h("b", "", counter.name),
+    shown,
+    isRounded && facts([["Exactly", formatExact(precise)]]),
+    counter.misdeclared && h("p", "", "Recorded as a running total, but its readings are not one."),
+  ];
 }
 
 export class Tracks {
@@ -38,15 +52,22 @@ export class Tracks {
   /** Follows the settings, and returns the height that the tracks need. */
   update(): number {
     const { app, ask, settings } = this.services;
-    this.shown = this.panes
-      .flatMap((pane) =>
-        settings.numbers(`counters${pane.file.index}`).flatMap((index) => {
-          const counter = pane.info.counters.at(index);
-          const old = this.shown.find((track) => track.pane === pane && track.index === index);
-          return old ?? (counter ? { pane, index, counter, data: new Latest(app, ask.track) } : []);
-        }),
-      )
-      .slice(0, MOST_TRACKS);
+    const wanted = this.panes.flatMap((pane) =>
+      settings.numbers(`counters${pane.file.index}`).flatMap((index) => {
+        const counter = pane.info.counters.at(index);
+        const old = this.shown.find((track) => track.pane === pane && track.index === index);
+        return old ?? (counter ? { pane, index, counter, data: new Latest(app, ask.track) } : []);
+      }),
+    );
+    this.shown = wanted.slice(0, MOST_TRACKS);
+    const cut = {
+      how: "omitted",
+      shown: MOST_TRACKS,
+      total: wanted.length,
+      what: "counters",
+      rest: "turn one off to see the next",
+    } as const;
+    app.notice("counters", wanted.length > MOST_TRACKS ? cutText(cut) : null);
     return this.shown.length * TRACK_HEIGHT;
   }
 
@@ -73,7 +94,11 @@ export class Tracks {
     const known = data.result?.values.filter(Number.isFinite) ?? new Float64Array();
     const [least, most] = [Math.min(0, ...known), Math.max(0, ...known)];
     const [ceiling, floor] = [top + HEADING + 2, top + TRACK_HEIGHT - 4];
-    const missing = data.result ? "no samples here; select another row" : "zoom in to see it";
+    const missing = data.failed
+      ? "not loaded"
+      : data.result
+        ? "no samples here; select another row"
+        : "zoom in to see it";
     ink.fillStyle = colours.line;
     ink.fillRect(0, top, time.right, 1);
     ink.font = font(scene, 11);
@@ -84,7 +109,7 @@ export class Tracks {
       [
         counter.name,
         pane.info.rows.count > 1 && rowTitle(pane.info.rows, data.result?.row ?? row ?? 0),
-        known.length === 0 && data.current && missing,
+        known.length === 0 && (data.current || data.failed) && missing,
       ]
         .filter(Boolean)
         .join(" · "),

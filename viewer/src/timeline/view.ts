@@ -9,8 +9,8 @@ import { Details } from "./details";
 import { Gestures, HELP } from "./gestures";
 import { gutterWidth } from "./gutter";
 import { Hover } from "./hover";
-import { lanesOf } from "./lanes";
 import { AXIS_HEIGHT, FRAME_HEIGHT, TimeScale } from "./layout";
+import { Legend } from "./legend";
 import { drawMarks } from "./marks";
 import { Pane } from "./pane";
 import type { timelineQueries } from "./queries";
@@ -18,10 +18,11 @@ import { Renderer } from "./renderer";
 import { fitText, font, type Scene, type Services } from "./scene";
 import { Search } from "./search";
 import { Settings } from "./settings";
-import { Legend, Toolbar } from "./toolbar";
+import { Toolbar } from "./toolbar";
 import { Tracks } from "./tracks";
 
 const RIGHT_MARGIN = 14;
+const NARROWEST_GUTTER = 104;
 const TITLE_HEIGHT = 22;
 const SAVED_LEGEND_HEIGHT = 30;
 /** A file with more lanes than this gets no more height than one with this many. */
@@ -42,7 +43,7 @@ class Timeline implements View {
   private readonly search: Search;
   private readonly toolbar: Toolbar;
   private readonly legend: Legend;
-  private readonly gutter: number;
+  private readonly widestGutter: number;
   private followed: RowRange | null;
 
   constructor(
@@ -58,7 +59,7 @@ class Timeline implements View {
     const panes = (this.panes = app.files.flatMap((file) =>
       file.info ? new Pane(services, file, file.info, 1 / drawn) : [],
     ));
-    this.gutter = Math.max(...panes.map((pane) => gutterWidth(pane.info)));
+    this.widestGutter = Math.max(...panes.map((pane) => gutterWidth(pane.info)));
     this.renderer = new Renderer(this.below, () => app.redraw());
     this.tracks = new Tracks(services, panes);
     this.hover = new Hover(services, panes, this.tracks);
@@ -70,6 +71,7 @@ class Timeline implements View {
     this.toolbar = new Toolbar(services, panes, this.search.element, {
       fit: () => this.gestures.fitAll(),
       save: () => this.save(),
+      findFunctions: () => this.legend.findFunctions(),
     });
     this.legend = new Legend(services, panes);
     this.followed = app.store.state.rows;
@@ -77,16 +79,14 @@ class Timeline implements View {
     this.above.role = "img";
     this.above.ariaLabel = "Timeline";
     this.size = new Size(plot, () => app.redraw());
-    root.append(
-      this.toolbar.element,
-      h("div", "workspace", plot, this.details.element),
-      this.legend.element,
-    );
+    const workspace = h("div", "workspace", plot, this.details.element);
+    this.gestures.watchDoubleClicks(workspace, this.above);
+    root.append(this.toolbar.element, workspace, this.legend.element);
   }
 
   draw(state: State): void {
     const { width, height } = this.size;
-    this.toolbar.draw();
+    this.toolbar.draw(this.legend.leadingFunctions);
     this.search.draw();
     if (!this.gestures.dragging) this.details.draw(state);
     if (width < this.gutter + 2 * RIGHT_MARGIN || height < 2 * AXIS_HEIGHT) return;
@@ -96,6 +96,7 @@ class Timeline implements View {
       colours,
       time: this.timeScale(),
       renderer: this.renderer,
+      functions: this.legend.functions,
       ink: paintOn(this.above, width, height),
     };
     this.renderer.begin(width, height, colours.panel);
@@ -118,7 +119,9 @@ class Timeline implements View {
 
   key(event: KeyboardEvent): boolean {
     const key = event.key.toLowerCase();
+    const { pick } = this.services.settings;
     if (key === "/") this.search.focus();
+    else if (key === "c" && pick) this.details.cause.follow(pick);
     else if (key === "n" || key === "p") this.search.step(key === "n" ? 1 : -1);
     else return this.gestures.key(key);
     return true;
@@ -126,6 +129,11 @@ class Timeline implements View {
 
   hide(): void {
     this.hover.pointer = null;
+  }
+
+  /** In a narrow window the labels give way to the lanes. */
+  private get gutter(): number {
+    return Math.min(this.widestGutter, Math.max(NARROWEST_GUTTER, Math.round(this.size.width / 3)));
   }
 
   private timeScale(): TimeScale {
@@ -141,7 +149,7 @@ class Timeline implements View {
     const title = this.panes.length > 1 ? TITLE_HEIGHT : 0;
     const weights = this.panes.map(
       (pane) =>
-        Math.min(FAIR_LANES, lanesOf(pane.info.rows, this.services.settings.grouping).count) +
+        Math.min(FAIR_LANES, pane.lanes.count) +
         pane
           .openings()
           .reduce((sum, { frames }) => sum + (frames * FRAME_HEIGHT) / TITLE_HEIGHT, 0),
@@ -158,7 +166,8 @@ class Timeline implements View {
       }
       const end = top + title + weights[i] * perWeight;
       pane.draw(scene, Math.round(top + title), Math.round(end));
-      drawMarks(scene, pane, this.details.picked);
+      drawMarks(scene, pane, this.details.call.picked);
+      this.details.cause.drawLine(scene, pane);
       top = end;
     });
   }
@@ -169,7 +178,9 @@ class Timeline implements View {
     this.followed = rows;
     const scale = this.panes.find((pane) => pane.file.index === rows?.file)?.scale;
     if (!rows || !scale) return;
-    const [top, bottom] = scale.ofRows(rows.begin, rows.end);
+    const [top, bottom] = scale.lanes.values
+      ? scale.ofRow(rows.begin)
+      : scale.ofRows(rows.begin, rows.end)[0];
     if (bottom <= scale.top || top >= scale.bottom)
       this.services.settings.setScroll(
         rows.file,
@@ -189,7 +200,7 @@ class Timeline implements View {
     for (const layer of [this.below, this.above]) ink.drawImage(layer, 0, 0, width, height);
     ink.font = `12px ${colours.font}`;
     let x = this.gutter;
-    const entries = this.legend.groups();
+    const entries = this.legend.key();
     if (store.state.waits) entries.push(["Waits", colours.waits]);
     if (store.state.criticalPath) entries.push(["Critical path", colours.criticalPath]);
     for (const [name, colour] of entries) {

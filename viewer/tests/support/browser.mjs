@@ -1,8 +1,8 @@
-// Drives the viewer in the system's Chromium, with WebGL in software.
+// Drives the viewer in the system's Chromium, or with VIEWER_BROWSER=firefox its Firefox, with WebGL in software.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 import { PNG } from "pngjs";
 
 const FLAGS = [
@@ -20,25 +20,41 @@ const PATIENCE_MS = Number(process.env.PATIENCE ?? 180000);
 
 let launched = null;
 
-function executable() {
+const IS_FIREFOX = process.env.VIEWER_BROWSER === "firefox";
+
+/** The option of a test that needs what Playwright can only do in Chromium. */
+export const inChromium = { skip: IS_FIREFOX && "needs Chromium" };
+
+function executable(variable, names) {
   const folders = process.env.PATH.split(delimiter);
-  const places = ["chromium", "chromium-browser"].flatMap((name) =>
-    folders.map((folder) => join(folder, name)),
-  );
+  const places = names.flatMap((name) => folders.map((folder) => join(folder, name)));
   return (
-    process.env.CHROMIUM ??
+    process.env[variable] ??
     places.find(existsSync) ??
-    assert.fail("Install chromium, or set CHROMIUM to its path.")
+    assert.fail(`Install ${names[0]}, or set ${variable} to its path.`)
   );
+}
+
+function launch() {
+  const timeout = PATIENCE_MS;
+  if (!IS_FIREFOX)
+    return chromium.launch({
+      executablePath: executable("CHROMIUM", ["chromium", "chromium-browser"]),
+      args: FLAGS,
+      timeout,
+    });
+  // This channel is a Firefox as it comes, driven over WebDriver BiDi. Its WebGL needs an X server.
+  return firefox.launch({
+    channel: "moz-firefox",
+    executablePath: executable("FIREFOX", ["firefox-esr", "firefox"]),
+    firefoxUserPrefs: { "webgl.force-enabled": true, "ui.prefersReducedMotion": 1 },
+    timeout,
+  });
 }
 
 /** One browser serves all pages of a process. */
 export function browser() {
-  return (launched ??= chromium.launch({
-    executablePath: executable(),
-    args: FLAGS,
-    timeout: PATIENCE_MS,
-  }));
+  return (launched ??= launch());
 }
 
 /** Give it to `after` in each test file. */

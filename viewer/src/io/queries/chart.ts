@@ -162,10 +162,12 @@ async function busyChart(context: QueryContext, args: ChartArgs): Promise<Chart>
     width: args.width,
     colours: new Array<string>(GROUP_COUNT).fill("#000000"),
     boxes: false,
+    functions: null,
     search: "",
   };
   const layout = {
     grouping: "processes",
+    ranking: null,
     firstLane,
     lanesPerLine,
     lines: Math.ceil(lanes / lanesPerLine),

@@ -2,7 +2,15 @@
 import { type CallTile, readCalls } from "../../data/calls";
 import { ticksAcross } from "../../data/coverage";
 import type { QueryContext, WorkerFile } from "../../data/host";
-import { type Box, byTimeAndRow, meets, type Region, sizeOf, type TileRef } from "../../data/model";
+import {
+  type Box,
+  byTimeAndRow,
+  EVERYTHING,
+  meets,
+  type Region,
+  sizeOf,
+  type TileRef,
+} from "../../data/model";
 import type { Table } from "../../data/table";
 import { batches, boxOf, findTiles, itemsOf, listOf, tilesIn } from "../../data/tiles";
 import { lanesOf } from "../../timeline/lanes";
@@ -11,6 +19,8 @@ import { PackedRequests } from "./packed";
 import { parseStripes } from "./stripes";
 
 const BUDGET = 1.6e6;
+/** A log whose requests take no more than this is simply read, whatever the window. */
+const SMALL_LOG = 6e6;
 /** Smaller, because a sample may be part of the first picture, and its tiles lie far apart. */
 const SAMPLE_BUDGET = 6e5;
 const BATCH_BYTES = 1e6;
@@ -58,13 +68,17 @@ export async function chooseReading(
 ): Promise<Reading> {
   const { source, info } = context.file(scope.file);
   const { firstRow, count } = lanesOf(info.rows, "processes");
-  const [first, end] = [Math.floor(lanes[0]), Math.ceil(lanes[1])].map(
-    (lane) => firstRow[Math.max(0, Math.min(count, lane))],
+  const [first, end] = [Math.floor(lanes[0]), Math.ceil(lanes[1])].map((lane) =>
+    lane < count ? firstRow[Math.max(0, lane)] : info.rows.count,
   );
   const box = boxOf(info.clock, scope.span, first, end);
   const tiles = (await findTiles(source, "calls", box, Infinity, context.signal)) ?? [];
   const bytes = sizeOf(tiles);
-  if (scope.readAll || bytes <= BUDGET)
+  if (
+    scope.readAll ||
+    bytes <= BUDGET ||
+    (await findTiles(source, "calls", EVERYTHING, SMALL_LOG, context.signal))
+  )
     return {
       tiles: [...(await earlierTiles(context, scope.file, tiles, box)), ...tiles],
       bytes,

@@ -5,7 +5,6 @@ import { LAYERS, POSIX, type Scope } from "../model";
 import { chooseReading, scan } from "./requests";
 import { eachOst } from "./stripes";
 
-const LISTED_FILES = 30;
 /** More than writing a file's header makes. */
 const LEAD = 1.15;
 
@@ -16,6 +15,7 @@ export interface Total {
 }
 
 export interface Survey {
+  readonly file: number;
   /** As in `Reading`. With a share below 1, totals are scaled up from the sample. */
   readonly bytes: number;
   readonly share: number;
@@ -51,7 +51,11 @@ function overloaded(lanes: Total[]): number[] {
   );
 }
 
-export async function survey(context: QueryContext, scope: Scope): Promise<Survey> {
+/** `listed` is the most files to give. */
+export async function survey(
+  context: QueryContext,
+  scope: Scope & { listed: number },
+): Promise<Survey> {
   const { info } = context.file(scope.file);
   const reading = await chooseReading(context, scope);
   const { bytes, share } = reading;
@@ -89,11 +93,12 @@ export async function survey(context: QueryContext, scope: Scope): Promise<Surve
     ...(upper.requests > 0 && upper.seconds >= lower.seconds ? upper : lower),
   }));
   return {
+    file: scope.file,
     bytes,
     share,
     totals,
     fileCount: files.size,
-    files: busiest.sort((a, b) => b.seconds - a.seconds).slice(0, LISTED_FILES),
+    files: busiest.sort((a, b) => b.seconds - a.seconds).slice(0, scope.listed),
     endOffset,
     osts: [...osts].map(([ost, load]) => ({ ost, bytes: load })).sort((a, b) => a.ost - b.ost),
     overloaded: share < 1 ? [] : overloaded(lowest),

@@ -1,9 +1,19 @@
 /** Makes the layout that the user asked for, or the one that the trace suggests. */
-import { formatCount, plural } from "../../core/format";
+import { cutText } from "../../core/cut";
+import { formatCount, formatPercent, plural } from "../../core/format";
 import type { Rows } from "../../data/model";
 import { type Cells, countBelow } from "../cells";
+import type { Partners } from "../queries/partners";
 import { type BoxOptions, entriesOf, inOrder, inTopology } from "./box";
-import { type Layout, nearSquare, NOWHERE, type Places, type Site, type Triple } from "./layout";
+import {
+  type Layout,
+  nearSquare,
+  NOWHERE,
+  type Places,
+  type Site,
+  type Topology,
+  type Triple,
+} from "./layout";
 import { inMachine } from "./machine";
 import { edgeParts, onSphere, trianglesFor } from "./sphere";
 
@@ -13,7 +23,7 @@ const BY_THREAD = "Process x Thread";
 const RANK_GAP = 0.5;
 
 export interface LayoutWish extends BoxOptions {
-  /** "auto", "machine", "grid", "cuboid", "sphere", or "topology" and its number. */
+  /** "auto", "messages", "machine", "grid", "cuboid", "sphere", or "topology" and its number. */
   readonly kind: string;
   readonly sizes: readonly number[];
 }
@@ -32,14 +42,21 @@ export function offered({ topologies, nodes }: Site): [string, string][] {
   return nodes.length > 0 ? [...own, ["machine", "Machine"]] : own;
 }
 
-function suggested(site: Site, rows: Rows, cells: Cells): string {
+/** The index of the topology with most dimensions that has all ranks, or -1. */
+export function fullTopology(site: Site, cells: Cells): number {
   const coverage = site.topologies.map((topology) =>
     topology.name === BY_THREAD || entriesOf(topology, cells).includes(-1)
       ? 0
       : topology.sizes.filter((size) => size > 1).length,
   );
   const most = coverage.reduce((a, b) => Math.max(a, b), 0);
-  if (most > 0) return `topology${coverage.indexOf(most)}`;
+  return most > 0 ? coverage.indexOf(most) : -1;
+}
+
+function suggested(site: Site, rows: Rows, cells: Cells): string {
+  const topology = fullTopology(site, cells);
+  if (topology >= 0) return `topology${topology}`;
+  if (site.partners?.arrangement) return "messages";
   return cells.firstRow.some((row) => rows.node[row] !== rows.node[cells.firstRow[0]])
     ? "machine"
     : "grid";
@@ -114,28 +131,98 @@ function finished(places: Places, note: string): Layout {
   return { ...places, shape, planes, note };
 }
 
-export function layoutOf(wish: LayoutWish, site: Site, rows: Rows, cells: Cells): Layout {
-  let { kind } = wish;
-  let note = "";
+/** The grid that the messages suggest, as if the trace had stated it. */
+function foundTopology({ arrangement }: Partners, cells: Cells): Topology | null {
+  if (!arrangement || arrangement.shape === "sphere") return null;
+  const rows = cells.unitStarts.subarray(0, cells.units).map((cell) => cells.firstRow[cell]);
+  return { name: "", sizes: arrangement.sizes, rows, coordinates: arrangement.coordinates };
+}
+
+function fromMessages(partners: Partners, cells: Cells, wish: LayoutWish): Places | null {
+  const { arrangement, sampled } = partners;
+  if (!arrangement) return null;
+  const { shape, sizes, coordinates, touching } = arrangement;
+  const sample = sampled ? ` ${cutText({ how: "sampled", what: "the middle of the run" })}` : "";
+  const origin = `Found from messages; ${formatPercent(touching)} of partners touch.${sample}`;
+  const topology = foundTopology(partners, cells);
+  if (!topology)
+    return cells.count === cells.units
+      ? { ...onSphere(edgeParts(cells.units), coordinates[0]), origin }
+      : null;
+  const places = inTopology(topology, cells, wish);
+  if (shape === "grid") return { ...places, title: `${sizes.join(" × ")} grid`, origin };
+  const title = { ring: "Ring", line: "Line", graph: "Graph", sphere: "Sphere" }[shape];
+  return { title, origin, centres: places.centres };
+}
+
+/** A topology, stated or found, with the sizes that the user typed; with as many dimensions if none were. */
+function topologyLike({ kind, sizes }: LayoutWish, site: Site, cells: Cells): Topology | undefined {
+  const found = site.partners?.arrangement?.shape === "grid" && foundTopology(site.partners, cells);
+  return [...site.topologies, ...(found ? [found] : [])].find((topology) => {
+    const own = topology.sizes.filter((size) => size > 1);
+    const suits = kind === "cuboid" ? own.length >= 3 : own.length === 2;
+    const same = sizes.length === 0 || sizes.filter((size) => size > 1).join() === own.join();
+    return suits && same && topology.name !== BY_THREAD && !entriesOf(topology, cells).includes(-1);
+  });
+}
+
+function inBox(wish: LayoutWish, site: Site, cells: Cells, mayMatch: boolean): [Places, string] {
+  const topology = mayMatch && topologyLike(wish, site, cells);
+  if (topology)
+    return [
+      { ...inTopology(topology, cells, wish), title: `${topology.sizes.join(" × ")} ${wish.kind}` },
+      "",
+    ];
+  const { sizes, note } = boxSizes(wish.kind, cells.units, wish.sizes);
+  const title = cells.units > 1 ? `${sizes.join(" × ")} ${wish.kind}` : "One process";
+  return [{ title, ...inOrder(cells.units, sizes, wish) }, note];
+}
+
+/** The places of `kind`, or null if they cannot be had; and what the user should know of either. */
+function placesOf(
+  kind: string,
+  wish: LayoutWish,
+  site: Site,
+  rows: Rows,
+  cells: Cells,
+): [Places | null, string] {
+  const { partners } = site;
   if (kind === "sphere") {
     const parts = edgeParts(cells.count);
-    if (trianglesFor(parts) === cells.count) return finished(onSphere(parts), "");
-    note = `A sphere takes 20 v² ranks, such as ${formatCount(trianglesFor(parts))}; this run has ${formatCount(cells.count)}.`;
+    const found = partners?.arrangement?.shape === "sphere" && fromMessages(partners, cells, wish);
+    if (trianglesFor(parts) === cells.count) return [found || onSphere(parts), ""];
+    return [
+      null,
+      `A sphere takes 20 v² ranks, such as ${formatCount(trianglesFor(parts))}; this run has ${formatCount(cells.count)}.`,
+    ];
   }
-  if (kind !== "grid" && kind !== "cuboid" && !offered(site).some(([other]) => other === kind))
-    kind = suggested(site, rows, cells);
-  let places: Places;
-  if (kind === "machine") places = inMachine(cells.units, nodeReader(rows, cells), site.nodes);
-  else if (kind.startsWith("topology")) {
-    const topology = site.topologies[Number(kind.slice("topology".length))];
-    const absent = entriesOf(topology, cells).filter((entry) => entry < 0).length;
-    if (absent > 0) note = `This topology leaves out ${plural(absent, "rank")}.`;
-    places = inTopology(topology, cells, wish);
-  } else {
-    const box = boxSizes(kind, cells.units, wish.kind === kind ? wish.sizes : []);
-    note ||= box.note;
-    const title = cells.units > 1 ? `${box.sizes.join(" × ")} ${kind}` : "One process";
-    places = { title, ...inOrder(cells.units, box.sizes, wish) };
-  }
-  return finished(cells.count > cells.units ? splitIntoThreads(places, cells) : places, note);
+  if (kind === "messages")
+    return partners ? [fromMessages(partners, cells, wish), partners.problem] : [null, ""];
+  if (kind === "grid" || kind === "cuboid")
+    return inBox(
+      { ...wish, kind, sizes: wish.kind === kind ? wish.sizes : [] },
+      site,
+      cells,
+      wish.kind === kind,
+    );
+  if (!offered(site).some(([other]) => other === kind)) return [null, ""];
+  if (kind === "machine") return [inMachine(cells.units, nodeReader(rows, cells), site.nodes), ""];
+  const topology = site.topologies[Number(kind.slice("topology".length))];
+  const absent = entriesOf(topology, cells).filter((entry) => entry < 0).length;
+  return [
+    inTopology(topology, cells, wish),
+    absent > 0 ? `This topology leaves out ${plural(absent, "rank")}.` : "",
+  ];
+}
+
+export function layoutOf(wish: LayoutWish, site: Site, rows: Rows, cells: Cells): Layout {
+  const [wanted, note] = placesOf(wish.kind, wish, site, rows, cells);
+  const places =
+    wanted ??
+    placesOf(suggested(site, rows, cells), wish, site, rows, cells)[0] ??
+    inBox({ ...wish, kind: "grid", sizes: [] }, site, cells, false)[0];
+  return finished(
+    cells.count > cells.units && !places.corners ? splitIntoThreads(places, cells) : places,
+    note,
+  );
 }

@@ -1,5 +1,7 @@
 /** Where cells lie. Neighbours are 1 apart; x runs right, y down and z away from the viewer. */
 
+import type { Partners } from "../queries/partners";
+
 export interface Topology {
   readonly name: string;
   readonly sizes: readonly number[];
@@ -12,6 +14,8 @@ export interface Topology {
 export interface Site {
   readonly topologies: readonly Topology[];
   readonly nodes: readonly { readonly name: string; readonly parent: number }[];
+  /** What its messages suggest, if they were read. */
+  readonly partners?: Partners | null;
 }
 
 export type Triple = [number, number, number];
@@ -29,6 +33,8 @@ export interface Label {
 /** The places of ranks, or of the cells that they are split into. */
 export interface Places {
   readonly title: string;
+  /** How it was found, if the trace did not state it. */
+  readonly origin?: string;
   /** Three numbers for each. */
   readonly centres: Float32Array;
   /** Only on a sphere: nine numbers for each triangle. */

@@ -1,6 +1,7 @@
 /** The modes that sort cells into a few classes. */
 import { formatCount } from "../../core/format";
-import type { Colouring } from "../modes";
+import { itemsOf } from "../../data/tiles";
+import { type Colouring, MOST_HARDWARE_COLOURS } from "../modes";
 import type { Measure, Moment } from "./moment";
 import { GAP, MPI_CALLS } from "./phases";
 
@@ -38,7 +39,10 @@ export async function iteration(moment: Moment): Promise<Measure> {
   return { values };
 }
 
-export function hardware({ cells, info }: Moment, { run }: Colouring): Measure {
+export async function hardware(
+  { cells, info, slices }: Moment,
+  { run }: Colouring,
+): Promise<Measure> {
   const values = new Float32Array(cells.count);
   const order = new Map<number, number>();
   for (let unit = 0; unit < cells.units; unit++) {
@@ -47,5 +51,26 @@ export function hardware({ cells, info }: Moment, { run }: Colouring): Measure {
     const value = run > 0 ? Math.floor(unit / run) : node < 0 ? NaN : (order.get(node) ?? 0);
     values.fill(value, cells.unitStarts[unit], cells.unitStarts[unit + 1]);
   }
-  return { values, detail: run > 0 ? `a run of ${formatCount(run)}` : "a node" };
+  const nodes = run > 0 ? [] : [...order.keys()];
+  const names = await itemsOf(
+    slices.source,
+    "nodes",
+    nodes.filter((node) => node >= 0),
+    (page, i) => page.text("name", i),
+    slices.signal,
+  );
+  const runs = Array.from(
+    { length: run > 0 ? Math.ceil(cells.units / run) : 0 },
+    (_, i) => `${i * run} to ${Math.min(cells.units, (i + 1) * run) - 1}`,
+  );
+  const classes = [...runs, ...nodes.map((node) => names.get(node) ?? "")];
+  return {
+    values,
+    classes,
+    detail: run > 0 ? `a run of ${formatCount(run)}` : "a node",
+    note:
+      classes.length > MOST_HARDWARE_COLOURS
+        ? `Colours repeat after ${MOST_HARDWARE_COLOURS}; point at a cell for its name.`
+        : "",
+  };
 }

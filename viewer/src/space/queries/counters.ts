@@ -1,6 +1,6 @@
 /** The mode "counter": rates over each cell's current MPI call or gap, and ratios of them. */
 import { startsOf } from "../../data/calls";
-import { metricsWith } from "../../data/metrics";
+import { meterFinder, metricsWith, rowsSampling } from "../../data/metrics";
 import type { Counter } from "../../data/model";
 import { type Colouring, FORMULAS } from "../modes";
 import { Episodes } from "./episodes";
@@ -38,9 +38,24 @@ class Readings {
   }
 }
 
-/** Visits in order of time the samples of `counter` on the rows that speak for their cells. */
+/** For each row whose samples are wanted, the cells that take them: its own, or all that it meters. */
+function takersOf(
+  { rows, info }: Moment,
+  slice: SampleSlice,
+  metrics: ReadonlySet<number>,
+): (row: number) => readonly number[] {
+  const sampling = rowsSampling(slice.tiles, metrics);
+  const [own, meterOf] = [new Set(sampling), meterFinder(info.rows, sampling)];
+  const takers: (number[] | undefined)[] = [];
+  rows.forEach((row, cell) =>
+    (takers[own.has(row) ? row : (meterOf(row) ?? row)] ??= []).push(cell),
+  );
+  return (row) => takers[row] ?? [];
+}
+
+/** Visits the samples of `counter` in order of time, cell by cell. */
 function walkSamples(
-  moment: Moment,
+  takers: (row: number) => readonly number[],
   slice: SampleSlice,
   counter: number,
   metrics: ReadonlySet<number>,
@@ -52,17 +67,14 @@ function walkSamples(
       table.numbers(name, starts[endRow - firstRow]),
     );
     for (let row = firstRow, index = 0; row < endRow; row++) {
-      const cell = moment.cellOf[row];
-      for (
-        let i = starts[row - firstRow], time = slice.begin;
-        i < starts[row - firstRow + 1];
-        i++
-      ) {
-        time += times[i];
-        if (!metrics.has(metric[i])) continue;
-        if (moment.rows[cell] === row) visit(cell, time, values[index]);
-        index++;
+      const [first, end] = [starts[row - firstRow], starts[row - firstRow + 1]];
+      for (const cell of takers(row)) {
+        for (let i = first, at = index, time = slice.begin; i < end; i++) {
+          time += times[i];
+          if (metrics.has(metric[i])) visit(cell, time, values[at++]);
+        }
       }
+      for (let i = first; i < end; i++) if (metrics.has(metric[i])) index++;
     }
   }
 }
@@ -77,8 +89,9 @@ async function rates(moment: Moment, phases: Episodes, counter: number): Promise
   ]);
   const values = moment.blank();
   if (!slice) return values;
+  const takers = takersOf(moment, slice, metrics);
   if (!accumulated) {
-    walkSamples(moment, slice, counter, metrics, (cell, time, value) => {
+    walkSamples(takers, slice, counter, metrics, (cell, time, value) => {
       if (time <= 0) values[cell] = value * scale;
     });
     return values;
@@ -87,7 +100,7 @@ async function rates(moment: Moment, phases: Episodes, counter: number): Promise
   const read = (from: SampleSlice | null): SampleSlice | null => {
     let [before, since, total] = [-1, 0, 0];
     if (!from) return null;
-    walkSamples(moment, from, counter, metrics, (cell, time, value) => {
+    walkSamples(takers, from, counter, metrics, (cell, time, value) => {
       if (cell !== before) [before, since, total] = [cell, time, value];
       first.offer(cell, since, total, time, value);
       last.offer(cell, since, total, time, value);

@@ -1,8 +1,9 @@
 /** One frame of the film. Its colours follow from its time, not from the frames before it. */
+import { cutText } from "../../core/cut";
 import { Group } from "../../core/palette";
 import { tickAt, timeOf } from "../../core/time";
 import type { QueryContext } from "../../data/host";
-import { cellsOf } from "../cells";
+import { cellsIn, cellsOf } from "../cells";
 import {
   type Colouring,
   type Frame,
@@ -40,7 +41,7 @@ const MEASURES: Record<
   hardware,
 };
 
-async function picture(moment: Moment, colouring: Colouring): Promise<Picture> {
+async function picture(moment: Moment, colouring: Colouring, marks: Uint8Array): Promise<Picture> {
   const possible = moment.info.extended || MODES[colouring.mode].plain;
   moment.slices.short = false;
   const measure: Measure = possible
@@ -49,14 +50,23 @@ async function picture(moment: Moment, colouring: Colouring): Promise<Picture> {
         values: moment.blank(),
         note: "A plain version 3 file lacks this. Open it with rankscope view.",
       };
+  if (colouring.mode !== "hardware" && moment.info.gaps.lost.size > 0)
+    marks.forEach(
+      (mark, cell) => (measure.values[cell] = mark & Mark.unknown ? NaN : measure.values[cell]),
+    );
   const knots = MODES[colouring.mode].ramp ? knotsOf(measure, colouring) : [];
   const short = moment.slices.short
-    ? "From nearby calls only, unless Settings say to read more for each frame."
+    ? cutText({
+        how: "estimated",
+        what: "nearby calls",
+        rest: "Settings can read more for each frame",
+      })
     : "";
   return {
     colours: paint(measure, colouring, knots),
     values: measure.values,
     rows: moment.rows,
+    classes: measure.classes ?? [],
     knots,
     unit: measure.unit ?? "",
     detail: measure.detail ?? "",
@@ -99,6 +109,11 @@ export async function frame(context: QueryContext, request: FrameRequest): Promi
     new Moment(request.file, info, cells, from, context.cache);
 
   const marks = new Uint8Array(cells.count);
+  for (const [row, from] of info.gaps.lost) {
+    const [cell] = cellsIn(cells, row, row + 1);
+    // A rank's first thread stands for it.
+    if (request.time >= from && cells.firstRow[cell] === row) marks[cell] |= Mark.unknown;
+  }
   const { overlay } = request;
   if (overlay) {
     const overlaid = slicesOf(overlay.file);
@@ -110,7 +125,7 @@ export async function frame(context: QueryContext, request: FrameRequest): Promi
   let nextStep = Infinity;
   for (const colouring of request.colourings) {
     const moment = momentOf(slices);
-    pictures.push(await picture(moment, colouring));
+    pictures.push(await picture(moment, colouring, marks));
     nextStep = Math.min(nextStep, moment.nextStep);
     moment.release();
   }

@@ -5,6 +5,7 @@ import { listOf, tilesIn } from "../../data/tiles";
 import type { Site } from "../layouts/layout";
 import { frame } from "./frame";
 import { regionsByTime } from "./lengths";
+import { partners } from "./partners";
 
 const MOST_FUNCTIONS = 300;
 const MOST_DIMENSIONS = 32;
@@ -47,4 +48,4 @@ async function functions(
   return [...new Set(called.slice(0, MOST_FUNCTIONS).map((region) => region.name))];
 }
 
-export const spaceQueries = { site, functions, frame };
+export const spaceQueries = { site, partners, functions, frame };

@@ -12,6 +12,7 @@ export interface Measure {
   readonly values: Float32Array;
   /** How far each cell is through its call, from 0 to 1. */
   readonly progress?: Float32Array;
+  readonly classes?: readonly string[];
   readonly unit?: string;
   readonly detail?: string;
   readonly note?: string;

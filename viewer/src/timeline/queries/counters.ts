@@ -3,7 +3,7 @@ import type { Span } from "../../core/time";
 import { startsOf } from "../../data/calls";
 import { ticksAcross } from "../../data/coverage";
 import type { QueryContext, WorkerFile } from "../../data/host";
-import { metricsWith } from "../../data/metrics";
+import { meterFinder, metricsWith, rowsSampling } from "../../data/metrics";
 import { type Box, METER, type Source, type TileRef } from "../../data/model";
 import { boxOf, findTiles, readTiles } from "../../data/tiles";
 
@@ -96,26 +96,27 @@ async function samplesIn(
   return refs ? fromSamples(source, refs, box, counter, signal) : summed;
 }
 
-/** Where there are meters, each has counters of its own: finds the first row with this one in mid-run. */
-async function usualRow(
+/** The selected row if it samples the counter; else the meter that reads for it, or the first row that has it. */
+async function rowWith(
   { source, info }: WorkerFile,
   counter: number,
+  selected: number | null,
   signal: AbortSignal,
 ): Promise<number> {
-  if (!info.rows.type.includes(METER)) return 0;
+  const { firstRow, endRow } = info.counters[counter];
+  if (endRow === firstRow + 1) return firstRow;
+  const own = selected !== null && selected >= firstRow && selected < endRow ? selected : firstRow;
+  if (!info.rows.type.subarray(firstRow, endRow).includes(METER)) return own;
   const begin = (source.directory.exact("begin") + source.directory.exact("end")) / 2n;
-  const box = { begin, end: begin + 1n, firstRow: 0, endRow: Infinity };
   const [metrics, refs] = await Promise.all([
     metricsWith(source, counter, signal),
-    findTiles(source, "samples", box, BUDGET, signal),
+    findTiles(source, "samples", { begin, end: begin + 1n, firstRow, endRow }, BUDGET, signal),
   ]);
-  for (const { table, firstRow, endRow } of await readTiles(source, refs ?? [], signal)) {
-    const starts = startsOf(table.numbers("count", endRow - firstRow), endRow - firstRow);
-    const entries = table.numbers("metric", starts[endRow - firstRow]);
-    const first = entries.findIndex((metric) => metrics.has(metric));
-    if (first >= 0) return firstRow + starts.findLastIndex((start) => start <= first);
-  }
-  return 0;
+  const sampling = rowsSampling(await readTiles(source, refs ?? [], signal), metrics);
+  if (selected === null) return sampling.at(0) ?? firstRow;
+  return sampling.includes(selected)
+    ? selected
+    : (meterFinder(info.rows, sampling)(selected) ?? own);
 }
 
 /** Null if the window holds too many samples. */
@@ -125,7 +126,7 @@ export async function track(
 ): Promise<Track | null> {
   const { source, info } = context.file(args.file);
   const { accumulated, scale } = info.counters[args.counter];
-  const row = args.row ?? (await usualRow({ source, info }, args.counter, context.signal));
+  const row = await rowWith({ source, info }, args.counter, args.row, context.signal);
   const box = boxOf(info.clock, args.span, row, row + 1);
   const { from, to } = ticksAcross(info.clock, box.begin, args.span);
   const ticksPerPixel = (to - from) / args.width;

@@ -1,9 +1,11 @@
 /** What the timeline asks of the worker. */
+import { cause } from "./cause";
 import { track } from "./counters";
 import { details, frames } from "./inspect";
 import { messages } from "./messages";
 import { path, picture, prefetch, stack } from "./pictures";
 import { profile } from "./profile";
+import { keepRanking, leadingFunctions, timeIn } from "./ranking";
 import { next, suggest } from "./search";
 
 export const timelineQueries = {
@@ -18,4 +20,8 @@ export const timelineQueries = {
   track,
   suggest,
   next,
+  cause,
+  timeIn,
+  keepRanking,
+  leadingFunctions,
 };

@@ -14,6 +14,8 @@ export interface Frame {
   readonly region: Region;
   readonly span: Span;
   readonly ticks: bigint;
+  /** False if its end was not recorded, so that `span` ends where the recording lost it. */
+  readonly ends: boolean;
 }
 
 interface Moment {
@@ -56,6 +58,22 @@ async function piecesAt(
   return { tile: tiles.at(0), pieces: gap < 0 ? pieces : pieces.slice(0, gap), regions };
 }
 
+/** Whether the call at `depth` of `row`, which ends at `end`, has that end only by a guess. */
+async function endIsGuessed(
+  source: Source,
+  row: number,
+  depth: number,
+  end: bigint,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const { tile } = await piecesAt(source, row, end, signal);
+  let guessed = false;
+  tile?.inclusive(end, row, (piece) => {
+    guessed ||= piece.depth === depth && piece.end === 0 && tile.guessed.includes(piece.leave);
+  });
+  return guessed;
+}
+
 /** The open calls, outermost first. */
 export async function frames(context: QueryContext, args: Moment): Promise<Frame[]> {
   const { source, info } = context.file(args.file);
@@ -69,17 +87,19 @@ export async function frames(context: QueryContext, args: Moment): Promise<Frame
   const outside = pieces.some((piece) => piece.enter < 0 || piece.leave < 0)
     ? await contextOf(source, tile.tile, context.signal)
     : undefined;
-  return pieces.slice(0, args.depth + 1).flatMap((piece) => {
+  const open: Frame[] = [];
+  for (const piece of pieces.slice(0, args.depth + 1)) {
     const { begin, end } = tile.whole(args.row, piece, outside);
     const region = regions.get(piece.region);
-    return region
-      ? {
-          region,
-          span: { begin: timeOf(info.clock, begin), end: timeOf(info.clock, end) },
-          ticks: end - begin,
-        }
-      : [];
-  });
+    const guessed =
+      piece.leave >= 0
+        ? tile.guessed.includes(piece.leave)
+        : info.gaps.guessedEnds > 0 &&
+          (await endIsGuessed(source, args.row, piece.depth, end, context.signal));
+    const span = { begin: timeOf(info.clock, begin), end: timeOf(info.clock, end) };
+    if (region) open.push({ region, span, ticks: end - begin, ends: !guessed });
+  }
+  return open;
 }
 
 /** The attributes of the given steps of a tile, as names and values. */
@@ -130,7 +150,8 @@ export interface CallDetails {
   readonly frames: Frame[];
   /** Of the innermost call. */
   readonly attributes: [string, string][];
-  readonly messages: Message[];
+  /** Null if they are too many to read. */
+  readonly messages: Message[] | null;
 }
 
 export async function details(context: QueryContext, args: Moment): Promise<CallDetails> {

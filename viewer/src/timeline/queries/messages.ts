@@ -1,5 +1,5 @@
 /** Messages as lines: one by one where they are few, else in bundles. */
-import { type Span, type Time, timeOf } from "../../core/time";
+import { fractionOf, type Span, type Time, timeOf } from "../../core/time";
 import { ticksAcross } from "../../data/coverage";
 import type { QueryContext } from "../../data/host";
 import type { Box, Source, Tile, TileRef } from "../../data/model";
@@ -19,11 +19,15 @@ export interface Line {
   bytes: number;
   /** NaN for a bundle. */
   tag: number;
+  /** The end that was not recorded. It has the other's time, and the row -1 if that is unknown too. */
+  lacks?: "send" | "receive";
 }
 
 export interface Lines {
   readonly span: Span;
   readonly lines: Line[];
+  /** False if the messages with one end were too many to draw. */
+  readonly hasUnmatched: boolean;
 }
 
 export interface Message {
@@ -33,6 +37,44 @@ export interface Message {
   readonly received: Time;
   readonly bytes: number;
   readonly tag: number;
+  /** As in `Line`. */
+  readonly lacks?: "send" | "receive";
+}
+
+/** The messages in `box` of which only one end was recorded. Null if they take more than `budget` bytes. */
+async function unmatchedIn(
+  context: QueryContext,
+  file: number,
+  box: Box,
+  budget: number,
+): Promise<Message[] | null> {
+  const { source, info } = context.file(file);
+  const refs = await findTiles(source, "unmatched", box, budget, context.signal);
+  const found: Message[] = [];
+  for (const tile of await readTiles(source, refs ?? [], context.signal)) {
+    const { table } = tile;
+    const lacks = table.number("receives") ? "send" : "receive";
+    for (let i = 0, count = Math.max(1, entriesIn(tile)); i < count; i++) {
+      const [row, other, tick] = [
+        table.number("row", i),
+        table.number("peer", i),
+        table.exact("time", i),
+      ];
+      if (row < box.firstRow || row >= box.endRow || tick < box.begin || tick >= box.end) continue;
+      const [peer, time] = [other < info.rows.count ? other : -1, timeOf(info.clock, tick)];
+      const [sender, receiver] = lacks === "send" ? [peer, row] : [row, peer];
+      found.push({
+        sender,
+        receiver,
+        sent: time,
+        received: time,
+        bytes: table.number("bytes", i),
+        tag: table.number("tag", i),
+        lacks,
+      });
+    }
+  }
+  return refs && found;
 }
 
 function entriesIn({ table }: Tile): number {
@@ -138,22 +180,32 @@ export async function messages(
     }
     if (!args.dense && lines.length > FEW) return null;
   }
-  return { span: args.span, lines: bundled(lines, args.endRow - args.firstRow) };
+  const lone = await unmatchedIn(context, args.file, box, args.budget / 4);
+  const fits = lone !== null && lone.length <= (args.dense ? MOST_LINES : FEW);
+  const stubs = (fits ? lone : []).map((message) => {
+    const place = fractionOf(args.span, message.sent);
+    return { ...message, sent: place, received: place, count: 1 };
+  });
+  return {
+    span: args.span,
+    lines: [...bundled(lines, args.endRow - args.firstRow), ...stubs],
+    hasUnmatched: fits,
+  };
 }
 
-/** The messages that the one row of `box` sends or receives in it, in order of sending. */
+/** The messages that the one row of `box` sends or receives in it, in order of sending. Null if they are too many. */
 export async function messagesOf(
   context: QueryContext,
   file: number,
   box: Box,
-): Promise<Message[]> {
+): Promise<Message[] | null> {
   const { source, info } = context.file(file);
-  const found: Message[] = [];
-  for (const tile of await readTiles(
-    source,
-    (await findTiles(source, "messages", box, CALL_BUDGET, context.signal)) ?? [],
-    context.signal,
-  )) {
+  const [refs, found] = await Promise.all([
+    findTiles(source, "messages", box, CALL_BUDGET, context.signal),
+    unmatchedIn(context, file, box, CALL_BUDGET),
+  ]);
+  if (!refs || !found) return null;
+  for (const tile of await readTiles(source, refs, context.signal)) {
     const { table } = tile;
     for (let i = 0, count = entriesIn(tile); i < count; i++) {
       const [sender, receiver] = [table.number("sender", i), table.number("receiver", i)];

@@ -1,4 +1,4 @@
-/** Turns intervals into a picture: each pixel mixes the groups' colours by their share of its time. */
+/** Turns intervals into a picture: each pixel mixes the calls' colours by their share of its time. */
 import { Group, GROUP_COUNT, rgb } from "../../core/palette";
 import type { Span } from "../../core/time";
 import { Coverage, type TickRange } from "../../data/coverage";
@@ -27,6 +27,8 @@ export interface PaintStyle {
   readonly width: number;
   /** For each group; null leaves it out. */
   readonly colours: readonly (string | null)[];
+  /** Names and colours, to colour by function. All other functions get the colour of the name "". */
+  readonly functions: readonly (readonly [string, string])[] | null;
   readonly boxes: boolean;
 }
 
@@ -39,6 +41,16 @@ function shadeOf(region: Region): number {
   return 0.9 + (hash % 5) * 0.045;
 }
 
+type Colour = readonly [number, number, number];
+
+/** What a channel adds to red, green, blue and alpha. Functions are too many for a channel each. */
+const PRIMARIES = [
+  [1, 0, 0, 0],
+  [0, 1, 0, 0],
+  [0, 0, 1, 0],
+  [0, 0, 0, 1],
+];
+
 interface OpenBox {
   begin: number;
   end: number;
@@ -47,7 +59,8 @@ interface OpenBox {
 
 export class Painter {
   readonly coverage: Coverage;
-  private readonly colours: ([number, number, number] | null)[];
+  private readonly colours: (Colour | null)[];
+  private readonly functions: ReadonlyMap<string, Colour> | null;
   /** Each line's last call, which the next tile may continue. */
   private readonly open: OpenBox[];
   private readonly boxes: number[] = [];
@@ -62,6 +75,8 @@ export class Painter {
   ) {
     this.coverage = new Coverage(style.width, lines, range);
     this.colours = style.colours.map((colour) => (colour === null ? null : rgb(colour)));
+    this.functions =
+      style.functions && new Map(style.functions.map(([name, colour]) => [name, rgb(colour)]));
     this.open = Array.from({ length: style.boxes ? lines : 0 }, () => ({
       begin: 0,
       end: 0,
@@ -78,8 +93,13 @@ export class Painter {
     region: Region,
     resumed: boolean,
   ): void {
-    if (!this.colours[region.group]) return;
-    this.coverage.add(region.group, line, begin, end, weight * this.strength(region));
+    const colour = this.colourOf(region);
+    if (!colour) return;
+    const part = weight * this.strength(region);
+    if (!this.functions) this.coverage.add(region.group, line, begin, end, part);
+    else
+      for (let channel = 0; channel < 4; channel++)
+        this.coverage.add(channel, line, begin, end, part * (colour[channel] ?? 1));
     if (!this.style.boxes) return;
     const open = this.open[line];
     if (!(resumed && open.region?.id === region.id && open.end === begin)) {
@@ -100,8 +120,11 @@ export class Painter {
   finish(give: QueryContext["give"]): Picture {
     const { width, lines, stride } = this.coverage;
     for (let line = 0; line < this.open.length; line++) this.close(line);
-    const layers = this.colours.flatMap((colour, group) => {
-      const values = this.coverage.finish(group);
+    const tints = this.functions
+      ? PRIMARIES
+      : this.colours.map((colour) => colour && [...colour, 1]);
+    const layers = tints.flatMap((colour, channel) => {
+      const values = this.coverage.finish(channel);
       return colour && values ? [{ values, colour }] : [];
     });
     const pixels = new Uint8ClampedArray(4 * width * lines);
@@ -109,14 +132,14 @@ export class Painter {
     for (let line = 0; line < lines; line++) {
       sums.fill(0);
       for (const { values, colour } of layers) {
-        const [red, green, blue] = colour;
+        const [red, green, blue, alpha] = colour;
         for (let x = 0, at = line * stride; x < 4 * width; x += 4, at++) {
           const share = 255 * values[at];
           if (share < 0.01) continue;
           sums[x] += red * share;
           sums[x + 1] += green * share;
           sums[x + 2] += blue * share;
-          sums[x + 3] += share;
+          sums[x + 3] += alpha * share;
         }
       }
       pixels.set(sums, 4 * width * line);
@@ -133,6 +156,11 @@ export class Painter {
     };
   }
 
+  private colourOf({ name, group }: Region): Colour | null {
+    const { functions } = this;
+    return functions ? (functions.get(name) ?? functions.get("") ?? null) : this.colours[group];
+  }
+
   private strength(region: Region): number {
     return this.matches === null || this.matches.has(region.id) ? 1 : FADED;
   }
@@ -142,9 +170,9 @@ export class Painter {
     if (!region || this.strength(region) < 1) return;
     const left = Math.max(-2, this.coverage.pixelOf(begin));
     const right = Math.min(this.style.width + 2, this.coverage.pixelOf(end));
-    const colour = this.colours[region.group];
+    const colour = this.colourOf(region);
     if (right - left < NARROWEST_BOX || !colour) return;
-    const shade = shadeOf(region);
+    const shade = this.functions ? 1 : shadeOf(region);
     this.boxes.push(left, right, line, colour[0] * shade, colour[1] * shade, colour[2] * shade);
     this.names.push(region.name);
   }

@@ -8,7 +8,6 @@ import { choosePlan, walkPlan } from "../../data/plan";
 import { batches, findTiles, itemsOf, readRegion, readTiles } from "../../data/tiles";
 
 const BUDGET = 2.5e6;
-const LISTED = 40;
 
 export interface Profile {
   /** False if it comes from sums that reach over the selection's edges. */
@@ -17,6 +16,8 @@ export interface Profile {
   readonly groups: number[];
   /** The costliest first. Empty if a selection of some rows is too long to tell. */
   readonly regions: { region: Region; seconds: number; calls: number }[];
+  /** How many regions there are, of which those are the first. */
+  readonly regionCount: number;
 }
 
 type Tally = (region: number, ticks: number, calls: number) => void;
@@ -74,7 +75,14 @@ async function tallyUsage(
 
 export async function profile(
   context: QueryContext,
-  args: { file: number; span: Span; firstRow: number; endRow: number },
+  args: {
+    file: number;
+    span: Span;
+    firstRow: number;
+    endRow: number;
+    listed: number;
+    readAll: boolean;
+  },
 ): Promise<Profile> {
   const { source, info } = context.file(args.file);
   const { signal } = context;
@@ -92,7 +100,13 @@ export async function profile(
     sum.ticks += ticks;
     sum.calls += calls;
   };
-  const refs = await findTiles(source, "calls", box, info.extended ? BUDGET : Infinity, signal);
+  const refs = await findTiles(
+    source,
+    "calls",
+    box,
+    info.extended && !args.readAll ? BUDGET : Infinity,
+    signal,
+  );
   if (refs) await tallyCalls(source, refs, box, tally, signal);
   else if (box.endRow - box.firstRow === info.rows.count)
     await tallyUsage(source, box, tally, signal);
@@ -123,6 +137,7 @@ export async function profile(
   return {
     exact: refs !== null && !refs[0]?.level.omitsBelow,
     groups,
-    regions: regions.sort((a, b) => b.seconds - a.seconds).slice(0, LISTED),
+    regions: regions.sort((a, b) => b.seconds - a.seconds).slice(0, args.listed),
+    regionCount: regions.length,
   };
 }

@@ -78,7 +78,7 @@ function compare(a: Place, b: Place): number {
 }
 
 /** Runs of boxes that begin together, in the order of the search. */
-function slices<Item extends Box>(boxes: readonly Item[], direction: Direction): Item[][] {
+export function slices<Item extends Box>(boxes: readonly Item[], direction: Direction): Item[][] {
   const runs = new Map<bigint, Item[]>();
   for (const box of boxes) if (!runs.get(box.begin)?.push(box)) runs.set(box.begin, [box]);
   return [...runs.values()].sort((a, b) => direction * Number(a[0].begin - b[0].begin));

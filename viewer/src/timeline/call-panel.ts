@@ -1,0 +1,169 @@
+/** The panel of the picked call. */
+import { Latest } from "../app/latest";
+import { cutNote, listNote } from "../core/cut";
+import { button, type Child, facts, h, refill, swatch } from "../core/dom";
+import { formatBytesFully, formatCount, plural } from "../core/format";
+import { reveal } from "../core/navigate";
+import { Group } from "../core/palette";
+import type { Span } from "../core/time";
+import type { fileQueries, RowName } from "../data/files";
+import { rowTitle } from "./gutter";
+import type { Pane } from "./pane";
+import type { CallDetails, Frame } from "./queries/inspect";
+import type { Message } from "./queries/messages";
+import type { Services } from "./scene";
+import type { Pick } from "./settings";
+import { Changes, entry, panelHeader } from "./side";
+import { callDuration, clockFacts, exactText, noCallTitle, peerTitle } from "./words";
+
+const FIRST_MESSAGES = 24;
+
+interface Answer extends CallDetails {
+  readonly pick: Pick;
+  readonly name: RowName | undefined;
+}
+
+export interface CallActions {
+  choose(pick: Pick): void;
+  showCause(pick: Pick): void;
+}
+
+export class CallPanel {
+  readonly element = h("section", "call");
+  private readonly answer: Latest<Pick, Answer>;
+  private readonly changes = new Changes();
+  private listed = FIRST_MESSAGES;
+
+  constructor(
+    private readonly services: Services,
+    private readonly panes: readonly Pane[],
+    private readonly actions: CallActions,
+  ) {
+    const { app, ask } = services;
+    const { rowNames } = app.data.queries<typeof fileQueries>("files");
+    const query = async (pick: Pick, signal: AbortSignal): Promise<Answer> => {
+      const [details, names] = await Promise.all([
+        ask.details(pick, signal),
+        rowNames({ file: pick.file, rows: [pick.row] }, signal),
+      ]);
+      return { ...details, pick, name: names.get(pick.row) };
+    };
+    this.answer = new Latest(app, query, () => (this.listed = FIRST_MESSAGES));
+  }
+
+  /** The call to outline on the timeline. */
+  get picked(): { pick: Pick; span: Span } | null {
+    const { result, overdue } = this.answer;
+    const frame = result?.frames.at(-1);
+    return result && frame && !overdue ? { pick: result.pick, span: frame.span } : null;
+  }
+
+  draw(): void {
+    const { app, settings } = this.services;
+    const { pick } = settings;
+    const pane = this.panes.find(({ file }) => file.index === pick?.file);
+    this.answer.want(pick && pane && pick.row < pane.info.rows.count ? pick : null);
+    const { result, failed, overdue } = this.answer;
+    if (!this.changes.in(result, failed, overdue, app.colours, this.listed)) return;
+    this.element.hidden = !result && !failed && !overdue;
+    const answered = this.panes.find(({ file }) => file.index === result?.pick.file);
+    if (result && answered && !overdue) refill(this.element, ...this.content(answered, result));
+    else refill(this.element, this.header([failed ? "Not loaded" : "Loading…"], null));
+  }
+
+  private header(title: Child[], zoomTo: Span | null): HTMLElement {
+    const { app, settings } = this.services;
+    return panelHeader(app.store, title, zoomTo, () => {
+      settings.pick = null;
+      if (!app.store.state.range) app.store.set({ rows: null });
+    });
+  }
+
+  private content(pane: Pane, answer: Answer): Child[] {
+    const { info, file } = pane;
+    const { pick, frames, attributes, name } = answer;
+    const where = ["On", rowTitle(info.rows, pick.row)] as const;
+    const call = frames.at(-1);
+    if (!call) return [this.header([noCallTitle(info, pick, name)], null), facts([where])];
+    const { region, span, ends } = call;
+    const mark = (group: number): HTMLElement => swatch(this.services.app.colours.groups[group]);
+    const place = h(
+      "span",
+      "",
+      `${region.file.replace(/^.*\//, "")}${region.line ? `:${region.line}` : ""}`,
+    );
+    place.title = region.file;
+    const mayWait =
+      region.group !== Group.compute && file.kind === "trace" && file.overlayUrl !== null;
+    return [
+      this.header([mark(region.group), region.name], span),
+      facts([
+        where,
+        ["Duration", callDuration(call)],
+        ["Begins", exactText(info, span.begin)],
+        ["Ends", ends ? exactText(info, span.end) : "not recorded"],
+        ...(ends ? [["Ticks", formatCount(call.ticks)] as const] : []),
+        ...clockFacts(info, name),
+        ...(region.file ? [["Source", place] as const] : []),
+        ...attributes,
+      ]),
+      mayWait &&
+        h(
+          "div",
+          "action",
+          button("Show the cause", () => this.actions.showCause(pick)),
+        ),
+      h("h3", "", "Call stack"),
+      ...frames.map((frame, depth) =>
+        entry(
+          [mark(frame.region.group), frame.region.name],
+          frame.ends ? callDuration(frame) : "unknown",
+          () => this.actions.choose({ ...pick, depth }),
+        ),
+      ),
+      ...this.messageList(pane, answer, call),
+    ];
+  }
+
+  private messageList(pane: Pane, { pick, messages }: Answer, call: Frame): Child[] {
+    if (!messages)
+      return [
+        cutNote({
+          how: "omitted",
+          what: "the call itself",
+          rest: "its messages are too many to list",
+        }),
+      ];
+    return [
+      messages.length > 0 && h("h3", "", plural(messages.length, "message")),
+      ...messages
+        .slice(0, this.listed)
+        .flatMap((message) => this.messageEntry(pane, pick, call.span, message)),
+      listNote(this.listed, messages.length, "messages", (listed) => {
+        this.listed = listed;
+        this.services.app.redraw();
+      }),
+    ];
+  }
+
+  private messageEntry({ info }: Pane, pick: Pick, span: Span, message: Message): Child[] {
+    const { store } = this.services.app;
+    const { sender, receiver, sent, received, lacks } = message;
+    const sends = lacks
+      ? lacks === "receive"
+      : sender === pick.row && sent >= span.begin && sent <= span.end;
+    const [row, time] = sends ? [receiver, received] : [sender, sent];
+    const label = `${sends ? "To" : "From"} ${peerTitle(info.rows, row)}, tag ${message.tag}`;
+    const size = formatBytesFully(message.bytes);
+    if (lacks)
+      return [
+        h("div", "entry", h("span", "", label), h("span", "", size)),
+        h("p", "lacking", `${lacks} not recorded`),
+      ];
+    const follow = (): void => {
+      reveal(store, { begin: time, end: time });
+      this.actions.choose({ file: pick.file, row, time, depth: Infinity });
+    };
+    return [entry([label], size, () => store.jump(follow))];
+  }
+}

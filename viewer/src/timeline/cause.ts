@@ -1,0 +1,211 @@
+/** The chain from a wait back to the work that began it: its panel, and its line over the lanes. */
+import { Latest } from "../app/latest";
+import { cutNote, listNote } from "../core/cut";
+import { type Child, h, refill } from "../core/dom";
+import { plural } from "../core/format";
+import { length, type Span, widened } from "../core/time";
+import { rowTitle } from "./gutter";
+import type { Pane } from "./pane";
+import type { Chain } from "./queries/cause";
+import { clipped, type Scene, type Services } from "./scene";
+import type { Pick } from "./settings";
+import { Changes, entry, panelHeader } from "./side";
+import { callDuration, durationOf, exactText } from "./words";
+
+const FIRST_LINKS = 12;
+const FEWEST_LANES = 12;
+
+/** From the cause's work, as far as it is near, to the end of the last wait. */
+function spanOf({ links, origin }: Chain): Span {
+  const span = { ...links[0].wait.span };
+  for (const { wait } of links) if (wait.span.begin < span.begin) span.begin = wait.span.begin;
+  if (!origin) return span;
+  const near = origin.time - 2n * length(links[links.length - 1].wait.span);
+  const work = origin.frames.at(-1)?.span.begin ?? origin.time;
+  const begin = work > near ? work : near;
+  return { begin: begin < span.begin ? begin : span.begin, end: span.end };
+}
+
+export class Cause {
+  readonly element = h("section", "cause");
+  private readonly chain: Latest<Pick, (Chain & { file: number }) | null>;
+  private readonly changes = new Changes();
+  private listed = FIRST_LINKS;
+  /** A chain that a link brought has its window in the link too. */
+  private fitsNext = false;
+
+  constructor(
+    private readonly services: Services,
+    private readonly panes: readonly Pane[],
+    private readonly choose: (pick: Pick) => void,
+  ) {
+    const { app, ask } = services;
+    const query = async (
+      pick: Pick,
+      signal: AbortSignal,
+    ): Promise<(Chain & { file: number }) | null> => {
+      const overlay = await app.openOverlay(pick.file);
+      return overlay === null
+        ? null
+        : { ...(await ask.cause({ ...pick, overlay }, signal)), file: pick.file };
+    };
+    this.chain = new Latest(app, query, (chain) => {
+      if (chain && this.fitsNext) this.fit(chain);
+      [this.fitsNext, this.listed] = [false, FIRST_LINKS];
+    });
+  }
+
+  /** Follows the wait of the picked call, and brings the whole chain on screen. */
+  follow(pick: Pick): void {
+    const { app, settings } = this.services;
+    this.chain.want(null);
+    this.fitsNext = true;
+    app.store.jump(() => (settings.cause = pick));
+    app.redraw();
+  }
+
+  draw(): void {
+    const { app, settings } = this.services;
+    const { cause } = settings;
+    this.chain.want(
+      cause && cause.row < (this.paneOf(cause.file)?.info.rows.count ?? 0) ? cause : null,
+    );
+    const { failed, current } = this.chain;
+    const chain = current ? this.chain.result : null;
+    if (!this.changes.in(chain, failed, current, this.listed)) return;
+    this.element.hidden = !chain && !failed && current;
+    const pane = chain && this.paneOf(chain.file);
+    refill(
+      this.element,
+      panelHeader(
+        app.store,
+        ["Cause"],
+        chain?.links.length ? spanOf(chain) : null,
+        () => (settings.cause = null),
+      ),
+      ...(chain && pane
+        ? this.content(pane, chain)
+        : [h("p", "", failed ? "Not loaded." : "Following the wait…")]),
+    );
+  }
+
+  drawLine(scene: Scene, { file, scale }: Pane): void {
+    const chain = this.chain.current ? this.chain.result : null;
+    if (chain?.file !== file.index || chain.links.length === 0) return;
+    const { ink, colours, time } = scene;
+    const { links, origin } = chain;
+    const x = (at: bigint): number =>
+      Math.max(time.left - 50, Math.min(time.right + 50, time.x(at)));
+    const y = (row: number): number => scale.ofRow(row)[0] + scale.laneHeight / 2;
+    const [line, dots] = [new Path2D(), new Path2D()];
+    // A delay leaves a row when the wait for it ends, and stays on the next row until then.
+    let row = origin?.row ?? links[links.length - 1].row;
+    line.moveTo(x(origin?.time ?? links[links.length - 1].wait.span.begin), y(row));
+    for (const link of links.toReversed()) {
+      const { begin, end } = link.wait.span;
+      line.lineTo(x(end), y(row));
+      line.lineTo(x(end), y((row = link.row)));
+      dots.moveTo(x(end), y(row));
+      dots.arc(x(end), y(row), links.length > FIRST_LINKS ? 2 : 4, 0, 2 * Math.PI);
+      dots.rect(x(begin), y(row) - 1.5, x(end) - x(begin), 3);
+    }
+    const work = origin?.frames.at(-1)?.span;
+    if (origin && work) {
+      const height = Math.max(8, scale.laneHeight);
+      line.rect(
+        x(work.begin),
+        y(origin.row) - height / 2,
+        Math.max(4, x(work.end) - x(work.begin)),
+        height,
+      );
+    }
+    clipped(
+      scene,
+      { left: time.left, right: time.right, top: scale.top, bottom: scale.bottom },
+      () => {
+        ink.lineJoin = "round";
+        [ink.lineWidth, ink.strokeStyle] = [5, colours.panel];
+        for (const path of [line, dots]) ink.stroke(path);
+        [ink.lineWidth, ink.strokeStyle, ink.fillStyle] = [2.5, colours.waits, colours.waits];
+        ink.stroke(line);
+        ink.fill(dots);
+      },
+    );
+  }
+
+  private paneOf(file: number): Pane | undefined {
+    return this.panes.find((pane) => pane.file.index === file);
+  }
+
+  private fit(chain: Chain & { file: number }): void {
+    const { app, settings } = this.services;
+    const pane = this.paneOf(chain.file);
+    if (!pane || chain.links.length === 0) return;
+    const lanes = [...chain.links, chain.origin ?? chain.links[0]].map(
+      ({ row }) => pane.scale.lanes.ofRow[row],
+    );
+    const [first, end] = [Math.min(...lanes), Math.max(...lanes) + 1];
+    const visible = Math.max(FEWEST_LANES, 1.3 * (end - first));
+    const top = Math.max(0, (first + end - visible) / 2);
+    settings.setScroll(chain.file, visible < pane.scale.lanes.count ? { top, visible } : null);
+    app.store.set({ window: widened(spanOf(chain), 0.15) });
+  }
+
+  private content({ info, file }: Pane, { links, origin, cut }: Chain): Child[] {
+    if (links.length === 0)
+      return [h("p", "", "No wait for another rank or thread was found in this call.")];
+    const go = (row: number, time: bigint) => (): void =>
+      this.choose({ file: file.index, row, time, depth: Infinity });
+    const work = origin?.frames.at(-1);
+    const beginning = origin
+      ? [
+          h(
+            "p",
+            "verdict",
+            "It began on ",
+            h("b", "", rowTitle(info.rows, origin.row)),
+            work ? ", in " : ", outside any call",
+            !!work && h("code", "", work.region.name),
+            ".",
+          ),
+          !!work &&
+            entry(
+              [`Begins ${exactText(info, work.span.begin)}`],
+              callDuration(work),
+              go(origin.row, origin.time),
+            ),
+        ]
+      : [
+          h(
+            "p",
+            "verdict",
+            cut
+              ? "It began further back."
+              : "The trace does not tell whom the first of these waited for.",
+          ),
+        ];
+    return [
+      ...beginning,
+      h("h3", "", `${plural(links.length, "wait")}, the last first`),
+      ...links
+        .slice(0, this.listed)
+        .map(({ row, wait, call }) =>
+          entry(
+            [`${rowTitle(info.rows, row)}: ${wait.region.name}${call && ` in ${call}`}`],
+            durationOf(wait.span),
+            go(row, wait.span.begin),
+          ),
+        ),
+      listNote(this.listed, links.length, "waits", (listed) => {
+        this.listed = listed;
+        this.services.app.redraw();
+      }),
+      cut &&
+        cutNote({
+          how: "omitted",
+          what: `the last ${plural(links.length, "wait")}`,
+          rest: "show the cause of the first to go on",
+        }),
+    ];
+  }
+}

@@ -1,0 +1,37 @@
+/** How the tooltip and the panels put calls and messages in words. */
+import { formatDuration } from "../core/format";
+import { decimalsFor, length, secondsText, type Span, type Time, toSeconds } from "../core/time";
+import type { RowName } from "../data/files";
+import { type FileInfo, isLost, type Rows } from "../data/model";
+import { rowTitle } from "./gutter";
+import type { Frame } from "./queries/inspect";
+import type { Pick } from "./settings";
+
+/** With the decimals that show a tick of this file's timer. */
+export function exactText({ clock }: FileInfo, time: Time): string {
+  return `${secondsText(time, decimalsFor(10n ** 15n / clock.ticksPerSecond))} s`;
+}
+
+export function durationOf(span: Span): string {
+  return formatDuration(toSeconds(length(span)));
+}
+
+/** A call without a recorded end may have lasted longer or shorter than it is drawn. */
+export function callDuration({ span, ends }: Frame): string {
+  return ends ? durationOf(span) : `unknown (${durationOf(span)} drawn)`;
+}
+
+/** What to call a moment without calls. */
+export function noCallTitle(info: FileInfo, { row, time }: Pick, name?: RowName): string {
+  const unknown = info.gaps.lost.size > 0 ? isLost(info, row, time) : name?.damaged;
+  return unknown ? "No data: this row's file is damaged" : "Outside any call";
+}
+
+export function clockFacts({ clock }: FileInfo, name?: RowName): (readonly [string, string])[] {
+  const seconds = (name?.clockShift ?? 0) / Number(clock.ticksPerSecond);
+  return seconds === 0 ? [] : [["Clock corrected by", formatDuration(seconds)]];
+}
+
+export function peerTitle(rows: Rows, row: number): string {
+  return row < 0 ? "an unknown rank" : rowTitle(rows, row);
+}
