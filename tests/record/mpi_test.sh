@@ -47,6 +47,12 @@ for family in openmpi mpich; do
     record -- "$run" -n 2 /usr/bin/python3 -c 'import ctypes; ctypes.CDLL("./app.so").main(0, None)'
     check_c 2
 
+    "mpicc.$family" -D_GNU_SOURCE -o probe "$SOURCE/tests/record/programs/mpi_probe.c"
+    record -- "$run" -n 1 ./probe
+    counters probed MPIIO COLL_WRITES=1 BYTES_WRITTEN=4
+    equal "$(cat probed)" data
+    rm probed
+
     for binding in F90 F08; do
         "mpif90.$family" -D$binding -o app "$SOURCE/tests/record/programs/mpi_io.F90"
         record -- "$run" -n 2 ./app

@@ -8,7 +8,9 @@
 #include "record/mpiio_hooks.h"
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <link.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef uintptr_t word;
@@ -21,10 +23,13 @@ enum { SUCCESS = 0, ERROR_OTHER = 15, OPEN_FILES = 1 << 16, PROBES = 64, FREED =
 /* Set during a recorded call, so that what MPI or a tool calls in turn is not counted again. */
 static __thread bool inside __attribute__((tls_model("initial-exec")));
 
-static struct open_file {
+struct open_file {
     word handle;
     rks_mapped_file *file;
-} open_files[OPEN_FILES + PROBES];
+};
+
+/* Made at the first open, since most programs that we are loaded into use no MPI. */
+static struct open_file *open_files;
 
 static int note_mpi_library(struct dl_phdr_info *library, size_t size, void *found)
 {
@@ -75,6 +80,8 @@ static any_fn *find_function(any_fn **known, const char *name)
     })
 
 #ifdef RKS_FAMILY_OPENMPI
+typedef word datatype;
+
 static bool is_our_family(void)
 {
     return find_symbol("ompi_mpi_info_null") != NULL;
@@ -89,6 +96,8 @@ static bool is_null_info(word info)
 }
 #else
 /* MPICH's ABI, which MVAPICH, Intel MPI and Cray MPICH share. */
+typedef uint32_t datatype;
+
 static bool is_our_family(void)
 {
     return find_symbol("MPIR_Dup_fn") != NULL;
@@ -107,14 +116,15 @@ __attribute__((constructor)) static void announce(void)
 
 static struct open_file *first_place(word handle)
 {
-    return &open_files[(handle * 0x9E3779B97F4A7C15U >> 32) % OPEN_FILES];
+    struct open_file *places = __atomic_load_n(&open_files, __ATOMIC_ACQUIRE);
+    return places ? &places[(handle * 0x9E3779B97F4A7C15U >> 32) % OPEN_FILES] : NULL;
 }
 
 static struct open_file *place_of(word handle)
 {
     if (inside || handle <= FREED) return NULL;
     struct open_file *place = first_place(handle);
-    for (int i = 0; i < PROBES; i++, place++) {
+    for (int i = 0; place && i < PROBES; i++, place++) {
         word held = __atomic_load_n(&place->handle, __ATOMIC_ACQUIRE);
         if (held == handle) return place;
         if (!held) break;
@@ -124,8 +134,14 @@ static struct open_file *place_of(word handle)
 
 static void remember(word handle, rks_mapped_file *file)
 {
+    struct open_file *none = NULL;
+    struct open_file *fresh =
+        first_place(handle) ? NULL : calloc(OPEN_FILES + PROBES, sizeof *fresh);
+    if (fresh && !__atomic_compare_exchange_n(&open_files, &none, fresh, false, __ATOMIC_ACQ_REL,
+                                              __ATOMIC_ACQUIRE))
+        free(fresh);
     struct open_file *place = first_place(handle);
-    for (int i = 0; i < PROBES; i++, place++) {
+    for (int i = 0; place && i < PROBES; i++, place++) {
         word held = __atomic_load_n(&place->handle, __ATOMIC_ACQUIRE);
         if (held <= FREED && __atomic_compare_exchange_n(&place->handle, &held, handle, false,
                                                          __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
@@ -175,6 +191,44 @@ static uint64_t byte_count(int64_t count, word type)
     return size > 0 ? (uint64_t)count * (uint64_t)size : 0;
 }
 
+/* Whether the MPI itself lacks a function. The other family's library of ours does not count. */
+static bool mpi_lacks(signed char *known, const char *name)
+{
+    if (*known) return *known > 0;
+    Dl_info mpi;
+    void *mark = find_symbol("PMPI_File_get_size");
+    int saved = errno;
+    void *library =
+        mark && dladdr(mark, &mpi) ? dlopen(mpi.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (library) {
+        *known = dlsym(library, name) ? -1 : 1;
+        dlclose(library);
+    }
+    dlerror();
+    errno = saved;
+    return *known > 0;
+}
+
+/* One datatype for more items than an int can count: so many large blocks, and the rest. */
+static int make_large_type(int64_t count, word type, datatype *large)
+{
+    enum { BLOCK = 1 << 30 };
+    intptr_t lower = 0;
+    intptr_t extent = 0;
+    datatype types[2] = {0, (datatype)type};
+    int result =
+        CALL(PMPI_Type_get_extent, (word, intptr_t *, intptr_t *), (type, &lower, &extent));
+    if (result == SUCCESS)
+        result = CALL(PMPI_Type_contiguous, (int, word, datatype *), (BLOCK, type, &types[0]));
+    if (result != SUCCESS) return result;
+    int lengths[2] = {(int)(count / BLOCK), (int)(count % BLOCK)};
+    intptr_t starts[2] = {0, (count - lengths[1]) * extent};
+    result = CALL(PMPI_Type_create_struct, (int, int *, intptr_t *, datatype *, datatype *),
+                  (2, lengths, starts, types, large));
+    CALL(PMPI_Type_free, (datatype *), (&types[0]));
+    return result == SUCCESS ? CALL(PMPI_Type_commit, (datatype *), (large)) : result;
+}
+
 #define EXPORT(name, parameters)                                                                   \
     __attribute__((visibility("default"))) int name parameters;                                    \
     int name parameters
@@ -182,6 +236,8 @@ static uint64_t byte_count(int64_t count, word type)
 /* `before` may declare what `after` needs. */
 #define ON_OPEN_FILE(name, parameters, arguments, handle, before, after)                           \
     EXPORT(name, parameters)                                                                       \
+    COUNTS(name, parameters, arguments, handle, before, after)
+#define COUNTS(name, parameters, arguments, handle, before, after)                                 \
     {                                                                                              \
         struct open_file *place = place_of(handle);                                                \
         rks_mapped_file *file = place ? place->file : NULL;                                        \
@@ -195,34 +251,55 @@ static uint64_t byte_count(int64_t count, word type)
         return result;                                                                             \
     }
 
-#define TRANSFERS(name, way, kind, parameters, arguments, from)                                    \
-    ON_OPEN_FILE(name, parameters, arguments, handle, int64_t offset = byte_offset(handle, from),  \
-                 HOOKS.moved(file, way, kind, offset, byte_count(count, type), start))
+#define COUNTS_TRANSFER(name, way, kind, parameters, arguments, from)                              \
+    COUNTS(name, parameters, arguments, handle, int64_t offset = byte_offset(handle, from),        \
+           HOOKS.moved(file, way, kind, offset, byte_count(count, type), start))
 
 /* The last argument is a status or a request. The _begin calls have none, and ignore it. */
-#define AT_POINTER(name, way, kind, size, pointer)                                                 \
-    TRANSFERS(name, way, kind, (word handle, void *items, size count, word type, void *last),      \
-              (handle, items, count, type, last), pointer)
-#define AT_OFFSET(name, way, kind, size)                                                           \
-    TRANSFERS(name, way, kind,                                                                     \
-              (word handle, int64_t at, void *items, size count, word type, void *last),           \
-              (handle, at, items, count, type, last), at)
+#define POINTER_PARAMETERS(size) (word handle, void *items, size count, word type, void *last)
+#define POINTER_ARGUMENTS(count, type) (handle, items, count, type, last)
+#define OFFSET_PARAMETERS(size)                                                                    \
+    (word handle, int64_t at, void *items, size count, word type, void *last)
+#define OFFSET_ARGUMENTS(count, type) (handle, at, items, count, type, last)
 
-#define TRANSFER_FAMILY(api, verb, way, large, size)                                               \
-    AT_POINTER(api##verb##large, way, RKS_RARE_NONE, size, AT_OWN_POINTER)                         \
-    AT_POINTER(api##verb##_shared##large, way, RKS_RARE_NONE, size, AT_SHARED_POINTER)             \
-    AT_OFFSET(api##verb##_at##large, way, RKS_RARE_NONE, size)                                     \
-    AT_POINTER(api##verb##_all##large, way, RKS_RARE_COLLECTIVE, size, AT_OWN_POINTER)             \
-    AT_POINTER(api##verb##_ordered##large, way, RKS_RARE_COLLECTIVE, size, AT_SHARED_POINTER)      \
-    AT_OFFSET(api##verb##_at_all##large, way, RKS_RARE_COLLECTIVE, size)                           \
-    AT_POINTER(api##verb##_all_begin##large, way, RKS_RARE_SPLIT, size, AT_OWN_POINTER)            \
-    AT_POINTER(api##verb##_ordered_begin##large, way, RKS_RARE_SPLIT, size, AT_SHARED_POINTER)     \
-    AT_OFFSET(api##verb##_at_all_begin##large, way, RKS_RARE_SPLIT, size)                          \
-    AT_POINTER(api##i##verb##large, way, RKS_RARE_NONBLOCKING, size, AT_OWN_POINTER)               \
-    AT_POINTER(api##i##verb##_all##large, way, RKS_RARE_NONBLOCKING, size, AT_OWN_POINTER)         \
-    AT_POINTER(api##i##verb##_shared##large, way, RKS_RARE_NONBLOCKING, size, AT_SHARED_POINTER)   \
-    AT_OFFSET(api##i##verb##_at##large, way, RKS_RARE_NONBLOCKING, size)                           \
-    AT_OFFSET(api##i##verb##_at_all##large, way, RKS_RARE_NONBLOCKING, size)
+/* A program that probes for MPI 4's large-count call finds ours even on an older MPI, as mpi4py
+ * does. Then the older call does its work. */
+#define TRANSFERS(name, way, kind, form, from)                                                     \
+    EXPORT(name, form##_PARAMETERS(int))                                                           \
+    COUNTS_TRANSFER(name, way, kind, form##_PARAMETERS(int), form##_ARGUMENTS(count, type), from)  \
+    EXPORT(name##_c, form##_PARAMETERS(int64_t))                                                   \
+    {                                                                                              \
+        static signed char lacking;                                                                \
+        if (mpi_lacks(&lacking, #name "_c")) {                                                     \
+            if (count <= INT_MAX) return name form##_ARGUMENTS(count < 0 ? -1 : (int)count, type); \
+            if (is_our_family()) {                                                                 \
+                datatype large = 0;                                                                \
+                int outcome = make_large_type(count, type, &large);                                \
+                if (outcome != SUCCESS) return outcome;                                            \
+                outcome = name form##_ARGUMENTS(1, large);                                         \
+                CALL(PMPI_Type_free, (datatype *), (&large));                                      \
+                return outcome;                                                                    \
+            }                                                                                      \
+        }                                                                                          \
+        COUNTS_TRANSFER(name##_c, way, kind, form##_PARAMETERS(int64_t),                           \
+                        form##_ARGUMENTS(count, type), from)                                       \
+    }
+
+#define TRANSFER_FAMILY(api, verb, way)                                                            \
+    TRANSFERS(api##verb, way, RKS_RARE_NONE, POINTER, AT_OWN_POINTER)                              \
+    TRANSFERS(api##verb##_shared, way, RKS_RARE_NONE, POINTER, AT_SHARED_POINTER)                  \
+    TRANSFERS(api##verb##_at, way, RKS_RARE_NONE, OFFSET, at)                                      \
+    TRANSFERS(api##verb##_all, way, RKS_RARE_COLLECTIVE, POINTER, AT_OWN_POINTER)                  \
+    TRANSFERS(api##verb##_ordered, way, RKS_RARE_COLLECTIVE, POINTER, AT_SHARED_POINTER)           \
+    TRANSFERS(api##verb##_at_all, way, RKS_RARE_COLLECTIVE, OFFSET, at)                            \
+    TRANSFERS(api##verb##_all_begin, way, RKS_RARE_SPLIT, POINTER, AT_OWN_POINTER)                 \
+    TRANSFERS(api##verb##_ordered_begin, way, RKS_RARE_SPLIT, POINTER, AT_SHARED_POINTER)          \
+    TRANSFERS(api##verb##_at_all_begin, way, RKS_RARE_SPLIT, OFFSET, at)                           \
+    TRANSFERS(api##i##verb, way, RKS_RARE_NONBLOCKING, POINTER, AT_OWN_POINTER)                    \
+    TRANSFERS(api##i##verb##_all, way, RKS_RARE_NONBLOCKING, POINTER, AT_OWN_POINTER)              \
+    TRANSFERS(api##i##verb##_shared, way, RKS_RARE_NONBLOCKING, POINTER, AT_SHARED_POINTER)        \
+    TRANSFERS(api##i##verb##_at, way, RKS_RARE_NONBLOCKING, OFFSET, at)                            \
+    TRANSFERS(api##i##verb##_at_all, way, RKS_RARE_NONBLOCKING, OFFSET, at)
 
 #define OPENS(name, parameters, arguments)                                                         \
     EXPORT(name, parameters)                                                                       \
@@ -247,10 +324,8 @@ static uint64_t byte_count(int64_t count, word type)
                  (word handle, int64_t at, word unit, word pattern, const char *form, word info),  \
                  (handle, at, unit, pattern, form, info), handle, ,                                \
                  HOOKS.viewed(file, !is_null_info(info), start))                                   \
-    TRANSFER_FAMILY(api, read, RKS_WAY_READ, , int)                                                \
-    TRANSFER_FAMILY(api, write, RKS_WAY_WRITE, , int)                                              \
-    TRANSFER_FAMILY(api, read, RKS_WAY_READ, _c, int64_t)                                          \
-    TRANSFER_FAMILY(api, write, RKS_WAY_WRITE, _c, int64_t)
+    TRANSFER_FAMILY(api, read, RKS_WAY_READ)                                                       \
+    TRANSFER_FAMILY(api, write, RKS_WAY_WRITE)
 
 INTERFACE(MPI_File_)
 INTERFACE(PMPI_File_)
