@@ -14,9 +14,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     /* A second process makes records merge. */
     fuzz_file("1" RKS_MAPPED_SUFFIX, bytes, size);
     rks_recorded_job job = {fuzz_context()};
-    if (rks_recorded_job_add(&job, fuzz_folder(), NULL) == RKS_OK &&
+    if (rks_recorded_job_add(&job, fuzz_folder(), NULL, NULL) == RKS_OK &&
         rks_recorded_job_gather(&job, NULL) == RKS_OK &&
-        rks_recorded_job_write(&job, fuzz_file("log", "", 0), NULL) != RKS_OK)
+        rks_recorded_job_write(&job, fuzz_file("log", "", 0), "log", NULL) != RKS_OK)
         abort(); /* whatever was gathered must make a log */
     rks_recorded_job_release(&job);
     rks_context_close(job.ctx);

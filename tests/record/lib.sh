@@ -57,3 +57,17 @@ agrees_with_strace() {
 nothing_left() {
     equal "$(ls -A node)$(find . -name '*.parts')" ""
 }
+
+# rows ROW_PATTERN: those rows of the supplement of ./log.darshan.
+rows() {
+    "$PROGRAMS/show_supplement" log.darshan | grep -E "^$1 " || true
+}
+
+# row_has ROW_PATTERN CONDITION: one row matches, and an awk condition on its keys holds.
+row_has() {
+    local row word settings=()
+    row=$(rows "$1")
+    [[ $row && $row != *$'\n'* ]] || fail "not one row is $1: $row"
+    for word in ${row#* }; do settings+=(-v "$word"); done
+    awk "${settings[@]}" "BEGIN { exit !($2) }" || fail "not $2 in: $row"
+}
