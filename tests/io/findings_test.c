@@ -107,6 +107,12 @@ static void prices_the_habits_of_one_process(void **state)
         {{.backward = true, .calls = 1000, .size = 80, .seconds = 20, .length = 80},
          "repeated_writes",
          19.98},
+        {{.calls = 900, .size = 80, .seconds = 10, .opens = 900, .meta_seconds = 20},
+         "metadata",
+         30},
+        {{.calls = 900, .size = 80, .seconds = 20, .opens = 900, .meta_seconds = 10},
+         "small_requests",
+         30},
         {{.meta_seconds = 30, .opens = 5000}, "metadata", 30},
         {{RKS_DARSHAN_STDIO, .calls = 1024, .size = MIB, .seconds = 21}, "slow_streams", 20},
     };

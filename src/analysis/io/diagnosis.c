@@ -100,6 +100,7 @@ static bool apply(ledger *book, rks_io_cause cause, rks_io_finding *finding)
         for (int kind = 0; kind < RKS_IO_KINDS; kind++) {
             double part = cut[kind] > 0 ? left[kind] * RKS_MIN(cut[kind], 1) : 0;
             left[kind] -= part;
+            finding->kinds[kind] += part;
             taken += part;
         }
         if (taken == 0) continue;

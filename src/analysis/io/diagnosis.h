@@ -26,8 +26,9 @@ typedef struct rks_io_finding {
     bool listed; /* whether it is worth telling */
     rks_level level;
     double seconds;
-    rks_io_blame uses;  /* by index; at least one if `seconds` is not 0 */
-    rks_io_blame ranks; /* by number; a shared record names its slowest */
+    double kinds[RKS_IO_KINDS]; /* what it takes of each kind of time, over all records */
+    rks_io_blame uses;          /* by index; at least one if `seconds` is not 0 */
+    rks_io_blame ranks;         /* by number; a shared record names its slowest */
     /* Over the blamed files. */
     rks_io_sums outer, posix;
     struct rks_supplement_tally other_calls[RKS_SUPPLEMENT_CALLS]; /* where they were recorded */

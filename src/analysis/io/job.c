@@ -1,5 +1,6 @@
 #include "analysis/io/job.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,7 +58,9 @@ double rks_io_file_size(const rks_io_job *job, uint32_t file)
 
 double rks_io_notable_seconds(const rks_io_thresholds *thresholds, const rks_io_job *job)
 {
-    return fmax(thresholds->negligible_seconds, thresholds->negligible_share * job->run_time);
+    /* No time at all is negligible whatever the thresholds. */
+    return fmax(DBL_MIN,
+                fmax(thresholds->negligible_seconds, thresholds->negligible_share * job->run_time));
 }
 
 bool rks_io_is_partial(const rks_io_job *job)

@@ -214,8 +214,28 @@ bool rks_io_is_random(const rks_io_thresholds *thresholds, const rks_io_use *pos
     return goes_backwards(thresholds, posix, side) && !stays_in_place(posix, side);
 }
 
+/* Tiny files, or one that is opened for each line: the opens and the small calls have one cause. */
+static bool is_opened_for_each_piece(const rks_io_case *c)
+{
+    const rks_io_sums *sums = &c->use->sums;
+    double calls = rks_io_both(sums->calls);
+    return c->use->layer == RKS_IO_POSIX && calls > 0 && rks_io_both(sums->small_calls) == calls &&
+           fmax(calls, sums->stats) <= 4 * sums->opens;
+}
+
+/* That cause goes by the name of the part that took longer in the whole job. */
+static bool opens_take_longer(const rks_io_job *job)
+{
+    const double *seconds = job->layer_sums[RKS_IO_POSIX].seconds;
+    return seconds[RKS_IO_META] > rks_io_both(seconds);
+}
+
 static void small_requests(rks_io_case *c, double cut[RKS_IO_KINDS])
 {
+    if (is_opened_for_each_piece(c)) {
+        if (!opens_take_longer(c->job)) cut_all(cut, 1);
+        return;
+    }
     for (int side = 0; side < 2; side++) {
         /* A buffer does not help a record that is written over and over. */
         if (c->use->layer == RKS_IO_POSIX && goes_backwards(c->thresholds, c->use, side) &&
@@ -307,6 +327,7 @@ static void misaligned(rks_io_case *c, double cut[RKS_IO_KINDS])
 static void metadata(rks_io_case *c, double cut[RKS_IO_KINDS])
 {
     cut[RKS_IO_META] = 1;
+    if (is_opened_for_each_piece(c)) cut_all(cut, 1);
     if (!is_mpiio_on_posix(c) || !c->share->is_collective) return;
     /* What an aggregator spends on seeks and stats inside the collective calls. */
     double below = c->posix->slowest_parts[RKS_IO_META] - c->use->slowest_parts[RKS_IO_META];

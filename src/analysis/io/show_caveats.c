@@ -252,7 +252,8 @@ void rks_io_show_caveats(rks_io_page *page)
                            &(rks_finding){"unread_modules", RKS_LEVEL_WARN, 0,
                                           "'rankscope info --check' says more."},
                            "The %s data could not be read, and is left out.", unreadable);
-    if (*job->unrecorded)
+    /* With a supplement, the recorder has checked that nothing escaped it. */
+    if (*job->unrecorded && !job->logs->supplement.present)
         rks_report_finding(
             page->report,
             &(rks_finding){

@@ -212,6 +212,7 @@ void rks_io_show_job(rks_io_page *page)
         rks_fact(facts, "Steps, one after another", RKS_UNIT_COUNT, job->step_count);
     rks_fact_text(facts, "Recorder", "%s, log format %s",
                   *job->recorder ? job->recorder : "unknown", job->format);
+    if (*job->unrecorded) rks_fact_text(facts, "Layers not watched", "%s", job->unrecorded);
     if (page->choices->filter_count)
         rks_fact_text(facts, "Filtered", "by file name; the heat maps may show all files");
     show_modules(job, section);

@@ -131,7 +131,9 @@ rks_io_story rks_io_tell(rks_io_page *page, rks_io_cause cause)
         RKS_IO_RULED_CAUSES(TELLER_ENTRY) RKS_IO_JOB_CAUSES(TELLER_ENTRY)};
     const rks_io_job *job = page->job;
     rks_io_subject s = {page, job, &page->choices->thresholds, &page->diagnosis->findings[cause]};
-    s.side = s.finding->outer.seconds[RKS_IO_WRITE] > s.finding->outer.seconds[RKS_IO_READ];
+    const double *seconds =
+        rks_io_both(s.finding->kinds) > 0 ? s.finding->kinds : s.finding->outer.seconds;
+    s.side = seconds[RKS_IO_WRITE] > seconds[RKS_IO_READ];
     s.is_python = runs_python(job);
     s.use = &job->uses.items[s.finding->uses.worst[0].which];
     s.posix = rks_io_use_of(job, s.use->file, RKS_IO_POSIX);

@@ -21,7 +21,7 @@ typedef struct rks_io_subject {
     const rks_io_job *job;
     const rks_io_thresholds *thresholds;
     const rks_io_finding *finding;
-    int side; /* RKS_IO_READ or RKS_IO_WRITE, whichever took longer on the finding's files */
+    int side; /* RKS_IO_READ or RKS_IO_WRITE, whichever lost more */
     bool is_python;
     /* Of the worst file. */
     const rks_io_use *use, *posix;

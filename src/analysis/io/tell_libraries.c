@@ -152,7 +152,8 @@ rks_io_story rks_io_tell_dataset_layout(const rks_io_subject *s)
         is_known ? hdf5->sums.seconds[RKS_IO_WRITE] > hdf5->sums.seconds[RKS_IO_READ] : true;
     rks_io_story story = {
         is_known
-            ? SAY("Dataset %s%sof %s is laid out against the way it is %s: for %s of %s, HDF5 "
+            ? SAY("Dataset %s%sof %s is laid out against the way it is %s: for %s with %s in all, "
+                  "HDF5 "
                   "makes %s and moves %s.",
                   dataset->name, *dataset->name ? " " : "", s->file->name,
                   writes ? "written" : "read", COUNTED(rks_io_both(hdf5->sums.calls), "call"),
