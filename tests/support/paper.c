@@ -14,10 +14,15 @@ struct paper {
 
 paper *paper_open(uint32_t ranks)
 {
+    return paper_open_at(ranks, PAPER_TICKS_PER_SECOND);
+}
+
+paper *paper_open_at(uint32_t ranks, uint64_t ticks_per_second)
+{
     paper *p = calloc(1, sizeof *p);
     assert_non_null(p);
     assert_ok(rks_defs_open(&p->defs, &test_err));
-    rks_define_clock(p->defs, PAPER_TICKS_PER_SECOND, 0, 0, 0);
+    rks_define_clock(p->defs, ticks_per_second, 0, 0, 0);
     uint32_t node = rks_define_node(p->defs, "node0", "node", RKS_NONE);
     for (uint32_t rank = 0; rank < ranks; rank++) {
         rks_define_process(p->defs, test_format("MPI Rank %u", rank), node);

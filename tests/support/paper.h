@@ -19,6 +19,7 @@ enum { PAPER_WORLD = 0, PAPER_TICKS_PER_SECOND = 1000 };
 
 /* Location r is MPI rank r of communicator PAPER_WORLD. The origin is tick 0. */
 paper *paper_open(uint32_t ranks);
+paper *paper_open_at(uint32_t ranks, uint64_t ticks_per_second);
 /* For more definitions, or another clock, through trace/define.h. */
 rks_defs *paper_defs(paper *p);
 /* Adds a location to a rank. */

@@ -168,16 +168,19 @@ static void leave_untold(struct meeting *m, const rks_part *part)
 /* All wait for `causer`, and are in step from then on. */
 static void couple(struct meeting *m, const rks_part *causer)
 {
-    m->flags |= RKS_COUPLED;
+    /* In a non-blocking collective they wait at another place in the program than it starts at. */
+    bool in_step = causer->series != RKS_SERIES_NONBLOCKING;
+    if (in_step) m->flags |= RKS_COUPLED;
     EACH_PART (part, m) {
         if (m->kind != RKS_WAIT_FORK)
             wait_for(m, part, causer);
         else if (part != causer)
             rks_add_idling(m->work, m->worker, (uint32_t)part->location, (uint32_t)causer->location,
                            part->begin, RKS_MIN(causer->arrival, part->end));
-        put_in_step(m->work, m->worker, (uint32_t)part->location,
-                    is_of_threads(part) ? RKS_CONTACT_THREADS : RKS_CONTACT_RANKS,
-                    part->communicator, RKS_MIN(causer->arrival, part->end));
+        if (in_step)
+            put_in_step(m->work, m->worker, (uint32_t)part->location,
+                        is_of_threads(part) ? RKS_CONTACT_THREADS : RKS_CONTACT_RANKS,
+                        part->communicator, RKS_MIN(causer->arrival, part->end));
     }
 }
 

@@ -213,6 +213,25 @@ static bool is_chain(const struct diagnostician *d, const rks_cause *cause, cons
            (4 * u->runners >= 3 * d->study->scope.rank_count || cause->critical > 1.5 * u->most);
 }
 
+static double useful_time(const rks_study *study, uint32_t rank)
+{
+    return (double)study->locations[study->defs->ranks[rank].locations[0]].ledger[RKS_USEFUL];
+}
+
+/* One rank runs it, while the others wait their turn or have no work of their own in its place. */
+static bool is_master(const struct diagnostician *d, const rks_diagnosis *found,
+                      const double *costs)
+{
+    const rks_study *study = d->study;
+    if (found->times.runners > 1 || d->defs->rank_count <= 2) return false;
+    if (2 * costs[RKS_BLAME_TURN] > found->cost) return true;
+    double own = useful_time(study, found->rank);
+    for (uint32_t rank = 0; found->times.runners && rank < d->defs->rank_count; rank++)
+        if (study->scope.ranks[rank] && own - useful_time(study, rank) >= 0.9 * found->times.most)
+            return true;
+    return false;
+}
+
 static void diagnose_work(struct diagnostician *d, const rks_cause *cause, double *costs)
 {
     rks_diagnosis base = {.path = cause->path, .cause = cause, .times = measure_unevenness(d)};
@@ -227,8 +246,7 @@ static void diagnose_work(struct diagnostician *d, const rks_cause *cause, doubl
     rks_pattern pattern = RKS_PATTERN_UNEVEN_MPI;
     if (cause->account == RKS_TRANSFER) {
         parts[pattern] = of_ranks.cost;
-    } else if (base.times.runners <= 1 && 2 * costs[RKS_BLAME_TURN] > of_ranks.cost &&
-               d->defs->rank_count > 2) {
+    } else if (is_master(d, &of_ranks, costs)) {
         parts[pattern = RKS_PATTERN_MASTER] = of_ranks.cost;
     } else {
         if (is_chain(d, cause, &base.times)) parts[RKS_PATTERN_CHAIN] = turns;

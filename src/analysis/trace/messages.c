@@ -7,6 +7,10 @@ static const double SLOWEST_COPY = 1e8;
 /* Smaller ones are delivered without more help from either side. */
 enum { LARGEST_UNAIDED_MESSAGE = 256 };
 
+/* In units of `brief`: from this time between a request's start and its Wait on, work lay between.
+ */
+enum { SHORTEST_OVERLAP = 20 };
+
 static bool is_chosen(const rks_scope *scope, uint32_t rank)
 {
     return rank != RKS_NONE && scope->ranks[rank];
@@ -44,6 +48,8 @@ static void add_wait(rks_work *work, unsigned worker, const rks_message *message
     const rks_message_end *waiter = sending ? &message->send : &message->receive;
     const rks_message_end *causer = sending ? &message->receive : &message->send;
     if (waiter->finish.label & RKS_WAITS_BY_POLLS) flags |= RKS_INFERRED;
+    if (waiter->finish.enter > waiter->start_enter + SHORTEST_OVERLAP * work->brief)
+        flags |= RKS_STAGGERED;
     if (waiter->finish.label & RKS_WAITS_FOR_ALL) flags |= RKS_ANY_ORDER;
     rks_add_wait(work, worker,
                  &(rks_found_wait){waiter->finish_location, kind, waiter->finish.enter, until,

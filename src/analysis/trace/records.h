@@ -23,6 +23,8 @@ typedef enum rks_wait_flag {
     RKS_ANY_ORDER = 1 << 3,
     /* No wait at all, but a message that was there while an earlier call received. */
     RKS_OVERTAKEN = 1 << 4,
+    /* The waiter has done work that its causer still has before it, or the other way round. */
+    RKS_STAGGERED = 1 << 5,
 } rks_wait_flag;
 
 /* By waiting location: a reason for which a call may have waited. */

@@ -35,7 +35,7 @@ const rks_wait_state rks_wait_states[RKS_WAIT_KINDS] = {
                              .point_to_point = true},
     [RKS_WAIT_NONBLOCKING] = {"nonblocking", "Late Collective Start",
                               "not all ranks had started a non-blocking collective", FOR_RANK,
-                              .precedence = 2},
+                              .precedence = 2, .is_staggered = true},
     [RKS_WAIT_FILE] = {"file", "Wait at File", "not all ranks had reached a collective file call",
                        FOR_RANK},
     [RKS_WAIT_HANDLE] = {"handle", "Wait at Create or Free",

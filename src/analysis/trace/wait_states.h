@@ -76,7 +76,7 @@ typedef struct rks_wait_state {
     uint8_t precedence;
     bool point_to_point;
     bool within_rank;
-    /* The two are at different places in the program, so it compares only with its own kind. */
+    /* The two are always at different places in the program, as with RKS_STAGGERED. */
     bool is_staggered;
     /* The causer is charged for all that it did meanwhile, and not compared with the waiter. */
     bool one_sided;

@@ -124,16 +124,19 @@ static uint64_t one_sided_key(uint32_t peer)
     return (uint64_t)1 << 32 | peer;
 }
 
-/* A message puts two locations at the same moment, but not always at the same place in the program:
- * one may have work left to overlap with it. So where all wait for the last, the two are compared
- * since all were last in step. */
+/* A wait puts two locations at the same moment, but not always at the same place in the program:
+ * one may have overlapped it with work that the other has yet to do. Such a staggered wait is a
+ * start only for the next of its kind. And where all wait for the last, the two are compared since
+ * all were last in step. */
 static rks_mark meet_peer(rks_walker *walker, const rks_contact *contact)
 {
     uint32_t peer = (uint32_t)contact->peer - 1;
     rks_mark last = walker->start;
     if (!(contact->flags & RKS_COUPLED)) {
-        uint64_t series = rks_wait_states[contact->kind].is_staggered ? contact->kind + 1 : 0;
-        rks_mark *mark = mark_for(walker, series << 33 | peer);
+        rks_mark *mark = mark_for(walker, peer);
+        if (mark && mark->time > last.time) last = *mark;
+        if (contact->flags & RKS_STAGGERED || rks_wait_states[contact->kind].is_staggered)
+            mark = mark_for(walker, (contact->kind + 1) << 33 | peer);
         if (!mark) return last;
         if (mark->time > last.time) last = *mark;
         *mark = walker->now;
