@@ -88,6 +88,11 @@ typedef struct cli_forms {
 int cli_finish_report(cli_session *session, rks_status status, rks_report *report,
                       const cli_forms *forms);
 
+/* Between these a closed pipe only fails the write, so that the job can remove what it unpacked.
+ * The second then ends the program as the pipe would have, without a message. */
+void cli_hold_broken_pipe(void);
+void cli_release_broken_pipe(rks_status status);
+
 /* Returns once Ctrl-C or a like signal has cancelled the context. */
 void cli_wait_for_stop(void);
 

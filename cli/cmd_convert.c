@@ -21,8 +21,10 @@ static int run(cli_session *session, int argc, char **argv)
     int code = cli_parse(session, &syntax, argc, argv);
     if (code != CLI_GO_ON) return code;
     rks_report *summary;
+    cli_hold_broken_pipe();
     rks_status status = rks_convert_run(session->ctx, session->args, session->arg_count, output,
                                         &summary, &session->err);
+    cli_release_broken_pipe(status);
     return cli_finish_report(session, status, summary, &forms);
 }
 

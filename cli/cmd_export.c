@@ -19,8 +19,11 @@ static int run(cli_session *session, int argc, char **argv)
     int code = cli_parse(session, &syntax, argc, argv);
     if (code != CLI_GO_ON) return code;
     if (!format || !output) return cli_misuse(session, "export needs --to FORMAT and -o PATH");
-    return cli_finish(session, rks_export_run(session->ctx, session->args, session->arg_count,
-                                              format, output, &session->err));
+    cli_hold_broken_pipe();
+    rks_status status = rks_export_run(session->ctx, session->args, session->arg_count, format,
+                                       output, &session->err);
+    cli_release_broken_pipe(status);
+    return cli_finish(session, status);
 }
 
 const cli_command cli_export = {"export", 60, "write a picture, a site or another tool's format",

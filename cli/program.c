@@ -2,6 +2,7 @@
 #include "terminal.h"
 
 #include "suggest.h"
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -34,6 +35,27 @@ static void catch_signals(void)
     }
     /* A file size limit then fails the write, which is reported and cleaned up. */
     signal(SIGXFSZ, SIG_IGN);
+}
+
+static void mask_broken_pipe(int how)
+{
+    sigset_t broken;
+    sigemptyset(&broken);
+    sigaddset(&broken, SIGPIPE);
+    pthread_sigmask(how, &broken, NULL);
+}
+
+void cli_hold_broken_pipe(void)
+{
+    mask_broken_pipe(SIG_BLOCK);
+}
+
+void cli_release_broken_pipe(rks_status status)
+{
+    mask_broken_pipe(SIG_UNBLOCK);
+    /* The signal is lost if it was for a thread that has ended. */
+    struct pollfd output = {STDOUT_FILENO};
+    if (status == RKS_ERR_IO && poll(&output, 1, 0) > 0 && output.revents & POLLERR) raise(SIGPIPE);
 }
 
 void cli_wait_for_stop(void)

@@ -10,7 +10,8 @@ typedef struct rks_guard {
     const char *format; /* of the output, as in rks_kind's `written_as` */
 } rks_guard;
 
-/* Fails with RKS_ERR_USAGE if writing `output` would destroy data. `guard` is an rks_guard. */
-rks_status rks_guard_check(const void *guard, const char *output, rks_error *err);
+/* Fails with RKS_ERR_USAGE if writing the file `name` would destroy data. `user` is an rks_guard.
+ */
+rks_status rks_guard_check(const void *user, const char *name, rks_error *err);
 
 #endif

@@ -100,7 +100,8 @@ rks_status rks_report_save(const rks_report *report, rks_report_format format, c
                            rks_error *err)
 {
     rks_output *output;
-    if (format == RKS_REPORT_HTML) RKS_TRY(check_replaceable_by_page(path, err));
+    if (format == RKS_REPORT_HTML && !rks_output_is_stream(path))
+        RKS_TRY(check_replaceable_by_page(path, err));
     RKS_TRY(rks_output_begin(path, &output, err));
     rks_status status = render(report, format, rks_output_stream(output), err);
     if (status == RKS_OK) status = rks_output_commit(output, err);

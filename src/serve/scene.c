@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 
 enum { PATIENCE_NS = 100000000, NS_PER_SECOND = 1000000000, PROGRESS_STEPS = 1000 };
@@ -29,6 +30,7 @@ struct rks_scene {
     char *diff; /* the worker's */
     pthread_t worker;
     bool has_worker;
+    bool is_large; /* so that the worker, not the caller, makes the timelines */
 
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t changed;
@@ -69,6 +71,14 @@ static bool needs_preview(const rks_served *run)
            rks_preview_is_needed(run->job, run->trace);
 }
 
+/* The rest takes long, and a browser on this machine needs the cores to draw the preview. On Linux
+ * this holds for the calling thread and those that it starts. */
+static void give_way(void)
+{
+    enum { NICER_BY = 5 };
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICER_BY);
+}
+
 static rks_status make_timelines(rks_scene *scene, rks_error *err)
 {
     rks_runs *runs = &scene->runs;
@@ -78,6 +88,7 @@ static rks_status make_timelines(rks_scene *scene, rks_error *err)
         scene->early[i] = run->shown;
     }
     announce(scene, &scene->is_previewed);
+    if (scene->is_large) give_way();
     for (size_t i = 0; i < runs->count; i++)
         RKS_TRY(rks_served_convert(&runs->items[i], err));
     return RKS_OK;
@@ -192,10 +203,9 @@ static rks_status start(rks_scene *scene, const char *const *inputs, size_t coun
     RKS_TRY(rks_context_copy(scene->user, &scene->work, err));
     rks_context_on_progress(scene->work, note_progress, scene);
     RKS_TRY(rks_runs_open(&scene->runs, scene->work, scene->user, inputs, count, err));
-    bool is_large = false;
-    for (size_t i = 0; i < scene->runs.count && !is_large; i++)
-        is_large = needs_preview(&scene->runs.items[i]);
-    if (!is_large) convert(scene);
+    for (size_t i = 0; i < scene->runs.count && !scene->is_large; i++)
+        scene->is_large = needs_preview(&scene->runs.items[i]);
+    if (!scene->is_large) convert(scene);
     RKS_TRY(rks_error_pass(&scene->conversion, err));
     scene->has_worker = pthread_create(&scene->worker, NULL, work, scene) == 0;
     if (scene->has_worker) return RKS_OK;

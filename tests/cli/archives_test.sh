@@ -21,6 +21,8 @@ done
 expect 0 rankscope info run.zip
 contains stdout run.zip/mail/rün
 same_output "rankscope export run.zip --to csv -o -" "rankscope export mail/rün --to csv -o -"
+{ env --default-signal=PIPE "$RANKSCOPE" export run.zip --to perfetto -o - 2>stderr || echo $? >code; } | head -c 1 >first
+equal "$(cat code stderr)" 141
 expect 0 rankscope diff run.zip run.tar.xz
 expect 0 rankscope convert run.tar.gz
 expect 0 rankscope info --check run.pv3dbin

@@ -58,7 +58,7 @@ refused report --drishti --csv data/?.darshan
 mkdir 1 2
 cp data/a.darshan 1/x.darshan
 cp data/b.darshan 2/y.darshan
-expect 2 "$RANKSCOPE" darshan merge --output ?/*.darshan
+expect 2 "$RANKSCOPE" darshan merge --output ./?/*.darshan
 # shellcheck disable=SC2016
 expect 2 bash -c '"$RANKSCOPE" export data/run --to csv -o - >>data/run/traces/0.evt'
 sums >after
@@ -89,6 +89,9 @@ for name in - /dev/stdout /dev/fd/1 /proc/self/fd/1 mine; do
     { echo earlier && cat calls.csv && echo later; } >wanted
     cmp all.csv wanted
 done
+"$RANKSCOPE" report -q data/run --html /dev/stdout >>all.csv
+contains all.csv earlier
+contains all.csv '<!doctype html>'
 expect 2 "$RANKSCOPE" convert data/run -o /dev/stdout
 expect 2 "$RANKSCOPE" export data/run --to site -o /dev/stdout
 

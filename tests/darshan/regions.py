@@ -29,7 +29,7 @@ def names(plain):
     found, at = {}, 0
     while at < len(plain):
         end = plain.index(0, at + 8)
-        found.setdefault(plain[at : at + 8], plain[at + 8 : end])
+        found.setdefault(plain[at:at + 8], plain[at + 8:end])
         at = end + 1
     return sorted(found.items())
 
@@ -39,7 +39,7 @@ def without_pointers(heat_maps):
     kept, at = b"", 0
     while at < len(heat_maps):
         (bins,) = struct.unpack_from("<q", heat_maps, at + 24)
-        kept += heat_maps[at : at + 32] + heat_maps[at + 48 : at + 48 + 16 * bins]
+        kept += heat_maps[at:at + 32] + heat_maps[at + 48:at + 48 + 16 * bins]
         at += 48 + 16 * bins
     return kept
 
@@ -47,14 +47,14 @@ def without_pointers(heat_maps):
 log = Path(sys.argv[1]).read_bytes()
 version, magic, compression, partial, *rest = HEADER.unpack_from(log)
 print(version.rstrip(b"\0"), magic, compression, partial)
-job = inflate(log[HEADER.size : rest[0]], compression)
+job = inflate(log[HEADER.size:rest[0]], compression)
 command, *mounts = job[JOB_FIELDS:].rstrip(b"\0").split(b"\n")
 print(job[:JOB_FIELDS].rstrip(b"\0"), command, sorted(mounts))
-print(names(inflate(log[rest[0] : rest[0] + rest[1]], compression)))
+print(names(inflate(log[rest[0]:rest[0] + rest[1]], compression)))
 for slot in range(SLOTS):
-    offset, size = rest[2 + 2 * slot : 4 + 2 * slot]
+    offset, size = rest[2 + 2 * slot:4 + 2 * slot]
     if size:
-        records = inflate(log[offset : offset + size], compression)
+        records = inflate(log[offset:offset + size], compression)
         if slot == HEATMAP:
             records = without_pointers(records)
         print(slot, rest[2 + 2 * SLOTS + slot], records.hex())

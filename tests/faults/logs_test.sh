@@ -11,6 +11,11 @@ survives - info job.darshan --check --workers 1
 survives out/a.html report job.darshan --drishti --workers 1 --html out/a.html
 survives - diff job.darshan job.darshan --json --workers 1
 survives out/a.pv3dbin convert job.darshan -q --workers 1 -o out/a.pv3dbin
+survives - export job.darshan --to site --hide-paths --workers 1 -o out/a
+gzip -k job.darshan
+tar cf job.tar job.darshan
+survives - darshan dxt job.darshan.gz
+survives - info job.tar --workers 1
 
 bash "$SOURCE/tests/pmon/make_tarball.sh" job.pmon.gz events=2 fast=1
 bash "$SOURCE/tests/pmon/make_job.sh" perfmonmt events=2 >job.json
