@@ -1,6 +1,7 @@
 #include "serve/privacy.h"
 
 #include "formats/pv3d/ext/write.h"
+#include "jobs/options.h"
 #include "trace/copy.h"
 #include <ctype.h>
 #include <stdlib.h>
@@ -148,7 +149,7 @@ rks_status rks_privacy_copy_trace(rks_context *ctx, rks_trace *trace, rks_trace 
 rks_status rks_privacy_edit_report(const rks_context *ctx, const rks_kind *kind, rks_report *report,
                                    rks_error *err)
 {
-    if (!rks_setting(ctx, "hide-paths") || kind == &rks_darshan_kind) return RKS_OK;
+    if (!rks_setting(ctx, "hide-paths") || rks_kind_has_option(kind, "hide-paths")) return RKS_OK;
     rks_report_edit_texts(report, hide_paths_in, NULL);
     rks_report_title(report, RKS_HIDDEN_TITLE);
     return rks_report_finish(report, kind->name, true, err);

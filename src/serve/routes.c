@@ -43,8 +43,7 @@ static bool read_subject(const char *name, const char *query, rks_question *ques
     else if (strcmp(name, "report/diff.json") == 0)
         question->subject = RKS_ASK_DIFF;
     else if (read_part(name, &question->run, &question->part))
-        question->subject =
-            question->part == RKS_PART_REPORT && *query ? RKS_ASK_SELECTION : RKS_ASK_PART;
+        question->subject = RKS_ASK_PART;
     else
         return false;
     return true;
@@ -67,8 +66,12 @@ int rks_route(struct mg_connection *link, rks_client *client, rks_scene *scene, 
     rks_question question = {.is_abandoned = is_abandoned, .asker = client};
     if (!read_subject(name, query, &question) || !rks_scene_has(scene, &question))
         return rks_reply_error(link, 404, "There is nothing of that name.");
-    if (question.subject == RKS_ASK_SELECTION && !read_selection(query, &question.selection))
-        return rks_reply_error(link, 400, "The selection is too long.");
+    if (question.subject == RKS_ASK_PART && question.part == RKS_PART_REPORT) {
+        const rks_selection *chosen = &question.selection;
+        if (*query && !read_selection(query, &question.selection))
+            return rks_reply_error(link, 400, "The selection is too long.");
+        if (*chosen->begin || *chosen->end || *chosen->ranks) question.subject = RKS_ASK_SELECTION;
+    }
 
     rks_answer answer;
     rks_error err;

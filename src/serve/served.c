@@ -210,6 +210,8 @@ static rks_status analyse_trace(rks_served *run, const char *overlay_path, rks_r
     if (status == RKS_OK)
         status = rks_shown_analyse(ctx, &run->shown, trace, overlay_path, report, err);
     if (status == RKS_OK) status = rks_served_check_timeline(run, err);
+    /* Such findings come from what the input holds besides its trace. */
+    if (run->shown.input.kind->add_findings) status = after_reading(run, status, err);
     rks_trace_close(trace);
     rks_context_close(ctx);
     return status;

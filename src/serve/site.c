@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/output.h"
 #include "formats/pv3d/ext/write.h"
+#include "jobs/options.h"
 #include "report/assets.h"
 #include "serve/manifest.h"
 #include "serve/privacy.h"
@@ -46,6 +47,19 @@ static rks_status save_timeline(rks_context *ctx, rks_shown *shown, rks_trace *t
     return RKS_OK;
 }
 
+/* A kind that cannot hide paths itself would refuse the option. */
+static rks_status explain_input(rks_context *ctx, const rks_shown *shown, rks_report **report,
+                                rks_error *err)
+{
+    if (!rks_setting(ctx, "hide-paths") || rks_kind_has_option(shown->input.kind, "hide-paths"))
+        return rks_shown_explain(ctx, shown, NULL, report, err);
+    rks_context_forget(ctx, "hide-paths");
+    rks_status status = rks_shown_explain(ctx, shown, NULL, report, err);
+    rks_status restored = rks_context_store(ctx, "hide-paths", NULL, status == RKS_OK ? err : NULL);
+    if (restored != RKS_OK) rks_report_close(*report);
+    return status == RKS_OK ? restored : status;
+}
+
 static rks_status save_analysis(rks_context *ctx, const rks_shown *shown, rks_trace *trace,
                                 const char *folder, rks_error *err)
 {
@@ -53,7 +67,7 @@ static rks_status save_analysis(rks_context *ctx, const rks_shown *shown, rks_tr
     site_path overlay = within(folder, "overlay/0.pv3dbin");
     RKS_TRY(rks_shown_has_overlay(shown)
                 ? rks_shown_analyse(ctx, shown, trace, overlay.text, &report, err)
-                : rks_shown_explain(ctx, shown, NULL, &report, err));
+                : explain_input(ctx, shown, &report, err));
     rks_status status = rks_privacy_edit_report(ctx, shown->input.kind, report, err);
     if (status == RKS_OK)
         status =

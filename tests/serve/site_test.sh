@@ -46,4 +46,16 @@ for input in run.darshan log.pv3dbin project-x/trace; do
     lacks revealed "$PWD"
 done
 contains hidden/report/0.json solve
+
+bash "$SOURCE/tests/pmon/make_tarball.sh" project-x/job.pmon.gz events=2 fast=1
+"$RANKSCOPE" record -q --trace -o project-x/recording -- sh -c 'echo hello >project-x/result' --token=SECRET
+for input in job.pmon.gz recording; do
+    rm -rf usual hidden
+    "$RANKSCOPE" export "$PWD/project-x/$input" --to site -o usual
+    reveal usual
+    lacks revealed SECRET
+    "$RANKSCOPE" export "$PWD/project-x/$input" --to site -o hidden --hide-paths
+    reveal hidden
+    lacks revealed project-x
+done
 expect 2 "$RANKSCOPE" export run.darshan --to csv -o out.csv --hide-paths
