@@ -3,7 +3,7 @@
 source "$(dirname "$0")/lib.sh"
 FILES=${FILES:-100000}
 
-cc -O2 -o writes "$SOURCE/bench/record_writes.c"
+cc -O2 -o writes "$SOURCE/bench/record_writes.c" -ldl
 printf '%s\n' 'NAME_INCLUDE ^/dev/null *' 'MODMEM 256' 'MAX_RECORDS 200000 DXT_POSIX' >darshan.conf
 
 # median FILE COLUMN
