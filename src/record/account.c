@@ -63,7 +63,7 @@ rks_unseen rks_unseen_calls(const rks_seen *seen, const uint64_t call_bytes[RKS_
     for (int way = 0; way < RKS_WAYS; way++) {
         uint64_t own = way == RKS_WAY_READ ? seen->processes * OWN_BYTES_PER_PROCESS : 0;
         uint64_t bytes =
-            excess(call_bytes[way], seen->call_bytes[way] + seen->buffered_bytes + own);
+            excess(call_bytes[way], seen->call_bytes[way] + seen->buffered_bytes[way] + own);
         if (bytes <= NOISE_BYTES + seen->call_bytes[way] / NOISE_SHARE) continue;
         unseen.causes = RKS_UNSEEN_CALLS;
         unseen.bytes[way] = bytes;
@@ -76,7 +76,7 @@ rks_unseen rks_unseen_storage(const rks_seen *seen, const uint64_t storage_bytes
     rks_unseen unseen = {0};
     if (seen->mapped_bytes) unseen.causes |= RKS_UNSEEN_MAPPED;
     /* Some event loops keep a ring only for sockets. */
-    if (seen->has_ring && seen->has_silent_file) unseen.causes |= RKS_UNSEEN_RING;
+    if (seen->has_ring && seen->has_silent_open) unseen.causes |= RKS_UNSEEN_RING;
     for (int way = 0; way < RKS_WAYS; way++) {
         uint64_t bytes = excess(storage_bytes[way], seen->storage_bytes[way]);
         bool stands_out = bytes > NOISE_BYTES && bytes / INFLATION > seen->storage_bytes[way];

@@ -13,10 +13,11 @@ typedef struct rks_seen {
     uint64_t processes;
     uint64_t call_bytes[RKS_WAYS];    /* as in the account */
     uint64_t storage_bytes[RKS_WAYS]; /* on storage, recorded or excluded, in whole pages */
-    uint64_t buffered_bytes;
+    uint64_t buffered_bytes[RKS_WAYS];
     uint64_t mapped_bytes;
     bool has_ring;
     bool has_silent_file; /* opened, but neither read, written nor mapped */
+    bool has_silent_open; /* the same after the last time that it was opened */
 } rks_seen;
 
 typedef struct rks_unseen {

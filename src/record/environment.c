@@ -54,7 +54,7 @@ static bool under_torchrun(void)
 static bool under_other_pmix(void)
 {
     const char *name = rks_environment_text("PMIX_NAMESPACE");
-    return !in_slurm_step() || (name && strncmp(name, "slurm.", strlen("slurm.")) != 0);
+    return name ? strncmp(name, "slurm.", strlen("slurm.")) != 0 : !in_slurm_step();
 }
 
 typedef struct launcher {

@@ -235,7 +235,7 @@ typedef struct rks_mapped_thread {
     rks_mapped_span busy_span;
     uint64_t layer_ns[RKS_LAYERS];
     /* The most that libc can have read or written for streams beyond what was counted. */
-    uint64_t buffered_bytes;
+    uint64_t buffered_bytes[RKS_WAYS];
     uint64_t async_bytes[RKS_WAYS]; /* that the kernel does not count as read or written */
     struct rks_mapped_outside {
         uint64_t calls;

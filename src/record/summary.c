@@ -35,13 +35,13 @@ static uint64_t other_calls(const rks_counters *process, const rks_mapped_file *
 
 static void add_use(process_sums *sums, const rks_counters *process, const rks_mapped_file *file)
 {
-    bool carried = false;
+    uint64_t last_transfer = 0;
     uint64_t others = other_calls(process, file);
     for (int way = 0; way < RKS_WAYS; way++) {
         const rks_mapped_flow *flow = RKS_BLOCK(process, rks_mapped_flow, file->flows[way]);
         if (!(file->flags & RKS_FILE_MAPPED)) sums->seen.storage_bytes[way] += others * PAGE;
         if (!flow) continue;
-        carried |= flow->calls > 0;
+        last_transfer = RKS_MAX(last_transfer, flow->span.last_end);
         sums->seen.call_bytes[way] += flow->bytes;
         if (file->flags & RKS_FILE_NOT_STORAGE) continue;
         sums->bytes[way] += flow->bytes;
@@ -54,8 +54,11 @@ static void add_use(process_sums *sums, const rks_counters *process, const rks_m
         sums->seen.storage_bytes[RKS_WAY_WRITE] +=
             (rare->counts[RKS_RARE_SYNCS] + rare->counts[RKS_RARE_DATA_SYNCS]) * PAGE;
     bool aliased = rare && rare->counts[RKS_RARE_ALIASES] + rare->counts[RKS_RARE_DUPS] > 0;
-    sums->seen.has_silent_file |= file->layer == RKS_LAYER_POSIX && file->opens && !carried &&
-                                  !aliased && !(file->flags & (RKS_FILE_FOLDER | RKS_FILE_MAPPED));
+    if (file->layer != RKS_LAYER_POSIX || !file->opens || aliased ||
+        file->flags & (RKS_FILE_FOLDER | RKS_FILE_MAPPED))
+        return;
+    sums->seen.has_silent_file |= !last_transfer;
+    sums->seen.has_silent_open |= last_transfer < file->opening.last_end;
 }
 
 static void add_to_file_row(rks_supplement_file *row, const rks_counters *process,
@@ -125,10 +128,11 @@ static void add_threads(const rks_counters *process, rks_supplement_process *row
         row->layers.mpiio_s += seconds(ns[RKS_LAYER_MPIIO]);
         row->layers.hdf5_s += seconds(ns[RKS_LAYER_H5F]) + seconds(ns[RKS_LAYER_H5D]);
         sums->last_call = RKS_MAX(sums->last_call, thread->busy_span.last_end);
-        sums->seen.buffered_bytes += thread->buffered_bytes;
         add_outside(thread, row, &sums->seen, excluded);
-        for (int way = 0; way < RKS_WAYS; way++)
+        for (int way = 0; way < RKS_WAYS; way++) {
             async_bytes[way] += thread->async_bytes[way];
+            sums->seen.buffered_bytes[way] += thread->buffered_bytes[way];
+        }
     }
     for (int way = 0; way < RKS_WAYS; way++)
         sums->seen.call_bytes[way] -= RKS_MIN(async_bytes[way], sums->seen.call_bytes[way]);
@@ -177,8 +181,8 @@ static void add_to_session(session_sums *sums, const rks_mapped_header *header,
 {
     sums->calls.processes++;
     sums->storage.processes++;
-    sums->calls.buffered_bytes += seen->buffered_bytes;
     for (int way = 0; way < RKS_WAYS; way++) {
+        sums->calls.buffered_bytes[way] += seen->buffered_bytes[way];
         sums->calls.call_bytes[way] += seen->call_bytes[way];
         sums->storage.storage_bytes[way] +=
             header->ended ? header->usage.storage_bytes[way] : seen->storage_bytes[way];

@@ -35,6 +35,18 @@ void rks_descriptors_forget(unsigned first, unsigned last)
     }
 }
 
+/* A ring that was set up by inlined system calls shows only as a descriptor that we do not know,
+ * most likely beside those of its files. */
+static void look_for_ring(int fd)
+{
+    enum { MOST_LOOKS = 16 };
+    static int looks;
+    if (fd > STDERR_FILENO && RKS_LOAD(&looks) < MOST_LOOKS &&
+        !rks_descriptor_entry(fd, RKS_LAYER_POSIX) && !rks_descriptor_entry(fd, RKS_LAYER_STDIO) &&
+        RKS_ADD(&looks, 1) < MOST_LOOKS)
+        rks_note_if_ring(fd);
+}
+
 rks_mapped_file *rks_descriptor_closing(int fd, rks_layer layer)
 {
     if (!rks_recording()) return NULL;
@@ -42,6 +54,8 @@ rks_mapped_file *rks_descriptor_closing(int fd, rks_layer layer)
     if (file && !rks_is_own(file) && !rks_is_outside(file)) file = NULL;
     /* Writing may have brought more components of the layout into being. */
     if (file && file->on_lustre && file->flows[RKS_WAY_WRITE]) rks_learn_layout(file, fd);
+    if (file && file->opens && !file->flows[RKS_WAY_READ] && !file->flows[RKS_WAY_WRITE])
+        look_for_ring(fd + 1);
     rks_descriptor_forget(fd);
     return file;
 }
@@ -98,7 +112,9 @@ void rks_descriptor_opened(int fd, rks_layer layer, int folder, const char *path
     rks_descriptor_set(fd, layer, file);
     if (rks_is_own(file) && flags & O_TRUNC && file->opens) RKS_ADD(&file->truncations, 1);
     rks_count_open(file, mode, call);
-    if (rks_is_own(file)) note_open_flags(fd, file, flags);
+    if (!rks_is_own(file)) return;
+    note_open_flags(fd, file, flags);
+    look_for_ring(fd - 1);
 }
 
 static rks_mapped_file *standard_stream(int fd)
@@ -132,7 +148,7 @@ rks_mapped_file *rks_descriptor_adopt(int fd, rks_layer layer)
         if (position >= 0) file->position = (uint64_t)position;
         note_open_flags(fd, file, (int)rks_syscall(SYS_fcntl, fd, F_GETFL) & ~O_DIRECTORY);
     }
-    if (layer == RKS_LAYER_STDIO) rks_thread_add_buffered(BUFSIZ);
+    if (layer == RKS_LAYER_STDIO) rks_thread_add_buffered(RKS_WAY_READ, BUFSIZ);
     rks_descriptor_set(fd, layer, file);
     return file;
 }

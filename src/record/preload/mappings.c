@@ -46,8 +46,7 @@ static void mapped(void *address, size_t length, int flags, int fd, uint64_t sta
     rks_call call = {start, rks_now()};
     rks_mapped_file *file = rks_descriptor_file(fd, RKS_LAYER_POSIX);
     /* This is where a ring that was set up by an inlined system call shows. */
-    if (file == &rks_outside[RKS_OUTSIDE_NO_STORAGE] && flags & MAP_POPULATE)
-        rks_file_behind(RKS_LAYER_POSIX, fd);
+    if (file == &rks_outside[RKS_OUTSIDE_NO_STORAGE] && flags & MAP_POPULATE) rks_note_if_ring(fd);
     if (!file) return;
     if (flags & MAP_SHARED) remember(address, length, file);
     rks_count_meta(file, RKS_RARE_MAPS, call);

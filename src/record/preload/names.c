@@ -219,15 +219,21 @@ rks_mapped_file *rks_folder_above(int folder, const char *path)
 rks_mapped_file *rks_file_behind(rks_layer layer, int fd)
 {
     static const char in_memory[] = "/memfd:";
-    static const char ring[] = "anon_inode:[io_uring]";
     char *name = rks_scratch_take();
     size_t length = name ? name_from_system(name, fd) : 0;
-    if (length && strcmp(name, ring) == 0) rks_usage_note_ring();
     bool is_file = length && name[0] == '/' && strncmp(name, in_memory, sizeof in_memory - 1) != 0;
     rks_mapped_file *file =
         is_file ? rks_file_named(layer, name, length) : &rks_outside[RKS_OUTSIDE_NO_STORAGE];
     rks_scratch_return(name);
     return file;
+}
+
+void rks_note_if_ring(int fd)
+{
+    char *name = rks_scratch_take();
+    if (name && name_from_system(name, fd) && strcmp(name, "anon_inode:[io_uring]") == 0)
+        rks_usage_note_ring();
+    rks_scratch_return(name);
 }
 
 rks_mapped_file *rks_dataset_in(const char *path, const char *dataset, uint32_t *file_name_length)

@@ -18,6 +18,8 @@ rks_mapped_file *rks_file_at(rks_layer layer, int folder, const char *path);
 rks_mapped_file *rks_folder_above(int folder, const char *path);
 /* Asks the system for the name of a descriptor that we did not see opened. */
 rks_mapped_file *rks_file_behind(rks_layer layer, int fd);
+/* Notes that the process has an io_uring, if the descriptor is one. */
+void rks_note_if_ring(int fd);
 /* Named FILE:DATASET. `*file_name_length` is that of the first part. */
 rks_mapped_file *rks_dataset_in(const char *path, const char *dataset, uint32_t *file_name_length);
 

@@ -31,9 +31,9 @@ static int64_t position_of(FILE *stream)
 }
 
 /* Reading ahead fills a stream's buffer, and a seek or the close may throw that away. */
-static void allow_for_buffer(const FILE *stream)
+static void allow_for_buffer(const FILE *stream, rks_way way)
 {
-    rks_thread_add_buffered((uint64_t)(stream->_IO_buf_end - stream->_IO_buf_base));
+    rks_thread_add_buffered(way, (uint64_t)(stream->_IO_buf_end - stream->_IO_buf_base));
 }
 
 static FILE *opened(FILE *stream, const char *path, const char *mode, uint64_t start)
@@ -105,7 +105,7 @@ REVEALS(fileno_unlocked)
     RKS_WRAP(int, name, (FILE * stream))                                                           \
     {                                                                                              \
         rks_mapped_file *file = rks_descriptor_closing(descriptor_of(stream), RKS_LAYER_STDIO);    \
-        if (file) allow_for_buffer(stream);                                                        \
+        if (file) allow_for_buffer(stream, RKS_WAY_READ);                                          \
         uint64_t start = file ? rks_now() : 0;                                                     \
         int result = RKS_NEXT(name)(stream);                                                       \
         if (file) rks_count_close(file, (rks_call){start, rks_now()});                             \
@@ -138,7 +138,7 @@ FLUSHES(fflush_unlocked)
         int result = RKS_NEXT(name) arguments;                                                     \
         if (!file || result != 0) return result;                                                   \
         rks_call call = {start, rks_now()};                                                        \
-        allow_for_buffer(stream);                                                                  \
+        allow_for_buffer(stream, RKS_WAY_READ);                                                    \
         rks_count_seek(file, position_of(stream), call);                                           \
         return result;                                                                             \
     }
@@ -155,7 +155,7 @@ RKS_WRAP(void, rewind, (FILE * stream))
     uint64_t start = file ? rks_now() : 0;
     RKS_NEXT(rewind)(stream);
     if (!file) return;
-    allow_for_buffer(stream);
+    allow_for_buffer(stream, RKS_WAY_READ);
     rks_count_seek(file, 0, (rks_call){start, rks_now()});
 }
 
@@ -312,21 +312,21 @@ SCAN_FAMILY(__isoc23_, scan_as_c99)
 
 /* The inlined getc_unlocked() and putc_unlocked() come here once for each buffer. Their bytes are
  * not counted, and that is no loss unless the stream is on recorded storage. */
-static void buffer_turned(const FILE *stream)
+static void buffer_turned(const FILE *stream, rks_way way)
 {
     const rks_mapped_file *file = file_of(stream);
     if (file && (rks_is_outside(file) || file->flags & RKS_FILE_NOT_STORAGE))
-        allow_for_buffer(stream);
+        allow_for_buffer(stream, way);
 }
 
 RKS_WRAP(int, __uflow, (FILE * stream))
 {
-    buffer_turned(stream);
+    buffer_turned(stream, RKS_WAY_READ);
     return RKS_NEXT(__uflow)(stream);
 }
 
 RKS_WRAP(int, __overflow, (FILE * stream, int byte))
 {
-    buffer_turned(stream);
+    buffer_turned(stream, RKS_WAY_WRITE);
     return RKS_NEXT(__overflow)(stream, byte);
 }

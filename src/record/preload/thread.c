@@ -107,8 +107,8 @@ void rks_thread_add_outside(const rks_mapped_file *stand_in, rks_way way, uint64
     rks_bump(&tally->bytes[way], size);
 }
 
-void rks_thread_add_buffered(uint64_t size)
+void rks_thread_add_buffered(rks_way way, uint64_t size)
 {
     rks_mapped_thread *block = rks_thread_block();
-    if (block) block->buffered_bytes += size;
+    if (block) block->buffered_bytes[way] += size;
 }

@@ -39,7 +39,7 @@ void rks_thread_spread_heat(rks_mapped_thread *block, rks_layer layer, rks_way w
 void rks_thread_add_outside(const rks_mapped_file *stand_in, rks_way way, uint64_t size,
                             rks_call call);
 /* Allows for bytes that libc moves between a stream's buffer and its file unseen. */
-void rks_thread_add_buffered(uint64_t size);
+void rks_thread_add_buffered(rks_way way, uint64_t size);
 
 static inline void rks_thread_add_time(rks_layer layer, rks_call call)
 {
