@@ -32,6 +32,9 @@ newest=$(objdump -T "${files[@]}" | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -n 
 echo "needs $newest"
 printf '%s\n' "$newest" GLIBC_2.17 | sort -VC
 try_prefix "$work/binary"
+# The preloaded library, on the C library that it was built for.
+OLD_GLIBC=$(echo "${RANKSCOPE_TOOLCHAIN:-$source/build/portable}"/conda/*/sysroot) \
+    OLD_GLIBC_LIBRARY=$work/binary/lib/rankscope/librankscope-record.so bash "$source/tests/record/unchanged_test.sh"
 
 echo "== the wheel"
 try_pip wheel "$(echo "$release"/*.whl)"
