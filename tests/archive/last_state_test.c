@@ -96,6 +96,20 @@ static void two_sends_block_each_other(void **state)
     assert_string_equal(verdict(folder), "deadlock [0,1]");
 }
 
+static void ranks_that_exit_inside_a_call_were_killed(void **state)
+{
+    (void)state;
+    actor actors[2];
+    const char *folder = start_all(actors, 2);
+    for (int32_t rank = 0; rank < 2; rank++) {
+        actor_message(&actors[rank], RKS_RAW_RECV, 2000, 0, !rank, 0);
+        actor_end(&actors[rank], RKS_RAW_EXITED, END);
+    }
+    json_object *json = scene_report(folder);
+    assert_string_equal(json_object_get_string(test_at(json, "/findings/0/id")), "deadlock");
+    assert_near(json_object_get_double(test_at(json, "/time_s/waiting")), 19.996, 1e-6);
+}
+
 static void different_collectives_block_each_other(void **state)
 {
     (void)state;
@@ -148,6 +162,7 @@ int main(void)
         cmocka_unit_test(random_waits_give_their_cycles_or_their_ends),
         cmocka_unit_test(a_message_under_way_is_no_deadlock),
         cmocka_unit_test(two_sends_block_each_other),
+        cmocka_unit_test(ranks_that_exit_inside_a_call_were_killed),
         cmocka_unit_test(different_collectives_block_each_other),
         cmocka_unit_test(a_wildcard_needs_only_one_rank_that_can_go_on),
         cmocka_unit_test(a_step_as_long_as_earlier_ones_is_no_stall),

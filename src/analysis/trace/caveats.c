@@ -1,5 +1,6 @@
 /* What the trace cannot tell, and how far the figures can be trusted. */
 #include "analysis/trace/show.h"
+#include "trace/last_state.h"
 
 /* Clocks need aligning if they are this far apart, or this share of events is out of order. */
 static const double WORST_TOLERATED_SECONDS = 1e-3;
@@ -112,7 +113,8 @@ static void report_unknown(rks_show *show)
 static void report_unmatched(rks_show *show)
 {
     const rks_totals *totals = &show->study->totals;
-    bool explained = show->study->matching.blind_ranks;
+    bool explained = show->study->matching.blind_ranks ||
+                     *rks_defs_property(show->defs, RKS_PROPERTY_UNFINISHED);
     if (explained || totals->unmatched_sends + totals->unmatched_receives == 0) return;
     rks_report_finding(show->report,
                        &(rks_finding){.id = "unmatched",

@@ -53,9 +53,7 @@ static size_t own_frame(const rks_defs *defs, const uint32_t *frames, size_t cou
 {
     for (size_t at = 0; at < count; at++) {
         const rks_region *region = region_at(defs, frames[at]);
-        if (region->paradigm == OTF2_PARADIGM_SAMPLING &&
-            region->otf2_role != OTF2_REGION_ROLE_WRAPPER)
-            return at;
+        if (region->role == RKS_ROLE_WORK) return at;
     }
     return 0;
 }

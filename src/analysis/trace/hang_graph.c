@@ -70,7 +70,10 @@ static void take_property(const rks_defs *defs, const struct rks_def_LocationPro
     if (strcmp(name, RKS_PROPERTY_STATE) == 0 && property->value <= RKS_LAST_POLLING)
         thread->state = (rks_last_state)property->value;
     if (strcmp(name, RKS_PROPERTY_SEEN) == 0) thread->seen_s = seconds;
-    if (strcmp(name, RKS_PROPERTY_LASTED) == 0) thread->lasted_s = seconds;
+    if (strcmp(name, RKS_PROPERTY_LASTED) == 0) {
+        thread->lasted = property->value;
+        thread->lasted_s = seconds;
+    }
     if (strcmp(name, RKS_PROPERTY_LONGEST) == 0) thread->longest_s = seconds;
     if (strcmp(name, RKS_PROPERTY_PATH) == 0 && property->type == RKS_TYPE_CALLING_CONTEXT)
         thread->context = (uint32_t)property->value;

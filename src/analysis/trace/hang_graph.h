@@ -11,6 +11,7 @@ typedef struct rks_last_thread {
     rks_last_state state;
     uint32_t context;    /* or RKS_NONE */
     uint32_t awaited[2]; /* groups of locations, or RKS_NONE: it needs all, and any one */
+    uint64_t lasted;
     double seen_s;
     double lasted_s;
     double longest_s;

@@ -55,6 +55,7 @@ rks_status rks_join_twins(rks_work *work, rks_error *err);
 rks_status rks_match_messages(rks_work *work, rks_error *err);
 rks_status rks_match_collectives(rks_work *work, rks_error *err);
 rks_status rks_match_signals(rks_work *work, rks_error *err);
+rks_status rks_find_unended_waits(rks_work *work, rks_error *err);
 rks_status rks_find_idle_workers(rks_work *work, rks_error *err);
 /* Shares each call's time among its reasons, and makes each wait a contact of both locations. */
 rks_status rks_settle_waits(rks_work *work, rks_error *err);

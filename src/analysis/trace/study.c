@@ -201,12 +201,12 @@ static rks_status merge_tallies(rks_work *work, rks_error *err)
 static rks_status trace_waits(rks_work *work, rks_error *err)
 {
     static rks_status (*const steps[])(rks_work *, rks_error *) = {
-        rks_join_twins,      rks_match_messages,     rks_match_collectives,
-        rks_match_signals,   rks_find_idle_workers,  rks_settle_waits,
-        merge_tallies,       rks_compare_stretches,  rks_sweep,
-        rks_draw_overlay,    rks_book_critical_path, rks_book_costs,
-        rks_follow_waves,    rks_gather_sums,        rks_find_causes,
-        rks_rate_efficiency,
+        rks_join_twins,    rks_match_messages,    rks_match_collectives,
+        rks_match_signals, rks_find_idle_workers, rks_find_unended_waits,
+        rks_settle_waits,  merge_tallies,         rks_compare_stretches,
+        rks_sweep,         rks_draw_overlay,      rks_book_critical_path,
+        rks_book_costs,    rks_follow_waves,      rks_gather_sums,
+        rks_find_causes,   rks_rate_efficiency,
     };
     rks_progress_begin(work->ctx, "Tracing waits", RKS_COUNT(steps));
     for (size_t step = 0; step < RKS_COUNT(steps); step++) {

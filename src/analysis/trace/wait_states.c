@@ -60,6 +60,8 @@ const rks_wait_state rks_wait_states[RKS_WAIT_KINDS] = {
                               "another thread held the lock", FOR_LOCK, .within_rank = true},
     [RKS_WAIT_FINALIZE] = {"finalize", "Wait at Finalize", "other ranks were still working",
                            FOR_RANK},
+    [RKS_WAIT_UNENDED] = {"unended", "Still waiting",
+                          "the partner had not come when the recording ended", FOR_RANK},
     [RKS_WAIT_FORK] = {"idle_thread", "Idle thread", "no parallel region was running",
                        .account = RKS_IDLE, .blame = RKS_BLAME_SERIAL, .within_rank = true,
                        .one_sided = true},

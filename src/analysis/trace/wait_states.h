@@ -44,6 +44,7 @@ typedef enum rks_wait_kind {
     RKS_WAIT_THREAD_BARRIER,
     RKS_WAIT_THREAD_LOCK,
     RKS_WAIT_FINALIZE,
+    RKS_WAIT_UNENDED,
     RKS_WAIT_FORK,
     RKS_WAIT_JOIN,
     RKS_WAIT_KINDS,

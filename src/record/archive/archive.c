@@ -27,6 +27,23 @@ static const char *part_path(rks_arena *texts, const char *parts_folder, const c
     return rks_arena_printf(texts, "%s/%s.part", parts_folder, basename(defs_path));
 }
 
+/* A rank that exits without MPI_Finalize did not finish: MPI ends ranks that way when the job is
+ * aborted, and so do some signal handlers. Only the events show it. */
+static rks_status convert_opened(rks_context *ctx, rks_raw *raw, const rks_omissions *omissions,
+                                 const char *part, rks_error *err)
+{
+    rks_part_head head;
+    RKS_TRY(rks_convert_process(ctx, raw, omissions, part, err));
+    RKS_TRY(rks_part_load_head(part, &head, err));
+    bool is_whole = !head.is_damaged && (omissions || !head.has_gaps);
+    if (raw->process.fate != RKS_RAW_EXITED || !is_whole || !head.began_mpi || head.ended_mpi)
+        return RKS_OK;
+    raw->process.fate = RKS_RAW_KILLED;
+    rks_folder_remove(part);
+    RKS_TRY(rks_folder_create(part, 0777, err));
+    return rks_convert_process(ctx, raw, omissions, part, err);
+}
+
 /* The summary is written last, so a part that has one is whole. */
 static rks_status convert(rks_context *ctx, const char *defs_path, const rks_omissions *omissions,
                           const char *part, bool *has_events, rks_error *err)
@@ -36,8 +53,7 @@ static rks_status convert(rks_context *ctx, const char *defs_path, const rks_omi
     *has_events = raw && raw->thread_count > 0;
     rks_folder_remove(part);
     rks_status status = *has_events ? rks_folder_create(part, 0777, err) : RKS_OK;
-    if (status == RKS_OK && *has_events)
-        status = rks_convert_process(ctx, raw, omissions, part, err);
+    if (status == RKS_OK && *has_events) status = convert_opened(ctx, raw, omissions, part, err);
     if (status != RKS_OK) rks_folder_remove(part);
     rks_raw_close(raw);
     return status;

@@ -195,6 +195,7 @@ void rks_convert_call(converter *c, thread *t, const rks_raw_event *call)
         rks_emit_leave(c, t, context, c->raw->process.end);
         return;
     }
+    c->part.head.ended_mpi |= call->function == RKS_RAW_MPI_Finalize;
     put_records(c, t, call);
     rks_emit_leave(c, t, context, call->end);
     if (c->counts && (is_mpi || !c->part.head.began_mpi))

@@ -12,6 +12,17 @@
 /* A recording is written to every second. This allows for a slow file system and unequal clocks. */
 static const int64_t SILENCE_NS = 30000000000;
 
+/* A process that was killed keeps its id, but not its program, until its parent notices. */
+static bool exists(int32_t pid)
+{
+    if (pid <= 0) return false;
+    if (kill(pid, 0) != 0) return errno != ESRCH;
+    char link[32];
+    char first;
+    snprintf(link, sizeof link, "/proc/%d/exe", pid);
+    return readlink(link, &first, 1) >= 0 || errno != ENOENT;
+}
+
 static bool is_alive(const rks_part_head *head)
 {
     if (head->process.fate != RKS_RAW_RUNNING ||
@@ -19,8 +30,7 @@ static bool is_alive(const rks_part_head *head)
         return false;
     char host[sizeof head->process.host] = "";
     gethostname(host, sizeof host - 1);
-    return strcmp(host, head->process.host) != 0 || head->process.pid <= 0 ||
-           kill(head->process.pid, 0) == 0 || errno != ESRCH;
+    return strcmp(host, head->process.host) != 0 || exists(head->process.pid);
 }
 
 typedef struct tally {

@@ -49,7 +49,8 @@ typedef struct rks_part_head {
     uint32_t version;
     uint8_t has_gaps;
     uint8_t is_damaged;
-    uint16_t began_mpi; /* also if MPI_Init has not returned */
+    uint8_t began_mpi; /* also if MPI_Init has not returned */
+    uint8_t ended_mpi;
     uint32_t kept_threads;
     uint32_t unused;
     rks_raw_process process;

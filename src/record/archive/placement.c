@@ -85,31 +85,54 @@ static uint64_t process_key(const rks_raw_process *process, int32_t pid)
     return XXH3_64bits_withSeed(process->host, strlen(process->host), (uint32_t)pid);
 }
 
+static uint64_t life_of(const rks_process_part *part)
+{
+    return part->head.process.end - part->head.process.start;
+}
+
+/* Per part, how long its children lived in all. False if memory is short. */
+static bool sum_children(const rks_process_part *parts, size_t count, uint64_t *sums)
+{
+    /* A process that replaced its program has several parts. They share the sum of the last. */
+    rks_map by_process = {0};
+    bool fits = true;
+    for (size_t at = 0; at < count && fits; at++) {
+        const rks_raw_process *process = &parts[at].head.process;
+        fits = rks_map_put(&by_process, process_key(process, process->pid), (uint32_t)at);
+    }
+    for (size_t at = 0; at < count && fits; at++) {
+        const rks_raw_process *process = &parts[at].head.process;
+        uint32_t parent = rks_map_get(&by_process, process_key(process, process->parent_pid));
+        if (parent != RKS_NONE) sums[parent] += life_of(&parts[at]);
+    }
+    for (size_t at = 0; at < count && fits; at++) {
+        const rks_raw_process *process = &parts[at].head.process;
+        sums[at] = sums[rks_map_get(&by_process, process_key(process, process->pid))];
+    }
+    rks_map_release(&by_process);
+    return fits;
+}
+
 /* The brief helpers of a script are left out too. */
 static rks_status place_others(const rks_process_part *parts, size_t count,
                                rks_placement *placement, rks_error *err)
 {
     enum { IDLE_SHARE = 20, BRIEF_SHARE = 100 };
-    rks_map children = {0};
+    uint64_t *children = calloc(count + 1, sizeof *children);
+    bool fits = children && sum_children(parts, count, children);
     uint64_t longest = 0;
-    bool fits = true;
-    for (size_t at = 0; at < count && fits; at++) {
-        const rks_raw_process *process = &parts[at].head.process;
-        longest = RKS_MAX(longest, process->end - process->start);
-        fits = rks_map_put(&children, process_key(process, process->parent_pid), (uint32_t)at);
-    }
+    for (size_t at = 0; at < count; at++)
+        longest = RKS_MAX(longest, life_of(&parts[at]));
     for (int pass = 0; pass < 2 && placement->seats.count == 0; pass++) {
         for (size_t at = 0; at < count && fits; at++) {
-            const rks_part_head *head = &parts[at].head;
-            uint64_t life = head->process.end - head->process.start;
-            uint32_t child = rks_map_get(&children, process_key(&head->process, head->process.pid));
-            bool only_waits = child != RKS_NONE && head->cpu_ns < life / IDLE_SHARE;
+            uint64_t life = life_of(&parts[at]);
+            bool only_waits = children[at] > life / 2 && parts[at].head.cpu_ns < life / IDLE_SHARE;
             if (life >= longest / BRIEF_SHARE && (pass == 1 || !only_waits))
                 fits = rks_array_push(&placement->seats,
                                       (rks_seat){&parts[at], (uint32_t)placement->seats.count, 1});
         }
     }
-    rks_map_release(&children);
+    free(children);
     return fits ? RKS_OK : rks_fail_memory(err);
 }
 
