@@ -2,6 +2,7 @@
 #ifndef RKS_TRACE_SOURCE_H
 #define RKS_TRACE_SOURCE_H
 
+#include "base/file.h"
 #include "trace/trace.h"
 
 /* Events being collected. Starts as {0}. */
@@ -47,6 +48,8 @@ typedef struct rks_source {
     uint64_t (*estimate)(void *state, uint32_t location);
     /* Optional: the file that stands for the input, if its name may be a folder's. */
     const char *(*main_file)(const void *state);
+    /* Optional, for an input that fills a folder: visits all its files. */
+    rks_status (*each_file)(const void *state, rks_file_fn *visit, void *user, rks_error *err);
     void (*close)(void *state);
 } rks_source;
 
@@ -57,6 +60,10 @@ rks_status rks_trace_create(rks_context *ctx, const char *name, rks_defs *defs,
 rks_context *rks_trace_context(const rks_trace *trace);
 /* The state, if the trace was created with this source; otherwise NULL. */
 void *rks_trace_state(const rks_trace *trace, const rks_source *source);
+/* Whether the input is the folder that holds rks_trace_file(), and not that file alone. */
+bool rks_trace_fills_folder(const rks_trace *trace);
+rks_status rks_trace_each_file(const rks_trace *trace, rks_file_fn *visit, void *user,
+                               rks_error *err);
 void rks_trace_mark_lossy(rks_trace *trace);
 void rks_trace_set_extent(rks_trace *trace, uint64_t first, uint64_t last);
 

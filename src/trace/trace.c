@@ -84,6 +84,18 @@ const char *rks_trace_file(const rks_trace *trace)
     return trace->source->main_file ? trace->source->main_file(trace->state) : trace->name;
 }
 
+bool rks_trace_fills_folder(const rks_trace *trace)
+{
+    return trace->source->each_file != NULL;
+}
+
+rks_status rks_trace_each_file(const rks_trace *trace, rks_file_fn *visit, void *user,
+                               rks_error *err)
+{
+    return trace->source->each_file ? trace->source->each_file(trace->state, visit, user, err)
+                                    : visit(user, rks_trace_file(trace), err);
+}
+
 rks_context *rks_trace_context(const rks_trace *trace)
 {
     return trace->ctx;

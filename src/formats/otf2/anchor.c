@@ -120,3 +120,8 @@ rks_status rks_otf2_each_file(const char *path, rks_file_fn *visit, void *user, 
     free(stem);
     return status;
 }
+
+rks_status rks_otf2_visit_archive(const void *state, rks_file_fn *visit, void *user, rks_error *err)
+{
+    return rks_otf2_each_file(rks_otf2_anchor(state), visit, user, err);
+}

@@ -51,6 +51,8 @@ rks_status rks_otf2_check_definitions(const char *path, uint64_t chunk_size, uin
                                       rks_error *err);
 uint64_t rks_otf2_estimate(void *state, uint32_t location);
 const char *rks_otf2_anchor(const void *state);
+rks_status rks_otf2_visit_archive(const void *state, rks_file_fn *visit, void *user,
+                                  rks_error *err);
 void rks_otf2_close_archive(void *state);
 
 typedef struct rks_otf2_file_name {

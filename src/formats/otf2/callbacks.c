@@ -236,4 +236,5 @@ const rks_source rks_otf2_callbacks = {.open_cursor = open_cursor,
                                        .close_cursor = close_cursor,
                                        .estimate = rks_otf2_estimate,
                                        .main_file = rks_otf2_anchor,
+                                       .each_file = rks_otf2_visit_archive,
                                        .close = rks_otf2_close_archive};

@@ -287,7 +287,7 @@ rks_status rks_v3_write_header(rks_v3_job *job, rks_error *err)
 {
     if (rks_team_rank(job->ctx) == 0) {
         uint64_t end = 0;
-        job->input_size = rks_v3_input_size(&job->input);
+        RKS_TRY(rks_v3_input_size(job->trace, &job->input_size, err));
         RKS_TRY(write_json(job, &end, err));
         job->body_at = rks_align(end, 8);
         if (job->body_at > UINT32_MAX)

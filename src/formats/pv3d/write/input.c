@@ -1,22 +1,12 @@
 #include "formats/pv3d/write/input.h"
 
-#include <dirent.h>
-#include <fcntl.h>
+#include "trace/source.h"
 #include <libgen.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static const char ANCHOR_ENDING[] = ".otf2";
-
-static bool is_anchor(const char *name)
-{
-    const char *dot = strrchr(name, '.');
-    return dot && strcmp(dot, ANCHOR_ENDING) == 0;
-}
 
 /* An absolute path that keeps its last name, even if that is a link: outputs go beside what the
  * user named. NULL if memory is short. */
@@ -33,9 +23,10 @@ static const char *absolute(rks_arena *arena, const char *path)
     return rks_arena_printf(arena, "%s/%s", real[1] ? real : "", name);
 }
 
-rks_status rks_v3_find_input(const char *file, rks_arena *arena, rks_v3_input *input,
+rks_status rks_v3_find_input(const rks_trace *trace, rks_arena *arena, rks_v3_input *input,
                              rks_error *err)
 {
+    const char *file = rks_trace_file(trace);
     /* Not every trace is named after a file. */
     *input = (rks_v3_input){file, "", false};
     if (access(file, F_OK) != 0) return RKS_OK;
@@ -44,30 +35,21 @@ rks_status rks_v3_find_input(const char *file, rks_arena *arena, rks_v3_input *i
     input->folder = folder && name ? absolute(arena, dirname(folder)) : NULL;
     if (!input->folder) return rks_fail_memory(err);
     input->file = rks_arena_printf(arena, "%s/%s", input->folder, basename(name));
-    input->is_archive = is_anchor(file);
+    input->is_archive = rks_trace_fills_folder(trace);
     return input->file ? RKS_OK : rks_fail_memory(err);
 }
 
-static uint64_t file_size(int folder, const char *name)
+static rks_status add_size(void *size, const char *path, rks_error *err)
 {
-    struct stat status;
-    bool is_file = fstatat(folder, name, &status, 0) == 0 && S_ISREG(status.st_mode);
-    return is_file ? (uint64_t)status.st_size : 0;
+    (void)err;
+    struct stat file;
+    if (stat(path, &file) == 0 && S_ISREG(file.st_mode))
+        *(uint64_t *)size += (uint64_t)file.st_size;
+    return RKS_OK;
 }
 
-uint64_t rks_v3_input_size(const rks_v3_input *input)
+rks_status rks_v3_input_size(const rks_trace *trace, uint64_t *size, rks_error *err)
 {
-    uint64_t size = file_size(AT_FDCWD, input->file);
-    if (!input->is_archive) return size;
-    char path[PATH_MAX + 8];
-    int stem = (int)(strlen(input->file) - strlen(ANCHOR_ENDING));
-    snprintf(path, sizeof path, "%.*s.def", stem, input->file);
-    size += file_size(AT_FDCWD, path);
-    snprintf(path, sizeof path, "%.*s", stem, input->file);
-    DIR *folder = opendir(path);
-    if (!folder) return size;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        size += file_size(dirfd(folder), entry->d_name);
-    closedir(folder);
-    return size;
+    *size = 0;
+    return rks_trace_each_file(trace, add_size, size, err);
 }

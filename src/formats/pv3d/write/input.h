@@ -3,6 +3,7 @@
 #define RKS_FORMATS_PV3D_WRITE_INPUT_H
 
 #include "base/arena.h"
+#include "trace/trace.h"
 
 typedef struct rks_v3_input {
     const char *file;   /* an OTF2 anchor or any other input; absolute */
@@ -10,10 +11,10 @@ typedef struct rks_v3_input {
     bool is_archive;
 } rks_v3_input;
 
-/* `file` is from rks_trace_file(). The texts live in `arena`. */
-rks_status rks_v3_find_input(const char *file, rks_arena *arena, rks_v3_input *input,
+/* The texts live in `arena`. */
+rks_status rks_v3_find_input(const rks_trace *trace, rks_arena *arena, rks_v3_input *input,
                              rks_error *err);
 /* The size of the input's own files. */
-uint64_t rks_v3_input_size(const rks_v3_input *input);
+rks_status rks_v3_input_size(const rks_trace *trace, uint64_t *size, rks_error *err);
 
 #endif

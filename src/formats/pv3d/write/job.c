@@ -7,7 +7,7 @@ rks_status rks_v3_open(rks_context *ctx, rks_trace *trace, rks_v3_job *job, rks_
 {
     *job = (rks_v3_job){.ctx = ctx, .trace = trace, .defs = rks_trace_defs(trace)};
     RKS_TRY(rks_v3_settings_read(ctx, job->defs->ticks_per_second, &job->settings, err));
-    RKS_TRY(rks_v3_find_input(rks_trace_file(trace), &job->arena, &job->input, err));
+    RKS_TRY(rks_v3_find_input(trace, &job->arena, &job->input, err));
     job->counter_count = job->settings.no_counters ? 0 : job->defs->metric_member_count;
     return rks_v3_kept_regions(ctx, &job->settings, job->defs, &job->kept_regions, err);
 }
