@@ -330,6 +330,9 @@ static bool is_same_cause(const struct diagnostician *d, const rks_diagnosis *ma
 {
     const rks_call_path *paths = d->study->profile.tree.paths.items;
     bool same_rank = major->rank == minor->rank;
+    /* A delay can cost each thread no more than its length. The rest comes from the chain. */
+    if (minor->pattern == RKS_PATTERN_DELAY && major->pattern == RKS_PATTERN_CHAIN)
+        return minor->cost > 1.5 * minor->worst->lateness * d->study->scope.location_count;
     if (minor->pattern == RKS_PATTERN_DELAY)
         return major->pattern == RKS_PATTERN_IO && major->path == minor->path;
     /* A rank that has fallen behind is late with work that takes it no longer than the others. */

@@ -4,9 +4,29 @@
 
 enum { MOST_TOLD = 8, LISTED_RANKS = 6 };
 
+static bool has_other_callers(const rks_show *show, const rks_call_path *path)
+{
+    for (const rks_call_path *other = show->paths + 1; other < show->paths + show->path_count;
+         other++)
+        if (other->region == path->region && other->inclusive &&
+            show->paths[other->parent].region != show->paths[path->parent].region)
+            return true;
+    return false;
+}
+
+/* "`solve`", or for a helper that several functions use, "`dgemm` under `solve`". */
 static rks_phrase name_of(const rks_show *show, const rks_diagnosis *found)
 {
-    return rks_name_phrase(rks_path_region(show, found->path)->name);
+    const rks_call_path *path = &show->paths[found->path];
+    const rks_region *region = rks_path_region(show, found->path);
+    rks_phrase phrase;
+    char *at = stpcpy(stpcpy(stpcpy(phrase.text, "`"), rks_name_phrase(region->name).text), "`");
+    if (path->depth > 1 && rks_path_region(show, path->parent)->role == RKS_ROLE_WORK &&
+        has_other_callers(show, path))
+        stpcpy(stpcpy(stpcpy(at, " under `"),
+                      rks_name_phrase(rks_path_region(show, path->parent)->name).text),
+               "`");
+    return phrase;
 }
 
 static rks_phrase cost_of(const rks_show *show, const rks_diagnosis *found)
@@ -29,7 +49,7 @@ static rks_node *tell_delay(rks_show *show, rks_finding *kind, const rks_diagnos
                        "large transfer, a first connection, a congested link, or a rank that lost "
                        "its core.";
     rks_node *finding = rks_report_finding(
-        show->report, kind, "%s was %s late in `%s` at %s; that %scost %s%s.",
+        show->report, kind, "%s was %s late in %s at %s; that %scost %s%s.",
         rks_location_phrase(show, delay->location).text, rks_duration(show, delay->lateness).text,
         name_of(show, found).text, rks_moment_phrase(show, delay->begin).text,
         travels ? "started an idle wave and " : "", cost_of(show, found).text, reach);
@@ -51,8 +71,8 @@ static rks_node *tell_slow_rank(rks_show *show, rks_finding *kind, const rks_dia
 {
     const rks_unevenness *times = &found->times;
     rks_node *finding =
-        rks_report_finding(show->report, kind, "rank %u is slow in `%s`; that cost %s.",
-                           found->rank, name_of(show, found).text, cost_of(show, found).text);
+        rks_report_finding(show->report, kind, "rank %u is slow in %s; that cost %s.", found->rank,
+                           name_of(show, found).text, cost_of(show, found).text);
     if (times->runners > 1 && times->slowest == found->rank)
         rks_finding_evidence(
             finding, "It %s %s, where other ranks %s %s.", found->cause ? "spends" : "computes for",
@@ -84,7 +104,7 @@ static rks_node *tell_slow_ranks(rks_show *show, rks_finding *kind, const rks_di
         kind->advice = "If these ranks have no more work than the others, the node is slow: check "
                        "its clock rate, its other jobs and the pinning, or run without it.";
     rks_node *finding = rks_report_finding(
-        show->report, kind, "The work in `%s` is spread unevenly over the ranks; that cost %s.",
+        show->report, kind, "The work in %s is spread unevenly over the ranks; that cost %s.",
         name_of(show, found).text, cost_of(show, found).text);
     if (times->slow == times->runners)
         rks_finding_evidence(finding, "Only %s of %s ranks run it, for up to %s each.",
@@ -107,7 +127,7 @@ static rks_node *tell_slow_ranks(rks_show *show, rks_finding *kind, const rks_di
 static rks_node *tell_changing(rks_show *show, rks_finding *kind, const rks_diagnosis *found)
 {
     rks_node *finding = rks_report_finding(
-        show->report, kind, "`%s` takes uneven time, with the late rank changing; that cost %s.",
+        show->report, kind, "%s takes uneven time, with the late rank changing; that cost %s.",
         name_of(show, found).text, cost_of(show, found).text);
     rks_finding_evidence(finding, "The ranks' totals hide it: most spend %s to %s there.",
                          rks_duration(show, found->times.usual).text,
@@ -118,7 +138,7 @@ static rks_node *tell_changing(rks_show *show, rks_finding *kind, const rks_diag
 static rks_node *tell_chain(rks_show *show, rks_finding *kind, const rks_diagnosis *found)
 {
     rks_node *finding = rks_report_finding(
-        show->report, kind, "The ranks run `%s` one after another; waiting their turn cost %s.",
+        show->report, kind, "The ranks run %s one after another; waiting their turn cost %s.",
         name_of(show, found).text, cost_of(show, found).text);
     rks_finding_evidence(finding,
                          "No rank spends more than %s there, but the critical path does %s.",
@@ -130,7 +150,7 @@ static rks_node *tell_chain(rks_show *show, rks_finding *kind, const rks_diagnos
 static rks_node *tell_master(rks_show *show, rks_finding *kind, const rks_diagnosis *found)
 {
     rks_node *finding = rks_report_finding(
-        show->report, kind, "Only rank %u runs `%s`, and the others wait for it; that cost %s.",
+        show->report, kind, "Only rank %u runs %s, and the others wait for it; that cost %s.",
         found->rank, name_of(show, found).text, cost_of(show, found).text);
     if (found->times.runners)
         rks_finding_evidence(finding, "It spends %s there.",
@@ -141,14 +161,14 @@ static rks_node *tell_master(rks_show *show, rks_finding *kind, const rks_diagno
 static rks_node *tell_lock(rks_show *show, rks_finding *kind, const rks_diagnosis *found)
 {
     return rks_report_finding(show->report, kind,
-                              "`%s` runs under a lock that others wait for; that cost %s.",
+                              "%s runs under a lock that others wait for; that cost %s.",
                               name_of(show, found).text, cost_of(show, found).text);
 }
 
 static rks_node *tell_uneven_threads(rks_show *show, rks_finding *kind, const rks_diagnosis *found)
 {
     return rks_report_finding(show->report, kind,
-                              "The threads of a team have uneven work in `%s`; that cost %s.",
+                              "The threads of a team have uneven work in %s; that cost %s.",
                               name_of(show, found).text, cost_of(show, found).text);
 }
 
@@ -158,7 +178,7 @@ static rks_node *tell_idle_threads(rks_show *show, rks_finding *kind, const rks_
         kind->advice = "Let one thread communicate while the others compute, or run more ranks "
                        "with fewer threads each.";
     rks_node *finding = rks_report_finding(
-        show->report, kind, "`%s` runs on one thread while the others are idle; that cost %s.",
+        show->report, kind, "%s runs on one thread while the others are idle; that cost %s.",
         name_of(show, found).text, cost_of(show, found).text);
     rks_finding_evidence(finding, "It takes up to %s on a rank, outside any parallel region.",
                          rks_duration(show, found->times.most).text);
@@ -170,10 +190,10 @@ static rks_node *tell_io(rks_show *show, rks_finding *kind, const rks_diagnosis 
     rks_node *finding =
         found->rank_share > 0.9
             ? rks_report_finding(show->report, kind,
-                                 "rank %u does file I/O in `%s` while others wait; that cost %s.",
+                                 "rank %u does file I/O in %s while others wait; that cost %s.",
                                  found->rank, name_of(show, found).text, cost_of(show, found).text)
             : rks_report_finding(show->report, kind,
-                                 "Ranks wait for each other's file I/O in `%s`; that cost %s.",
+                                 "Ranks wait for each other's file I/O in %s; that cost %s.",
                                  name_of(show, found).text, cost_of(show, found).text);
     rks_finding_evidence(finding, "The I/O takes up to %s on a rank, mostly in `%s`.",
                          rks_duration(show, found->times.most).text,
@@ -184,7 +204,7 @@ static rks_node *tell_io(rks_show *show, rks_finding *kind, const rks_diagnosis 
 
 static rks_node *tell_uneven_mpi(rks_show *show, rks_finding *kind, const rks_diagnosis *found)
 {
-    return rks_report_finding(show->report, kind, "Uneven time inside `%s` made others wait %s.",
+    return rks_report_finding(show->report, kind, "Uneven time inside %s made others wait %s.",
                               name_of(show, found).text, cost_of(show, found).text);
 }
 

@@ -40,10 +40,20 @@ static void make_newest(rks_history *history, uint32_t path)
     history->newest = path;
 }
 
+static bool grow_notes(rks_path_history *own)
+{
+    uint32_t capacity = own->notes.capacity ? 2 * own->notes.capacity : 1;
+    rks_note *notes = capacity ? realloc(own->notes.items, capacity * sizeof *notes) : NULL;
+    if (!notes) return false;
+    own->notes.items = notes;
+    own->notes.capacity = capacity;
+    return true;
+}
+
 void rks_history_note(rks_history *history, uint32_t path, uint64_t time)
 {
     rks_path_history *own = &history->paths[path];
-    if (!rks_array_reserve(&own->notes, 1)) {
+    if (own->notes.count == own->notes.capacity && !grow_notes(own)) {
         history->out_of_memory = true;
         return;
     }
@@ -139,7 +149,7 @@ static void thin_out(rks_path_history *own, const uint64_t *marks, size_t count)
             notes[kept - 1].longest = longer(notes[kept - 1].longest, notes[i].longest);
         }
     }
-    own->notes.count = kept;
+    own->notes.count = (uint32_t)kept;
 }
 
 void rks_history_keep(rks_history *history, const uint64_t *marks, size_t count)

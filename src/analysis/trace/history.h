@@ -28,7 +28,12 @@ typedef struct rks_path_history {
     rks_stay longest;  /* since then */
     uint32_t newer;    /* neighbours in order of that time */
     uint32_t older;
-    RKS_ARRAY(rks_note) notes;
+    /* Not an RKS_ARRAY, whose least capacity is too much for a million paths of one note each. */
+    struct {
+        rks_note *items;
+        uint32_t count;
+        uint32_t capacity;
+    } notes;
 } rks_path_history;
 
 typedef struct rks_history {

@@ -2,6 +2,9 @@
 #include "base/team.h"
 #include <stdlib.h>
 
+/* While the trees are merged, and later for all that the study and its report keep by path. */
+enum { BYTES_PER_PATH = 200 };
+
 static rks_status add_profiler(rks_profile *profile, rks_profiler *profiler, uint64_t *sums,
                                rks_error *err)
 {
@@ -10,6 +13,7 @@ static rks_status add_profiler(rks_profile *profile, rks_profiler *profiler, uin
     size_t width = profile->counters.count;
     profiler->final_paths = calloc(count, sizeof *profiler->final_paths);
     if (!profiler->final_paths) return rks_fail_memory(err);
+    profiler->final_count = count;
     RKS_TRY(rks_call_tree_add(&profile->tree, paths, count, profiler->final_paths, err));
     for (size_t own = 0; own < count; own++) {
         size_t path = profiler->final_paths[own];
@@ -20,6 +24,7 @@ static rks_status add_profiler(rks_profile *profile, rks_profiler *profiler, uin
                 profiler->counts.items[own * width + counter];
     }
     rks_spreads_collect(&profile->exclusive, &profiler->exclusive);
+    rks_profiler_shrink(profiler);
     return RKS_OK;
 }
 
@@ -64,17 +69,31 @@ static void inherit_traits(rks_profile *profile, const rks_defs *defs)
     }
 }
 
+static rks_status reserve_paths(rks_context *ctx, rks_profile *profile, size_t paths,
+                                const char *input, rks_error *err)
+{
+    size_t each = BYTES_PER_PATH + profile->counters.count * sizeof *profile->counts;
+    return rks_reserve(ctx, &profile->memory, (uint64_t)paths * each, input, "its call paths", err);
+}
+
 rks_status rks_profile_merge(rks_context *ctx, rks_profiler *const *profilers, size_t count,
                              rks_profile *profile, rks_error *err)
 {
-    for (size_t i = 0; i < count; i++)
-        RKS_TRY(rks_call_tree_add(&profile->tree, profilers[i]->tree.paths.items,
-                                  profilers[i]->tree.paths.count, NULL, err));
+    const rks_defs *defs = profilers[0]->defs;
+    const char *input = profilers[0]->input;
+    for (size_t i = 0; i < count; i++) {
+        rks_call_tree *own = &profilers[i]->tree;
+        rks_map_release(&own->children);
+        RKS_TRY(reserve_paths(ctx, profile, RKS_MAX(profile->tree.paths.count, own->paths.count),
+                              input, err));
+        RKS_TRY(rks_call_tree_add(&profile->tree, own->paths.items, own->paths.count, NULL, err));
+    }
     RKS_TRY(rks_call_tree_unify(ctx, &profile->tree, err));
 
     size_t paths = profile->tree.paths.count;
+    RKS_TRY(reserve_paths(ctx, profile, paths, input, err));
     size_t counts = paths * profile->counters.count;
-    profile->region_count = profilers[0]->defs->region_count + RKS_EXTRA_REGIONS;
+    profile->region_count = defs->region_count + RKS_EXTRA_REGIONS;
     profile->counts = calloc(counts + 1, sizeof *profile->counts);
     profile->regions = calloc(profile->region_count, sizeof *profile->regions);
     profile->path_traits = calloc(paths, sizeof *profile->path_traits);
@@ -93,16 +112,18 @@ rks_status rks_profile_merge(rks_context *ctx, rks_profiler *const *profilers, s
     if (st == RKS_OK) {
         sum_inclusive(&profile->tree, sums);
         sum_regions(profile, open);
-        inherit_traits(profile, profilers[0]->defs);
+        inherit_traits(profile, defs);
     }
     free(sums);
     free(open);
+    rks_map_release(&profile->tree.children);
     return st;
 }
 
 void rks_profile_release(rks_profile *profile)
 {
     rks_call_tree_release(&profile->tree);
+    rks_reservation_release(&profile->memory);
     free(profile->path_traits);
     free(profile->path_accounts);
     free(profile->counts);

@@ -5,6 +5,7 @@
 #include "analysis/trace/call_tree.h"
 #include "analysis/trace/regions.h"
 #include "analysis/trace/spread.h"
+#include "base/budget.h"
 #include "trace/trace.h"
 
 enum { RKS_MOST_COUNTERS = 15 };
@@ -32,6 +33,7 @@ typedef struct rks_profile {
     uint32_t region_count;
     rks_region_sums *regions;
     rks_spread *exclusive; /* per region */
+    rks_reservation memory;
 } rks_profile;
 
 void rks_profile_release(rks_profile *profile);

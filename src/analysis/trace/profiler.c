@@ -5,6 +5,9 @@
 /* Floating counters are summed as integers too, so that the order of summing does not matter. */
 static const double FLOATING_STEP = 1.0 / 65536;
 
+/* A path, and its slots in a hash table that has just grown. */
+enum { BYTES_PER_PATH = 112, FIRST_PATHS = 256 };
+
 static bool is_floating(uint64_t type)
 {
     return type == RKS_TYPE_FLOAT || type == RKS_TYPE_DOUBLE;
@@ -35,9 +38,12 @@ void rks_counters_choose(const rks_defs *defs, rks_counters *counters)
     }
 }
 
-rks_status rks_profiler_open(rks_profiler *profiler, const rks_defs *defs,
+rks_status rks_profiler_open(rks_profiler *profiler, rks_context *ctx, rks_trace *trace,
                              const rks_counters *counters, rks_error *err)
 {
+    const rks_defs *defs = rks_trace_defs(trace);
+    profiler->ctx = ctx;
+    profiler->input = rks_trace_name(trace);
     size_t regions = (size_t)defs->region_count + RKS_EXTRA_REGIONS;
     profiler->defs = defs;
     profiler->counters = counters;
@@ -49,14 +55,22 @@ rks_status rks_profiler_open(rks_profiler *profiler, const rks_defs *defs,
     return rks_error_pass(&profiler->failure, err);
 }
 
-void rks_profiler_release(rks_profiler *profiler)
+void rks_profiler_shrink(rks_profiler *profiler)
 {
     free(profiler->frames.items);
     free(profiler->recent);
     free(profiler->counts.items);
-    free(profiler->final_paths);
     rks_call_tree_release(&profiler->tree);
     rks_spreader_release(&profiler->exclusive);
+    rks_reservation_release(&profiler->memory);
+    *profiler =
+        (rks_profiler){.final_paths = profiler->final_paths, .final_count = profiler->final_count};
+}
+
+void rks_profiler_release(rks_profiler *profiler)
+{
+    rks_profiler_shrink(profiler);
+    free(profiler->final_paths);
 }
 
 void rks_profiler_start(rks_profiler *profiler, const rks_scope *scope, uint64_t first)
@@ -69,10 +83,22 @@ void rks_profiler_start(rks_profiler *profiler, const rks_scope *scope, uint64_t
     memset(profiler->readings, 0, sizeof profiler->readings);
 }
 
+static bool reserve_more_paths(rks_profiler *profiler)
+{
+    size_t paths = profiler->reserved_paths + profiler->reserved_paths / 8 + FIRST_PATHS;
+    size_t each = BYTES_PER_PATH + profiler->counters->count * sizeof *profiler->counts.items;
+    profiler->reserved_paths = paths;
+    return rks_reserve(profiler->ctx, &profiler->memory, (uint64_t)paths * each, profiler->input,
+                       "the call paths that one thread has met so far",
+                       &profiler->failure) == RKS_OK;
+}
+
 uint32_t rks_profiler_find(rks_profiler *profiler, uint32_t parent, uint32_t region)
 {
     size_t width = profiler->counters->count;
-    if (profiler->failure.status != RKS_OK) return RKS_ROOT_PATH;
+    if (profiler->failure.status != RKS_OK ||
+        (profiler->tree.paths.count == profiler->reserved_paths && !reserve_more_paths(profiler)))
+        return RKS_ROOT_PATH;
     if (!rks_array_reserve(&profiler->counts, width)) {
         (void)rks_fail_memory(&profiler->failure);
         return RKS_ROOT_PATH;

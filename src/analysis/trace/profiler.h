@@ -4,6 +4,7 @@
 
 #include "analysis/trace/profile.h"
 #include "analysis/trace/timeline.h"
+#include "base/budget.h"
 #include "trace/events.h"
 #include "trace/scope.h"
 
@@ -26,6 +27,10 @@ typedef struct rks_profiler {
     rks_spreader exclusive;
     rks_timeline_writer *timeline; /* or NULL */
 
+    rks_context *ctx;
+    const char *input;
+    rks_reservation memory; /* for `tree` and `counts` */
+    size_t reserved_paths;
     const rks_defs *defs;
     uint32_t paused_region;
     bool paused_is_new;
@@ -39,13 +44,16 @@ typedef struct rks_profiler {
     } readings[RKS_MOST_COUNTERS];
 
     uint32_t *final_paths; /* after rks_profile_merge(): the profile's number for each path */
+    size_t final_count;
     rks_error failure;
 } rks_profiler;
 
 void rks_counters_choose(const rks_defs *defs, rks_counters *counters);
 
-rks_status rks_profiler_open(rks_profiler *profiler, const rks_defs *defs,
+rks_status rks_profiler_open(rks_profiler *profiler, rks_context *ctx, rks_trace *trace,
                              const rks_counters *counters, rks_error *err);
+/* Frees all but `final_paths`. */
+void rks_profiler_shrink(rks_profiler *profiler);
 void rks_profiler_release(rks_profiler *profiler);
 
 /* `scope` is NULL for a location outside it. */

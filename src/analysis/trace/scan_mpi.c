@@ -242,6 +242,12 @@ static void add_bare_message_call(rks_scanner *s, uint64_t begin, uint64_t leave
                           leave, RKS_INFERRED, RKS_THEN_UNTOLD_IF_SLOW);
 }
 
+static void signal_receive(rks_scanner *s)
+{
+    rks_add_signal(s->work, s->worker, rks_channel(RKS_CHANNEL_RECEIVES, s->rank, 0), s->location,
+                   RKS_WAIT_LATE_RECEIVER, s->mpi.enter, s->mpi.enter);
+}
+
 static bool is_poll(const rks_scanner *s)
 {
     const rks_region *region = s->mpi.region;
@@ -278,9 +284,7 @@ rks_status rks_scan_mpi_leave(rks_scanner *s, uint64_t time, rks_error *err)
     uint64_t begin = s->polls.count || is_poll(s) ? follow_polls(s, time) : s->mpi.enter;
     uint32_t label = label_of(role);
     if (s->held.count) {
-        if (s->ends_requests_unrecorded && rks_region_has(region, RKS_RECEIVES))
-            rks_add_signal(s->work, s->worker, rks_channel(RKS_CHANNEL_RECEIVES, s->rank, 0),
-                           s->location, RKS_WAIT_LATE_RECEIVER, s->mpi.enter, s->mpi.enter);
+        if (s->ends_requests_unrecorded && rks_region_has(region, RKS_RECEIVES)) signal_receive(s);
         if (s->bare_collectives && role == RKS_ROLE_MPI_WAITALL)
             rks_scanner_block(s, rks_channel(RKS_CHANNEL_ARRIVALS, s->rank, 0),
                               RKS_WAIT_NONBLOCKING, begin, time, RKS_INFERRED, RKS_THEN_NO_WAIT);
@@ -292,7 +296,10 @@ rks_status rks_scan_mpi_leave(rks_scanner *s, uint64_t time, rks_error *err)
     if (s->mpi.traits & (RKS_TRAIT_INIT | RKS_TRAIT_FINALIZE)) return leave_startup(s, time, err);
     rks_scan_window_call(s, begin, time);
     if (s->mpi.has_records) return RKS_OK;
-    s->sums.bare_receives += role == RKS_ROLE_MPI_MRECV || role == RKS_ROLE_MPI_IMRECV;
+    if (role == RKS_ROLE_MPI_MRECV || role == RKS_ROLE_MPI_IMRECV) {
+        s->sums.bare_receives++;
+        signal_receive(s);
+    }
     if (label && role != RKS_ROLE_MPI_TEST) add_bare_message_call(s, begin, time);
     if (!rks_region_has(region, RKS_IS_COLLECTIVE)) return RKS_OK;
     return add_bare_collective(s, rks_wait_in_collective(role), time, err);

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SHOWN_DEPTH = 4, LONGEST_NAME = 240, LONGEST_NAME_IN_PATH = 120, LONGEST_FILE = 36 };
+enum { SHOWN_DEPTH = 4, LONGEST_NAME = 200, LONGEST_NAME_IN_PATH = 120, LONGEST_FILE = 36 };
 
 static void sum_phases(rks_show *show)
 {

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "report/tree.h"
 
-enum { RKS_TABLE_ROWS = 300, RKS_LIST_ITEMS = 2000 };
+enum { RKS_TABLE_ROWS = 300, RKS_LIST_ITEMS = 1000 };
 
 typedef struct rks_ranked {
     uint32_t index;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 enum { CHART_BARS = 12, TREE_ROWS = 1000, FLAME_FRAMES = 4000, DEEPEST_INDENT = 40 };
+enum { REGION_BYTES = 160, REGION_LIST_BYTES = 1600 << 10 };
 
 /* A ratio of two counters that has a name of its own. */
 static const struct {
@@ -84,14 +85,21 @@ static void put_counters(const rks_show *show, rks_node *node, const rks_ranked 
         if (has_derived(show, i)) rks_put_number(node, derived[i].key, derive(show, i, counts));
 }
 
+/* The list ends where it would make the page too large. */
 static void put_regions(rks_show *show)
 {
+    size_t bytes = 0;
+    size_t listed = 0;
     const rks_profile *profile = &show->study->profile;
     rks_node *list = rks_put_list(show->data, "regions");
     RKS_EACH_RANKED (entry, show) {
         const rks_region *region = rks_region_at(show->defs, entry->index);
         const rks_region_sums *sums = &profile->regions[entry->index];
         const rks_spread *spread = &profile->exclusive[entry->index];
+        bytes += strlen(region->name) + strlen(region->file) +
+                 REGION_BYTES * (1 + profile->counters.count / 2);
+        if (bytes > REGION_LIST_BYTES) break;
+        listed++;
         rks_node *node = rks_put_object(list, NULL);
         rks_put_text(node, "name", region->name);
         rks_put_integer(node, "calls", (int64_t)sums->calls);
@@ -103,6 +111,7 @@ static void put_regions(rks_show *show)
         rks_put_source(node, region);
         if (profile->counters.count) put_counters(show, node, entry);
     }
+    rks_put_integer(show->data, "regions_omitted", (int64_t)(show->ranked - listed));
 }
 
 static void drop_apart_regions(rks_show *show)
@@ -112,6 +121,7 @@ static void drop_apart_regions(rks_show *show)
         if (!(rks_region_traits(show->defs, entry->index) &
               (RKS_TRAIT_INIT | RKS_TRAIT_FINALIZE | RKS_TRAIT_OFF)))
             show->ranking[kept++] = *entry;
+    show->ranked_before_cut = kept;
     show->ranked = RKS_MIN(kept, RKS_TABLE_ROWS);
 }
 
@@ -137,13 +147,13 @@ static void show_regions(rks_show *show, rks_node *section)
     double bars[CHART_BARS];
     size_t bar_count = 0;
     RKS_EACH_RANKED (entry, show) {
-        const char *name = rks_region_at(show->defs, entry->index)->name;
+        rks_phrase name = rks_name_phrase(rks_region_at(show->defs, entry->index)->name);
         const rks_spread *spread = &profile->exclusive[entry->index];
         if (bar_count < CHART_BARS) {
-            rks_chart_label(chart, name);
+            rks_chart_label(chart, name.text);
             bars[bar_count++] = rks_in_seconds(show, entry->value);
         }
-        rks_cell_text(table, name);
+        rks_cell_text(table, name.text);
         rks_cell(table, (double)profile->regions[entry->index].calls);
         rks_cell(table, rks_in_seconds(show, (double)profile->regions[entry->index].inclusive));
         rks_cell(table, rks_in_seconds(show, entry->value));
@@ -155,6 +165,7 @@ static void show_regions(rks_show *show, rks_node *section)
                       spread->total ? rks_location_phrase(show, spread->most_location).text : "");
     }
     rks_chart_series(chart, "Exclusive", NULL, bars, bar_count);
+    rks_note_ranking_cut(show, section, "regions");
 }
 
 static void show_counters(rks_show *show, rks_node *section, bool rates)
@@ -172,12 +183,13 @@ static void show_counters(rks_show *show, rks_node *section, bool rates)
     RKS_EACH_RANKED (entry, show) {
         const double *counts = counts_of(show, entry->index);
         double seconds = entry->value > 0 ? rks_in_seconds(show, entry->value) : NAN;
-        rks_cell_text(table, rks_region_at(show->defs, entry->index)->name);
+        rks_cell_text(table, rks_name_phrase(rks_region_at(show->defs, entry->index)->name).text);
         for (uint32_t counter = 0; counter < width; counter++)
             rks_cell(table, rates ? counts[counter] / seconds : counts[counter]);
         for (size_t i = 0; rates && i < RKS_COUNT(derived); i++)
             if (has_derived(show, i)) rks_cell(table, derive(show, i, counts));
     }
+    rks_note_ranking_cut(show, section, "regions");
 }
 
 /* Depth first, with the larger of two siblings first. */
@@ -232,8 +244,9 @@ static void show_tree(rks_show *show)
     choose_paths(show, only_apart, FLAME_FRAMES);
     RKS_EACH_RANKED (entry, show)
         rks_flame_frame(flame, show->paths[entry->index].depth - 1,
-                        rks_path_region(show, entry->index)->name,
+                        rks_name_phrase(rks_path_region(show, entry->index)->name).text,
                         rks_in_seconds(show, entry->value));
+    rks_note_ranking_cut(show, section, "call paths");
 
     choose_paths(show, true, TREE_ROWS);
     rks_node *table =
@@ -242,7 +255,8 @@ static void show_tree(rks_show *show)
         const rks_call_path *path = &show->paths[entry->index];
         const rks_region *region = rks_path_region(show, entry->index);
         rks_node *node = rks_put_object(list, NULL);
-        rks_put_text(node, "name", region->name);
+        rks_phrase name = rks_name_phrase(region->name);
+        rks_put_text(node, "name", name.text);
         rks_put_integer(node, "depth", path->depth - 1);
         rks_put_integer(node, "calls", (int64_t)path->calls);
         rks_put_number(node, "inclusive_s", rks_in_seconds(show, entry->value));
@@ -252,13 +266,14 @@ static void show_tree(rks_show *show)
         char *at = indented.text;
         for (uint32_t level = 1; level < RKS_MIN(path->depth, DEEPEST_INDENT); level++)
             at = stpcpy(at, ". ");
-        (void)snprintf(at, sizeof indented.text - (size_t)(at - indented.text), "%s", region->name);
+        stpcpy(at, name.text);
         rks_cell_text(table, indented.text);
         rks_cell(table, (double)path->calls);
         rks_cell(table, rks_in_seconds(show, entry->value));
         rks_cell(table, rks_in_seconds(show, (double)path->exclusive));
         rks_cell_text(table, rks_source_phrase(region).text);
     }
+    rks_note_ranking_cut(show, section, "call paths");
 }
 
 void rks_show_profile(rks_show *show)

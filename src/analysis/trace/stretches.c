@@ -28,6 +28,8 @@ typedef struct account_item {
 enum { NEXT_TO_NONE = 100 };
 /* A stretch longer than the work divided by this says little about when something happened. */
 enum { SHORT_STRETCHES = 4 };
+/* What a comparer holds of a path: its history, and its place in an account and among surpluses. */
+enum { BYTES_PER_PATH = 192 };
 
 struct comparer {
     rks_work *work;
@@ -300,10 +302,10 @@ static rks_status take_accounts(void *job, size_t part, unsigned worker, rks_err
     return walk_part(c, part, rks_shuffle_read(c->accounts, worker, part), err);
 }
 
-static rks_status compare_all(rks_work *work, struct comparer *comparers, rks_shuffle *accounts,
-                              rks_error *err)
+static rks_status compare_all(rks_work *work, struct comparer *comparers, unsigned count,
+                              rks_shuffle *accounts, rks_error *err)
 {
-    for (unsigned worker = 0; worker < work->workers; worker++) {
+    for (unsigned worker = 0; worker < count; worker++) {
         struct comparer *c = &comparers[worker];
         c->work = work;
         c->worker = worker;
@@ -315,12 +317,14 @@ static rks_status compare_all(rks_work *work, struct comparer *comparers, rks_sh
     if (work->depth == RKS_STUDY_OVERLAY)
         RKS_TRY(rks_open_by_location(work, 16, &work->links, err));
     RKS_TRY(rks_shuffle_seal(work->contacts, err));
-    RKS_TRY(rks_for_parts(work, accounts, give_accounts, comparers, err));
+    RKS_TRY(
+        rks_parallel(work->ctx, count, rks_shuffle_parts(accounts), give_accounts, comparers, err));
     RKS_TRY(rks_shuffle_seal(accounts, err));
     RKS_TRY(rks_open_by_location(work, 6, &work->excesses, err));
     RKS_TRY(rks_shuffle_open_gathered(work->ctx, RKS_TIME_BUCKETS, work->memory / 6, &work->waits,
                                       err));
-    return rks_for_parts(work, accounts, take_accounts, comparers, err);
+    return rks_parallel(work->ctx, count, rks_shuffle_parts(accounts), take_accounts, comparers,
+                        err);
 }
 
 rks_status rks_compare_stretches(rks_work *work, rks_error *err)
@@ -328,8 +332,13 @@ rks_status rks_compare_stretches(rks_work *work, rks_error *err)
     struct comparer *comparers = calloc(work->workers, sizeof *comparers);
     if (!comparers) return rks_fail_memory(err);
     rks_shuffle *accounts = NULL;
-    rks_status st = rks_open_by_location(work, 6, &accounts, err);
-    if (st == RKS_OK) st = compare_all(work, comparers, accounts, err);
+    uint64_t each = work->study->profile.tree.paths.count * BYTES_PER_PATH;
+    unsigned count = RKS_MIN(work->workers, rks_workers_within(work->ctx, RKS_USE_WORKERS, each));
+    rks_reservation memory = {0};
+    rks_status st = rks_reserve(work->ctx, &memory, count * each, work->study->name,
+                                "the histories of its call paths", err);
+    if (st == RKS_OK) st = rks_open_by_location(work, 6, &accounts, err);
+    if (st == RKS_OK) st = compare_all(work, comparers, count, accounts, err);
     rks_shuffle_close(accounts);
     for (struct comparer *c = comparers; c < comparers + work->workers; c++) {
         rks_walker_release(&c->walker);
@@ -338,6 +347,7 @@ rks_status rks_compare_stretches(rks_work *work, rks_error *err)
         free(c->surpluses.items);
     }
     free(comparers);
+    rks_reservation_release(&memory);
     rks_drop_shuffle(&work->contacts);
     return st;
 }

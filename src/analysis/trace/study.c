@@ -8,7 +8,9 @@ enum {
     MAP_RANK_CELLS = 128,
     MAP_TIME_CELLS = 192,
     MEMORY_PER_WORKER = 6 << 20,
-    MEMORY_PER_LOCATION = 384,
+    MEMORY_PER_LOCATION = 512,
+    MEMORY_PER_REGION = 48,
+    MEMORY_PER_REGION_AND_WORKER = 56,
     LEAST_MEMORY = 1 << 20,
 };
 
@@ -58,6 +60,25 @@ static void choose_rank_bins(rks_study *study)
     study->map_ranks = rks_bins_over(first, end - first, MAP_RANK_CELLS);
 }
 
+static rks_status reserve_regions(rks_work *work, rks_error *err)
+{
+    rks_study *study = work->study;
+    uint64_t regions = work->defs->region_count;
+    uint64_t shared = MEMORY_PER_REGION + study->profile.counters.count * sizeof(double);
+    return rks_reserve(work->ctx, &study->memory,
+                       regions * (shared + (uint64_t)work->workers * MEMORY_PER_REGION_AND_WORKER),
+                       study->name, "the sums of its regions", err);
+}
+
+/* What is left for records. */
+static void share_memory(rks_work *work)
+{
+    uint64_t taken = (uint64_t)work->workers * MEMORY_PER_WORKER +
+                     (uint64_t)work->defs->location_count * MEMORY_PER_LOCATION;
+    work->memory =
+        RKS_MAX(rks_budget_share(work->ctx, RKS_USE_WHOLE_JOB), taken + LEAST_MEMORY) - taken;
+}
+
 static rks_status prepare(rks_work *work, rks_error *err)
 {
     const rks_defs *defs = work->defs;
@@ -70,11 +91,8 @@ static rks_status prepare(rks_work *work, rks_error *err)
     unsigned size = rks_team_size(work->ctx);
     work->first_location = (uint32_t)rks_team_share(defs->location_count, rank, size);
     work->end_location = (uint32_t)rks_team_share(defs->location_count, rank + 1, size);
-    uint64_t taken = (uint64_t)work->workers * MEMORY_PER_WORKER +
-                     (uint64_t)defs->location_count * MEMORY_PER_LOCATION;
-    work->memory =
-        RKS_MAX(rks_budget_share(work->ctx, RKS_USE_WHOLE_JOB), taken + LEAST_MEMORY) - taken;
-
+    RKS_TRY(reserve_regions(work, err));
+    share_memory(work);
     work->brief = (uint64_t)(BRIEF_SECONDS * (double)defs->ticks_per_second);
 
     uint32_t regions = defs->region_count + RKS_EXTRA_REGIONS;
@@ -87,7 +105,8 @@ static rks_status prepare(rks_work *work, rks_error *err)
     for (uint32_t region = 0; region < regions; region++)
         work->traits[region] = rks_region_traits(defs, region);
     for (rks_tally *tally = work->tallies; tally < work->tallies + work->workers; tally++) {
-        RKS_TRY(rks_profiler_open(&tally->profiler, defs, &study->profile.counters, err));
+        RKS_TRY(rks_profiler_open(&tally->profiler, work->ctx, work->trace,
+                                  &study->profile.counters, err));
     }
     return RKS_OK;
 }
@@ -223,6 +242,7 @@ static rks_status run(rks_work *work, rks_error *err)
     RKS_TRY(rks_scan(work, err));
     RKS_TRY(share_locations(work, err));
     RKS_TRY(merge_profiles(work, err));
+    share_memory(work);
     RKS_TRY(find_extent(work->study, err));
     rks_place_threads(work->study);
     return trace_waits(work, err);
@@ -278,6 +298,7 @@ rks_status rks_study_run(rks_context *ctx, rks_trace *trace, rks_study_depth dep
 void rks_study_close(rks_study *study)
 {
     if (!study) return;
+    rks_reservation_release(&study->memory);
     rks_scope_release(&study->scope);
     rks_profile_release(&study->profile);
     rks_timelines_close(study->overlay);

@@ -195,6 +195,7 @@ typedef struct rks_study {
     uint64_t work_end;
     uint32_t last_to_finalize; /* a location, or RKS_NONE */
 
+    rks_reservation memory;
     rks_profile profile;
     uint32_t *twins; /* per path: the first that is the same within a parallel region */
     rks_location_sums *locations;

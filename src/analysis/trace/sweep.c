@@ -134,8 +134,12 @@ static bool sweep_wait(struct sweeper *s, const rks_traced_wait *wait)
     if (!end_claims(s, waiter, wait->number)) return false;
     if (direct + passed + idle == 0) return true;
 
-    study->unexplained +=
-        (direct + passed) * (double)(wait->length - wait->by_work - wait->by_waits);
+    /* What later waits passed on can be many times this one. If it is mostly explained, all of that
+     * goes to its reasons, and none to a slight difference in the ranks' start. */
+    uint64_t explained = wait->by_work + wait->by_waits;
+    bool mostly = 2 * explained >= wait->length;
+    study->unexplained += (direct + (mostly ? 0 : passed)) * (double)(wait->length - explained);
+    if (mostly) passed *= (double)wait->length / (double)explained;
     if (wait->by_work) {
         double share = (double)wait->by_work / (double)wait->excess;
         const rks_verdict verdict = {{end, waiter},

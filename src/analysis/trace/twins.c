@@ -41,7 +41,7 @@ static void adopt_paths(rks_work *work, const uint32_t *with_callers, const bool
 {
     rks_study *study = work->study;
     for (rks_tally *tally = work->tallies; tally < work->tallies + work->workers; tally++) {
-        for (size_t own = 0; own < tally->profiler.tree.paths.count; own++) {
+        for (size_t own = 0; own < tally->profiler.final_count; own++) {
             uint32_t *path = &tally->profiler.final_paths[own];
             if (detached[*path] && with_callers[study->twins[*path]] < SEVERAL)
                 *path = with_callers[study->twins[*path]];
