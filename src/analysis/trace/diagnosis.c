@@ -428,6 +428,31 @@ static void estimate_from_useful_time(struct diagnostician *d)
     if (same) same->estimated = lost;
 }
 
+/* Waiting at a lock is contention even if its holder is not known. */
+static void add_locks_without_holder(struct diagnostician *d)
+{
+    const rks_study *study = d->study;
+    const struct rks_wait_sums *sums = &study->totals.waits[RKS_WAIT_THREAD_LOCK];
+    if (!sums->without_causer) return;
+    double cost = fmin(study->unexplained, (double)sums->inferred);
+    for (rks_diagnosis *each = d->found->items; each < d->found->items + d->found->count; each++) {
+        if (each->pattern != RKS_PATTERN_LOCK) continue;
+        each->cost += each->estimated = cost;
+        return;
+    }
+    const rks_path_wait *most = NULL;
+    for (size_t i = 0; i < study->path_waits.count; i++) {
+        const rks_path_wait *wait = &study->path_waits.items[i];
+        if (wait->kind == RKS_WAIT_THREAD_LOCK &&
+            (!most || wait->spread.total > most->spread.total))
+            most = wait;
+    }
+    if (most)
+        add(d, (rks_diagnosis){RKS_PATTERN_LOCK, rks_culprit_path(study, most->path), .cost = cost,
+                               .estimated = cost,
+                               .rank = d->defs->locations[most->spread.most_location].rank});
+}
+
 static const rks_delay *worst_call(const struct diagnostician *d, const rks_diagnosis *diagnosis)
 {
     for (size_t i = 0; diagnosis->cause && i < d->study->delay_count; i++) {
@@ -448,6 +473,7 @@ void rks_diagnose(const rks_study *study, double *scratch, rks_diagnoses *found)
         diagnose_cause(&d, &study->causes[cause]);
     merge(&d);
     estimate_from_useful_time(&d);
+    add_locks_without_holder(&d);
     qsort(found->items, found->count, sizeof *found->items, costliest_first);
     for (rks_diagnosis *each = found->items; each < found->items + found->count; each++)
         if (!each->worst) each->worst = worst_call(&d, each);

@@ -35,9 +35,9 @@ enum { RKS_NAMED_COMPANIONS = 3, RKS_MOST_DIAGNOSES = 8 * RKS_MOST_CAUSES };
 typedef struct rks_diagnosis {
     rks_pattern pattern;
     uint32_t path;
-    const rks_cause *cause; /* NULL if it rests on useful time alone */
+    const rks_cause *cause; /* NULL if no wait was traced to it */
     double cost;            /* waiting and idling, in ticks */
-    double estimated;       /* the part of that which no known wait shows */
+    double estimated;       /* the part of that which was not traced to it */
     uint32_t rank;          /* the one that causes most */
     double rank_share;
     rks_unevenness times;

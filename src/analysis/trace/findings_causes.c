@@ -160,6 +160,10 @@ static rks_node *tell_master(rks_show *show, rks_finding *kind, const rks_diagno
 
 static rks_node *tell_lock(rks_show *show, rks_finding *kind, const rks_diagnosis *found)
 {
+    if (!found->cause)
+        return rks_report_finding(show->report, kind,
+                                  "Threads wait for a lock in %s; that cost %s.",
+                                  name_of(show, found).text, cost_of(show, found).text);
     return rks_report_finding(show->report, kind,
                               "%s runs under a lock that others wait for; that cost %s.",
                               name_of(show, found).text, cost_of(show, found).text);
@@ -268,10 +272,10 @@ static void add_evidence(rks_show *show, rks_node *finding, const rks_diagnosis 
                 rks_percent(found->companions[i].cost / found->cost).text,
                 rks_name_phrase(rks_path_region(show, found->companions[i].path)->name).text);
     if (found->estimated > 0)
-        rks_finding_evidence(finding,
-                             "%s of that cost is estimated from the ranks' useful time, because "
-                             "the trace does not show whom they waited for.",
-                             rks_percent(found->estimated / found->cost).text);
+        rks_finding_evidence(
+            finding,
+            "%s of that cost is an estimate, because the trace does not show whom they waited for.",
+            rks_percent(found->estimated / found->cost).text);
     const rks_delay *worst = found->worst;
     if (worst && wording->has_late_calls)
         rks_finding_evidence(finding, "Worst case: %s was %s late at %s.",

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* While the trees are merged, and later for all that the study and its report keep by path. */
-enum { BYTES_PER_PATH = 200 };
+enum { BYTES_TO_MERGE = 170, BYTES_TO_KEEP = 100 };
 
 static rks_status add_profiler(rks_profile *profile, rks_profiler *profiler, uint64_t *sums,
                                rks_error *err)
@@ -69,10 +69,10 @@ static void inherit_traits(rks_profile *profile, const rks_defs *defs)
     }
 }
 
-static rks_status reserve_paths(rks_context *ctx, rks_profile *profile, size_t paths,
+static rks_status reserve_paths(rks_context *ctx, rks_profile *profile, size_t paths, size_t bytes,
                                 const char *input, rks_error *err)
 {
-    size_t each = BYTES_PER_PATH + profile->counters.count * sizeof *profile->counts;
+    size_t each = bytes + profile->counters.count * sizeof *profile->counts;
     return rks_reserve(ctx, &profile->memory, (uint64_t)paths * each, input, "its call paths", err);
 }
 
@@ -81,17 +81,18 @@ rks_status rks_profile_merge(rks_context *ctx, rks_profiler *const *profilers, s
 {
     const rks_defs *defs = profilers[0]->defs;
     const char *input = profilers[0]->input;
+    for (size_t i = 0; i < count; i++)
+        RKS_TRY(rks_profiler_close_tree(profilers[i], err));
     for (size_t i = 0; i < count; i++) {
-        rks_call_tree *own = &profilers[i]->tree;
-        rks_map_release(&own->children);
+        const rks_call_tree *own = &profilers[i]->tree;
         RKS_TRY(reserve_paths(ctx, profile, RKS_MAX(profile->tree.paths.count, own->paths.count),
-                              input, err));
+                              BYTES_TO_MERGE, input, err));
         RKS_TRY(rks_call_tree_add(&profile->tree, own->paths.items, own->paths.count, NULL, err));
     }
     RKS_TRY(rks_call_tree_unify(ctx, &profile->tree, err));
 
     size_t paths = profile->tree.paths.count;
-    RKS_TRY(reserve_paths(ctx, profile, paths, input, err));
+    RKS_TRY(reserve_paths(ctx, profile, paths, BYTES_TO_MERGE, input, err));
     size_t counts = paths * profile->counters.count;
     profile->region_count = defs->region_count + RKS_EXTRA_REGIONS;
     profile->counts = calloc(counts + 1, sizeof *profile->counts);
@@ -117,7 +118,7 @@ rks_status rks_profile_merge(rks_context *ctx, rks_profiler *const *profilers, s
     free(sums);
     free(open);
     rks_map_release(&profile->tree.children);
-    return st;
+    return st == RKS_OK ? reserve_paths(ctx, profile, paths, BYTES_TO_KEEP, input, err) : st;
 }
 
 void rks_profile_release(rks_profile *profile)

@@ -55,6 +55,15 @@ rks_status rks_profiler_open(rks_profiler *profiler, rks_context *ctx, rks_trace
     return rks_error_pass(&profiler->failure, err);
 }
 
+rks_status rks_profiler_close_tree(rks_profiler *profiler, rks_error *err)
+{
+    rks_map_release(&profiler->tree.children);
+    uint64_t bytes = profiler->tree.paths.count * sizeof(rks_call_path) +
+                     profiler->counts.count * sizeof *profiler->counts.items;
+    return rks_reserve(profiler->ctx, &profiler->memory, bytes, profiler->input, "its call paths",
+                       err);
+}
+
 void rks_profiler_shrink(rks_profiler *profiler)
 {
     free(profiler->frames.items);

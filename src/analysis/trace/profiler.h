@@ -52,6 +52,8 @@ void rks_counters_choose(const rks_defs *defs, rks_counters *counters);
 
 rks_status rks_profiler_open(rks_profiler *profiler, rks_context *ctx, rks_trace *trace,
                              const rks_counters *counters, rks_error *err);
+/* Frees what only the finding of paths needs. */
+rks_status rks_profiler_close_tree(rks_profiler *profiler, rks_error *err);
 /* Frees all but `final_paths`. */
 void rks_profiler_shrink(rks_profiler *profiler);
 void rks_profiler_release(rks_profiler *profiler);

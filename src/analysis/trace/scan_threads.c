@@ -56,6 +56,8 @@ static rks_status acquire(rks_scanner *s, uint64_t lock, uint64_t time, rks_erro
         rks_scanner_block(s, lock_channel(s, lock), RKS_WAIT_THREAD_LOCK, requested, time,
                           lock == ANY_LOCK ? RKS_INFERRED : 0,
                           lock == ANY_LOCK ? RKS_THEN_WAIT : RKS_THEN_NO_WAIT);
+    if (lock == ANY_LOCK)
+        rks_add_holder(s->work, s->worker, lock_channel(s, lock), s->location, time, requested);
     return rks_scan_take_lock(s, (rks_held_lock){lock_channel(s, lock), requested}, err);
 }
 

@@ -10,7 +10,7 @@
 typedef struct entry {
     uint64_t channel;
     uint64_t time;
-    uint64_t location; /* with IS_CALL, so that the signals of a moment come first */
+    uint64_t location; /* with one of the bits below, which order the entries of a moment */
     uint64_t kind;
     uint64_t length; /* back to a call's beginning, or to a signal's `since` */
     uint64_t flags;
@@ -18,6 +18,11 @@ typedef struct entry {
 } entry;
 
 static const uint64_t IS_CALL = (uint64_t)1 << 32;
+
+static const uint64_t IS_HOLDER = (uint64_t)2 << 32;
+
+/* A lock that was taken this many times a call's length before it has probably changed hands. */
+enum { LONGEST_HOLD = 8 };
 
 static void put(rks_work *work, unsigned worker, const entry *added)
 {
@@ -31,6 +36,12 @@ void rks_add_signal(rks_work *work, unsigned worker, uint64_t channel, uint32_t 
     put(work, worker, &(entry){channel, time, location, kind, .length = time - since});
 }
 
+void rks_add_holder(rks_work *work, unsigned worker, uint64_t channel, uint32_t location,
+                    uint64_t time, uint64_t since)
+{
+    put(work, worker, &(entry){channel, time, location | IS_HOLDER, .length = time - since});
+}
+
 void rks_add_blocked(rks_work *work, unsigned worker, uint64_t channel, const rks_found_wait *call,
                      rks_unsignalled otherwise)
 {
@@ -40,7 +51,8 @@ void rks_add_blocked(rks_work *work, unsigned worker, uint64_t channel, const rk
                  call->flags, otherwise});
 }
 
-static void judge(rks_work *work, unsigned worker, const entry *call, const entry *signal)
+static void judge(rks_work *work, unsigned worker, const entry *call, const entry *signal,
+                  const entry *holder)
 {
     rks_found_wait wait = {.location = (uint32_t)call->location,
                            .kind = (rks_wait_kind)call->kind,
@@ -55,6 +67,10 @@ static void judge(rks_work *work, unsigned worker, const entry *call, const entr
         wait.end = signal->time;
         wait.causer = (uint32_t)signal->location;
         wait.since = signal->length ? signal->time - signal->length : wait.begin;
+    } else if (holder->location && (uint32_t)holder->location != wait.location &&
+               (wait.end - holder->time) / LONGEST_HOLD <= call->length) {
+        wait.causer = (uint32_t)holder->location;
+        wait.since = RKS_MAX(holder->time - holder->length, wait.begin);
     } else if (call->otherwise == RKS_THEN_NO_WAIT || call->length <= work->brief) {
         return;
     } else if (call->otherwise != RKS_THEN_WAIT) {
@@ -70,15 +86,19 @@ static rks_status match_part(void *job, size_t part, unsigned worker, rks_error 
     const entry *next = RKS_RECORD(entry, record);
     entry last = {0};
     entry last_of_another = {0};
+    entry holder = {0};
     for (; record->bucket != RKS_SHUFFLE_END; rks_shuffle_next(record)) {
-        if (next->channel != last.channel) last = last_of_another = (entry){next->channel};
+        if (next->channel != last.channel) last = last_of_another = holder = (entry){next->channel};
         if (next->location & IS_CALL) {
             bool is_own = last.location == (uint32_t)next->location;
-            judge(work, worker, next, is_own ? &last_of_another : &last);
-            continue;
+            judge(work, worker, next, is_own ? &last_of_another : &last, &holder);
+        } else if (next->location & IS_HOLDER) {
+            holder = *next;
+        } else {
+            if (next->location != last.location) last_of_another = last;
+            last = *next;
+            holder.location = 0;
         }
-        if (next->location != last.location) last_of_another = last;
-        last = *next;
     }
     return rks_shuffle_check(record, err);
 }

@@ -27,6 +27,11 @@ static inline uint64_t rks_channel(rks_channel_type type, uint32_t rank, uint64_
 void rks_add_signal(rks_work *work, unsigned worker, uint64_t channel, uint32_t location,
                     rks_wait_kind kind, uint64_t time, uint64_t since);
 
+/* For a lock whose release may not be recorded: `location` got it at `time`, and had asked for it
+ * at `since`. A call that no signal ends then waited for the last that got it. */
+void rks_add_holder(rks_work *work, unsigned worker, uint64_t channel, uint32_t location,
+                    uint64_t time, uint64_t since);
+
 /* What a call's time is if no signal comes while it runs. */
 typedef enum rks_unsignalled {
     RKS_THEN_NO_WAIT,

@@ -69,10 +69,10 @@ typedef struct rks_totals {
     struct rks_wait_sums {
         uint64_t ticks;
         uint64_t count;
-        uint64_t inferred; /* of `ticks` */
-        uint64_t unknown;  /* in calls that may have waited so, which the trace cannot tell */
+        uint64_t inferred;       /* of `ticks` */
+        uint64_t without_causer; /* likewise */
+        uint64_t unknown;        /* in calls that may have waited so, which the trace cannot tell */
     } waits[RKS_WAIT_KINDS];
-    uint64_t without_causer; /* of the waiting */
     uint64_t wrong_order;
     uint64_t avoidable_order; /* the part of that which work on the older message would fill */
 } rks_totals;

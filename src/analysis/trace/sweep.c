@@ -216,7 +216,8 @@ static rks_status sweep_all(rks_work *work, rks_error *err)
                         .tracks = calloc(work->defs->location_count, sizeof *s.tracks),
                         .path_location = last_location(work->study),
                         .path_time = work->study->run_end};
-    work->study->unexplained = (double)work->study->totals.without_causer;
+    for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++)
+        work->study->unexplained += (double)work->study->totals.waits[kind].without_causer;
     rks_status st = s.tracks ? RKS_OK : rks_fail_memory(err);
     for (size_t part = 0; st == RKS_OK && part < rks_shuffle_parts(work->waits); part++)
         st = sweep_part(&s, part, err);

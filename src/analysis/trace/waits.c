@@ -77,8 +77,7 @@ static void book(struct settler *s, const rks_found_wait *wait, uint64_t charged
     if (wait->flags & RKS_INFERRED) sums->inferred += charged;
     if (rks_wait_states[wait->kind].account != RKS_WAITING) return;
     /* The last states of the ranks explain a wait that never ended. */
-    if (wait->causer == RKS_NONE && wait->kind != RKS_WAIT_UNENDED)
-        s->totals->without_causer += charged;
+    if (wait->causer == RKS_NONE && wait->kind != RKS_WAIT_UNENDED) sums->without_causer += charged;
     add_to_map(s, wait->begin, wait->end);
 }
 
