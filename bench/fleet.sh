@@ -23,6 +23,10 @@ result "fleet store" "$(($(stat -c %s all.db) / count)) bytes per log"
 measure "$RANKSCOPE" fleet add all.db "$logs"
 result "fleet add again" "$WALL s; $(ratio "$add_wall" "$WALL") times quicker"
 
+sqlite3 all.db 'UPDATE jobs SET rules = 1'
+RUNS=1 measure "$RANKSCOPE" fleet add all.db --rejudge
+result "fleet add --rejudge" "$WALL s; $(ratio "$add_wall" "$WALL") times quicker than the first add"
+
 # report WHAT TARGET FLAG...
 report() {
     measure "$RANKSCOPE" fleet report all.db --html page.html "${@:3}"

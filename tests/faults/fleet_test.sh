@@ -8,4 +8,6 @@ expect 3 "$RANKSCOPE" fleet add s.db logs
 survives - fleet add out/s.db logs --workers 1
 survives out/page.html fleet report s.db --html out/page.html --since 2025
 survives - fleet report s.db --csv file_stats
+sqlite3 s.db 'UPDATE jobs SET rules = 1'
+survives - fleet report s.db
 conclude

@@ -272,14 +272,24 @@ static void costs_never_exceed_the_io_time(void **state)
             one->seconds = one->slowest_seconds = PICK(40);
             one->meta_seconds = PICK(5);
             one->stripes = PICK(4);
+            one->begin = PICK(200);
+            one->end = PICK(3) ? one->begin + PICK(60) : 0;
+            one->stats = one->syncs = PICK(2) * PICK(100);
+            one->slowest_rank = PICK((unsigned)what.processes);
+            one->slowest_seconds *= PICK(4) / 3.0;
+            what.bursts[i] =
+                (burst){one->slowest_rank, one->begin / 2, one->begin / 2 + 1 + PICK(9)};
         }
+        what.traced = PICK(2);
         json_object *report = scene_report(&what, "drishti");
         json_object *findings = test_at(report, "/findings");
         double lost = 0;
         for (size_t i = 0; i < json_object_array_length(findings); i++)
             lost += number_at(json_object_array_get_idx(findings, i), "/seconds");
         assert_true(lost <= number_at(report, "/verdict/io_s") + 1e-6);
-        assert_true(number_at(report, "/verdict/io_s") <= what.run_time + 1e-6);
+        assert_true(number_at(report, "/verdict/io_least_s") <= number_at(report, "/verdict/io_s"));
+        assert_true(number_at(report, "/verdict/io_s") <= number_at(report, "/verdict/io_most_s"));
+        assert_true(number_at(report, "/verdict/io_most_s") <= what.run_time + 1e-6);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "scene.h"
 
+#include <math.h>
 #include <string.h>
 
 static void fill_calls(const act *one, rks_darshan_module module, int64_t *ints)
@@ -38,7 +39,7 @@ static void fill_timestamps(const act *one, double *floats)
         one->end;
     floats[RKS_POSIX_F_OPEN_END_TIMESTAMP] = one->last_open > 0 ? one->last_open : one->begin;
     floats[RKS_POSIX_F_CLOSE_START_TIMESTAMP] = one->first_close > 0 ? one->first_close : one->end;
-    floats[RKS_POSIX_F_MAX_READ_TIME + side] = one->seconds / one->calls;
+    floats[RKS_POSIX_F_MAX_READ_TIME + side] = one->seconds / fmax(one->calls, 1);
 }
 
 static const char *dataset_name(const act *one)

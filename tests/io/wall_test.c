@@ -107,6 +107,24 @@ static void ranks_at_once_or_now_and_then_do_not(void **state)
     assert_non_null(finding_of(expect_time(&what, 2, 2, 2), "io_negligible"));
 }
 
+/* As in a farm of tasks, where no rank waits for another. */
+static void ranks_at_random_times_do_not(void **state)
+{
+    (void)state;
+    uint64_t seed = 11;
+    for (int round = 0; round < 100; round++) {
+        scene what = {16 + round % 24, 190, .traced = round % 2};
+        double seconds = 0.5 + round % 9;
+        for (int rank = 0; rank < what.processes; rank++) {
+            double begin = 1 + (double)(test_random(&seed) % 1800) / 10;
+            what.acts[rank] =
+                writes(test_format("/out.%d", rank), rank, seconds, begin, begin + seconds);
+            what.bursts[rank] = (burst){rank, begin, begin + seconds};
+        }
+        assert_null(finding_of(scene_report(&what, ""), "taking_turns"));
+    }
+}
+
 static void a_shared_record_needs_more_evidence_of_turns(void **state)
 {
     (void)state;
@@ -213,6 +231,7 @@ int main(void)
         cmocka_unit_test(takes_the_recorders_wall_time),
         cmocka_unit_test(ranks_in_turn_add_up),
         cmocka_unit_test(ranks_at_once_or_now_and_then_do_not),
+        cmocka_unit_test(ranks_at_random_times_do_not),
         cmocka_unit_test(a_shared_record_needs_more_evidence_of_turns),
         cmocka_unit_test(shared_files_with_different_slowest_ranks_overlap),
         cmocka_unit_test(waiting_on_a_pipe_is_no_io),

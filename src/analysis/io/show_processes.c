@@ -19,6 +19,8 @@ static void put_process(const rks_supplement_process *process, rks_node *table, 
     const char *program = process->program;
     for (const char *at = program; *at; at++)
         if (*at == '/') program = at + 1;
+    /* A forked process may be noticed only after its first call. */
+    double lived = RKS_MAX(process->end_s - process->start_s, process->wall.likely_s);
     rks_node *node = rks_put_object(list, NULL);
     rks_put_text(node, "program", program);
     rks_cell_text(table, program);
@@ -28,7 +30,7 @@ static void put_process(const rks_supplement_process *process, rks_node *table, 
     } figures[] = {{"rank", (double)process->rank},
                    {"pid", (double)process->pid},
                    {"threads", (double)process->threads},
-                   {"duration_s", process->end_s - process->start_s},
+                   {"duration_s", lived},
                    {"io_s", process->wall.likely_s},
                    {"bytes_read", (double)process->bytes[RKS_IO_READ]},
                    {"bytes_written", (double)process->bytes[RKS_IO_WRITE]}};
