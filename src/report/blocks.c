@@ -20,6 +20,14 @@ static rks_node *add_block(rks_node *section, const char *type, const char *titl
     return block;
 }
 
+/* Adding to it does nothing if the list is empty or NULL. */
+static rks_node last_of(rks_node *list)
+{
+    size_t count = list ? json_object_array_length(list->json) : 0;
+    return count ? (rks_node){list->report, json_object_array_get_idx(list->json, count - 1)}
+                 : (rks_node){0};
+}
+
 static rks_node *put_column(rks_node *parent, const char *key, rks_column column)
 {
     rks_node *node = rks_put_object(parent, key);
@@ -161,13 +169,18 @@ void rks_flame_frame(rks_node *flame, unsigned depth, const char *name, double v
     rks_put_rounded(frame, value);
 }
 
+void rks_flame_group(rks_node *flame, unsigned group)
+{
+    rks_node frame = last_of(flame);
+    rks_put_integer(&frame, NULL, group);
+}
+
 const char *const rks_cut_names[] = {"omitted", "sampled", "estimated", NULL};
 
 void rks_section_cut(rks_node *section, const rks_cut *cut)
 {
-    size_t blocks = section ? json_object_array_length(section->json) : 0;
-    if (blocks == 0 || cut->shown >= cut->total) return;
-    rks_node block = {section->report, json_object_array_get_idx(section->json, blocks - 1)};
+    if (cut->shown >= cut->total) return;
+    rks_node block = last_of(section);
     rks_node *node = rks_put_object(&block, "cut");
     rks_put_text(node, "how", rks_cut_names[cut->how]);
     rks_put_number(node, "shown", cut->shown);

@@ -124,6 +124,8 @@ void rks_section_heatmap(rks_node *section, const char *title, rks_heatmap_axis 
 /* A flame graph. Add frames in depth-first order, with inclusive values; roots have depth 0. */
 rks_node *rks_section_flame(rks_node *section, const char *title, rks_unit unit);
 void rks_flame_frame(rks_node *flame, unsigned depth, const char *name, double value);
+/* Gives the last frame the colour of a region group, by its number in docs/pv3d-extensions.md. */
+void rks_flame_group(rks_node *flame, unsigned group);
 
 typedef enum rks_cut_how { RKS_CUT_OMITTED, RKS_CUT_SAMPLED, RKS_CUT_ESTIMATED } rks_cut_how;
 

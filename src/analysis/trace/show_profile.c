@@ -242,10 +242,12 @@ static void show_tree(rks_show *show)
                                             : "Inclusive time, without MPI_Init and MPI_Finalize",
                                         RKS_UNIT_SECONDS);
     choose_paths(show, only_apart, FLAME_FRAMES);
-    RKS_EACH_RANKED (entry, show)
+    RKS_EACH_RANKED (entry, show) {
+        const rks_region *region = rks_path_region(show, entry->index);
         rks_flame_frame(flame, show->paths[entry->index].depth - 1,
-                        rks_name_phrase(rks_path_region(show, entry->index)->name).text,
-                        rks_in_seconds(show, entry->value));
+                        rks_name_phrase(region->name).text, rks_in_seconds(show, entry->value));
+        rks_flame_group(flame, region->group);
+    }
     rks_note_ranking_cut(show, section, "call paths");
 
     choose_paths(show, true, TREE_ROWS);

@@ -89,6 +89,7 @@ export class Hover {
     { pick, frames, overlay, name }: Answer,
   ): Child[] {
     const call = frames.at(-1);
+    const { app, settings } = this.services;
     const sorted = sorting.current;
     const where = ["On", rowTitle(info.rows, pick.row, name)] as const;
     const value = formatDuration(scale.lanes.values?.[scale.lanes.ofRow[pick.row]] ?? 0);
@@ -99,7 +100,12 @@ export class Hover {
     if (!call) return [h("b", "", noCallTitle(info, pick, name)), facts([where, ...ofRow])];
     const caller = frames.at(-2)?.region.name;
     return [
-      h("b", "", swatch(this.services.app.colours.groups[call.region.group]), call.region.name),
+      h(
+        "b",
+        "",
+        !settings.byFunction && swatch(app.colours.groups[call.region.group]),
+        call.region.name,
+      ),
       facts([
         where,
         ["Duration", callDuration(call)],
