@@ -15,4 +15,13 @@ if(RANKSCOPE_TESTS AND NOT RANKSCOPE_SANITIZE)
     set_tests_properties(viewer_${name}_test PROPERTIES COST 100 TIMEOUT 600
                          ENVIRONMENT RANKSCOPE=$<TARGET_FILE:rankscope>)
   endforeach()
+
+  # The main views in Firefox, whose WebGL needs an X server.
+  foreach(name timeline space)
+    add_test(NAME viewer_${name}_firefox_test
+             COMMAND xvfb-run -a node ${PROJECT_SOURCE_DIR}/viewer/tests/${name}.test.mjs)
+    set_tests_properties(viewer_${name}_firefox_test PROPERTIES COST 100 TIMEOUT 600
+                         ENVIRONMENT "RANKSCOPE=$<TARGET_FILE:rankscope>;VIEWER_BROWSER=firefox"
+                         RESOURCE_LOCK x_server)
+  endforeach()
 endif()

@@ -96,15 +96,19 @@ test("the keyboard picks calls, opens stacks and scrolls a report", async () => 
   );
 });
 
-test("a double click opens the stack, also where the first click opens the panel", async () => {
-  const [x, y] = await timeline(page, { end: 10, lanes: 5, gutter: 200 }).point(9.5, 0.5);
-  await page.mouse.click(x, y);
-  await settled(page);
-  await page.mouse.down({ clickCount: 2 });
-  await page.mouse.up({ clickCount: 2 });
-  assert.equal((await address(page))["timeline.stacks0"], "0");
-  assert.match(await textOf(page, ".call"), /^main On Rank 0/);
-});
+test(
+  "a double click opens the stack, also where the first click opens the panel",
+  inChromium,
+  async () => {
+    const [x, y] = await timeline(page, { end: 10, lanes: 5, gutter: 200 }).point(9.5, 0.5);
+    await page.mouse.click(x, y);
+    await settled(page);
+    await page.mouse.down({ clickCount: 2 });
+    await page.mouse.up({ clickCount: 2 });
+    assert.equal((await address(page))["timeline.stacks0"], "0");
+    assert.match(await textOf(page, ".call"), /^main On Rank 0/);
+  },
+);
 
 test(
   "the Report tab prints all its pages and headings, dark on white, in the dark theme",

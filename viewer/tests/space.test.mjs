@@ -9,6 +9,7 @@ import {
   address,
   assertColour,
   closeBrowser,
+  inChromium,
   newPage,
   open,
   pixels,
@@ -94,6 +95,13 @@ async function onPage([x, y]) {
   return [box.x + x, box.y + y];
 }
 
+/** Types over what a field holds, and presses Enter. */
+async function enter(label, text) {
+  await page.getByLabel(label).selectText();
+  await page.keyboard.type(text);
+  await page.keyboard.press("Enter");
+}
+
 async function downloaded(act) {
   const [download] = await Promise.all([page.waitForEvent("download"), act()]);
   return { name: download.suggestedFilename(), bytes: readFileSync(await download.path()) };
@@ -133,8 +141,8 @@ test("a change of mode or layout keeps the moment", async () => {
   await space(5.5);
   await page.getByLabel("Colour mode").selectOption("class");
   await page.getByLabel("Layout").selectOption("grid");
-  await page.getByLabel("Sizes").fill("10 X 2");
-  await page.keyboard.press("Enter");
+  await settled(page);
+  await enter("Sizes", "10 X 2");
   await page.getByLabel("Sizes").blur();
   await page.keyboard.press("z");
   const { colour } = await grid({ columns: 10, lines: 2 });
@@ -231,8 +239,7 @@ test("a cut plane shows the inside of a cuboid; a sphere has a triangle for each
 test("a cut says so, ends with a change of size, and shows the inside of a sphere", async () => {
   await space(1.75, { layout: "cuboid", sizes: "2x2x5", cutz: "1~4" });
   assert.match(await said(), /Cut to 16 of 20 cells/);
-  await page.getByLabel("Sizes").fill("5x2x2");
-  await page.keyboard.press("Enter");
+  await enter("Sizes", "5x2x2");
   assert.doesNotMatch(await said(), /Cut to/);
   await page.keyboard.press("Escape");
   await space(3.5, { layout: "sphere", mode: "mpi", cutz: "5~99" });
@@ -259,8 +266,7 @@ test("hardware has a key and a colour for each part, and a range must rise", asy
     ["1m", undefined],
     ["1 ms", "1 ms"],
   ]) {
-    await page.getByLabel("Low end").fill(typed);
-    await page.getByLabel("Low end").press("Enter");
+    await enter("Low end", typed);
     assert.equal((await address(page))["space.low"], taken);
   }
   await page.keyboard.press("Escape");
@@ -275,7 +281,7 @@ test("without a topology, the ranks lie beside their partners", async () => {
   await other.close();
 });
 
-test("ffprobe finds each format's video as it was asked for", async () => {
+test("ffprobe finds each format's video as it was asked for", inChromium, async () => {
   await space(0, { mode: "mpi" }, { range: "1~3" });
   for (const [format, codec] of [
     ["webm", /^vp[89]$/],
@@ -328,7 +334,7 @@ test("playing skips a quiet stretch if asked, and the lanes below move the curso
   assert.match(await said(), /at (9\.9\d|10\.00) s/);
 });
 
-test("a saved picture has the theme's colours, at twice the size", async () => {
+test("a saved picture has the theme's colours, at twice the size", inChromium, async () => {
   await space(1.75, {}, { theme: "dark" });
   const { width } = await page.locator(CANVAS).boundingBox();
   const png = PNG.sync.read(
@@ -340,7 +346,7 @@ test("a saved picture has the theme's colours, at twice the size", async () => {
   assertColour(at(width, 2 * MARGIN + 30), "#b592ff");
 });
 
-test("a video has its frames at set times, however slow the machine", async () => {
+test("a video has its frames at set times, however slow the machine", inChromium, async () => {
   const record = async (delay) => {
     await page.evaluate((delay) => {
       const post = (window.post ??= Worker.prototype.postMessage);
@@ -409,78 +415,82 @@ test("a video has its frames at set times, however slow the machine", async () =
   assert.deepEqual(inMpi, [1, 4, 7, 10, 13, 16]);
 });
 
-test("in a headset, grips move and scale the model, sticks turn it, and the console works", async () => {
-  await space(3.5, { mode: "mpi" });
-  await page.setViewportSize({ width: 480, height: 400 });
-  await page.getByRole("button", { name: "Enter VR" }).click();
-  await page.waitForFunction(() => window.headset.appCanvas);
-  /** Changes the emulator, and lets the view draw. */
-  const act = (change) =>
-    page.evaluate(async (change) => {
-      const { left, right } = window.headset.controllers;
-      // The emulator draws in the page's frames.
-      const frame = () => new Promise(requestAnimationFrame);
-      for (const [hand, action, ...values] of change) {
-        const part = { left, right, head: window.headset }[hand];
-        if (action in part && part[action].set) part[action].set(...values);
-        else part[action](...values);
-        for (let i = 0; i < 2; i++) await frame();
+test(
+  "in a headset, grips move and scale the model, sticks turn it, and the console works",
+  inChromium,
+  async () => {
+    await space(3.5, { mode: "mpi" });
+    await page.setViewportSize({ width: 480, height: 400 });
+    await page.getByRole("button", { name: "Enter VR" }).click();
+    await page.waitForFunction(() => window.headset.appCanvas);
+    /** Changes the emulator, and lets the view draw. */
+    const act = (change) =>
+      page.evaluate(async (change) => {
+        const { left, right } = window.headset.controllers;
+        // The emulator draws in the page's frames.
+        const frame = () => new Promise(requestAnimationFrame);
+        for (const [hand, action, ...values] of change) {
+          const part = { left, right, head: window.headset }[hand];
+          if (action in part && part[action].set) part[action].set(...values);
+          else part[action](...values);
+          for (let i = 0; i < 2; i++) await frame();
+        }
+      }, change);
+    const model = async () => {
+      const { width, height, data } = PNG.sync.read(await page.screenshot());
+      const at = (x, y) => [...data.subarray(4 * (y * width + x), 4 * (y * width + x) + 3)];
+      return boundsOf({ at }, [0, 0, width, 0.62 * height], (seen) => near(seen, rgb(COLOUR.p2p)));
+    };
+    const trigger = [
+      ["right", "updateButtonValue", "trigger", 1],
+      ["right", "updateButtonValue", "trigger", 0],
+    ];
+    await act([
+      ["left", "position", -0.4, 1.2, -0.3],
+      ["right", "position", 0, 1.68, -0.3],
+      ...trigger,
+    ]);
+    assert.equal((await address(page)).rows, "7-8");
+    await page.keyboard.press("Escape");
+
+    await act([["right", "position", 0.4, 1.2, -0.3]]);
+    const start = await model();
+    assert.ok(Math.abs(start.x - 240) < 8 && start.width > 100, JSON.stringify(start));
+    await act([
+      ["right", "updateButtonValue", "squeeze", 1],
+      ["right", "position", 0.6, 1.2, -0.3],
+    ]);
+    const moved = await model();
+    // The model is 1.3 m away, and the view 90 degrees high.
+    assert.ok(Math.abs(moved.x - start.x - (200 * 0.2) / 1.3) < 2, JSON.stringify(moved));
+    await act([
+      ["right", "position", 0.4, 1.2, -0.3],
+      ["left", "updateButtonValue", "squeeze", 1],
+      ["left", "position", -0.2, 1.2, -0.3],
+      ["right", "position", 0.2, 1.2, -0.3],
+    ]);
+    // Half as large, and half as far from the hands.
+    assert.ok(Math.abs((await model()).width / start.width - (0.5 * 1.3) / 0.8) < 0.03);
+    await act(["left", "right"].map((hand) => [hand, "updateButtonValue", "squeeze", 0]));
+    /** A stick works by the clock, so this pushes in short steps until the model has `changed`. */
+    const steers = async (hand, changed) => {
+      const before = await model();
+      for (let step = 0; step < 40; step++) {
+        await act([1, 0].map((push) => [hand, "updateAxes", "thumbstick", push, 0]));
+        if (changed(before, await model())) return true;
       }
-    }, change);
-  const model = async () => {
-    const { width, height, data } = PNG.sync.read(await page.screenshot());
-    const at = (x, y) => [...data.subarray(4 * (y * width + x), 4 * (y * width + x) + 3)];
-    return boundsOf({ at }, [0, 0, width, 0.62 * height], (seen) => near(seen, rgb(COLOUR.p2p)));
-  };
-  const trigger = [
-    ["right", "updateButtonValue", "trigger", 1],
-    ["right", "updateButtonValue", "trigger", 0],
-  ];
-  await act([
-    ["left", "position", -0.4, 1.2, -0.3],
-    ["right", "position", 0, 1.68, -0.3],
-    ...trigger,
-  ]);
-  assert.equal((await address(page)).rows, "7-8");
-  await page.keyboard.press("Escape");
+      return false;
+    };
+    assert.ok(await steers("left", (before, now) => now.x > before.x + 3));
+    assert.ok(await steers("right", (before, now) => Math.abs(now.width - before.width) > 2));
 
-  await act([["right", "position", 0.4, 1.2, -0.3]]);
-  const start = await model();
-  assert.ok(Math.abs(start.x - 240) < 8 && start.width > 100, JSON.stringify(start));
-  await act([
-    ["right", "updateButtonValue", "squeeze", 1],
-    ["right", "position", 0.6, 1.2, -0.3],
-  ]);
-  const moved = await model();
-  // The model is 1.3 m away, and the view 90 degrees high.
-  assert.ok(Math.abs(moved.x - start.x - (200 * 0.2) / 1.3) < 2, JSON.stringify(moved));
-  await act([
-    ["right", "position", 0.4, 1.2, -0.3],
-    ["left", "updateButtonValue", "squeeze", 1],
-    ["left", "position", -0.2, 1.2, -0.3],
-    ["right", "position", 0.2, 1.2, -0.3],
-  ]);
-  // Half as large, and half as far from the hands.
-  assert.ok(Math.abs((await model()).width / start.width - (0.5 * 1.3) / 0.8) < 0.03);
-  await act(["left", "right"].map((hand) => [hand, "updateButtonValue", "squeeze", 0]));
-  /** A stick works by the clock, so this pushes in short steps until the model has `changed`. */
-  const steers = async (hand, changed) => {
-    const before = await model();
-    for (let step = 0; step < 40; step++) {
-      await act([1, 0].map((push) => [hand, "updateAxes", "thumbstick", push, 0]));
-      if (changed(before, await model())) return true;
-    }
-    return false;
-  };
-  assert.ok(await steers("left", (before, now) => now.x > before.x + 3));
-  assert.ok(await steers("right", (before, now) => Math.abs(now.width - before.width) > 2));
-
-  // The console is 0.45 m below the eyes. Its time bar, then "Mode ›" and "Leave".
-  await act([["right", "position", 0, 1.088, -0.3], ...trigger]);
-  assert.ok(Math.abs((await address(page)).cursor - 5) < 0.05);
-  await act([["right", "position", -0.05, 1.118, -0.3], ...trigger]);
-  assert.equal((await address(page))["space.mode"], "class");
-  await act([["right", "position", 0.24, 1.118, -0.3], ...trigger]);
-  await page.waitForFunction(() => !window.headset.activeSession);
-  assert.match(await said(), /Kind of MPI call/);
-});
+    // The console is 0.45 m below the eyes. Its time bar, then "Mode ›" and "Leave".
+    await act([["right", "position", 0, 1.088, -0.3], ...trigger]);
+    assert.ok(Math.abs((await address(page)).cursor - 5) < 0.05);
+    await act([["right", "position", -0.05, 1.118, -0.3], ...trigger]);
+    assert.equal((await address(page))["space.mode"], "class");
+    await act([["right", "position", 0.24, 1.118, -0.3], ...trigger]);
+    await page.waitForFunction(() => !window.headset.activeSession);
+    assert.match(await said(), /Kind of MPI call/);
+  },
+);

@@ -7,6 +7,7 @@ import {
   address,
   assertColour,
   closeBrowser,
+  inChromium,
   open,
   pixels,
   settled,
@@ -55,7 +56,7 @@ describe("a small trace", () => {
     assertColour((await plot.colours())(8.5, 0.2), mix(COLOUR.collective, COLOUR.empty, 0.8));
   });
 
-  test("a double click opens the call stack and moves the rows below", async () => {
+  test("a double click opens the call stack and moves the rows below", inChromium, async () => {
     await page.mouse.dblclick(...(await plot.point(-1, 0.5)));
     await page.keyboard.press("Escape");
     const at = await plot.colours();
@@ -263,7 +264,7 @@ describe("a small trace", () => {
     await page.locator(".help").waitFor({ state: "detached" });
   });
 
-  test("the saved picture is the timeline", async () => {
+  test("the saved picture is the timeline", inChromium, async () => {
     const saved = page.waitForEvent("download");
     await page.getByLabel("Save as a picture").click();
     const { width, data } = PNG.sync.read(readFileSync(await (await saved).path()));
@@ -293,29 +294,43 @@ describe("a small trace", () => {
     assert.match(await plot.hover(2, 1.5), /late sender 3 s/i);
   });
 
+  const findings = async () =>
+    (await page.evaluate(async () => (await fetch("report/0.json")).json())).findings;
+  const isOfRank0 = ({ moment }) => moment?.rank === 0;
+  const words = ({ summary }) => summary.replaceAll("`", "").replace(/^rank/, "Rank");
+
   test("a finding of the report jumps to its moment", async () => {
     await page.getByRole("tab", { name: "Report" }).click();
-    const report = await page.evaluate(async () => (await fetch("report/0.json")).json());
-    const { moment } = report.findings.find((finding) => finding.moment);
-    assert.match(await textOf(page, ".view-report"), /Rank 0 was 2.00 s late in solve at 2.000 s/);
-    await page.getByText("Show in the timeline").first().click();
+    const finding = (await findings()).find(isOfRank0);
+    await page
+      .locator(".rp-finding", { hasText: words(finding) })
+      .getByText("Show in the timeline")
+      .click();
     const { tab, range, rows } = await address(page);
-    assert.deepEqual([tab, moment.rank, rows], [undefined, 0, "0-0"]);
-    near(secondsOf(range), [moment.begin_s, moment.end_s], 1e-9);
+    assert.deepEqual([tab, rows], [undefined, "0-0"]);
+    near(secondsOf(range), [finding.moment.begin_s, finding.moment.end_s], 1e-9);
   });
 
   test("the line of findings steps through them, and shows the one that has a moment", async () => {
-    assert.match(
-      await textOf(page, ".findings"),
-      /^WARN Some waiting is unknown.* Score-P. 1 of \d$/,
-    );
+    const all = await findings();
+    const shows = async (index) => {
+      const line = await textOf(page, ".findings");
+      assert.ok(
+        line.includes(words(all[index])) && line.endsWith(` ${index + 1} of ${all.length}`),
+        line,
+      );
+    };
+    await shows(0);
     await page.getByLabel("Previous finding").click();
-    assert.match(await textOf(page, ".findings"), / (\d) of \1$/);
-    for (let step = 0; step < 3; step++) await page.getByLabel("Next finding").click();
-    assert.match(await textOf(page, ".findings"), /^WARN Rank 0 was 2.00 s late in solve .* 3 of/);
+    await shows(all.length - 1);
+    const index = all.findIndex(isOfRank0);
+    for (let step = 0; step <= index; step++) {
+      await page.getByLabel("Next finding").click();
+      await shows(step);
+    }
     await page.getByText("Show me").click();
-    const { rows, cursor } = await address(page);
-    assert.deepEqual([rows, cursor], ["0-0", "2"]);
+    const { rows, cursor = 0 } = await address(page);
+    assert.deepEqual([rows, Number(cursor)], ["0-0", all[index].moment.begin_s]);
   });
 
   test("the selection has its own matrix and flame graph", async () => {

@@ -22,7 +22,7 @@ let launched = null;
 
 const IS_FIREFOX = process.env.VIEWER_BROWSER === "firefox";
 
-/** The option of a test that needs what Playwright can only do in Chromium. */
+/** The option of a test that needs what Playwright cannot do in Firefox: downloads, PDFs, double clicks. */
 export const inChromium = { skip: IS_FIREFOX && "needs Chromium" };
 
 function executable(variable, names) {
