@@ -15,8 +15,7 @@
 #define RKS_ATTRIBUTE_BYTES "bytes"
 
 /* Properties of the trace. */
-#define RKS_PROPERTY_JOB_RANKS "RANKSCOPE::JOB_RANKS"       /* set if some of them are absent */
-#define RKS_PROPERTY_LOST_KERNELS "RANKSCOPE::LOST_KERNELS" /* set if many were not recorded */
+#define RKS_PROPERTY_JOB_RANKS "RANKSCOPE::JOB_RANKS" /* set if some of them are absent */
 /* Sentences, a line each, on what reading repaired or assumed. */
 #define RKS_PROPERTY_NOTES "RANKSCOPE::NOTES"
 

@@ -157,6 +157,8 @@ static const family other_families[] = {
            "clgetplatformids|clgetdeviceids|clcreatecontext*|clcreatecommandqueue*|clbuildprogram|"
            "acc_init*|acc_device_init*|acc_shutdown*"),
     FAMILY(GPU_COPY, DATA_TRANSFER, "memory_copy_*"),
+    FAMILY(OPERATOR, UNKNOWN, "aten::*"),
+    FAMILY(STEP, UNKNOWN, "profilerstep"),
     FAMILY(GROUP_ISSUE, UNKNOWN, "c10d::*|nccl:*|record_param_comms"),
     FAMILY(GROUP_WAIT, UNKNOWN, "wait for gloo:*|gloo:*"),
 };

@@ -136,6 +136,8 @@ typedef enum rks_role_property {
     \
     X(GROUP_ISSUE, "group_issue", OTHER, 0) /* PyTorch's call that enqueues an operation */ \
     X(GROUP_WAIT, "group_wait", MPI_COLLECTIVE, RKS_IS_GROUP_CALL | RKS_COMPLETES) \
+    X(OPERATOR, "operator", COMPUTE, 0) /* one of PyTorch's own */ \
+    X(STEP, "step", COMPUTE, 0) \
     X(DATA_LOADER, "data_loader", COMPUTE, 0)
 /* clang-format on */
 

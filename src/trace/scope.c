@@ -73,7 +73,7 @@ rks_status rks_scope_read(const rks_context *ctx, const rks_defs *defs, rks_scop
     if (!scope->ranks || !scope->locations) return rks_fail_memory(err);
     if (list) RKS_TRY(read_ranks(list, defs->rank_count, scope->ranks, err));
     for (uint32_t rank = 0; rank < defs->rank_count; rank++) {
-        scope->ranks[rank] |= !list;
+        scope->ranks[rank] = (scope->ranks[rank] || !list) && !defs->ranks[rank].is_absent;
         scope->rank_count += scope->ranks[rank];
     }
     for (uint32_t at = 0; at < defs->location_count; at++)

@@ -1,6 +1,9 @@
 /* What the trace cannot tell, and how far the figures can be trusted. */
 #include "analysis/trace/show.h"
+#include "trace/gpu.h"
 #include "trace/last_state.h"
+#include <stdlib.h>
+#include <string.h>
 
 /* Clocks need aligning if they are this far apart, or this share of events is out of order. */
 static const double WORST_TOLERATED_SECONDS = 1e-3;
@@ -83,6 +86,52 @@ static void report_clocks(rks_show *show)
     rks_warn_of_clocks(show->ctx, study);
 }
 
+static bool has_group_calls(const rks_defs *defs)
+{
+    for (uint32_t region = 0; region < defs->region_count; region++)
+        if (rks_region_has(&defs->regions[region], RKS_IS_GROUP_CALL)) return true;
+    return false;
+}
+
+static void report_absent_ranks(rks_show *show)
+{
+    const char *all = rks_defs_property(show->defs, RKS_PROPERTY_JOB_RANKS);
+    uint32_t present = 0;
+    for (uint32_t rank = 0; rank < show->defs->rank_count; rank++)
+        present += !show->defs->ranks[rank].is_absent;
+    if (!*all) return;
+    rks_put_integer(show->data, "job_ranks", strtol(all, NULL, 10));
+    rks_node *finding = rks_report_finding(
+        show->report,
+        &(rks_finding){.id = "absent_ranks",
+                       .level = RKS_LEVEL_INFO,
+                       .advice =
+                           "Record every rank, and name the folder that holds all their files."},
+        "The trace has %u of %s ranks.", present, all);
+    rks_finding_evidence(
+        finding, "%s",
+        present == 1 ? "One rank cannot tell whether it waited for others."
+                     : "Waits are lower bounds, the last rank seen may itself have been waiting, "
+                       "and the rest of a collective is transfer or an absent rank.");
+}
+
+/* What the reader repaired or assumed. */
+static void report_notes(rks_show *show)
+{
+    const char *notes = rks_defs_property(show->defs, RKS_PROPERTY_NOTES);
+    if (!*notes) return;
+    rks_node *finding = rks_report_finding(
+        show->report,
+        &(rks_finding){.id = "input_notes",
+                       .level = RKS_LEVEL_INFO,
+                       .advice = "Bear this in mind where it touches a finding."},
+        "Reading the input left these notes.");
+    for (size_t length; *notes; notes += length + (notes[length] != '\0')) {
+        length = strcspn(notes, "\n");
+        rks_finding_evidence(finding, "%.*s", (int)length, notes);
+    }
+}
+
 static void report_unknown(rks_show *show)
 {
     const rks_study *study = show->study;
@@ -91,14 +140,20 @@ static void report_unknown(rks_show *show)
     for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++)
         if (study->totals.waits[kind].unknown > study->totals.waits[most].unknown) most = kind;
     double share = rks_share(rks_untold(study), rks_worked(study));
-    bool serious = share >= RKS_HIGH_SHARE;
+    bool is_of_groups = has_group_calls(show->defs);
+    bool serious = share >= RKS_HIGH_SHARE && !is_of_groups;
     rks_node *finding = rks_report_finding(
         show->report,
-        &(rks_finding){.id = "waits_unknown",
-                       .level = serious ? RKS_LEVEL_WARN : RKS_LEVEL_INFO,
-                       .leads = serious,
-                       .advice = "The waiting found is a lower bound. To see the rest, record the "
-                                 "run with 'rankscope record --trace'."},
+        &(rks_finding){
+            .id = "waits_unknown",
+            .level = serious ? RKS_LEVEL_WARN : RKS_LEVEL_INFO,
+            .leads = serious,
+            .advice =
+                is_of_groups
+                    ? "The waiting found is a lower bound. To see the rest, open the files of all "
+                      "ranks together, recorded over the same steps with record_shapes=True."
+                    : "The waiting found is a lower bound. To see the rest, record the "
+                      "run with 'rankscope record --trace'."},
         "For %s (%s of the work) the trace cannot tell waiting from transfer.",
         rks_summed(show, rks_untold(study)).text, rks_percent(share).text);
     rks_finding_evidence(finding, "Most of it is in calls that can have the wait state %s.",
@@ -130,6 +185,8 @@ void rks_show_caveats(rks_show *show)
 {
     report_damage(show);
     report_clocks(show);
+    report_absent_ranks(show);
+    report_notes(show);
     report_unknown(show);
     report_unmatched(show);
 }

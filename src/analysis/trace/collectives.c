@@ -168,8 +168,10 @@ static void leave_untold(struct meeting *m, const rks_part *part)
 /* All wait for `causer`, and are in step from then on. */
 static void couple(struct meeting *m, const rks_part *causer)
 {
-    /* In a non-blocking collective they wait at another place in the program than it starts at. */
-    bool in_step = causer->series != RKS_SERIES_NONBLOCKING;
+    const rks_study *study = m->work->study;
+    bool in_step = true;
+    EACH_PART (part, m)
+        in_step &= !part->waits_elsewhere;
     if (in_step) m->flags |= RKS_COUPLED;
     EACH_PART (part, m) {
         if (m->kind != RKS_WAIT_FORK)
@@ -177,8 +179,11 @@ static void couple(struct meeting *m, const rks_part *causer)
         else if (part != causer)
             rks_add_idling(m->work, m->worker, (uint32_t)part->location, (uint32_t)causer->location,
                            part->begin, RKS_MIN(causer->arrival, part->end));
-        if (in_step)
-            put_in_step(m->work, m->worker, (uint32_t)part->location,
+        /* GPUs are in step where their steps begin. */
+        uint32_t location = rks_stand_in(study, (uint32_t)part->location);
+        if (in_step &&
+            !(rks_stands_for_gpus(study, location) && study->locations[location].has_steps))
+            put_in_step(m->work, m->worker, location,
                         is_of_threads(part) ? RKS_CONTACT_THREADS : RKS_CONTACT_RANKS,
                         part->communicator, RKS_MIN(causer->arrival, part->end));
     }

@@ -29,6 +29,8 @@ typedef struct rks_part {
     uint64_t end;
     uint64_t sent;
     uint64_t received;
+    /* It waits at another place in the program than it starts at, as non-blocking calls do. */
+    uint64_t waits_elsewhere;
 } rks_part;
 
 enum { RKS_COLLECTIVE_BUCKETS = 4096 };

@@ -146,6 +146,8 @@ static bool name_delays(struct diagnostician *d, const rks_cause *cause, double 
         if (count == MOST_LATE_CALLS) return false;
         late[count++] = &study->delays[i];
     }
+    /* In a training job, a rank that is late in several steps is one straggler. */
+    if (count > 1 && study->gpu.steps.count && late[0]->location == late[1]->location) return false;
     rks_unevenness times = measure_unevenness(d);
     if (!count || !is_unlike_its_fellows(d, cause, late, count, &times)) return false;
     for (size_t i = 0; i < count; i++) {

@@ -93,12 +93,25 @@ rks_status rks_rate_efficiency(rks_work *work, rks_error *err)
         e->begin = RKS_MIN(e->begin, sums->work_begin);
         e->end = RKS_MAX(e->end, sums->work_end);
     }
+    /* Where there are GPUs, their kernels are the useful work, and each GPU counts as a thread. */
+    size_t gpus = study->gpu.devices.count;
+    if (gpus) all = (struct usefulness){0};
+    for (size_t at = 0; at < gpus; at++)
+        add_useful(&all, study->gpu.devices.items[at].figures[RKS_DEVICE_COMPUTE]);
+    e->is_hybrid &= !gpus;
+    for (size_t at = 0; at < gpus; at++) {
+        const rks_location_sums *sums =
+            &study->locations[study->first_streams[study->gpu.devices.items[at].rank]];
+        e->begin = RKS_MIN(e->begin, sums->work_begin);
+        e->end = RKS_MAX(e->end, sums->work_end);
+    }
     e->begin = RKS_MIN(RKS_MAX(e->begin, study->begin), study->end);
     e->end = RKS_MAX(RKS_MIN(e->end, study->end), e->begin);
     e->useful_sum = all.sum;
     e->elapsed = fmax((double)(e->end - e->begin) - (double)study->critical_tracer,
                       fmax(all.most, e->is_hybrid ? outside_mpi.most : 0));
-    if (!e->ranks || e->elapsed <= 0 || (e->threads = count_threads(study, e->elapsed)) <= 0)
+    if (!e->ranks || e->elapsed <= 0 ||
+        (e->threads = gpus ? (double)gpus : count_threads(study, e->elapsed)) <= 0)
         return RKS_OK;
 
     double if_known = rks_much_is_unknown(study) ? NAN : 1;

@@ -223,7 +223,8 @@ static const char *transfer_advice(const rks_show *show, hot_spot spot, double b
 
 static void tell_transfer(rks_show *show)
 {
-    double all = (double)show->study->ledger[RKS_TRANSFER];
+    double all =
+        (double)show->study->ledger[RKS_TRANSFER] - rks_booked_on_gpus(show->study, RKS_TRANSFER);
     if (!stands_out(show, all)) return;
     hot_spot spot = find_hot_spot(show, RKS_TRANSFER);
     double bytes = bytes_per_call(show, rks_path_region(show, spot.path));
@@ -381,29 +382,11 @@ static void tell_startup(rks_show *show)
             rks_percent(share_of_run(show, finalising)).text, rks_summed(show, finalising).text);
 }
 
-static void name_longest_kernel(const rks_show *show, rks_node *finding)
-{
-    uint32_t longest = RKS_ROOT_PATH;
-    for (uint32_t path = 1; path < show->path_count; path++)
-        if (rks_path_region(show, path)->role == RKS_ROLE_GPU_KERNEL &&
-            (longest == RKS_ROOT_PATH ||
-             show->paths[path].exclusive > show->paths[longest].exclusive))
-            longest = path;
-    if (longest != RKS_ROOT_PATH)
-        rks_finding_evidence(
-            finding, "The kernel with most time, %s, is `%s`.",
-            rks_percent((double)show->paths[longest].exclusive / show->worked).text,
-            rks_name_phrase(rks_path_region(show, longest)->name).text);
-}
-
 static const char *hot_spot_advice(const rks_show *show, hot_spot spot)
 {
     if (spot.path == RKS_ROOT_PATH || rks_path_region(show, spot.path)->role == RKS_ROLE_PROGRAM)
         return "The trace does not show the program's own functions. 'rankscope record --trace' "
                "samples them.";
-    if (rks_region_has(rks_path_region(show, spot.path), RKS_IS_GPU))
-        return "The host is in the GPU's runtime here. Make the kernels and copies that it waits "
-               "for faster, or give it other work meanwhile.";
     return "To make the run faster, start with this region's own code.";
 }
 
@@ -412,6 +395,7 @@ static void tell_hot_spot(rks_show *show)
 {
     const rks_study *study = show->study;
     if (show->has_warning || rks_much_is_unknown(study)) return;
+    if (study->gpu.devices.count && rks_tell_hot_kernel(show)) return;
     hot_spot spot = find_hot_spot(show, RKS_USEFUL);
     if (spot.ticks <= 0 || share_of_work(show, (double)study->ledger[RKS_USEFUL]) < 0.5) return;
     bool is_healthy = study->efficiency.threads > 1 &&
@@ -424,16 +408,14 @@ static void tell_hot_spot(rks_show *show)
         is_healthy ? "No large loss to waiting or communication was found. " : "",
         rks_percent(share_of_work(show, spot.ticks)).text, name_of(show, spot).text);
     rks_finding_place(show, finding, spot.path);
-    if (rks_region_has(rks_path_region(show, spot.path), RKS_IS_GPU))
-        name_longest_kernel(show, finding);
 }
 
 void rks_show_findings(rks_show *show)
 {
     /* The report sorts them by cost. Only the last depends on those before it. */
     static void (*const rules[])(rks_show *) = {
-        rks_tell_causes, tell_transfer,    tell_io,    tell_runtime, tell_tracer,
-        tell_unrecorded, tell_unexplained, tell_order, tell_startup, tell_hot_spot,
+        rks_tell_causes, rks_tell_gpus,    tell_transfer, tell_io,      tell_runtime,  tell_tracer,
+        tell_unrecorded, tell_unexplained, tell_order,    tell_startup, tell_hot_spot,
     };
     for (size_t i = 0; i < RKS_COUNT(rules); i++)
         rules[i](show);

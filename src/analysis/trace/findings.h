@@ -22,5 +22,25 @@ bool rks_io_is_shared(const rks_show *show, const rks_diagnosis *found);
 
 /* The causes of waiting and idling. */
 void rks_tell_causes(rks_show *show);
+/* Idle GPUs, their communication and copies, and data loaders. */
+void rks_tell_gpus(rks_show *show);
+/* The all-clear of a run that keeps its GPUs busy. False if they ran for less than half of it. */
+bool rks_tell_hot_kernel(rks_show *show);
+
+/* Whether a cause lies in a data loader, and so is told by rks_tell_gpus(). */
+bool rks_is_loading(const rks_show *show, const rks_diagnosis *found);
+/* Advice for a late rank in a training job or on a GPU, or NULL. */
+const char *rks_straggler_advice(const rks_show *show, const rks_diagnosis *found);
+void rks_name_late_steps(const rks_show *show, rks_node *finding, const rks_diagnosis *found);
+
+/* The GPUs' idle time for one reason, and the innermost call of the host that holds most of it. */
+typedef struct rks_idle_place {
+    double ticks;
+    uint32_t path;
+    double share;
+} rks_idle_place;
+
+/* `without_causes` leaves out host code that is told as the cause of other ranks' waiting. */
+rks_idle_place rks_place_idleness(rks_show *show, rks_idle_reason reason, bool without_causes);
 
 #endif

@@ -282,6 +282,7 @@ static void add_evidence(rks_show *show, rks_node *finding, const rks_diagnosis 
                              rks_location_phrase(show, worst->location).text,
                              rks_duration(show, worst->lateness).text,
                              rks_moment_phrase(show, worst->begin).text);
+    rks_name_late_steps(show, finding, found);
     bool on_worst = worst && !wording->names_rank;
     rks_finding_when(show, finding, worst,
                      on_worst ? show->defs->locations[worst->location].rank : found->rank);
@@ -315,9 +316,11 @@ void rks_tell_causes(rks_show *show)
     size_t told = 0;
     for (const rks_diagnosis *found = all->items; found < all->items + all->count; found++) {
         if (told == MOST_TOLD || !rks_matters(show, found->cost)) break;
-        if (is_told_elsewhere(show, found)) continue;
+        if (is_told_elsewhere(show, found) || rks_is_loading(show, found)) continue;
         const struct wording *wording = &wordings[found->pattern];
-        rks_finding kind = rks_loss(show, wording->id, found->cost, wording->advice);
+        const char *advice = rks_straggler_advice(show, found);
+        rks_finding kind =
+            rks_loss(show, wording->id, found->cost, advice ? advice : wording->advice);
         rks_node *finding = wording->tell(show, &kind, found);
         add_evidence(show, finding, found);
         if (!told++ && found->pattern != RKS_PATTERN_IDLE_THREADS) add_symptom(show, finding);

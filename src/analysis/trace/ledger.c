@@ -3,7 +3,7 @@
  * A thread's time outside its work is start-up. Within the work, a wait goes to the account of its
  * kind, and all else to that of its call path. The walk that compares stretches notes these times
  * by location and call path, and they are added up here, on process 0. */
-#include "analysis/trace/steps.h"
+#include "analysis/trace/gpu_steps.h"
 #include "base/team.h"
 #include <stdlib.h>
 
@@ -61,6 +61,7 @@ static rks_account account_in(const rks_study *study, uint32_t location, uint32_
 static void book_busy(rks_study *study, uint32_t location, const rks_sum *sum)
 {
     rks_location_sums *sums = &study->locations[location];
+    if (rks_stands_for_gpus(study, location)) return;
     uint32_t path = (uint32_t)sum->subject;
     uint8_t traits = study->profile.path_traits[path];
     rks_account account = account_in(study, location, path);
@@ -181,6 +182,8 @@ static rks_status take_sum(void *user, uint32_t location, const rks_sum *sum, rk
         break;
     case RKS_SUM_TRAFFIC: book_traffic(study, location, sum); break;
     case RKS_SUM_FILE: book_file(study, sum); break;
+    case RKS_SUM_GAUGE: return rks_gather_gauge(study, sum, err);
+    default: return rks_gather_gpu_sum(study, location, sum, err);
     }
     return RKS_OK;
 }
@@ -193,7 +196,7 @@ static void close_ledger(rks_study *study)
         uint64_t rest = rks_scope_overlap(&study->scope, sums->begin, sums->end);
         for (rks_account account = 0; account < RKS_ACCOUNTS; account++)
             rest -= RKS_MIN(rest, sums->ledger[account]);
-        sums->ledger[RKS_STARTUP] += rest;
+        if (!rks_stands_for_gpus(study, location)) sums->ledger[RKS_STARTUP] += rest;
         rks_add_words(study->ledger, sums->ledger, RKS_ACCOUNTS);
         study->unrecorded += sums->unrecorded;
         study->blocked += sums->blocked;
@@ -220,6 +223,7 @@ rks_status rks_gather_sums(rks_work *work, rks_error *err)
     struct gatherer g = {.study = study};
     rks_status st = rks_sums_read(work->sums, take_sum, &g, err);
     end_cost(&g);
+    rks_book_gpus(study);
     close_ledger(study);
     rks_map_release(&g.waits);
     rks_map_release(&g.costs);

@@ -60,9 +60,12 @@ rks_account rks_region_account(const rks_region *region)
 {
     switch (region->role) {
     case RKS_ROLE_MEASUREMENT_OFF: return RKS_UNKNOWN;
+    case RKS_ROLE_GPU_SYNC:
     case RKS_ROLE_OMP_IDLE:
     case RKS_ROLE_THREAD_BLOCK:
     case RKS_ROLE_THREAD_JOIN: return RKS_IDLE;
+    case RKS_ROLE_GPU_COPY:
+    case RKS_ROLE_GPU_PAGEABLE_COPY: return RKS_TRANSFER;
     case RKS_ROLE_TRACER:
     case RKS_ROLE_THREAD_LOCK:
     case RKS_ROLE_THREAD_UNLOCK:
@@ -99,5 +102,6 @@ rks_role rks_role_of_collective(uint64_t op)
 bool rks_region_is_users(const rks_region *region)
 {
     return region->group == RKS_GROUP_COMPUTE && region->role != RKS_ROLE_SLEEP &&
+           region->role != RKS_ROLE_OPERATOR && region->role != RKS_ROLE_STEP &&
            region->otf2_role != OTF2_REGION_ROLE_WRAPPER;
 }

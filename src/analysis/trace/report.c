@@ -58,10 +58,10 @@ rks_status rks_show_study(rks_context *ctx, const rks_study *study, rks_report *
                           rks_error *err)
 {
     static void (*const parts[])(rks_show *) = {
-        show_headline,          put_ledger,          rks_show_caveats,
-        rks_show_findings,      rks_show_causes,     rks_show_waits,
-        rks_show_critical_path, rks_show_efficiency, rks_show_profile,
-        rks_show_communication, rks_show_files,      rks_show_coverage,
+        show_headline,          put_ledger,          rks_show_caveats,  rks_show_findings,
+        rks_show_gpus,          rks_show_steps,      rks_show_causes,   rks_show_waits,
+        rks_show_critical_path, rks_show_efficiency, rks_show_profile,  rks_show_communication,
+        rks_show_files,         rks_show_gauges,     rks_show_coverage,
     };
     rks_show show;
     rks_status st = rks_show_open(&show, ctx, study, report, err);

@@ -81,7 +81,7 @@ static rks_status take_event(rks_scanner *s, uint8_t kind, uint64_t time, const 
     switch (kind) {
     case RKS_EVENT_METRIC:
         if (!rks_profiler_count(s->profiler, time, (const void *)fields))
-            s->tally->totals.unanalysed[kind] += rks_scanner_in_window(s, time);
+            return rks_scan_gauges(&s->gpu, time, (const void *)fields, err);
         break;
     case RKS_EVENT_CALLING_CONTEXT_SAMPLE:
         s->tally->totals.samples += rks_scanner_in_window(s, time);
@@ -195,7 +195,8 @@ static rks_status take_batch(rks_scanner *s, const rks_batch *batch, rks_error *
 {
     if (!rks_array_reserve(&s->profiler->frames, batch->most_depth)) return rks_fail_memory(err);
     count_events(s, batch);
-    for (size_t i = 0; i < batch->count; i++) {
+    const bool follows_gpus = s->work->follows_gpus;
+    for (size_t i = 0, attribute = 0; i < batch->count; i++) {
         uint8_t kind = batch->kinds[i];
         uint64_t time = batch->times[i];
         uint32_t arg = batch->args[i];
@@ -207,6 +208,7 @@ static rks_status take_batch(rks_scanner *s, const rks_batch *batch, rks_error *
             RKS_TRY(take_message_event(s, kind, time, batch->fields + arg, err));
         else
             RKS_TRY(take_event(s, kind, time, batch->fields + arg, err));
+        if (follows_gpus) RKS_TRY(rks_gpu_scan_event(&s->gpu, batch, i, &attribute, &s->sums, err));
     }
     return rks_error_pass(&s->profiler->failure, err);
 }
@@ -223,6 +225,7 @@ static void start_location(rks_scanner *s, uint64_t first)
     s->in_collective = s->forked = s->in_access_epoch = s->ends_requests_unrecorded = false;
     rks_map_release(&s->collective_counts);
     rks_map_release(&s->started);
+    rks_gpu_scan_start(&s->gpu, s->location);
     rks_matcher_begin(s->work->matcher, s->worker, s->location);
     rks_timeline_begin(&s->timeline, s->work->timelines, s->location);
     s->profiler->timeline = &s->timeline;
@@ -236,6 +239,7 @@ static rks_status finish_location(rks_scanner *s, uint64_t dropped, rks_error *e
     const rks_location *location = &work->defs->locations[s->location];
     rks_profiler_advance(profiler, sums->last);
     rks_scan_give_up_polls(s);
+    rks_finish_gauges(&s->gpu);
     RKS_TRY(rks_scan_pass_untested(s, sums->last, err));
     if (!sums->finalizes) sums->work_end = sums->last;
     if (s->teams.count) sums->idle_since = sums->last;
@@ -281,6 +285,7 @@ static rks_status end(void *job, const rks_visit *visit, rks_error *err)
 static void release_scanner(rks_scanner *s)
 {
     s->profiler->timeline = NULL;
+    rks_gpu_scanner_release(&s->gpu);
     free(s->held.items);
     free(s->starts.items);
     free(s->untested.items);
@@ -304,6 +309,7 @@ rks_status rks_scan(rks_work *work, rks_error *err)
         scanners[worker].tally = &work->tallies[worker];
         scanners[worker].profiler = &work->tallies[worker].profiler;
         scanners[worker].has_samples = has_samples;
+        rks_gpu_scanner_open(&scanners[worker].gpu, work, worker);
     }
     const rks_pass pass = {.trace = work->trace,
                            .consumer = {scanners, take, .end = end},

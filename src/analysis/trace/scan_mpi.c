@@ -152,9 +152,13 @@ static rks_status end_nonblocking(rks_scanner *s, uint64_t time, const uint64_t 
     const struct rks_NonBlockingCollectiveComplete *event = (const void *)fields;
     uint64_t begin = !s->mpi.depth ? time : continues_polls(s) ? s->polls.begin : s->mpi.enter;
     uint32_t start = rks_map_remove(&s->started, event->requestID);
+    /* All of gloo is non-blocking, but a thread that issues nothing more waits at once. */
+    bool is_last_of_gloo =
+        s->mpi.depth && s->mpi.region->role == RKS_ROLE_GROUP_WAIT && start + 1 == s->starts.count;
     uint64_t arrival = start == RKS_NONE ? begin : s->starts.items[start];
     return add_recorded(s,
                         (rks_part){.series = RKS_SERIES_NONBLOCKING,
+                                   .waits_elsewhere = !is_last_of_gloo,
                                    .arrival = arrival,
                                    .begin = RKS_MAX(begin, arrival),
                                    .end = time},
@@ -296,6 +300,10 @@ rks_status rks_scan_mpi_leave(rks_scanner *s, uint64_t time, rks_error *err)
     if (s->mpi.traits & (RKS_TRAIT_INIT | RKS_TRAIT_FINALIZE)) return leave_startup(s, time, err);
     rks_scan_window_call(s, begin, time);
     if (s->mpi.has_records) return RKS_OK;
+    if (rks_region_has(region, RKS_IS_GROUP_CALL)) {
+        rks_add_untold(s->work, s->worker, s->location, RKS_WAIT_NXN, begin, time);
+        return RKS_OK;
+    }
     if (role == RKS_ROLE_MPI_MRECV || role == RKS_ROLE_MPI_IMRECV) {
         s->sums.bare_receives++;
         signal_receive(s);

@@ -4,6 +4,7 @@
 #define RKS_ANALYSIS_TRACE_SCANNER_H
 
 #include "analysis/trace/collectives.h"
+#include "analysis/trace/gpu_steps.h"
 #include "analysis/trace/signals.h"
 
 /* The labels of the calls that messages lie in. */
@@ -97,6 +98,7 @@ typedef struct rks_scanner {
         uint64_t begin;
     } io;
 
+    rks_gpu_scanner gpu;
     rks_timeline_writer timeline;
 } rks_scanner;
 

@@ -202,7 +202,7 @@ rks_phrase rks_location_phrase(const rks_show *show, uint32_t location)
     const rks_location *where = &show->defs->locations[location];
     rks_phrase phrase;
     int length = snprintf(phrase.text, sizeof phrase.text, "rank %u", where->rank);
-    if (where->thread)
+    if (where->thread && !rks_stands_for_gpus(show->study, location))
         (void)snprintf(phrase.text + length, sizeof phrase.text - (size_t)length, " thread %u",
                        where->thread);
     return phrase;

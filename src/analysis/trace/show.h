@@ -55,6 +55,9 @@ rks_status rks_show_study(rks_context *ctx, const rks_study *study, rks_report *
 
 /* The sections, in order. Each also adds its keys to the data. */
 void rks_show_causes(rks_show *show);
+void rks_show_gpus(rks_show *show);
+void rks_show_steps(rks_show *show);
+void rks_show_gauges(rks_show *show);
 void rks_show_waits(rks_show *show);
 void rks_show_critical_path(rks_show *show);
 void rks_show_efficiency(rks_show *show);

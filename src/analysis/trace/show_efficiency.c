@@ -67,7 +67,8 @@ void rks_show_efficiency(rks_show *show)
     if (rks_is_parallel(show->study))
         section = rks_report_section(show->report, "efficiency", "Efficiency");
     rks_section_note(
-        section, "POP's factors for the useful time of all threads, from %s to %s%s.",
+        section, "POP's factors for the useful time of %s, from %s to %s%s.",
+        show->study->gpu.devices.count ? "the GPUs" : "all threads",
         rks_moment_phrase(show, e->begin).text, rks_moment_phrase(show, e->end).text,
         show->startup + show->finalisation > 0 ? ": after MPI_Init, before MPI_Finalize" : "");
     put_factors(data, e->factors);

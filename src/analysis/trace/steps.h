@@ -31,6 +31,9 @@ typedef struct rks_work {
     uint8_t *traits; /* per region */
     rks_tally *tallies;
     uint32_t *scanned_by; /* per location, the worker whose path numbers its records use */
+    bool follows_gpus;    /* the trace may have kernels or steps */
+    uint32_t *same_paths; /* each path's own number, for timelines that are written later */
+    uint32_t nccl_path;   /* the one with most time */
 
     rks_timelines *timelines;
     rks_matcher *matcher;
@@ -44,6 +47,7 @@ typedef struct rks_work {
     rks_shuffle *excesses;
     rks_shuffle *verdicts;
     rks_shuffle *critical;
+    rks_shuffle *gpu_records;
     rks_shuffle *links; /* only for an overlay */
 } rks_work;
 
@@ -149,9 +153,16 @@ static inline uint64_t rks_charged(const rks_study *study, uint32_t location, rk
 }
 
 /* The profile's numbers for the paths in a location's records. */
-static inline const uint32_t *rks_final_paths(const rks_work *work, uint32_t location)
+static inline const uint32_t *rks_scanned_paths(const rks_work *work, uint32_t location)
 {
     return work->tallies[work->scanned_by[location]].profiler.final_paths;
+}
+
+/* The same for its timeline, once the GPUs have been followed. */
+static inline const uint32_t *rks_final_paths(const rks_work *work, uint32_t location)
+{
+    return rks_stands_for_gpus(work->study, location) ? work->same_paths
+                                                      : rks_scanned_paths(work, location);
 }
 
 /* A shuffle by location with this part of the memory, and a parallel run over its parts. */

@@ -1,4 +1,5 @@
 #include "analysis/trace/collectives.h"
+#include "analysis/trace/gpu_steps.h"
 #include "analysis/trace/signals.h"
 #include "base/team.h"
 #include <stdlib.h>
@@ -220,12 +221,12 @@ static rks_status merge_tallies(rks_work *work, rks_error *err)
 static rks_status trace_waits(rks_work *work, rks_error *err)
 {
     static rks_status (*const steps[])(rks_work *, rks_error *) = {
-        rks_join_twins,    rks_match_messages,    rks_match_collectives,
-        rks_match_signals, rks_find_idle_workers, rks_find_unended_waits,
-        rks_settle_waits,  merge_tallies,         rks_compare_stretches,
-        rks_sweep,         rks_draw_overlay,      rks_book_critical_path,
-        rks_book_costs,    rks_follow_waves,      rks_gather_sums,
-        rks_find_causes,   rks_rate_efficiency,
+        rks_join_twins,         rks_match_messages, rks_match_collectives,
+        rks_follow_gpus,        rks_match_signals,  rks_find_idle_workers,
+        rks_find_unended_waits, rks_settle_waits,   merge_tallies,
+        rks_compare_stretches,  rks_sweep,          rks_draw_overlay,
+        rks_book_critical_path, rks_book_costs,     rks_follow_waves,
+        rks_gather_sums,        rks_find_causes,    rks_rate_efficiency,
     };
     rks_progress_begin(work->ctx, "Tracing waits", RKS_COUNT(steps));
     for (size_t step = 0; step < RKS_COUNT(steps); step++) {
@@ -239,12 +240,14 @@ static rks_status run(rks_work *work, rks_error *err)
 {
     RKS_TRY(prepare(work, err));
     RKS_TRY(open_scan_outputs(work, err));
+    RKS_TRY(rks_prepare_gpus(work, err));
     RKS_TRY(rks_scan(work, err));
     RKS_TRY(share_locations(work, err));
     RKS_TRY(merge_profiles(work, err));
     share_memory(work);
     RKS_TRY(find_extent(work->study, err));
     rks_place_threads(work->study);
+    rks_place_gpus(work->study);
     return trace_waits(work, err);
 }
 
@@ -255,13 +258,14 @@ static void release_work(rks_work *work)
     }
     free(work->tallies);
     free(work->traits);
+    free(work->same_paths);
     free(work->scanned_by);
     rks_timelines_close(work->timelines);
     rks_matcher_close(work->matcher);
     rks_shuffle *shuffles[] = {work->unnumbered, work->collectives, work->candidates,
                                work->contacts,   work->waits,       work->excesses,
                                work->verdicts,   work->critical,    work->sums,
-                               work->signals,    work->links};
+                               work->signals,    work->links,       work->gpu_records};
     for (size_t i = 0; i < RKS_COUNT(shuffles); i++)
         rks_shuffle_close(shuffles[i]);
 }
@@ -304,6 +308,8 @@ void rks_study_close(rks_study *study)
     rks_timelines_close(study->overlay);
     free(study->locations);
     free(study->twins);
+    free(study->first_streams);
+    rks_gpu_study_release(&study->gpu);
     free(study->busy);
     free(study->files);
     free(study->matrix);

@@ -2,6 +2,7 @@
 #ifndef RKS_ANALYSIS_TRACE_STUDY_H
 #define RKS_ANALYSIS_TRACE_STUDY_H
 
+#include "analysis/trace/gpu.h"
 #include "analysis/trace/profile.h"
 #include "analysis/trace/timeline.h"
 #include "trace/match.h"
@@ -35,6 +36,11 @@ typedef struct rks_location_sums {
     uint64_t has_bare_teams; /* which have no records */
     uint64_t idle_since;     /* a worker's, from its last team on */
     uint64_t bare_receives;  /* matched receives that left no record */
+    uint64_t has_steps;
+    uint64_t launches;        /* whether it gives work to a GPU */
+    uint64_t operations;      /* of a stream: its kernels and copies */
+    uint64_t first_operation; /* and the end of the last */
+    uint64_t last_operation;
     uint64_t ledger[RKS_ACCOUNTS];
     uint64_t in_mpi;     /* of the work, with the waiting between polls */
     uint64_t in_tracer;  /* of the work, with `unrecorded` */
@@ -242,6 +248,11 @@ typedef struct rks_study {
 
     rks_efficiency efficiency;
 
+    /* Per rank, the stream that stands for its GPUs or RKS_NONE. NULL if the trace has no streams.
+     */
+    uint32_t *first_streams;
+    rks_gpu_study gpu;
+
     rks_timelines *overlay; /* if it was asked for */
 } rks_study;
 
@@ -299,6 +310,25 @@ static inline double rks_study_moment(const rks_study *study, uint64_t time)
 {
     return rks_defs_seconds(study->defs, (double)(int64_t)(time - study->defs->origin));
 }
+
+/* The location that a stream's waits go to. Any other stands for itself. */
+static inline uint32_t rks_stand_in(const rks_study *study, uint32_t location)
+{
+    if (!study->first_streams || location == RKS_NONE) return location;
+    const rks_location *where = &study->defs->locations[location];
+    uint32_t first = study->first_streams[where->rank];
+    return where->type == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM && first != RKS_NONE ? first
+                                                                                     : location;
+}
+
+static inline bool rks_stands_for_gpus(const rks_study *study, uint32_t location)
+{
+    return study->first_streams &&
+           study->first_streams[study->defs->locations[location].rank] == location;
+}
+
+/* The part of an account of the ledger that is the GPUs'. */
+double rks_booked_on_gpus(const rks_study *study, rks_account account);
 
 static inline uint32_t rks_main_thread(const rks_defs *defs, uint32_t location)
 {

@@ -13,6 +13,14 @@ typedef enum rks_measure {
     RKS_SUM_COST,     /* of a path; the detail is the blame */
     RKS_SUM_TRAFFIC,  /* bytes from a rank, on the main thread of their receiver */
     RKS_SUM_FILE,     /* time on a file; the detail is an OTF2_IoOperationMode */
+    /* gpu_sums.c and gauges.c take these. */
+    RKS_SUM_DEVICE,       /* of a GPU's number; the detail is an rks_device_figure */
+    RKS_SUM_GPU_IDLE,     /* while the host is in a path; the detail is an rks_idle_reason */
+    RKS_SUM_GPU_GAPS,     /* of all gaps with that reason, or with the subject 1 of the longest */
+    RKS_SUM_GPU_WORK,     /* kernels or copies of a path */
+    RKS_SUM_GPU_LAUNCHED, /* those launched from a path */
+    RKS_SUM_STEP,         /* of a step's number; the detail is an rks_step_figure */
+    RKS_SUM_GAUGE,        /* of a metric member */
 } rks_measure;
 
 /* All words. */

@@ -92,6 +92,14 @@ static bool end_claims(struct sweeper *s, uint32_t location, uint64_t number)
     return rks_array_push(&s->free_slots, slot);
 }
 
+/* Where a rank has GPUs, their timeline holds the main thread's part of the critical path too. */
+static uint32_t on_path(const rks_study *study, uint32_t location)
+{
+    const rks_location *where = &study->defs->locations[location];
+    uint32_t stream = study->first_streams ? study->first_streams[where->rank] : RKS_NONE;
+    return where->thread || stream == RKS_NONE ? location : stream;
+}
+
 static void extend_path(struct sweeper *s, uint64_t begin)
 {
     const rks_piece_of_path piece = {begin, s->path_time - begin};
@@ -117,9 +125,9 @@ static bool sweep_wait(struct sweeper *s, const rks_traced_wait *wait)
     const rks_wait_state *state = &rks_wait_states[wait->kind];
     uint32_t waiter = (uint32_t)wait->waiter;
     uint64_t end = study->run_end - wait->age;
-    if (waiter == s->path_location) {
+    if (on_path(s->study, waiter) == s->path_location) {
         extend_path(s, end);
-        s->path_location = (uint32_t)wait->causer;
+        s->path_location = on_path(s->study, (uint32_t)wait->causer);
     }
 
     /* What each tick of this wait costs. */
@@ -214,7 +222,7 @@ static rks_status sweep_all(rks_work *work, rks_error *err)
     struct sweeper s = {.work = work,
                         .study = work->study,
                         .tracks = calloc(work->defs->location_count, sizeof *s.tracks),
-                        .path_location = last_location(work->study),
+                        .path_location = on_path(work->study, last_location(work->study)),
                         .path_time = work->study->run_end};
     for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++)
         work->study->unexplained += (double)work->study->totals.waits[kind].without_causer;

@@ -46,6 +46,7 @@ void rks_timeline_begin(rks_timeline_writer *writer, rks_timelines *timelines, u
     writer->timelines = timelines;
     writer->location = location;
     writer->used = 0;
+    timelines->lines[location].only.size = timelines->lines[location].more.count = 0;
 }
 
 void rks_timeline_flush(rks_timeline_writer *writer)

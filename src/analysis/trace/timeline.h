@@ -43,6 +43,7 @@ rks_status rks_timelines_open(rks_context *ctx, uint32_t locations, uint64_t mem
                               rks_timelines **out, rks_error *err);
 void rks_timelines_close(rks_timelines *timelines);
 
+/* Replaces what the location had. */
 void rks_timeline_begin(rks_timeline_writer *writer, rks_timelines *timelines, uint32_t location);
 void rks_timeline_flush(rks_timeline_writer *writer);
 /* `first` is when the first segment begins. */

@@ -18,12 +18,13 @@ void rks_add_wait(rks_work *work, unsigned worker, const rks_found_wait *wait)
                               : rks_wait_states[wait->kind].precedence + 1U;
     const rks_candidate candidate = {.begin = wait->begin,
                                      .precedence = precedence,
-                                     .causer = (uint32_t)(wait->causer + 1),
+                                     .causer =
+                                         (uint32_t)(rks_stand_in(work->study, wait->causer) + 1),
                                      .length = wait->end - wait->begin,
                                      .kind = wait->kind,
                                      .flags = wait->flags,
                                      .since = rks_fold_difference(wait->since, wait->begin)};
-    RKS_PUT(work->candidates, worker, wait->location, &candidate);
+    RKS_PUT(work->candidates, worker, rks_stand_in(work->study, wait->location), &candidate);
 }
 
 struct late_sender {

@@ -1,4 +1,5 @@
 #include "analysis/trace/walker.h"
+#include "analysis/trace/gpu_steps.h"
 #include <stdlib.h>
 
 enum { LEAST_NOTES_TO_CLEAN = 512 };
@@ -27,6 +28,7 @@ void rks_walker_start(rks_walker *walker, uint32_t location)
     walker->work_begin = sums->work_begin > sums->first ? sums->work_begin : 0;
     walker->charged = rks_charged_window(work->study, location, RKS_WAIT_LATE_SENDER);
     walker->is_worker = sums->is_worker;
+    walker->is_gpu = rks_stands_for_gpus(work->study, location);
     walker->peers.count = walker->collective_count = 0;
     walker->clean_at = LEAST_NOTES_TO_CLEAN;
     rks_map_release(&walker->peer_slots);
@@ -48,6 +50,25 @@ static inline void work_in(rks_walker *walker, uint32_t path, uint64_t stay_begi
     rks_history_add(&walker->history, path, stay_begin, begin, end - begin);
     walker->now.busy += end - begin;
     if (walker->ledger) book(walker, &walker->charged, RKS_SUM_BUSY, 0, path, begin, end);
+}
+
+/* Kernels and the host go on beside a waiting NCCL kernel. That work must be in the history, or it
+ * would look like extra work of the rank that does it later. */
+static void work_beside_wait(rks_walker *walker, uint64_t time)
+{
+    rks_timeline_reader *stay = &walker->timeline;
+    const rks_contact *wait = &walker->wait;
+    rks_measure measure = wait->flags & RKS_UNTOLD ? RKS_SUM_UNTOLD : RKS_SUM_WAITING;
+    do {
+        uint64_t begin = RKS_MAX(stay->begin, walker->now.time);
+        uint64_t end = RKS_MIN(stay->end, time);
+        if (end <= begin) continue;
+        bool is_nccl = rks_work_class_of(walker->work->study, stay->label) == RKS_WORK_NCCL;
+        if (!is_nccl) work_in(walker, stay->label, stay->begin, begin, end);
+        if (walker->ledger)
+            book(walker, &walker->charged, measure, (uint8_t)wait->kind,
+                 is_nccl ? stay->label : walker->work->nccl_path, begin, end);
+    } while (stay->end < time && rks_timeline_next(stay));
 }
 
 static void work_until(rks_walker *walker, uint64_t time)
@@ -92,7 +113,8 @@ static bool takes_part(const rks_walker *walker, const struct rks_collective_mar
     const rks_defs *defs = walker->work->defs;
     bool same_rank = defs->locations[peer].rank == defs->locations[walker->location].rank;
     if (collective->of_threads != same_rank) return false;
-    if (collective->communicator == RKS_NONE) return same_rank || !defs->locations[peer].thread;
+    bool leads = !defs->locations[peer].thread || rks_stands_for_gpus(walker->work->study, peer);
+    if (collective->communicator == RKS_NONE) return same_rank || leads;
     const rks_comm *comm = &defs->comms[collective->communicator];
     const rks_members *members = &comm->members;
     if (same_rank) {
@@ -100,7 +122,7 @@ static bool takes_part(const rks_walker *walker, const struct rks_collective_mar
         return members->count == 0 ||
                (position != RKS_NONE && members->locations[position] == peer);
     }
-    return defs->locations[peer].thread == 0 &&
+    return leads &&
            (members->count == defs->mpi_rank_count ||
             rks_members_position(defs, members, peer) != RKS_NONE ||
             (comm->is_inter && rks_members_position(defs, &comm->others, peer) != RKS_NONE));
@@ -170,6 +192,7 @@ static void move_to(rks_walker *walker, uint64_t time)
 rks_mark rks_walker_end_wait(rks_walker *walker, rks_contact *ended)
 {
     *ended = walker->wait;
+    if (walker->is_gpu) work_beside_wait(walker, ended->time + ended->length);
     walker->wait.length = 0;
     move_to(walker, ended->time + ended->length);
     if (!ended->peer) return walker->now;
@@ -190,12 +213,14 @@ rks_mark rks_walker_meet(rks_walker *walker, const rks_contact *contact)
             walker->start = walker->now;
         }
         work_until(walker, contact->time);
+    } else if (walker->is_gpu) {
+        work_beside_wait(walker, contact->time);
     }
     move_to(walker, contact->time);
 
     if (contact->role == RKS_CONTACT_WAITED) {
         walker->wait = *contact;
-        if (walker->ledger) book_wait(walker, contact);
+        if (walker->ledger && !walker->is_gpu) book_wait(walker, contact);
     } else if (contact->role == RKS_CONTACT_RANKS || contact->role == RKS_CONTACT_THREADS) {
         meet_communicator(walker, peer, contact->role == RKS_CONTACT_THREADS);
     } else if (contact->role == RKS_CONTACT_CAUSED && !rks_wait_states[contact->kind].one_sided) {

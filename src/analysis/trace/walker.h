@@ -30,6 +30,7 @@ typedef struct rks_walker {
     rks_mark start; /* the end of MPI_Init, once that has passed */
     uint64_t work_begin;
     bool is_worker;
+    bool is_gpu;       /* it stands for a rank's GPUs, and its work goes on while they wait */
     rks_scope charged; /* the times that the ledger gets */
     rks_map peer_slots;
     RKS_ARRAY(rks_mark) peers;

@@ -126,7 +126,6 @@ static void note_events(rks_chrome_run *run, const rks_chrome_counts *counts)
              "idle. Record without them before you trust the host's share of the time.");
     if (counts->launches_without_kernel >= LEAST_LOST &&
         counts->launches_without_kernel > counts->kernel_launches / LOST_SHARE) {
-        rks_define_property(run->defs, RKS_PROPERTY_LOST_KERNELS, "true");
         note(run,
              "%s of %s launches have no kernel, as when the profiler's buffers are full. What the "
              "GPU did then is unknown; record fewer steps.",
