@@ -15,7 +15,7 @@ import sys
 SETTINGS = dict(
     ranks=4, steps=6, layers=8, seed=1,
     kernel=2000, operator=20, loader=200, prepare=300, transfer=300, copy=100,
-    cause="", culprit=1, extra=20000, every=1,  # loader, prepare, hook, kernel or save
+    cause="none", culprit=1, extra=20000, every=1,  # loader, prepare, hook, kernel or save
     pageable=0, sync_each_layer=0, after_sync=0, pipeline=0, gloo=0,
     names=1, sequence=0, skew=0,  # skew: how far the culprit's clock is ahead
 )

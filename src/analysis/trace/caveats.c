@@ -86,13 +86,6 @@ static void report_clocks(rks_show *show)
     rks_warn_of_clocks(show->ctx, study);
 }
 
-static bool has_group_calls(const rks_defs *defs)
-{
-    for (uint32_t region = 0; region < defs->region_count; region++)
-        if (rks_region_has(&defs->regions[region], RKS_IS_GROUP_CALL)) return true;
-    return false;
-}
-
 static void report_absent_ranks(rks_show *show)
 {
     const char *all = rks_defs_property(show->defs, RKS_PROPERTY_JOB_RANKS);
@@ -135,12 +128,12 @@ static void report_notes(rks_show *show)
 static void report_unknown(rks_show *show)
 {
     const rks_study *study = show->study;
-    if (!rks_much_is_unknown(study)) return;
+    if (!rks_much_is_unknown(study) || !rks_untold(study)) return;
     rks_wait_kind most = 0;
     for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++)
         if (study->totals.waits[kind].unknown > study->totals.waits[most].unknown) most = kind;
     double share = rks_share(rks_untold(study), rks_worked(study));
-    bool is_of_groups = has_group_calls(show->defs);
+    bool is_of_groups = study->has_group_calls;
     bool serious = share >= RKS_HIGH_SHARE && !is_of_groups;
     rks_node *finding = rks_report_finding(
         show->report,

@@ -227,6 +227,10 @@ static void tell_transfer(rks_show *show)
         (double)show->study->ledger[RKS_TRANSFER] - rks_booked_on_gpus(show->study, RKS_TRANSFER);
     if (!stands_out(show, all)) return;
     hot_spot spot = find_hot_spot(show, RKS_TRANSFER);
+    if (rks_path_region(show, spot.path)->role == RKS_ROLE_GROUP_WAIT) {
+        rks_tell_gloo_transfer(show, all);
+        return;
+    }
     double bytes = bytes_per_call(show, rks_path_region(show, spot.path));
     rks_finding kind = rks_loss(show, "transfer", all, transfer_advice(show, spot, bytes));
     rks_node *finding =
@@ -345,7 +349,9 @@ static void tell_unexplained(rks_show *show)
     double ticks = show->study->unexplained;
     for (size_t i = 0; i < show->diagnoses->count; i++)
         ticks -= show->diagnoses->items[i].estimated;
-    if (!stands_out(show, ticks) || rks_much_is_unknown(show->study)) return;
+    if (!stands_out(show, ticks) || rks_much_is_unknown(show->study) ||
+        rks_tell_staggered_start(show, ticks))
+        return;
     rks_finding kind = rks_loss(show, "unexplained", ticks,
                                 "The late ranks did nothing longer than the others. They may have "
                                 "started later, or done something that was not recorded.");

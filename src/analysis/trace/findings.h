@@ -29,6 +29,11 @@ bool rks_tell_hot_kernel(rks_show *show);
 
 /* Whether a cause lies in a data loader, and so is told by rks_tell_gpus(). */
 bool rks_is_loading(const rks_show *show, const rks_diagnosis *found);
+/* Whether a cause is too small to be told from the noise of a job that runs in steps. */
+bool rks_may_be_chance(const rks_show *show, const rks_diagnosis *found);
+/* Tells unexplained waiting if the ranks' late starts account for it. False if they do not. */
+bool rks_tell_staggered_start(rks_show *show, double unexplained);
+void rks_tell_gloo_transfer(rks_show *show, double ticks);
 /* Advice for a late rank in a training job or on a GPU, or NULL. */
 const char *rks_straggler_advice(const rks_show *show, const rks_diagnosis *found);
 void rks_name_late_steps(const rks_show *show, rks_node *finding, const rks_diagnosis *found);

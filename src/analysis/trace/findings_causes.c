@@ -316,7 +316,9 @@ void rks_tell_causes(rks_show *show)
     size_t told = 0;
     for (const rks_diagnosis *found = all->items; found < all->items + all->count; found++) {
         if (told == MOST_TOLD || !rks_matters(show, found->cost)) break;
-        if (is_told_elsewhere(show, found) || rks_is_loading(show, found)) continue;
+        if (is_told_elsewhere(show, found) || rks_is_loading(show, found) ||
+            rks_may_be_chance(show, found))
+            continue;
         const struct wording *wording = &wordings[found->pattern];
         const char *advice = rks_straggler_advice(show, found);
         rks_finding kind =

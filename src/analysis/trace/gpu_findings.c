@@ -4,8 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { LISTED_STEPS = 8 };
-
 /* GPUs work in turn if each is alone for this share of its busy time. */
 static const double IN_TURN = 0.9;
 
@@ -46,6 +44,16 @@ static bool weigh(rks_show *show, rks_finding *kind, double ticks, double whole)
     kind->level = share >= RKS_HIGH_SHARE ? RKS_LEVEL_HIGH : RKS_LEVEL_WARN;
     show->has_warning = true;
     return true;
+}
+
+/* The same for a loss that is easy to remove: that is worth a note beside the GPU's work alone. */
+static bool weigh_gently(rks_show *show, rks_finding *kind, double ticks)
+{
+    if (weigh(show, kind, ticks, gpu_time(show))) return true;
+    double busy = gpu_time(show) - rks_devices_sum(&show->study->gpu, RKS_DEVICE_IDLE);
+    kind->level = RKS_LEVEL_INFO;
+    kind->seconds = rks_in_seconds(show, ticks);
+    return rks_share(ticks, busy) >= RKS_INFO_SHARE;
 }
 
 static void point_at_gap(const rks_show *show, rks_node *finding, rks_idle_reason reason)
@@ -89,7 +97,7 @@ static loading sum_loading(const rks_show *show)
     }
     for (size_t at = 0; at < show->diagnoses->count; at++) {
         const rks_diagnosis *found = &show->diagnoses->items[at];
-        if (!rks_is_loading(show, found)) continue;
+        if (!rks_is_loading(show, found) || rks_may_be_chance(show, found)) continue;
         sums.waiting += found->cost;
         if (!sums.worst) sums.worst = found;
     }
@@ -161,6 +169,9 @@ static void tell_launches(rks_show *show)
                         .example = has_long_gaps || !is_pytorch(show)
                                        ? NULL
                                        : "model = torch.compile(model, mode=\"reduce-overhead\")"};
+    if (idle->longest.length > idle->ticks / 3 && gpu->steps.count < 2)
+        kind.advice = "One pause makes up much of this. If it is a first call, it loads or tunes "
+                      "kernels: warm up before you record. If not, make this host code faster.";
     if (!weigh(show, &kind, place.ticks, gpu_time(show))) return;
     rks_node *finding = rks_report_finding(
         show->report, &kind, "%s idle for %s, because the host has not launched the next work yet.",
@@ -190,7 +201,7 @@ static void tell_sync(rks_show *show)
                         "torch.cuda.set_sync_debug_mode(\"warn\") shows each place."
                       : "Wait for the GPU only where the host needs a result: launch and copy "
                         "asynchronously, and let a stream keep the order."};
-    if (!weigh(show, &kind, place.ticks, gpu_time(show))) return;
+    if (!weigh_gently(show, &kind, place.ticks)) return;
     rks_node *finding = rks_report_finding(
         show->report, &kind,
         "%s idle for %s after the host waited for %s, and so could not launch ahead.",
@@ -265,13 +276,12 @@ static void tell_pageable(rks_show *show)
     uint32_t path = heaviest_of(show, RKS_ROLE_GPU_PAGEABLE_COPY, &copies);
     double ticks = rks_devices_sum(gpu, RKS_DEVICE_EXPOSED_PAGEABLE);
     rks_finding kind = {
-        "pageable_copies", RKS_LEVEL_INFO, rks_in_seconds(show, ticks),
-        "Pin the host's memory, and copy without blocking, so that copies are faster "
-        "and overlap with kernels.",
-        "loader = DataLoader(data, pin_memory=True)\nbatch = batch.to(device, non_blocking=True)"};
-    if (!weigh(show, &kind, ticks, gpu_time(show)) &&
-        rks_share(ticks, gpu_time(show)) < RKS_INFO_SHARE)
-        return;
+        "pageable_copies",
+        .advice = "Pin the host's memory, and copy without blocking, so that copies are faster "
+                  "and overlap with kernels.",
+        .example = "loader = DataLoader(data, pin_memory=True)\nbatch = batch.to(device, "
+                   "non_blocking=True)"};
+    if (!weigh_gently(show, &kind, ticks)) return;
     rks_node *finding = rks_report_finding(
         show->report, &kind, "Copies from or to pageable memory hold %s up for %s.",
         subject(show, "the GPU", "the GPUs"), gpu_cost(show, ticks).text);
@@ -377,51 +387,4 @@ bool rks_tell_hot_kernel(rks_show *show)
         rks_name_phrase(rks_path_region(show, path)->name).text);
     rks_finding_place(show, finding, path);
     return true;
-}
-
-const char *rks_straggler_advice(const rks_show *show, const rks_diagnosis *found)
-{
-    if (rks_path_region(show, found->path)->role == RKS_ROLE_GPU_KERNEL)
-        return "If this GPU has no more work than the others (longer sequences, more tokens), it "
-               "is "
-               "slow: look for throttling with 'nvidia-smi -q -d PERFORMANCE', or run without its "
-               "node.";
-    bool is_straggler =
-        found->pattern == RKS_PATTERN_DELAY || found->pattern == RKS_PATTERN_SLOW_RANK ||
-        found->pattern == RKS_PATTERN_SLOW_RANKS || found->pattern == RKS_PATTERN_CHANGING;
-    if (!is_straggler || !show->study->gpu.steps.count) return NULL;
-    return "Find what takes longer here than on the other ranks: larger samples, logging or "
-           "checkpoints, garbage collection, or a shared core. Give the ranks equal batches, and "
-           "move "
-           "the rest out of the step. record_function() around its parts narrows it down.";
-}
-
-void rks_name_late_steps(const rks_show *show, rks_node *finding, const rks_diagnosis *found)
-{
-    const rks_study *study = show->study;
-    const rks_step *steps = study->gpu.steps.items;
-    if (!found->worst || !found->cause) return;
-    char list[LISTED_STEPS * 16] = "";
-    size_t length = 0, count = 0;
-    for (size_t at = 0; at < study->gpu.steps.count; at++) {
-        uint64_t end = at + 1 < study->gpu.steps.count ? steps[at + 1].begin : UINT64_MAX;
-        bool is_late = false;
-        for (const rks_delay *delay = study->delays; delay < study->delays + study->delay_count;
-             delay++) {
-            uint64_t middle = delay->begin + delay->length / 2;
-            is_late |= middle >= steps[at].begin && middle < end &&
-                       (found->pattern == RKS_PATTERN_DELAY
-                            ? delay == found->worst
-                            : delay->location == found->worst->location &&
-                                  2 * delay->lateness >= found->worst->lateness &&
-                                  rks_cause_of(study, delay->path) == found->cause);
-        }
-        if (is_late && count++ < LISTED_STEPS)
-            length += (size_t)snprintf(list + length, sizeof list - length, "%s%u",
-                                       length ? ", " : "", steps[at].number);
-    }
-    if (count)
-        rks_finding_evidence(finding, "%s is latest in step%s %s%s.",
-                             rks_location_phrase(show, found->worst->location).text,
-                             count > 1 ? "s" : "", list, count > LISTED_STEPS ? " and others" : "");
 }

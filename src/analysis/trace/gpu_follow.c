@@ -80,6 +80,11 @@ static bool is_busy(const device *gpu, uint64_t now)
            gpu->until[RKS_WORK_COPY] > now;
 }
 
+static bool is_long(const follower *f, uint64_t ticks)
+{
+    return ticks >= f->work->defs->ticks_per_second / LONG_GAPS_PER_SECOND;
+}
+
 static void charge(follower *f, device *gpu, rks_idle_reason reason, uint32_t path, uint64_t ticks)
 {
     if (!ticks) return;
@@ -87,18 +92,21 @@ static void charge(follower *f, device *gpu, rks_idle_reason reason, uint32_t pa
     rks_sum_for(f->sums, f->location, RKS_SUM_GPU_IDLE, path, (uint8_t)reason)->amount += ticks;
 }
 
-static rks_idle_reason reason_for(const device *gpu, host_state host, bool other_is_busy)
+static rks_idle_reason reason_for(const device *gpu, host_state host, bool other_is_busy,
+                                  bool lasts)
 {
     if (host == SETS_UP) return RKS_IDLE_SETUP;
-    if (host == WAITS || host == COPIES)
-        return other_is_busy ? RKS_IDLE_DEVICE : host == COPIES ? RKS_IDLE_COPY : RKS_IDLE_QUEUED;
+    if ((host == WAITS || host == COPIES) && other_is_busy) return RKS_IDLE_DEVICE;
+    if (host == COPIES) return RKS_IDLE_COPY;
+    /* With nothing to wait for, a call returns at once, unless a library starts up inside it. */
+    if (host == WAITS && !gpu->queued) return lasts ? RKS_IDLE_SETUP : RKS_IDLE_SYNC;
     if (gpu->queued && host != LAUNCHES) return RKS_IDLE_QUEUED;
     return host == LOADS ? RKS_IDLE_LOADER : host == COMMUNICATES ? RKS_IDLE_RANKS : RKS_IDLE_HOST;
 }
 
 static void pass_idle(follower *f, device *gpu, uint32_t path, bool other_is_busy, uint64_t ticks)
 {
-    rks_idle_reason reason = reason_for(gpu, f->states[path], other_is_busy);
+    rks_idle_reason reason = reason_for(gpu, f->states[path], other_is_busy, is_long(f, ticks));
     uint64_t hidden = RKS_MIN(ticks, gpu->lead_lost);
     uint64_t after_sync = reason == RKS_IDLE_HOST ? hidden : 0;
     gpu->lead_lost -= hidden;
@@ -117,7 +125,7 @@ static void end_gap(follower *f, device *gpu)
         rks_sum *sum = rks_sum_for(f->sums, f->location, RKS_SUM_GPU_GAPS, 0, (uint8_t)reason);
         sum->amount += ticks;
         sum->transfers++;
-        if (ticks >= f->work->defs->ticks_per_second / LONG_GAPS_PER_SECOND) sum->bytes += ticks;
+        if (is_long(f, ticks)) sum->bytes += ticks;
         if (ticks > f->longest[reason].length)
             f->longest[reason] = (struct rks_gap){gpu->gap_begin, ticks};
         gpu->gap[reason] = 0;

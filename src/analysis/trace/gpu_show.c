@@ -6,14 +6,14 @@
 enum { TERMINAL_ROWS = 8 };
 
 static const rks_term idle_reasons[RKS_IDLE_REASONS] = {
-    [RKS_IDLE_LOADER] = {"data_loader", "The host loads data"},
-    [RKS_IDLE_SYNC] = {"host_sync", "The host lost its lead in a synchronisation"},
-    [RKS_IDLE_HOST] = {"launch_bound", "The host has not launched the next work"},
-    [RKS_IDLE_COPY] = {"copy_call", "The host prepares a copy"},
-    [RKS_IDLE_RANKS] = {"other_ranks", "The host communicates"},
-    [RKS_IDLE_DEVICE] = {"other_gpu", "The host waits for another GPU"},
-    [RKS_IDLE_SETUP] = {"startup", "The runtime starts up, or the tracer runs"},
-    [RKS_IDLE_QUEUED] = {"queued", "Work is launched, and about to begin"},
+    [RKS_IDLE_LOADER] = {"data_loader", "Data loader"},
+    [RKS_IDLE_SYNC] = {"host_sync", "After a synchronisation"},
+    [RKS_IDLE_HOST] = {"launch_bound", "Not launched yet"},
+    [RKS_IDLE_COPY] = {"copy_call", "Preparing a copy"},
+    [RKS_IDLE_RANKS] = {"other_ranks", "Host communicates"},
+    [RKS_IDLE_DEVICE] = {"other_gpu", "Another GPU's turn"},
+    [RKS_IDLE_SETUP] = {"startup", "Start-up or tracer"},
+    [RKS_IDLE_QUEUED] = {"queued", "Launched, about to run"},
 };
 
 static void put_seconds(const rks_show *show, rks_node *item, const char *key, rks_node *table,

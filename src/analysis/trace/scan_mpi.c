@@ -84,6 +84,7 @@ static uint32_t label_of(rks_role role)
     case RKS_ROLE_MPI_MRECV: return RKS_WAITS_TO_RECEIVE;
     case RKS_ROLE_GROUP_WAIT:
     case RKS_ROLE_MPI_WAITALL: return RKS_WAITS_TO_RECEIVE | RKS_WAITS_TO_SEND | RKS_WAITS_FOR_ALL;
+    case RKS_ROLE_GPU_COMMUNICATION:
     case RKS_ROLE_MPI_SENDRECV:
     case RKS_ROLE_MPI_WAIT:
     case RKS_ROLE_MPI_WAITANY:

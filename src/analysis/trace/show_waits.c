@@ -30,7 +30,9 @@ static void show_kinds(rks_show *show, rks_node *section)
     double wrong_order = rks_in_seconds(show, (double)study->totals.wrong_order);
     rks_put_number(show->data, "wrong_order_s",
                    isnan(rks_wait_seconds(study, RKS_WAIT_LATE_SENDER)) ? NAN : wrong_order);
-    rks_put_number(show->data, "waiting_s", rks_in_seconds(show, (double)study->waiting));
+    rks_put_number(show->data, "waiting_s",
+                   rks_waits_are_hidden(study) ? NAN
+                                               : rks_in_seconds(show, (double)study->waiting));
 }
 
 static void show_paths(rks_show *show, rks_node *section)
@@ -84,7 +86,10 @@ static void show_ranks(rks_show *show, rks_node *section)
     for (uint32_t rank = 0; rank < defs->rank_count; rank++) {
         const rks_rank_sums *sums = &show->ranks[rank];
         bool chosen = show->study->scope.ranks[rank] && !defs->ranks[rank].is_absent;
-        rks_put_number(waited, NULL, chosen ? rks_in_seconds(show, sums->waiting) : NAN);
+        rks_put_number(waited, NULL,
+                       chosen && !rks_waits_are_hidden(show->study)
+                           ? rks_in_seconds(show, sums->waiting)
+                           : NAN);
         rks_put_number(cost, NULL, rks_in_seconds(show, sums->cost));
         if (chosen) rks_ranking_add(show, rank, sums->cost);
     }

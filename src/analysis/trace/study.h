@@ -252,6 +252,8 @@ typedef struct rks_study {
      */
     uint32_t *first_streams;
     rks_gpu_study gpu;
+    bool has_group_calls; /* of NCCL or gloo */
+    bool lacks_ranks;
 
     rks_timelines *overlay; /* if it was asked for */
 } rks_study;
@@ -287,9 +289,16 @@ static inline double rks_untold(const rks_study *study)
     return (double)(study->ledger[RKS_UNKNOWN] - study->unrecorded);
 }
 
+/* Whether ranks communicate over NCCL or gloo, but no wait can be seen in what there is of that. */
+static inline bool rks_waits_are_hidden(const rks_study *study)
+{
+    return study->has_group_calls && !study->waiting &&
+           (study->lacks_ranks || rks_untold(study) > 0);
+}
+
 static inline bool rks_much_is_unknown(const rks_study *study)
 {
-    return rks_untold(study) > RKS_WARN_SHARE * rks_worked(study);
+    return rks_untold(study) > RKS_WARN_SHARE * rks_worked(study) || rks_waits_are_hidden(study);
 }
 
 /* The path that a cost in `path` is laid to: that of the user's function which it is or lies in.

@@ -136,7 +136,20 @@ static bool is_gloo_collective(const rks_chrome_operation *each)
            !rks_chrome_is_message(each);
 }
 
-/* 2 if the witness ran a like operation at the same time, 1 if only in the same step, else 0. */
+static int64_t first_end(const rks_chrome_file *file)
+{
+    EACH_OPERATION(each, file)
+    if (is_gloo_collective(each)) return each->end;
+    return 0;
+}
+
+static bool overlap(const rks_chrome_operation *a, const rks_chrome_operation *b, int64_t b_ahead)
+{
+    return a->issued + b_ahead <= b->end && b->issued <= a->end + b_ahead;
+}
+
+/* 2 if the witness ran a like operation at the same time, 1 if only in the same step, else 0. The
+ * clocks are not aligned yet, so the offset of the first collectives is tried too. */
 static unsigned testimony(const rks_chrome_file *witness, const rks_chrome_file *file,
                           const rks_chrome_operation *operation)
 {
@@ -146,8 +159,8 @@ static unsigned testimony(const rks_chrome_file *witness, const rks_chrome_file 
         if (!is_gloo_collective(each) || each->step != operation->step ||
             each->op != operation->op || each->elements != operation->elements)
             continue;
-        if (each->issued + witness->base <= operation->end + file->base &&
-            operation->issued + file->base <= each->end + witness->base)
+        if (overlap(operation, each, file->base - witness->base) ||
+            overlap(operation, each, first_end(witness) - first_end(file)))
             return 2;
         best = 1;
     }
