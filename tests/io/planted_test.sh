@@ -68,6 +68,8 @@ healthy "$habits" hidden_reads cured
 
 # Four work side by side, and then the program computes for half a second.
 for workers in threads processes; do
+    healthy "$habits" $workers cured
+    has_no frequent_syncs
     planted frequent_syncs "4 files" "$habits" $workers
     holds report '.verdict.io_s <= .duration_s - 0.5 and all(.findings[]; .id != "impossible_time")'
 done

@@ -140,6 +140,7 @@ rks_io_story rks_io_tell(rks_io_page *page, rks_io_cause cause)
     s.file = &job->files.items[s.use->file];
     s.interface = interface_of(&s);
     rks_io_story story = tellers[cause](&s);
-    if (!rks_io_causes[cause].place) add_habits(&s, &story);
+    bool is_about_data = s.finding->kinds[RKS_IO_META] <= rks_io_both(s.finding->kinds);
+    if (is_about_data && !rks_io_causes[cause].place) add_habits(&s, &story);
     return story;
 }

@@ -153,9 +153,11 @@ static void hidden_reads(bool cured)
     }
 }
 
+static bool threads_are_cured;
+
 static void *work_in_thread(void *name)
 {
-    sync_each_write(name, false);
+    sync_each_write(name, threads_are_cured);
     return NULL;
 }
 
@@ -164,9 +166,10 @@ static char worker_files[WORKERS][2] = {"a", "b", "c", "d"};
 static void threads(bool cured)
 {
     pthread_t workers[WORKERS];
-    for (int i = 0; i < WORKERS && !cured; i++)
+    threads_are_cured = cured;
+    for (int i = 0; i < WORKERS; i++)
         checked(-pthread_create(&workers[i], NULL, work_in_thread, worker_files[i]));
-    for (int i = 0; i < WORKERS && !cured; i++)
+    for (int i = 0; i < WORKERS; i++)
         pthread_join(workers[i], NULL);
     compute(PLANTED_SECONDS);
 }
