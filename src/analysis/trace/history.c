@@ -20,7 +20,7 @@ void rks_history_clear(rks_history *history)
 {
     for (uint32_t path = history->newest; path != RKS_NONE; path = history->paths[path].older) {
         rks_path_history *own = &history->paths[path];
-        own->total = own->stays = own->noted_at = 0;
+        own->total = own->stays = own->counted = own->noted_at = 0;
         own->notes.count = 0;
     }
     history->newest = RKS_NONE;

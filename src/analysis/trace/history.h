@@ -24,6 +24,7 @@ typedef struct rks_note {
 typedef struct rks_path_history {
     uint64_t total;
     uint64_t stays;
+    uint64_t counted;  /* the part of `total` that its user chose */
     uint64_t noted_at; /* the time of its latest note, plus 1; 0 if it has none */
     rks_stay longest;  /* since then */
     uint32_t newer;    /* neighbours in order of that time */

@@ -7,9 +7,8 @@ static const double SLOWEST_COPY = 1e8;
 /* Smaller ones are delivered without more help from either side. */
 enum { LARGEST_UNAIDED_MESSAGE = 256 };
 
-/* In units of `brief`: from this time between a request's start and its Wait on, work lay between.
- */
-enum { SHORTEST_OVERLAP = 20 };
+/* In units of `brief`: a few calls in a row take less than this. */
+enum { FEW_CALLS = 20 };
 
 static bool is_chosen(const rks_scope *scope, uint32_t rank)
 {
@@ -48,7 +47,7 @@ static void add_wait(rks_work *work, unsigned worker, const rks_message *message
     const rks_message_end *waiter = sending ? &message->send : &message->receive;
     const rks_message_end *causer = sending ? &message->receive : &message->send;
     if (waiter->finish.label & RKS_WAITS_BY_POLLS) flags |= RKS_INFERRED;
-    if (waiter->finish.enter > waiter->start_enter + SHORTEST_OVERLAP * work->brief)
+    if (waiter->finish.enter > waiter->start_enter + FEW_CALLS * work->brief)
         flags |= RKS_STAGGERED;
     if (waiter->finish.label & RKS_WAITS_FOR_ALL) flags |= RKS_ANY_ORDER;
     rks_add_wait(work, worker,
@@ -70,6 +69,8 @@ static void find_late_receiver(rks_work *work, unsigned worker, const rks_messag
     const rks_message_call *call = &message->send.finish;
     uint64_t posted = message->receive.start_enter;
     if (!(call->label & RKS_WAITS_TO_SEND) || posted <= call->enter) return;
+    /* In a call that waits for its receives anyway, so short an overlap is chance. */
+    if (call->label & RKS_RECEIVES_TOO && posted - call->enter <= FEW_CALLS * work->brief) return;
     /* A library may take the message in during the receiver's call before, and so let the sender
      * go just before the receive is posted. */
     if (posted < call->leave)

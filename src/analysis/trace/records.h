@@ -1,4 +1,4 @@
-/* The records that pass between the steps of a study. All their fields are words, and a shuffle
+/* The records that pass between the steps of a study. They are made of words, and a shuffle
  * sorts them by the first three. */
 #ifndef RKS_ANALYSIS_TRACE_RECORDS_H
 #define RKS_ANALYSIS_TRACE_RECORDS_H
@@ -33,8 +33,8 @@ typedef struct rks_candidate {
     uint64_t precedence;
     uint64_t causer; /* plus 1 */
     uint64_t length;
-    uint64_t kind;
-    uint64_t flags;
+    uint64_t kind : 8;
+    uint64_t flags : 56;
     uint64_t since; /* as in rks_found_wait, folded as a difference from `begin` */
 } rks_candidate;
 
@@ -51,9 +51,9 @@ typedef enum rks_contact_role {
 typedef struct rks_contact {
     uint64_t time; /* the beginning of the wait for the one who waited, its end for the causer */
     uint64_t role;
-    uint64_t peer; /* a location or a communicator, plus 1 */
-    uint64_t kind; /* this and the rest only in the first two roles */
-    uint64_t flags;
+    uint64_t peer;     /* a location or a communicator, plus 1 */
+    uint64_t kind : 8; /* this and the rest only in the first two roles */
+    uint64_t flags : 56;
     uint64_t length;
 } rks_contact;
 
@@ -83,9 +83,9 @@ typedef struct rks_wait_key {
 
 /* An item of such a list: a call path in which the causer spent more time than the waiter. */
 typedef struct rks_excess {
-    uint64_t path;
+    uint64_t blame : 4;
+    uint64_t path : 60;
     uint64_t ticks;
-    uint64_t blame;
     uint64_t suspect; /* as above; 0 if the excess is spread over much of the run */
     uint64_t stay;    /* the suspect's length */
 } rks_excess;

@@ -14,8 +14,7 @@ static rks_status take_message_event(rks_scanner *s, uint8_t kind, uint64_t time
                           &(rks_message_call){time, time, 0});
         return RKS_OK;
     }
-    if (s->held.count == MOST_HELD_EVENTS)
-        rks_scan_release_held(s, &(rks_message_call){s->mpi.enter, time, 0});
+    if (s->held.count == MOST_HELD_EVENTS) rks_scan_release_held(s, s->mpi.enter, time, 0);
     if (!rks_array_reserve(&s->held, 1)) return rks_fail_memory(err);
     rks_held_event *held = &s->held.items[s->held.count++];
     held->kind = kind;

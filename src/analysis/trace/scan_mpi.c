@@ -16,15 +16,19 @@
 enum { LONGEST_SEAM = 10, LONGEST_UNSEEN_SLEEP = 2500, POLLS_OF_A_LOOP = 3 };
 enum { MOST_UNTESTED = 1024 };
 
-void rks_scan_release_held(rks_scanner *s, const rks_message_call *call)
+void rks_scan_release_held(rks_scanner *s, uint64_t begin, uint64_t leave, uint32_t label)
 {
-    for (const rks_held_event *held = s->held.items; s->held.count; s->held.count--, held++) {
+    const rks_held_event *end = s->held.items + s->held.count;
+    for (const rks_held_event *held = s->held.items; s->held.count > 1 && held < end; held++)
+        if (held->kind == RKS_EVENT_MPI_IRECV || held->kind == RKS_EVENT_MPI_RECV)
+            label |= RKS_RECEIVES_TOO;
+    for (const rks_held_event *held = s->held.items; held < end; held++) {
         /* Only the end of a request was waited for by the polls. */
         bool starts = held->kind == RKS_EVENT_MPI_SEND || held->kind == RKS_EVENT_MPI_ISEND;
-        rks_message_call own = *call;
-        if (starts) own.enter = s->mpi.enter;
-        rks_matcher_event(s->work->matcher, s->worker, held->kind, held->time, held->fields, &own);
+        rks_matcher_event(s->work->matcher, s->worker, held->kind, held->time, held->fields,
+                          &(rks_message_call){starts ? s->mpi.enter : begin, leave, label});
     }
+    s->held.count = 0;
 }
 
 void rks_scan_between_polls(rks_scanner *s, const rks_region *region, uint64_t enter,
@@ -294,8 +298,7 @@ rks_status rks_scan_mpi_leave(rks_scanner *s, uint64_t time, rks_error *err)
             rks_scanner_block(s, rks_channel(RKS_CHANNEL_ARRIVALS, s->rank, 0),
                               RKS_WAIT_NONBLOCKING, begin, time, RKS_INFERRED, RKS_THEN_NO_WAIT);
         bool polled = begin < s->mpi.enter || role == RKS_ROLE_MPI_TEST;
-        rks_scan_release_held(
-            s, &(rks_message_call){begin, time, label | (polled ? RKS_WAITS_BY_POLLS : 0)});
+        rks_scan_release_held(s, begin, time, label | (polled ? RKS_WAITS_BY_POLLS : 0));
         return RKS_OK;
     }
     if (s->mpi.traits & (RKS_TRAIT_INIT | RKS_TRAIT_FINALIZE)) return leave_startup(s, time, err);

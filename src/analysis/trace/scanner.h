@@ -13,6 +13,7 @@ typedef enum rks_call_label {
     RKS_WAITS_TO_SEND = 1 << 1,
     RKS_WAITS_FOR_ALL = 1 << 2,
     RKS_WAITS_BY_POLLS = 1 << 3, /* it is taken to begin with the probes or polls before it */
+    RKS_RECEIVES_TOO = 1 << 4,
 } rks_call_label;
 
 /* A message event that waits for the end of its call. */
@@ -128,7 +129,7 @@ void rks_scan_between_polls(rks_scanner *s, const rks_region *region, uint64_t e
                             uint64_t leave);
 void rks_scan_give_up_polls(rks_scanner *s);
 rks_status rks_scan_pass_untested(rks_scanner *s, uint64_t time, rks_error *err);
-void rks_scan_release_held(rks_scanner *s, const rks_message_call *call);
+void rks_scan_release_held(rks_scanner *s, uint64_t begin, uint64_t leave, uint32_t label);
 rks_status rks_scan_collective(rks_scanner *s, uint8_t kind, uint64_t time, const uint64_t *fields,
                                rks_error *err);
 /* The wait that a collective of this role can have. */

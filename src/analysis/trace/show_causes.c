@@ -7,12 +7,17 @@ static double per_second(const rks_show *show, double per_tick)
     return per_tick * (double)show->defs->ticks_per_second;
 }
 
+static rks_phrase function_of(const rks_show *show, const rks_delay *delay)
+{
+    return rks_name_phrase(rks_path_region(show, rks_culprit_path(show->study, delay->path))->name);
+}
+
 static void put_delay(const rks_show *show, rks_node *node, const rks_delay *delay)
 {
     const rks_location *location = &show->defs->locations[delay->location];
     rks_put_integer(node, "rank", location->rank);
     rks_put_integer(node, "thread", location->thread);
-    rks_put_text(node, "region", rks_name_phrase(rks_path_region(show, delay->path)->name).text);
+    rks_put_text(node, "region", function_of(show, delay).text);
     rks_put_text(node, "path", rks_path_phrase(show, delay->path).text);
     rks_put_source(node, rks_path_source(show, delay->path));
     rks_put_number(node, "began_s", rks_study_moment(show->study, delay->begin));
@@ -41,7 +46,7 @@ static void show_delays(rks_show *show, rks_node *section)
          delay++) {
         put_delay(show, rks_put_object(list, NULL), delay);
         rks_cell_text(table, rks_location_phrase(show, delay->location).text);
-        rks_cell_text(table, rks_name_phrase(rks_path_region(show, delay->path)->name).text);
+        rks_cell_text(table, function_of(show, delay).text);
         rks_cell_text(table, rks_moment_phrase(show, delay->begin).text);
         rks_cell(table, rks_in_seconds(show, delay->lateness));
         rks_cell(table, rks_in_seconds(show, delay->cost));

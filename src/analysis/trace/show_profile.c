@@ -301,7 +301,7 @@ void rks_show_profile(rks_show *show)
         rks_section_note(section, "Times are summed over all locations. Least and most are the "
                                   "exclusive time on one location that ran the region.");
     if (study->totals.samples)
-        rks_section_note(section, "The times of sampled functions are estimates, from %s samples.",
+        rks_section_note(section, "The times of sampled functions are estimates. Samples: %s.",
                          rks_count((double)study->totals.samples).text);
     drop_apart_regions(show);
     show_regions(show, section);

@@ -28,6 +28,8 @@ typedef struct account_item {
 enum { NEXT_TO_NONE = 100 };
 /* A stretch longer than the work divided by this says little about when something happened. */
 enum { SHORT_STRETCHES = 4 };
+/* All that is dropped as jitter is less than the excess divided by this. */
+enum { JITTER = 4 };
 /* What a comparer holds of a path: its history, and its place in an account and among surpluses. */
 enum { BYTES_PER_PATH = 192 };
 
@@ -115,6 +117,23 @@ static bool read_items(struct comparer *c, rks_shuffled *account)
     return true;
 }
 
+/* Brief calls differ by a little in each stretch. Beside a real surplus that explains nothing. */
+static void drop_jitter(struct comparer *c, rks_traced_wait *wait)
+{
+    uint64_t least =
+        RKS_MIN(c->work->brief, wait->excess / (JITTER * RKS_MAX(c->surpluses.count, (size_t)1)));
+    size_t kept = 0;
+    for (size_t i = 0; i < c->surpluses.count; i++) {
+        const struct surplus *surplus = &c->surpluses.items[i];
+        uint64_t ticks = surplus->spent.ticks - surplus->waiters;
+        if (ticks < least)
+            wait->excess -= ticks;
+        else
+            c->surpluses.items[kept++] = *surplus;
+    }
+    c->surpluses.count = kept;
+}
+
 static bool find_surpluses(struct comparer *c, rks_mark since, rks_traced_wait *wait)
 {
     const rks_history *history = &c->walker.history;
@@ -130,6 +149,7 @@ static bool find_surpluses(struct comparer *c, rks_mark since, rks_traced_wait *
     }
     while (c->waiter_paths.count)
         c->waiter_ticks[c->waiter_paths.items[--c->waiter_paths.count]] = 0;
+    drop_jitter(c, wait);
     return true;
 }
 
@@ -170,8 +190,8 @@ static uint64_t put_excesses(struct comparer *c, rks_mark since, uint64_t busier
         const struct surplus *surplus = &c->surpluses.items[i];
         rks_stay longest = rks_history_longest(&walker->history, &surplus->spent);
         rks_excess *excess = extend_record(&list, RKS_WORDS_OF(rks_excess));
-        *excess = (rks_excess){surplus->spent.path, surplus->spent.ticks - surplus->waiters,
-                               blame_for(wait, surplus, busier_by)};
+        *excess = (rks_excess){blame_for(wait, surplus, busier_by), surplus->spent.path,
+                               surplus->spent.ticks - surplus->waiters};
         if (!rks_wait_states[wait->kind].one_sided && has_suspect(c, surplus, longest, since)) {
             excess->suspect = walker->now.time - longest.begin;
             excess->stay = longest.length;

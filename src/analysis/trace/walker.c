@@ -49,7 +49,7 @@ static inline void work_in(rks_walker *walker, uint32_t path, uint64_t stay_begi
 {
     rks_history_add(&walker->history, path, stay_begin, begin, end - begin);
     walker->now.busy += end - begin;
-    if (walker->ledger) book(walker, &walker->charged, RKS_SUM_BUSY, 0, path, begin, end);
+    walker->history.paths[path].counted += rks_scope_overlap(&walker->charged, begin, end);
 }
 
 /* Kernels and the host go on beside a waiting NCCL kernel. That work must be in the history, or it
@@ -158,7 +158,7 @@ static rks_mark meet_peer(rks_walker *walker, const rks_contact *contact)
         rks_mark *mark = mark_for(walker, peer);
         if (mark && mark->time > last.time) last = *mark;
         if (contact->flags & RKS_STAGGERED || rks_wait_states[contact->kind].is_staggered)
-            mark = mark_for(walker, (contact->kind + 1) << 33 | peer);
+            mark = mark_for(walker, ((uint64_t)contact->kind + 1) << 33 | peer);
         if (!mark) return last;
         if (mark->time > last.time) last = *mark;
         *mark = walker->now;
@@ -236,6 +236,11 @@ rks_mark rks_walker_meet(rks_walker *walker, const rks_contact *contact)
 void rks_walker_finish(rks_walker *walker)
 {
     work_until(walker, walker->work->study->locations[walker->location].last);
+    const rks_path_history *paths = walker->history.paths;
+    for (uint32_t path = walker->history.newest; path != RKS_NONE; path = paths[path].older)
+        if (paths[path].counted)
+            rks_sum_for(walker->ledger, walker->location, RKS_SUM_BUSY, path, 0)->amount +=
+                paths[path].counted;
 }
 
 static int ascending(const void *a, const void *b)
