@@ -85,6 +85,8 @@ rks_unseen rks_unseen_storage(const rks_seen *seen, const uint64_t storage_bytes
         if (stands_out && !unseen.causes && way == RKS_WAY_WRITE &&
             (seen->has_silent_file || !seen->processes))
             unseen.causes = RKS_UNSEEN_CALLS;
+        /* Nor must a small mapping take the blame for a cold start. */
+        if (unseen.causes == RKS_UNSEEN_MAPPED) bytes = RKS_MIN(bytes, seen->mapped_bytes);
         if (unseen.causes) unseen.bytes[way] = bytes;
     }
     return unseen;

@@ -60,6 +60,7 @@ static rks_status add_session(rks_recorded_job *job, const char *folder, const r
     if (st == RKS_OK && !rks_array_push(&job->accounts, session->account))
         st = rks_fail_memory(err);
     if (st == RKS_OK) {
+        job->latest_rank = session->rank;
         job->gaps |= session->gaps;
         job->lost_process |= session->gaps != 0;
         job->start_ns =
@@ -102,6 +103,8 @@ static rks_status add_process(rks_recorded_job *job, const char *path, rks_error
     if (!rks_array_reserve(&job->processes, 1)) return rks_fail_memory(err);
     RKS_TRY(rks_counters_load(job->ctx, path, &process, err));
     process.session = job->accounts.count - 1;
+    /* A child that was denied the launcher's variables still belongs to the rank that began it. */
+    if (process.header.rank < 0) process.header.rank = job->latest_rank;
     process.order = job->processes.count;
     if (process.bytes) {
         process.file_count = count_sound_files(&process);

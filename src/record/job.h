@@ -35,6 +35,7 @@ typedef struct rks_recorded_job {
     int32_t missing_ranks;
     uint32_t losses[RKS_LAYERS];
     uint32_t gaps;                   /* RKS_GAP_ flags; all of them once it is gathered */
+    int32_t latest_rank;             /* of the session that was added last */
     RKS_ARRAY(rks_account) accounts; /* of each session */
     bool lost_process;
     bool running;

@@ -107,6 +107,7 @@ typedef struct rks_mapped_header {
     uint64_t ended; /* 0 if it was killed or ran another program; then `usage` is void */
     rks_mapped_usage usage;
     uint64_t mapped_bytes;
+    uint32_t forked;   /* and has run no program since */
     uint32_t has_ring; /* it set up an io_uring */
     uint32_t losses[RKS_LAYERS];
     rks_ref newest_file;

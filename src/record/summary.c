@@ -172,24 +172,24 @@ static rks_supplement_process process_row(const rks_counters *process, process_s
 /* What a session's processes explain of its account. */
 typedef struct session_sums {
     rks_seen calls;
-    rks_seen storage; /* its signs are those of the processes that left no account of their own */
+    rks_seen storage;           /* for processes that were killed, or inherited their mappings */
     uint64_t claimed[RKS_WAYS]; /* as direct calls, by the accounts of single processes */
 } session_sums;
 
 static void add_to_session(session_sums *sums, const rks_mapped_header *header,
-                           const rks_seen *seen)
+                           const rks_seen *seen, const rks_supplement_process *row)
 {
     sums->calls.processes++;
     sums->storage.processes++;
     for (int way = 0; way < RKS_WAYS; way++) {
         sums->calls.buffered_bytes[way] += seen->buffered_bytes[way];
         sums->calls.call_bytes[way] += seen->call_bytes[way];
-        sums->storage.storage_bytes[way] +=
-            header->ended ? header->usage.storage_bytes[way] : seen->storage_bytes[way];
+        sums->storage.storage_bytes[way] += header->ended && (row->unseen_causes || !header->forked)
+                                                ? row->storage_bytes[way]
+                                                : seen->storage_bytes[way];
     }
-    if (header->ended) return;
     sums->storage.mapped_bytes += seen->mapped_bytes;
-    sums->storage.has_ring |= seen->has_ring;
+    sums->storage.has_ring |= seen->has_ring && !header->ended;
 }
 
 static void add_unseen(rks_supplement_job *job, uint64_t causes, const uint64_t bytes[RKS_WAYS])
@@ -204,6 +204,8 @@ static void check_session(rks_supplement_job *job, const rks_account *account,
                           const session_sums *sums)
 {
     job->checked &= account->known != 0;
+    /* Of a command that never loaded us we know nothing, whether or not it moved bytes. */
+    if (!sums->calls.processes) job->unseen_causes |= RKS_UNSEEN_CALLS;
     if (!account->known) return;
     rks_unseen unseen = rks_unseen_calls(&sums->calls, account->call_bytes);
     rks_unseen stored = rks_unseen_storage(&sums->storage, account->storage_bytes);
@@ -238,24 +240,21 @@ static rks_status add_rank(summary *state, size_t first, size_t end, rks_error *
     rks_supplement *out = state->out;
     rks_supplement_rank rank = {rks_rank_of(&processes[first]),
                                 rks_wall_of(processes + first, end - first)};
-    /* A launcher inside a rank's command has no rank, and is not rank 0. */
-    bool exists = state->job->session->rank < 0;
     for (size_t i = first; i < end; i++) {
         const rks_mapped_header *header = &processes[i].header;
         rks_supplement_process row =
             process_row(&processes[i], &state->processes[i], state->excluded);
         session_sums *session = &state->sessions[processes[i].session];
-        add_to_session(session, header, &state->processes[i].seen);
+        add_to_session(session, header, &state->processes[i].seen, &row);
         for (int way = 0; row.unseen_causes & RKS_UNSEEN_CALLS && way < RKS_WAYS; way++)
             session->claimed[way] += row.unseen_bytes[way];
         add_to_rank(&rank, &row);
         add_unseen(&out->job, row.unseen_causes, row.unseen_bytes);
         out->job.mapped_bytes += header->mapped_bytes;
         bool shown = row.threads || row.unseen_causes;
-        exists |= header->rank >= 0 || shown;
         if (shown && !rks_array_push(&out->processes, row)) return rks_fail_memory(err);
     }
-    return !exists || rks_array_push(&out->ranks, rank) ? RKS_OK : rks_fail_memory(err);
+    return rks_array_push(&out->ranks, rank) ? RKS_OK : rks_fail_memory(err);
 }
 
 static rks_status fill(summary *state, rks_error *err)

@@ -15,6 +15,7 @@ typedef enum rks_outside_kind {
     RKS_OUTSIDE_BOOT,
     RKS_OUTSIDE_SHARED_MEMORY,
     RKS_OUTSIDE_DISKS,
+    RKS_OUTSIDE_VAR,
     RKS_OUTSIDE_KINDS,
     RKS_NOT_OUTSIDE = RKS_OUTSIDE_KINDS
 } rks_outside_kind;
@@ -22,8 +23,8 @@ typedef enum rks_outside_kind {
 /* The folder that stands for a kind in the log. */
 static inline const char *rks_outside_folder(rks_outside_kind kind)
 {
-    static const char folders[RKS_OUTSIDE_KINDS][12] = {"",     "",      "/usr",     "/etc", "/bin",
-                                                        "/lib", "/boot", "/dev/shm", "/dev"};
+    static const char folders[RKS_OUTSIDE_KINDS][12] = {
+        "", "", "/usr", "/etc", "/bin", "/lib", "/boot", "/dev/shm", "/dev", "/var"};
     return folders[kind];
 }
 
@@ -31,7 +32,7 @@ static inline const char *rks_outside_folder(rks_outside_kind kind)
 static inline rks_outside_kind rks_system_path_kind(const char *path)
 {
     static const struct {
-        char start[12];
+        char start[20];
         bool is_folder;
         unsigned char kind;
     } rules[] = {
@@ -55,6 +56,10 @@ static inline rks_outside_kind rks_system_path_kind(const char *path)
         {"/sys", true, RKS_OUTSIDE_NO_STORAGE},
         {"/var/run", true, RKS_OUTSIDE_NO_STORAGE},
         {"/var/lock", true, RKS_OUTSIDE_NO_STORAGE},
+        {"/var/lib/hugetlbfs", true, RKS_OUTSIDE_NO_STORAGE},
+        /* Any process that looks up a user maps the first; the second holds a step's PMIx store. */
+        {"/var/lib/sss", true, RKS_OUTSIDE_VAR},
+        {"/var/spool/slurm", false, RKS_OUTSIDE_VAR},
     };
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++) {
         if (path[1] != rules[i].start[1] || path[2] != rules[i].start[2]) continue;

@@ -13,6 +13,10 @@ for log in rescued/*; do
     "$RANKSCOPE" darshan parse "$log" | grep -c $'POSIX_BYTES_WRITTEN\t2048' >/dev/null
 done
 
+# A rank of a launch without a size joins its log to that of the other, which is its command.
+PMIX_RANK=0 survives - record -q -o joined -- env -u LD_PRELOAD PMIX_RANK=1 \
+    sh -c 'rm -rf joined .rankscope-*.joining; exec "$@"' sh "$RANKSCOPE" record -o joined "${write[@]}"
+
 # The last of two ranks, whose command is the other one.
 export SLURM_JOB_ID=1 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=2 SLURM_PROCID=0
 "$RANKSCOPE" record -q -o ranks/half -- "${write[@]}"

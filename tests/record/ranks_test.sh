@@ -52,6 +52,13 @@ parse log.darshan
 contains parsed "POSIX module is incomplete"
 row_has job 'gaps == 8'
 
+# A child without the launcher's variables stays with its rank.
+for rank in 0 1; do
+    PMIX_RANK=$rank PMIX_NAMESPACE=scrubbed expect 0 "$RANKSCOPE" record -o log.darshan -- env -u PMIX_RANK sh -c "echo >child$rank"
+done
+parse log.darshan
+RANK=1 counters child1 POSIX WRITES=1
+
 # A launcher that nobody knows. All three are running before any ends.
 for rank in 0 1 2; do
     "$RANKSCOPE" record -q -o log.darshan -- sh -c "echo $rank >own$rank

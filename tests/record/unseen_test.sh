@@ -14,7 +14,7 @@ offers() {
 
 record -- "$HIDDEN" folders
 row_has 'file:.*/work' 'folder && mkdirs == 50 && rmdirs == 50 && lists == 50 && links == 100'
-row_has 'file:.*/work' 'unlinks == 100 && changes == 50 && lookups == 50 && failed_opens == 100 && failed_stats == 50'
+row_has 'file:.*/work' 'unlinks == 100 && changes == 50 && lookups == 51 && failed_opens == 100 && failed_stats == 50'
 row_has 'file:.*/work/deep' 'failed_stats == 50'
 counters work POSIX OPENS=0 STATS=0
 counters '(absent|deep)' POSIX OPENS=absent
@@ -54,6 +54,9 @@ if [ -r /proc/self/io ]; then
     record -- env -i "$(command -v dd)" if=data of=copy bs=1M status=none
     row_has job 'checked && causes == 4 && unseen_read > 7 * 2^20 && unseen_written >= 8 * 2^20'
 fi
+
+record -- "$KNOWN"_static files 3
+row_has job 'causes == 4'
 
 record -- "$HIDDEN" reused
 counters first POSIX BYTES_WRITTEN=5

@@ -41,7 +41,7 @@ typedef enum rks_supplement_call {
     RKS_CALL_LIST, /* one for each opendir(), with the time of its readdir() and closedir() */
     RKS_CALL_UNLINK,
     RKS_CALL_LINK,   /* hard or symbolic */
-    RKS_CALL_LOOKUP, /* access(), readlink(), and stat() of a folder or link */
+    RKS_CALL_LOOKUP, /* access(), readlink() and the like; stat() of a folder or link */
     RKS_CALL_CHANGE, /* of mode, owner, times or size */
     RKS_CALL_MSYNC,
     RKS_SUPPLEMENT_CALLS

@@ -34,11 +34,20 @@ static const char *keep_variable(const char *name)
     return rks_table(&copy, size) ? memcpy(copy, text, size) : NULL;
 }
 
+/* Where the launcher shares memory with its ranks. PMIx may also be given all of /tmp. */
+static const char *find_mpi_scratch(void)
+{
+    const char *folder = keep_variable("OMPI_MCA_orte_top_session_dir");
+    if (folder || !(folder = keep_variable("PMIX_SERVER_TMPDIR"))) return folder;
+    return strstr(folder, "/ompi.") || strstr(folder, "/prte") || strstr(folder, "/pmix.") ? folder
+                                                                                           : NULL;
+}
+
 void rks_names_start(void)
 {
     included = keep_variable(RKS_ENV_INCLUDE);
     excluded = keep_variable(RKS_ENV_EXCLUDE);
-    if (rks_self.rank >= 0) mpi_scratch = keep_variable("OMPI_MCA_orte_top_session_dir");
+    if (rks_self.rank >= 0) mpi_scratch = find_mpi_scratch();
 }
 
 void rks_names_distrust_working_folder(void)

@@ -174,20 +174,27 @@ SEEKS(lseek64)
 SYNCS(fsync, RKS_RARE_SYNCS)
 SYNCS(fdatasync, RKS_RARE_DATA_SYNCS)
 
-RKS_WRAP(int, sync_file_range, (int fd, off_t at, off_t size, unsigned flags))
-{
-    rks_mapped_file *file = rks_descriptor_file(fd, RKS_LAYER_POSIX);
-    uint64_t start = file ? rks_now() : 0;
-    int result = RKS_NEXT(sync_file_range)(fd, at, size, flags);
-    if (file && result == 0) rks_count_wait(file, RKS_WAY_WRITE, (rks_call){start, rks_now()});
-    return result;
-}
+#define WAITS(type, name, way, parameters, arguments)                                              \
+    RKS_WRAP(type, name, parameters)                                                               \
+    {                                                                                              \
+        rks_mapped_file *file = rks_descriptor_file(fd, RKS_LAYER_POSIX);                          \
+        uint64_t start = file ? rks_now() : 0;                                                     \
+        type result = RKS_NEXT(name) arguments;                                                    \
+        if (file && result == 0) rks_count_wait(file, way, (rks_call){start, rks_now()});          \
+        return result;                                                                             \
+    }
 
-RKS_WRAP(int, syncfs, (int fd))
+WAITS(int, sync_file_range, RKS_WAY_WRITE, (int fd, off_t at, off_t size, unsigned flags),
+      (fd, at, size, flags))
+WAITS(int, syncfs, RKS_WAY_WRITE, (int fd), (fd))
+WAITS(ssize_t, readahead, RKS_WAY_READ, (int fd, off_t at, size_t size), (fd, at, size))
+
+/* It is about every file, and counts as a sync of the root. */
+RKS_WRAP(void, sync, (void))
 {
-    rks_mapped_file *file = rks_descriptor_file(fd, RKS_LAYER_POSIX);
-    uint64_t start = file ? rks_now() : 0;
-    int result = RKS_NEXT(syncfs)(fd);
-    if (file && result == 0) rks_count_wait(file, RKS_WAY_WRITE, (rks_call){start, rks_now()});
-    return result;
+    uint64_t start = rks_begin();
+    RKS_NEXT(sync)();
+    if (!start) return;
+    rks_call call = {start, rks_now()};
+    rks_count_sync(rks_file_named(RKS_LAYER_POSIX, "/", 1), RKS_RARE_SYNCS, call);
 }

@@ -14,7 +14,8 @@ void rks_count_failure(rks_supplement_call kind, int folder, const char *path, r
 {
     /* After these the path may not be readable, or the call never reached the storage. */
     if (errno == EFAULT || errno == EINVAL || errno == ENAMETOOLONG || errno == EBADF ||
-        errno == EINTR || errno == ENOSYS || errno == EPERM || errno == ENXIO || !path || !*path)
+        errno == EINTR || errno == ENOSYS || errno == EPERM || errno == ENXIO || errno == ERANGE ||
+        !path || !*path)
         return;
     rks_count_call(rks_folder_above(folder, path), kind, 1, call);
 }
@@ -134,6 +135,15 @@ RKS_WRAP_OR(int, statx,
     return result;
 }
 
+long rks_statx_by_number(int at, const char *path, int flags, unsigned mask, void *out)
+{
+    extended_status *status = out;
+    uint64_t start = rks_now();
+    long result = rks_syscall(RKS_SYS_STATX, at, path, flags, mask, status);
+    examined((int)result, at, path, result == 0 ? status->mode : 0, start);
+    return result;
+}
+
 static void looked_up(bool found, int folder, const char *path, uint64_t start)
 {
     rks_call call = {start, rks_now()};
@@ -160,6 +170,27 @@ LOOKS_UP(int, faccessat, (int at, const char *path, int mode, int flags), (at, p
 LOOKS_UP(ssize_t, readlink, (const char *path, char *out, size_t room), (path, out, room), AT_FDCWD)
 LOOKS_UP(ssize_t, readlinkat, (int at, const char *path, char *out, size_t room),
          (at, path, out, room), at)
+
+LOOKS_UP(int, statfs, (const char *path, void *out), (path, out), AT_FDCWD)
+LOOKS_UP(int, statfs64, (const char *path, void *out), (path, out), AT_FDCWD)
+LOOKS_UP(int, statvfs, (const char *path, void *out), (path, out), AT_FDCWD)
+LOOKS_UP(int, statvfs64, (const char *path, void *out), (path, out), AT_FDCWD)
+LOOKS_UP(ssize_t, getxattr, (const char *path, const char *key, void *out, size_t room),
+         (path, key, out, room), AT_FDCWD)
+LOOKS_UP(ssize_t, lgetxattr, (const char *path, const char *key, void *out, size_t room),
+         (path, key, out, room), AT_FDCWD)
+
+#define RESOLVES(name, parameters, arguments)                                                      \
+    RKS_WRAP(char *, name, parameters)                                                             \
+    {                                                                                              \
+        uint64_t start = rks_begin();                                                              \
+        char *result = RKS_NEXT(name) arguments;                                                   \
+        if (start && path) looked_up(result != NULL, AT_FDCWD, path, start);                       \
+        return result;                                                                             \
+    }
+
+RESOLVES(realpath, (const char *path, char *out), (path, out))
+RESOLVES(__realpath_chk, (const char *path, char *out, size_t room), (path, out, room))
 
 /* A change by name counts against the folder, so that each name does not get a record. */
 static void changed(int fd, const char *path, uint64_t start)

@@ -26,6 +26,7 @@ void rks_after_fork(void)
 {
     rks_self.pid = getpid();
     rks_self.generation++;
+    rks_self.started = rks_now();
     rks_this_thread.id = 0;
     rks_this_thread.called_vfork = false;
     RKS_PUBLISH(&rks_live.generation, 0);
@@ -157,6 +158,8 @@ static void start_recording(char *const *command)
     rks_self.trace_limit = (uint64_t)rks_environment_number(RKS_ENV_DXT_MEMORY, RKS_MOST_DXT_MEMORY,
                                                             RKS_DEFAULT_DXT_MEMORY);
     rks_clock_start();
+    rks_self.started = rks_now();
+    rks_usage_begin();
     rks_store_start();
     rks_threads_start();
     rks_names_start();

@@ -32,6 +32,7 @@ typedef struct rks_process {
     uint32_t max_files;
     uint64_t trace_limit;
     int64_t origin_ns;
+    uint64_t started;
     char program[64];
     char folder[RKS_SESSION_PATH];
     rks_config config;

@@ -3,8 +3,6 @@
  * mappings stay and show the same bytes, so no pointer ever goes stale. */
 #include "record/preload/store.h"
 
-#include "record/preload/clock.h"
-#include "record/preload/usage.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -106,8 +104,8 @@ static void fill_header(rks_mapped_header *store, uint64_t serial)
     store->pid = rks_self.pid;
     store->parent_pid = getppid();
     memcpy(store->program, rks_self.program, sizeof store->program);
-    store->started = rks_now();
-    rks_usage_begin();
+    store->started = rks_self.started;
+    store->forked = rks_self.generation > 1;
     store->serial = serial;
     store->used = (sizeof *store + RKS_MAPPED_UNIT - 1) / RKS_MAPPED_UNIT * RKS_MAPPED_UNIT;
     store->committed = FIRST_SIZE;

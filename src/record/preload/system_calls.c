@@ -90,6 +90,8 @@ RKS_WRAP(long, syscall, (long number, long a, long b, long c, long d, long e, lo
     if (!rks_recording()) return RKS_NEXT(syscall)(number, a, b, c, d, e, f);
     if (number == SYS_io_submit && !rks_this_thread.in_libaio)
         return rks_libaio_submit(submit, rks_pointer(a), b, rks_pointer(c));
+    if (number == RKS_SYS_STATX)
+        return rks_statx_by_number((int)a, rks_pointer(b), (int)c, (unsigned)d, rks_pointer(e));
     bool reaps = number == SYS_io_getevents || number == RKS_SYS_IO_PGETEVENTS;
     before_call(number, with);
     uint64_t start = reaps && !rks_this_thread.in_libaio ? rks_now() : 0;

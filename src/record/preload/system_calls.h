@@ -29,4 +29,8 @@ enum {
     RKS_SYS_CLOSE_RANGE = 436,
 };
 
+/* Makes and counts the call for a program that asks for it by number, as Node does. */
+__attribute__((visibility("hidden"))) long rks_statx_by_number(int at, const char *path, int flags,
+                                                               unsigned mask, void *out);
+
 #endif

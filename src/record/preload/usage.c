@@ -68,6 +68,7 @@ void rks_usage_end(void)
     int saved = errno;
     rks_mapped_header *store = rks_store_get();
     rks_mapped_usage now = usage_now();
+    if (store->forked) at_start = (rks_mapped_usage){0};
     store->usage.user_ns = since(at_start.user_ns, now.user_ns);
     store->usage.system_ns = since(at_start.system_ns, now.system_ns);
     store->usage.blocked_ns = since(at_start.blocked_ns, now.blocked_ns);

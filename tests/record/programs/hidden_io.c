@@ -58,6 +58,7 @@ static void folders(void)
         MUST(stat("work/absent", &status) < 0 && access("work/deep/absent", R_OK) < 0 &&
              errno == ENOENT);
     }
+    free(realpath("work/kept", NULL));
     MUST(open((const char *)8, O_RDONLY) < 0 && errno == EFAULT);
 }
 
@@ -108,7 +109,9 @@ static void mapped(void)
     MUST(ftruncate(fd, (off_t)size) == 0);
     char *view = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     MUST(view != MAP_FAILED && close(fd) == 0);
-    memset(view, 1, size);
+    memset(view, 1, size / 2);
+    if (fork() == 0) _exit(!memset(view + size / 2, 1, size / 2));
+    wait(NULL);
     MUST(msync(view, MIB, MS_SYNC) == 0 && msync(view + MIB, MIB, MS_SYNC) == 0);
 }
 
