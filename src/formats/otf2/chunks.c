@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { END_OF_CHUNK, END_OF_BUFFER, END_OF_FILE, CHUNK_HEADER };
 enum { HEADER_BYTES = 18, LONG_RECORD = 0xFF, PAGE = 4096 };
 
 static void close_file(rks_chunks *file)
@@ -135,7 +134,7 @@ static bool start_chunk(rks_chunks *file)
     if (!rks_chunks_bytes(file, HEADER_BYTES, &header)) return false;
     uint64_t type = rks_cursor_uint(&header, 1);
     uint64_t order = rks_cursor_uint(&header, 1);
-    if (type != CHUNK_HEADER || (order != RKS_OTF2_LITTLE && order != RKS_OTF2_BIG))
+    if (type != RKS_OTF2_CHUNK_HEADER || (order != RKS_OTF2_LITTLE && order != RKS_OTF2_BIG))
         return rks_chunks_damage(file, RKS_CHUNKS_CORRUPT);
     header.big_endian = file->big_endian = order == RKS_OTF2_BIG;
     rks_cursor_take(&header, 8);
@@ -162,12 +161,12 @@ bool rks_chunks_next_type(rks_chunks *file, unsigned *type)
 {
     while (need(file, 1)) {
         *type = *file->at++;
-        if (*type > CHUNK_HEADER) return true;
-        if (*type != END_OF_CHUNK && *type != END_OF_FILE)
+        if (*type > RKS_OTF2_CHUNK_HEADER) return true;
+        if (*type != RKS_OTF2_END_OF_CHUNK && *type != RKS_OTF2_END_OF_FILE)
             return rks_chunks_damage(file, RKS_CHUNKS_CORRUPT);
         if (file->has_events && file->events != file->last_event)
             return rks_chunks_damage(file, "lacks events that it announces");
-        if (*type == END_OF_FILE) {
+        if (*type == RKS_OTF2_END_OF_FILE) {
             bool fills_chunk = file->at == file->end && file->offset == file->chunk_end;
             return (fills_chunk || need(file, 1)) && stop(file, RKS_CHUNKS_ENDED, NULL);
         }

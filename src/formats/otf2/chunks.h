@@ -3,9 +3,31 @@
 #define RKS_FORMATS_OTF2_CHUNKS_H
 
 #include "base/cursor.h"
-#include "trace/types.h"
+#include "trace/events.h"
 
 enum { RKS_CHUNKS_WINDOW = 128 << 10, RKS_OTF2_LITTLE = 0x42, RKS_OTF2_BIG = 0x23 };
+
+/* The types of records that are not events. */
+enum {
+    RKS_OTF2_END_OF_CHUNK,
+    RKS_OTF2_END_OF_BUFFER,
+    RKS_OTF2_END_OF_FILE,
+    RKS_OTF2_CHUNK_HEADER,
+    RKS_OTF2_TIMESTAMP = 5,
+    RKS_OTF2_ATTRIBUTE_LIST,
+};
+
+/* OTF2 writes no length for the kinds that had a single integer field in its first version. */
+static inline bool rks_otf2_lacks_length(unsigned kind)
+{
+    const uint32_t kinds = 1U << RKS_EVENT_ENTER | 1U << RKS_EVENT_LEAVE |
+                           1U << RKS_EVENT_MPI_ISEND_COMPLETE | 1U << RKS_EVENT_MPI_IRECV_REQUEST |
+                           1U << RKS_EVENT_MPI_REQUEST_TEST |
+                           1U << RKS_EVENT_MPI_REQUEST_CANCELLED | 1U << RKS_EVENT_OMP_FORK |
+                           1U << RKS_EVENT_OMP_TASK_CREATE | 1U << RKS_EVENT_OMP_TASK_SWITCH |
+                           1U << RKS_EVENT_OMP_TASK_COMPLETE;
+    return kind < 32 && (kinds >> kind & 1);
+}
 
 typedef enum rks_chunks_state {
     RKS_CHUNKS_READING,

@@ -4,7 +4,6 @@
 #include "formats/otf2/local.h"
 #include <stdlib.h>
 
-enum { TIMESTAMP = 5, ATTRIBUTE_LIST = 6 };
 enum {
     /* A timestamp, the longest short record, and the widest load past its end. */
     QUICK_REACH = 9 + 2 + 255 + 32,
@@ -42,18 +41,6 @@ typedef struct decoder {
 
 #define QUICK static inline __attribute__((always_inline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
-
-/* OTF2 writes no length for the kinds that had a single integer field in its first version. */
-QUICK bool lacks_length(unsigned kind)
-{
-    const uint32_t kinds = 1U << RKS_EVENT_ENTER | 1U << RKS_EVENT_LEAVE |
-                           1U << RKS_EVENT_MPI_ISEND_COMPLETE | 1U << RKS_EVENT_MPI_IRECV_REQUEST |
-                           1U << RKS_EVENT_MPI_REQUEST_TEST |
-                           1U << RKS_EVENT_MPI_REQUEST_CANCELLED | 1U << RKS_EVENT_OMP_FORK |
-                           1U << RKS_EVENT_OMP_TASK_CREATE | 1U << RKS_EVENT_OMP_TASK_SWITCH |
-                           1U << RKS_EVENT_OMP_TASK_COMPLETE;
-    return kind < 32 && (kinds >> kind & 1);
-}
 
 QUICK uint32_t cached_index(decoder *d, slot *slots, size_t count, rks_type space, uint64_t id)
 {
@@ -109,9 +96,9 @@ QUICK bool quick_field(decoder *d, const uint8_t **at, rks_type type, unsigned m
     QUICK const uint8_t *quick_##Name(decoder *d, const uint8_t *record, uint64_t *fields) \
     { \
         (void)d, (void)fields; \
-        const uint8_t *at = record + (lacks_length(number) ? 1 : 2); \
+        const uint8_t *at = record + (rks_otf2_lacks_length(number) ? 1 : 2); \
         if (RARELY(!(record[1] != 0xFF RKS_EACH_FIELD(QUICK_FIELD, __VA_ARGS__)))) return NULL; \
-        if (lacks_length(number)) return at; \
+        if (rks_otf2_lacks_length(number)) return at; \
         const uint8_t *end = record + 2 + record[1]; \
         return RARELY(at > end) ? NULL : end; \
     }
@@ -149,7 +136,7 @@ static void decode_quickly(decoder *d, rks_events *events)
     uint64_t time = d->time;
 
     for (; count < limit && at < safe_end; count++) {
-        if (*at == TIMESTAMP) {
+        if (*at == RKS_OTF2_TIMESTAMP) {
             uint64_t next = load(at + 1);
             if (RARELY(next < time)) break;
             time = next;
@@ -277,14 +264,14 @@ static void decode_carefully(decoder *d, rks_events *events)
     unsigned type;
     rks_cursor body;
     if (!rks_chunks_next_type(file, &type)) return;
-    if (type == TIMESTAMP) {
+    if (type == RKS_OTF2_TIMESTAMP) {
         decode_timestamp(d, events);
         return;
     }
-    if (!(lacks_length(type) ? rks_chunks_bare_integer(file, &body)
-                             : rks_chunks_record(file, &body)))
+    if (!(rks_otf2_lacks_length(type) ? rks_chunks_bare_integer(file, &body)
+                                      : rks_chunks_record(file, &body)))
         return;
-    if (type == ATTRIBUTE_LIST) {
+    if (type == RKS_OTF2_ATTRIBUTE_LIST) {
         decode_attributes(d, events, &body);
     } else if (type < RKS_EVENT_BUFFER_FLUSH) {
         body.overrun = true;

@@ -20,12 +20,12 @@ static void put_collective(converter *c, thread *t, const rks_raw_event *event, 
     if (!is_kept(c, event) || operation == NO_OPERATION) return;
     uint32_t window = rks_object_window(c, event->object);
     if (window == RKS_NONE) {
-        emit(c, t, RKS_EVENT_MPI_COLLECTIVE_BEGIN, t->now, NULL, 0);
-        EMIT(c, t, MPI_COLLECTIVE_END, end, operation, comm, root_of(event), event->bytes,
+        EMIT(t, MPI_COLLECTIVE_BEGIN, t->now, 0);
+        EMIT(t, MPI_COLLECTIVE_END, end, operation, comm, root_of(event), event->bytes,
              event->received);
     } else {
-        emit(c, t, RKS_EVENT_RMA_COLLECTIVE_BEGIN, t->now, NULL, 0);
-        EMIT(c, t, RMA_COLLECTIVE_END, end, operation,
+        EMIT(t, RMA_COLLECTIVE_BEGIN, t->now, 0);
+        EMIT(t, RMA_COLLECTIVE_END, end, operation,
              OTF2_RMA_SYNC_LEVEL_PROCESS | OTF2_RMA_SYNC_LEVEL_MEMORY, window,
              OTF2_COLLECTIVE_ROOT_NONE, 0, 0);
     }
@@ -35,12 +35,12 @@ static void begin_request(converter *c, thread *t, const rks_raw_event *event, u
 {
     if (!is_kept(c, event)) return;
     if (event->kind == RKS_RAW_ISEND)
-        EMIT(c, t, MPI_ISEND, t->now, (uint32_t)event->peer, comm, (uint32_t)event->tag,
-             event->bytes, event->request);
+        EMIT(t, MPI_ISEND, t->now, (uint32_t)event->peer, comm, (uint32_t)event->tag, event->bytes,
+             event->request);
     else if (event->kind == RKS_RAW_IRECV)
-        EMIT(c, t, MPI_IRECV_REQUEST, t->now, event->request);
+        EMIT(t, MPI_IRECV_REQUEST, t->now, event->request);
     else if (rks_function_info(c, event->function)->operation != NO_OPERATION)
-        EMIT(c, t, NON_BLOCKING_COLLECTIVE_REQUEST, t->now, event->request);
+        EMIT(t, NON_BLOCKING_COLLECTIVE_REQUEST, t->now, event->request);
     if (c->counts) rks_add_pending(c, event);
 }
 
@@ -51,18 +51,18 @@ static void end_request(converter *c, thread *t, const rks_raw_event *event, uin
     bool is_receive = event->kind == RKS_RAW_IRECV_DONE;
     bool is_lost = event->flags & (RKS_RAW_CANCELLED | (is_receive ? RKS_RAW_FREED : 0));
     if (is_lost || (is_receive && !is_kept(c, event))) {
-        if (was_begun) EMIT(c, t, MPI_REQUEST_CANCELLED, end, event->request);
+        if (was_begun) EMIT(t, MPI_REQUEST_CANCELLED, end, event->request);
+    } else if (is_receive && was_begun) {
+        EMIT(t, MPI_IRECV, end, (uint32_t)event->peer, comm, (uint32_t)event->tag, event->bytes,
+             event->request);
     } else if (is_receive) {
-        const uint64_t fields[] = {(uint32_t)event->peer, comm, (uint32_t)event->tag, event->bytes,
-                                   event->request};
-        emit(c, t, was_begun ? RKS_EVENT_MPI_IRECV : RKS_EVENT_MPI_RECV, end, fields,
-             RKS_COUNT(fields));
+        EMIT(t, MPI_RECV, end, (uint32_t)event->peer, comm, (uint32_t)event->tag, event->bytes);
     } else if (was_begun && event->kind == RKS_RAW_ISEND_DONE) {
-        EMIT(c, t, MPI_ISEND_COMPLETE, end, event->request);
+        EMIT(t, MPI_ISEND_COMPLETE, end, event->request);
     } else if (was_begun) {
         uint8_t operation = rks_function_info(c, event->function)->operation;
         if (operation != NO_OPERATION)
-            EMIT(c, t, NON_BLOCKING_COLLECTIVE_COMPLETE, end, operation, comm, root_of(event),
+            EMIT(t, NON_BLOCKING_COLLECTIVE_COMPLETE, end, operation, comm, root_of(event),
                  event->bytes, event->received, event->request);
     }
 }
@@ -74,13 +74,12 @@ static void put_message(converter *c, thread *t, const rks_raw_event *event, uin
     switch (event->kind) {
     case RKS_RAW_SEND:
         if (is_kept(c, event))
-            EMIT(c, t, MPI_SEND, t->now, (uint32_t)event->peer, comm, (uint32_t)event->tag,
+            EMIT(t, MPI_SEND, t->now, (uint32_t)event->peer, comm, (uint32_t)event->tag,
                  event->bytes);
         break;
     case RKS_RAW_RECV:
         if (is_kept(c, event))
-            EMIT(c, t, MPI_RECV, end, (uint32_t)event->peer, comm, (uint32_t)event->tag,
-                 event->bytes);
+            EMIT(t, MPI_RECV, end, (uint32_t)event->peer, comm, (uint32_t)event->tag, event->bytes);
         break;
     case RKS_RAW_COLLECTIVE: put_collective(c, t, event, comm, end); break;
     case RKS_RAW_ISEND:
@@ -93,24 +92,24 @@ static void put_message(converter *c, thread *t, const rks_raw_event *event, uin
     }
 }
 
-static void put_access(converter *c, thread *t, const rks_raw_event *call, uint32_t window)
+static void put_access(thread *t, const rks_raw_event *call, uint32_t window)
 {
     uint64_t target = (uint32_t)call->peer;
     uint64_t id = t->mpi_calls;
     switch (call->function) {
     case RKS_RAW_MPI_Put:
-    case RKS_RAW_MPI_Rput: EMIT(c, t, RMA_PUT, t->now, window, target, call->bytes, id); break;
+    case RKS_RAW_MPI_Rput: EMIT(t, RMA_PUT, t->now, window, target, call->bytes, id); break;
     case RKS_RAW_MPI_Get:
-    case RKS_RAW_MPI_Rget: EMIT(c, t, RMA_GET, t->now, window, target, call->received, id); break;
+    case RKS_RAW_MPI_Rget: EMIT(t, RMA_GET, t->now, window, target, call->received, id); break;
     default: {
         OTF2_RmaAtomicType type = call->received ? OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE
                                                  : OTF2_RMA_ATOMIC_TYPE_ACCUMULATE;
         if (call->function == RKS_RAW_MPI_Compare_and_swap)
             type = OTF2_RMA_ATOMIC_TYPE_COMPARE_AND_SWAP;
-        EMIT(c, t, RMA_ATOMIC, t->now, window, target, type, call->bytes, call->received, id);
+        EMIT(t, RMA_ATOMIC, t->now, window, target, type, call->bytes, call->received, id);
     }
     }
-    EMIT(c, t, RMA_OP_COMPLETE_BLOCKING, call->end, window, id);
+    EMIT(t, RMA_OP_COMPLETE_BLOCKING, call->end, window, id);
 }
 
 /* MPI_Win_complete and MPI_Win_wait end the epochs of the groups that began them. */
@@ -124,7 +123,7 @@ static void put_group_sync(converter *c, thread *t, const rks_raw_event *call, u
     if (begins) *group = take_detail(c, t, &detail) ? rks_object_group(c, detail.object) + 1 : 0;
     OTF2_RmaSyncLevel level = begins ? OTF2_RMA_SYNC_LEVEL_NONE
                                      : OTF2_RMA_SYNC_LEVEL_PROCESS | OTF2_RMA_SYNC_LEVEL_MEMORY;
-    if (*group) EMIT(c, t, RMA_GROUP_SYNC, call->end, level, window, *group - 1);
+    if (*group) EMIT(t, RMA_GROUP_SYNC, call->end, level, window, *group - 1);
 }
 
 static void put_window_call(converter *c, thread *t, const rks_raw_event *call, uint32_t window)
@@ -133,13 +132,11 @@ static void put_window_call(converter *c, thread *t, const rks_raw_event *call, 
     switch (call->function) {
     case RKS_RAW_MPI_Win_lock:
     case RKS_RAW_MPI_Win_lock_all:
-        EMIT(c, t, RMA_REQUEST_LOCK, t->now, window, target, 0,
+        EMIT(t, RMA_REQUEST_LOCK, t->now, window, target, 0,
              call->tag == 1 ? OTF2_LOCK_EXCLUSIVE : OTF2_LOCK_SHARED);
         break;
     case RKS_RAW_MPI_Win_unlock:
-    case RKS_RAW_MPI_Win_unlock_all:
-        EMIT(c, t, RMA_RELEASE_LOCK, call->end, window, target, 0);
-        break;
+    case RKS_RAW_MPI_Win_unlock_all: EMIT(t, RMA_RELEASE_LOCK, call->end, window, target, 0); break;
     case RKS_RAW_MPI_Win_post:
     case RKS_RAW_MPI_Win_start:
     case RKS_RAW_MPI_Win_complete:
@@ -160,10 +157,10 @@ static void put_io(converter *c, thread *t, const rks_raw_event *call)
     OTF2_IoOperationMode mode = OTF2_IO_OPERATION_MODE_READ;
     if (call->flags & RKS_RAW_WRITES) mode = OTF2_IO_OPERATION_MODE_WRITE;
     if (flushes) mode = OTF2_IO_OPERATION_MODE_FLUSH;
-    EMIT(c, t, IO_OPERATION_BEGIN, t->now, handle, mode,
+    EMIT(t, IO_OPERATION_BEGIN, t->now, handle, mode,
          is_collective ? OTF2_IO_OPERATION_FLAG_COLLECTIVE : OTF2_IO_OPERATION_FLAG_NONE,
          call->bytes, t->number);
-    EMIT(c, t, IO_OPERATION_COMPLETE, call->end, handle, call->bytes, t->number);
+    EMIT(t, IO_OPERATION_COMPLETE, call->end, handle, call->bytes, t->number);
 }
 
 static void put_records(converter *c, thread *t, const rks_raw_event *call)
@@ -173,7 +170,7 @@ static void put_records(converter *c, thread *t, const rks_raw_event *call)
     } else if (call->kind == RKS_RAW_CALL || call->kind == RKS_RAW_ONE_SIDED) {
         uint32_t window = call->object ? rks_object_window(c, call->object) : RKS_NONE;
         if (window != RKS_NONE && call->kind == RKS_RAW_CALL) put_window_call(c, t, call, window);
-        if (window != RKS_NONE && call->kind != RKS_RAW_CALL) put_access(c, t, call, window);
+        if (window != RKS_NONE && call->kind != RKS_RAW_CALL) put_access(t, call, window);
     } else {
         put_message(c, t, call, call->end);
     }

@@ -2,6 +2,7 @@
  * bear on another's: a join ends the workers' barrier, and locks are numbered as they are taken. */
 #include "record/archive/converter.h"
 
+#include "base/text.h"
 #include <stdlib.h>
 
 void rks_stream_refill(converter *c, stream *in)
@@ -9,6 +10,7 @@ void rks_stream_refill(converter *c, stream *in)
     size_t count = 0;
     in->at = in->end = NULL;
     rks_error failure;
+    if (c->failure.status == RKS_OK) (void)rks_check_cancel(c->ctx, &c->failure);
     if (in->cursor && c->failure.status == RKS_OK &&
         rks_raw_next(in->cursor, &in->at, &count, &failure) != RKS_OK) {
         count = 0;
@@ -73,15 +75,21 @@ static void begin_program(converter *c, thread *t)
     const rks_raw_process *process = &c->raw->process;
     rks_intern_region(&c->table, process->program, OTF2_PARADIGM_MEASUREMENT_SYSTEM,
                       OTF2_REGION_ROLE_ARTIFICIAL, NULL, 0);
-    EMIT(c, t, PROGRAM_BEGIN, process->start, rks_define_string(c->table.defs, process->program),
-         0);
+    EMIT(t, PROGRAM_BEGIN, process->start, rks_define_string(c->table.defs, process->program), 0);
 }
 
 bool rks_converter_open_thread(converter *c)
 {
     if (c->opened == c->raw->thread_count) return false;
     thread *t = rks_array_reserve(&c->live, 1) ? calloc(1, sizeof *t) : NULL;
-    if (!t) return converter_check(c, false);
+    char *path = c->folder ? rks_format(RKS_PART_EVENTS, c->folder, (unsigned)c->opened) : NULL;
+    bool fits = t && (path || !c->folder) && rks_otf2_encoder_open(&t->out, path, NULL) == RKS_OK;
+    free(path);
+    if (!fits) {
+        if (t) rks_otf2_encoder_close(&t->out);
+        free(t);
+        return converter_check(c, false);
+    }
     t->number = (uint32_t)c->opened++;
     t->context = RKS_NONE;
     c->threads[t->number] = c->live.items[c->live.count++] = t;
@@ -103,7 +111,7 @@ static void free_thread(converter *c, thread *t)
     c->threads[t->number] = NULL;
     rks_raw_cursor_close(t->calls.cursor);
     rks_raw_cursor_close(t->samples.cursor);
-    rks_events_release(&t->out);
+    rks_otf2_encoder_close(&t->out);
     free(t->taken_samples.items);
     free(t->scopes.items);
     free(t);
@@ -116,11 +124,10 @@ static void finish_thread(converter *c, thread *t)
     rks_emit_samples(c, t, UINT64_MAX);
     rks_note_thread_end(c, t);
     rks_close_scopes(c, t, 0, process->end);
-    if (t->number == 0) EMIT(c, t, PROGRAM_END, process->end, (uint64_t)OTF2_UNDEFINED_INT64);
-    rks_emit_flush(c, t);
-    if (c->writer && c->failure.status == RKS_OK && !c->table.defs->out_of_memory &&
-        c->part.threads.items[t->number].events > 0)
-        (void)rks_otf2_end_location(c->writer, t->number, &c->failure);
+    if (t->number == 0) EMIT(t, PROGRAM_END, process->end, (uint64_t)OTF2_UNDEFINED_INT64);
+    c->part.threads.items[t->number].events = t->out.events;
+    c->part.threads.items[t->number].last = t->now;
+    if (c->failure.status == RKS_OK) (void)rks_otf2_encoder_finish(&t->out, &c->failure);
     free_thread(c, t);
 }
 
@@ -232,7 +239,6 @@ static void release(converter *c)
         free_thread(c, c->live.items[c->live.count - 1]);
     for (size_t at = 0; at < c->runs.count; at++)
         free(c->runs.items[at].members.items);
-    rks_otf2_writer_close(c->writer);
     rks_paths_close(c->paths);
     rks_interned_release(&c->table);
     rks_part_release(&c->part);
@@ -252,10 +258,8 @@ static void release(converter *c)
 rks_status rks_convert_process(rks_context *ctx, const rks_raw *raw, const rks_omissions *omissions,
                                const char *folder, rks_error *err)
 {
-    converter c = {.ctx = ctx, .raw = raw, .omissions = omissions};
-    rks_status status = rks_otf2_writer_open(folder, RKS_PART_EVENTS, folder, NULL, &c.writer, err);
-    if (status == RKS_OK) status = run(&c, err);
-    if (status == RKS_OK) status = rks_otf2_writer_finish(c.writer, err);
+    converter c = {.ctx = ctx, .raw = raw, .folder = folder, .omissions = omissions};
+    rks_status status = run(&c, err);
     if (status == RKS_OK) {
         rks_part whole = c.part;
         for (size_t at = 0; at < whole.threads.count; at++)

@@ -3,11 +3,10 @@
 #ifndef RKS_RECORD_ARCHIVE_CONVERTER_H
 #define RKS_RECORD_ARCHIVE_CONVERTER_H
 
-#include "formats/otf2/writer.h"
+#include "formats/otf2/encoder.h"
 #include "record/archive/convert.h"
 #include "record/archive/part.h"
 #include "record/archive/paths.h"
-#include "trace/source.h"
 
 /* One stream of a thread, with its next event in view. */
 typedef struct stream {
@@ -43,7 +42,7 @@ typedef struct thread {
     stream calls;
     stream samples;
     RKS_ARRAY(rks_raw_event) taken_samples; /* read ahead, and not yet written */
-    rks_events out;
+    rks_otf2_encoder out;
     uint64_t now;
     uint32_t context; /* of the latest event */
     RKS_ARRAY(scope) scopes;
@@ -93,7 +92,7 @@ typedef struct parallel_run {
 typedef struct converter {
     rks_context *ctx;
     const rks_raw *raw;
-    rks_otf2_writer *writer; /* NULL in a survey */
+    const char *folder; /* NULL in a survey */
     rks_error failure;
     rks_part part;
 
@@ -164,28 +163,14 @@ static inline bool take_detail(converter *c, thread *t, rks_raw_event *detail)
 }
 
 /* emit.c */
-void rks_emit_flush(converter *c, thread *t);
-/* Flushes, and makes room for a batch. False if memory is short. */
-bool rks_emit_make_room(converter *c, thread *t);
-
 /* Times never go back. */
-static inline void emit(converter *c, thread *t, rks_event_kind kind, uint64_t time,
-                        const uint64_t *fields, size_t count)
-{
-    rks_events *out = &t->out;
-    if (out->count == out->capacity && !rks_emit_make_room(c, t)) return;
-    t->now = RKS_MAX(t->now, time);
-    out->kinds[out->count] = (uint8_t)kind;
-    out->times[out->count] = t->now;
-    out->args[out->count++] = (uint32_t)out->fields.count;
-    for (size_t at = 0; at < count; at++)
-        out->fields.items[out->fields.count + at] = fields[at];
-    out->fields.count += count;
-}
+#define EMIT(t, KIND, time, ...)                                                                   \
+    rks_otf2_encode(&(t)->out, RKS_EVENT_##KIND, advance(t, time), (const uint64_t[]){__VA_ARGS__})
 
-#define EMIT(c, t, KIND, time, ...)                                                                \
-    emit(c, t, RKS_EVENT_##KIND, time, (const uint64_t[]){__VA_ARGS__},                            \
-         sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
+static inline uint64_t advance(thread *t, uint64_t time)
+{
+    return t->now = RKS_MAX(t->now, time);
+}
 
 void rks_emit_enter(converter *c, thread *t, uint32_t context, uint64_t time);
 void rks_emit_leave(converter *c, thread *t, uint32_t context, uint64_t time);

@@ -114,8 +114,8 @@ static void drop_pending(converter *c, thread *t, uint64_t time)
 {
     for (; c->pending.count > 0; c->pending.count--) {
         const rks_raw_event *open = &c->pending.items[c->pending.count - 1];
-        if (open->kind == RKS_RAW_IRECV) EMIT(c, t, MPI_REQUEST_CANCELLED, time, open->request);
-        if (open->kind == RKS_RAW_ISEND) EMIT(c, t, MPI_ISEND_COMPLETE, time, open->request);
+        if (open->kind == RKS_RAW_IRECV) EMIT(t, MPI_REQUEST_CANCELLED, time, open->request);
+        if (open->kind == RKS_RAW_ISEND) EMIT(t, MPI_ISEND_COMPLETE, time, open->request);
         if (open->kind == RKS_RAW_ICOLLECTIVE && c->survey)
             converter_check(
                 c, rks_omissions_add(c->survey, rks_channel_of(c, open), (uint32_t)open->tag, 1));
@@ -129,7 +129,7 @@ void rks_convert_gap(converter *c, thread *t, const rks_raw_event *gap)
     c->gaps++;
     rks_close_scopes(c, t, 0, gap->start);
     if (t->mpi_calls > 0) drop_pending(c, t, gap->start);
-    EMIT(c, t, MEASUREMENT_ON_OFF, gap->start, OTF2_MEASUREMENT_OFF);
+    EMIT(t, MEASUREMENT_ON_OFF, gap->start, OTF2_MEASUREMENT_OFF);
     for (rks_raw_event total; take_detail(c, t, &total);)
         rks_count_dropped(c, t, &total);
     /* The samples' own stream may have kept some of this time. */
@@ -143,6 +143,6 @@ void rks_convert_gap(converter *c, thread *t, const rks_raw_event *gap)
         }
         rks_count_dropped(c, t, &total);
     }
-    EMIT(c, t, MEASUREMENT_ON_OFF, gap->end, OTF2_MEASUREMENT_ON);
+    EMIT(t, MEASUREMENT_ON_OFF, gap->end, OTF2_MEASUREMENT_ON);
     c->part.threads.items[t->number].since = t->now;
 }

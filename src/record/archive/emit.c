@@ -1,40 +1,16 @@
 /* Writes a thread's events, and finds their calling contexts. */
 #include "record/archive/converter.h"
 
-enum { MOST_FIELDS = 6 };
-
-void rks_emit_flush(converter *c, thread *t)
-{
-    rks_part_thread *summary = &c->part.threads.items[t->number];
-    if (t->out.count == 0) return;
-    if (summary->events == 0) summary->first = t->out.times[0];
-    summary->last = t->now;
-    summary->events += t->out.count;
-    rks_batch batch = rks_events_batch(&t->out);
-    if (c->failure.status == RKS_OK) (void)rks_check_cancel(c->ctx, &c->failure);
-    if (c->writer && c->failure.status == RKS_OK && !c->table.defs->out_of_memory)
-        (void)rks_otf2_write_events(c->writer, t->number, &batch, &c->failure);
-    rks_events_clear(&t->out);
-}
-
-bool rks_emit_make_room(converter *c, thread *t)
-{
-    enum { BATCH = 512 };
-    rks_emit_flush(c, t);
-    return converter_check(c, rks_array_reserve(&t->out.fields, BATCH * MOST_FIELDS) &&
-                                  rks_events_reserve(&t->out, BATCH));
-}
-
 void rks_emit_enter(converter *c, thread *t, uint32_t context, uint64_t time)
 {
-    EMIT(c, t, CALLING_CONTEXT_ENTER, time, context,
+    EMIT(t, CALLING_CONTEXT_ENTER, time, context,
          RKS_MAX(rks_paths_distance(c->paths, t->context, context), 2));
     t->context = context;
 }
 
 void rks_emit_leave(converter *c, thread *t, uint32_t context, uint64_t time)
 {
-    EMIT(c, t, CALLING_CONTEXT_LEAVE, time, context);
+    EMIT(t, CALLING_CONTEXT_LEAVE, time, context);
     t->context = rks_paths_parent(c->paths, context);
 }
 
@@ -95,7 +71,7 @@ static uint32_t hidden_context(converter *c, const thread *t)
 
 static void put_sample(converter *c, thread *t, uint32_t context, uint64_t time)
 {
-    EMIT(c, t, CALLING_CONTEXT_SAMPLE, time, context,
+    EMIT(t, CALLING_CONTEXT_SAMPLE, time, context,
          rks_paths_distance(c->paths, t->context, context), 0);
     t->context = context;
 }

@@ -198,7 +198,7 @@ static rks_status adopt_thread(merger *m, const char *folder, const rks_part *pa
     ((struct rks_def_Location *)record->fields)->numberOfEvents = thread->events;
     m->end = RKS_MAX(m->end, common_time(m, &part->head, thread->last));
     rks_otf2_local_definitions local = local_definitions(m, &part->head);
-    char *path = rks_format("%s/" RKS_PART_EVENTS "/%u.evt", folder, number);
+    char *path = rks_format(RKS_PART_EVENTS, folder, number);
     rks_status status = path ? rks_otf2_adopt_location(m->writer, location, path, &local, err)
                              : rks_fail_memory(err);
     free(path);

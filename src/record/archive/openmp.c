@@ -105,9 +105,9 @@ void rks_close_scopes(converter *c, thread *t, size_t depth, uint64_t time)
     while (t->scopes.count > depth) {
         const scope *inner = &t->scopes.items[--t->scopes.count];
         if (inner->lock != RKS_NONE)
-            EMIT(c, t, THREAD_RELEASE_LOCK, time, OTF2_PARADIGM_OPENMP, inner->lock, inner->order);
+            EMIT(t, THREAD_RELEASE_LOCK, time, OTF2_PARADIGM_OPENMP, inner->lock, inner->order);
         rks_emit_leave(c, t, inner->context, time);
-        if (inner->team != RKS_NONE) EMIT(c, t, THREAD_TEAM_END, time, inner->team);
+        if (inner->team != RKS_NONE) EMIT(t, THREAD_TEAM_END, time, inner->team);
     }
 }
 
@@ -171,7 +171,7 @@ static void begin_team(converter *c, thread *t, const rks_raw_event *event)
     uint32_t team = RKS_NONE;
     for (size_t at = 0; run && at < run->members.count; at++)
         if (run->members.items[at] == t->number) team = run->team;
-    if (team != RKS_NONE) EMIT(c, t, THREAD_TEAM_BEGIN, event->start, team);
+    if (team != RKS_NONE) EMIT(t, THREAD_TEAM_BEGIN, event->start, team);
     scope *made = open_construct(c, t, event, RKS_RAW_OMP_PARALLEL);
     if (!made) return;
     made->run = event->object;
@@ -223,7 +223,7 @@ static void join(converter *c, thread *t, const rks_raw_event *event)
         rks_converter_retire(c, member);
     }
     free(run.members.items);
-    EMIT(c, t, THREAD_JOIN, event->start, OTF2_PARADIGM_OPENMP);
+    EMIT(t, THREAD_JOIN, event->start, OTF2_PARADIGM_OPENMP);
 }
 
 static uint32_t lock_at(converter *c, uint64_t address)
@@ -245,7 +245,7 @@ static void acquire(converter *c, thread *t, const rks_raw_event *event)
     if (!is_construct(event->function) || !constructs[event->function].inner_role) {
         uint32_t context = rks_call_context(c, t, event->path, event->function);
         rks_emit_enter(c, t, context, event->start);
-        EMIT(c, t, THREAD_ACQUIRE_LOCK, event->end, OTF2_PARADIGM_OPENMP, lock, order);
+        EMIT(t, THREAD_ACQUIRE_LOCK, event->end, OTF2_PARADIGM_OPENMP, lock, order);
         rks_emit_leave(c, t, context, event->end);
         return;
     }
@@ -253,7 +253,7 @@ static void acquire(converter *c, thread *t, const rks_raw_event *event)
     if (!outer) return;
     outer->lock = lock;
     outer->order = order;
-    EMIT(c, t, THREAD_ACQUIRE_LOCK, event->end, OTF2_PARADIGM_OPENMP, lock, order);
+    EMIT(t, THREAD_ACQUIRE_LOCK, event->end, OTF2_PARADIGM_OPENMP, lock, order);
     open_scope(c, t, event->function, region_of(c, event->function, true, event->path),
                outer->begun_at, event->end);
 }
@@ -268,7 +268,7 @@ static void release(converter *c, thread *t, const rks_raw_event *event)
         return;
     }
     if (!is_construct(event->function))
-        EMIT(c, t, THREAD_RELEASE_LOCK, event->start, OTF2_PARADIGM_OPENMP, lock,
+        EMIT(t, THREAD_RELEASE_LOCK, event->start, OTF2_PARADIGM_OPENMP, lock,
              c->acquisitions.items[lock]);
 }
 
@@ -286,8 +286,7 @@ void rks_convert_openmp(converter *c, thread *t, const rks_raw_event *event)
     if (c->counts && !c->part.head.began_mpi) rks_note_progress(c, t, event->start, event->end);
     switch (event->kind) {
     case RKS_RAW_FORK:
-        EMIT(c, t, THREAD_FORK, event->start, OTF2_PARADIGM_OPENMP,
-             (uint32_t)RKS_MAX(event->peer, 0));
+        EMIT(t, THREAD_FORK, event->start, OTF2_PARADIGM_OPENMP, (uint32_t)RKS_MAX(event->peer, 0));
         if (c->runs.count < MOST_SCOPES)
             converter_check(c, rks_array_push(&c->runs, (parallel_run){event->object}));
         break;

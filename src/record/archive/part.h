@@ -10,8 +10,8 @@
 
 enum { RKS_PART_TICKS_PER_SECOND = 1000000000 };
 
-/* The event files are PART/events/THREAD.evt. */
-#define RKS_PART_EVENTS "events"
+/* The path of an event file, from the part's folder and the thread. */
+#define RKS_PART_EVENTS "%s/%u.evt"
 
 /* One thing that a thread was waiting for when the recording ended. */
 typedef struct rks_part_wait {
@@ -26,7 +26,6 @@ typedef struct rks_part_wait {
 
 typedef struct rks_part_thread {
     uint64_t events; /* 0: it is left out */
-    uint64_t first;
     uint64_t last;
     uint32_t state; /* rks_last_state */
     uint32_t context;

@@ -15,10 +15,10 @@ enum {
 
 static void put_call(converter *c, thread *t, const poll_loop *loop)
 {
-    rks_emit_enter(c, t, loop->context, loop->start);
     if (loop->count > 1)
-        converter_check(
-            c, rks_events_attach(&t->out, RKS_ATTRIBUTE_CALLS, RKS_TYPE_UINT64, loop->count));
+        rks_otf2_encode_attribute(&t->out, advance(t, loop->start), RKS_ATTRIBUTE_CALLS,
+                                  loop->count);
+    rks_emit_enter(c, t, loop->context, loop->start);
     rks_emit_leave(c, t, loop->context, loop->end);
 }
 
