@@ -156,7 +156,8 @@ static void move_to(rks_calls *calls, uint32_t context)
     }
 }
 
-static mark mark_of(const rks_calls *calls, const rks_batch *batch, size_t at)
+__attribute__((always_inline)) static inline mark mark_of(const rks_calls *calls,
+                                                          const rks_batch *batch, size_t at)
 {
     unsigned kind = batch->kinds[at];
     uint64_t time = batch->times[at];
