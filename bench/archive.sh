@@ -20,6 +20,6 @@ for step in 20 1000 6000 50000; do
     error=$("$RANKSCOPE" report --json "steps$step" | jq --argjson known "$known" '
         [.regions[] | {(.name): .inclusive_s}] | add
         | .first_part / (.first_part + .second_part) - $known | fabs * 1000 | round / 10')
-    result "Error of a sampled share in 3 s, with an MPI call every $step us" "$error points" \
+    result "Error of a sampled share in 8 s, with an MPI call every $step us" "$error points" \
         "at most 3 points"
 done

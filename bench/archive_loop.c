@@ -1,5 +1,5 @@
 /* archive_loop calls COUNT: makes about COUNT calls of MPI and nothing else.
- * archive_loop shares MICROSECONDS: for three seconds, takes steps of that length with an MPI call
+ * archive_loop shares MICROSECONDS: for eight seconds, takes steps of that length with an MPI call
  * after each, and prints the share of the steps that first_part() took. */
 #include <mpi.h>
 #include <stdio.h>
@@ -35,7 +35,7 @@ static void take_steps(double step_s)
     first_part(TRIAL);
     long rounds = (long)(step_s / (now() - start) * TRIAL);
     double parts[2] = {0};
-    for (double end = now() + 3; (start = now()) < end;) {
+    for (double end = now() + 8; (start = now()) < end;) {
         first_part(rounds * 3 / 10);
         double middle = now();
         second_part(rounds * 7 / 10);

@@ -69,7 +69,8 @@ if(RANKSCOPE_TESTS AND NOT RANKSCOPE_SANITIZE)
   if(MPI_C_FOUND)
     add_library(record_mpi_program OBJECT EXCLUDE_FROM_ALL tests/record/programs/mpi_io.c
                 tests/record/programs/trace_mpi.c
-                tests/record/programs/mpi_probe.c)
+                tests/record/programs/mpi_probe.c bench/archive_loop.c
+                tests/archive/programs/hang.c tests/archive/programs/traffic.c)
     target_link_libraries(record_mpi_program PRIVATE MPI::MPI_C)
   endif()
   pkg_check_modules(HDF5_PARALLEL QUIET IMPORTED_TARGET hdf5-openmpi)

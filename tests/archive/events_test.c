@@ -251,6 +251,21 @@ static void a_worker_waits_in_the_barrier_until_the_join(void **state)
     rks_trace_close(trace);
 }
 
+static void a_scripts_function_does_not_pass_for_a_call_of_libc(void **state)
+{
+    (void)state;
+    const char *folder = scene_folder();
+    actor a = {0};
+    actor_start(&a, folder, 0, 0);
+    add_moment(&a, 0, 10, "main",
+               (rks_raw_event){.end = 20, .function = RKS_RAW_IO_READ, .kind = RKS_RAW_IO});
+    add_moment(&a, 0, 30, "main>read",
+               (rks_raw_event){.end = 990, .function = RKS_RAW_NANOSLEEP, .kind = RKS_RAW_SLEEP});
+    actor_end(&a, RKS_RAW_EXITED, 1000);
+    assert_string_equal(json_object_get_string(test_at(scene_report(folder), "/findings/0/region")),
+                        "app.read");
+}
+
 static void damage_ends_one_rank_early(void **state)
 {
     (void)state;
@@ -293,6 +308,7 @@ int main(void)
         cmocka_unit_test(what_is_kept_and_what_is_dropped_add_up),
         cmocka_unit_test(only_polls_without_work_between_are_one_call),
         cmocka_unit_test(a_worker_waits_in_the_barrier_until_the_join),
+        cmocka_unit_test(a_scripts_function_does_not_pass_for_a_call_of_libc),
         cmocka_unit_test(damage_ends_one_rank_early),
         cmocka_unit_test(an_empty_recording_is_explained),
     };

@@ -390,6 +390,8 @@ static void tell_startup(rks_show *show)
 
 static const char *hot_spot_advice(const rks_show *show, hot_spot spot)
 {
+    if (spot.path == RKS_ROOT_PATH && show->defs->context_count > 0)
+        return "The run was too short for its functions to be sampled. Record a longer one.";
     if (spot.path == RKS_ROOT_PATH || rks_path_region(show, spot.path)->role == RKS_ROLE_PROGRAM)
         return "The trace does not show the program's own functions. 'rankscope record --trace' "
                "samples them.";
@@ -400,7 +402,10 @@ static const char *hot_spot_advice(const rks_show *show, hot_spot spot)
 static void tell_hot_spot(rks_show *show)
 {
     const rks_study *study = show->study;
-    if (show->has_warning || rks_much_is_unknown(study)) return;
+    /* With one thread nobody waits, and where the time goes is the answer. */
+    bool is_serial = study->efficiency.threads == 1 && show->defs->mpi_rank_count == 0 &&
+                     !study->gpu.devices.count;
+    if ((show->has_warning && !is_serial) || rks_much_is_unknown(study)) return;
     if (study->gpu.devices.count && rks_tell_hot_kernel(show)) return;
     hot_spot spot = find_hot_spot(show, RKS_USEFUL);
     if (spot.ticks <= 0 || share_of_work(show, (double)study->ledger[RKS_USEFUL]) < 0.5) return;
@@ -408,8 +413,11 @@ static void tell_hot_spot(rks_show *show)
                       study->efficiency.factors[RKS_FACTOR_PARALLEL] >= 1 - RKS_HIGH_SHARE;
     rks_node *finding = rks_report_finding(
         show->report,
-        &(rks_finding){
-            .id = "hot_spot", .level = RKS_LEVEL_OK, .advice = hot_spot_advice(show, spot)},
+        &(rks_finding){.id = "hot_spot",
+                       .level = RKS_LEVEL_OK,
+                       .advice = hot_spot_advice(show, spot),
+                       .leads = is_serial && show->has_warning &&
+                                spot.ticks > (double)study->ledger[RKS_IO]},
         "%sMost time, %s, is in `%s`.",
         is_healthy ? "No large loss to waiting or communication was found. " : "",
         rks_percent(share_of_work(show, spot.ticks)).text, name_of(show, spot).text);

@@ -17,6 +17,7 @@ typedef struct module_state {
     rks_binary *binary; /* NULL if the file cannot be used */
     rks_code_owner owner;
     bool is_open;
+    uint32_t first_line; /* of a Python function: the lowest that was seen */
     rks_map frames_by_address;
 } module_state;
 
@@ -86,6 +87,11 @@ rks_paths *rks_paths_open(rks_context *ctx, const rks_raw *raw, rks_interned *ta
     }
     paths->states[0] = (path_state){{RKS_NONE, RKS_NONE, RKS_NONE, RKS_NONE}, true, true};
     find_owners(paths);
+    for (size_t at = 1; at < raw->path_count; at++) {
+        uint32_t *first = &paths->modules[raw->paths[at].module].first_line;
+        uint32_t line = (uint32_t)raw->paths[at].address;
+        if (line > 0 && (*first == 0 || line < *first)) *first = line;
+    }
     return paths;
 }
 
@@ -205,6 +211,15 @@ static void add_native_frames(rks_paths *paths, const rks_raw_path *path)
     }
 }
 
+/* Regions are merged by name, so a script's own read() must not pass for that of libc. */
+static const char *python_name(rks_paths *paths, const rks_raw_module *function)
+{
+    if (rks_role_of_name(function->name) == RKS_ROLE_WORK) return function->name;
+    const char *file = basename(function->file);
+    return rks_arena_printf(&paths->names, "%.*s.%s", (int)strcspn(file, "."), file,
+                            function->name);
+}
+
 /* The index of the address's first frame, or RKS_NONE if memory is short. */
 static uint32_t frames_at(rks_paths *paths, const rks_raw_path *path)
 {
@@ -217,8 +232,9 @@ static uint32_t frames_at(rks_paths *paths, const rks_raw_path *path)
         add_frame(paths, path->address ? "[unknown code]" : "[unknown callers]",
                   &(rks_code_frame){0}, NULL, (frame){0});
     else if (module->kind == RKS_RAW_PYTHON)
-        add_frame(paths, module->name,
-                  &(rks_code_frame){NULL, module->file, 0, module->file, (uint32_t)path->address},
+        add_frame(paths, python_name(paths, module),
+                  &(rks_code_frame){NULL, module->file, paths->modules[path->module].first_line,
+                                    module->file, (uint32_t)path->address},
                   NULL, (frame){0});
     else
         add_native_frames(paths, path);

@@ -7,7 +7,7 @@
 
 enum {
     /* Less than this between two polls is only the loop itself. */
-    LOOP_NS = 300,
+    LOOP_NS = 100,
     /* A loop goes on after a pause or another fold if no more than this lies between. */
     RESUME_NS = 50000,
     MOST_TAKEN_SAMPLES = 4096,
@@ -91,7 +91,7 @@ void rks_convert_polls(converter *c, thread *t, const rks_raw_event *polls)
     bool is_tight = (span - inside) / RKS_MAX(loop.count, 1) < LOOP_NS;
     uint64_t work = take_samples(c, t, polls, end, is_tight);
     bool has_evidence = span / 4 > c->raw->process.sample_period_ns;
-    if (loop.count < 2 || (has_evidence ? work < span / 8 : is_tight || inside >= span / 2)) {
+    if (loop.count < 2 || (has_evidence ? work < span / 8 : inside >= span / 2)) {
         if (t->polls.count == 0) {
             t->polls = loop;
         } else {
