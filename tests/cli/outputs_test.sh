@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# labels: once
 # Every command that writes, aimed at every kind of file that it must not replace.
 source "$(dirname "$0")/../support/lib.sh"
 

@@ -1,6 +1,9 @@
 # shellcheck shell=bash disable=SC2034
 source "$(dirname "${BASH_SOURCE[0]}")/../support/lib.sh"
 unset SSH_CONNECTION SSH_CLIENT SSH_TTY SLURM_JOB_ID
+# Debian's CivetWeb makes the Date header with gmtime(), whose result all threads share.
+echo race:gmtime >"$SCRATCH/.races"
+export TSAN_OPTIONS="${TSAN_OPTIONS:-} suppressions=$SCRATCH/.races"
 
 start() {
     rm -f url
