@@ -5,14 +5,18 @@
 #include "export/png.h"
 #include "jobs/export.h"
 #include "jobs/guard.h"
+#include "trace/align.h"
 #include <strings.h>
 
 static const struct trace_exporter {
     const char *format;
     rks_status (*write)(rks_context *ctx, rks_trace *trace, const char *output, rks_error *err);
+    bool
+        is_timeline; /* so that clocks that disagree would mislead; the others are copies or sums */
 } trace_exporters[] = {
-    {"png", rks_export_png}, {"perfetto", rks_export_perfetto}, {"callgrind", rks_export_callgrind},
-    {"csv", rks_export_csv}, {"otf2", rks_export_otf2},         {0},
+    {"png", rks_export_png, true},       {"perfetto", rks_export_perfetto, true},
+    {"callgrind", rks_export_callgrind}, {"csv", rks_export_csv},
+    {"otf2", rks_export_otf2},           {0},
 };
 
 rks_status rks_export_format(rks_context *ctx, const rks_input *input, const char *format,
@@ -34,7 +38,8 @@ rks_status rks_export_format(rks_context *ctx, const rks_input *input, const cha
 
     rks_trace *trace;
     RKS_TRY(rks_input_open_joined(ctx, input->paths, input->count, &trace, err));
-    rks_status status = general->write(ctx, trace, output, err);
+    rks_status status = general->is_timeline ? rks_trace_repair_clocks(ctx, trace, err) : RKS_OK;
+    if (status == RKS_OK) status = general->write(ctx, trace, output, err);
     rks_trace_close(trace);
     return status;
 }

@@ -24,8 +24,8 @@ static const rks_option common_options[] = {
     {"arguments", NULL, "let a site show the program's arguments", RKS_JOB_EXPORT},
     {"hide-paths", NULL, "let a site show no paths", RKS_JOB_EXPORT},
     {"sources", NULL, "let a site show the source lines of its findings", RKS_JOB_EXPORT},
-    {"align-clocks", NULL, "estimate each rank's clock offset from the ends of collectives",
-     READING},
+    {"align-clocks", NULL, "align the ranks' clocks always, also in a copy of the trace", READING},
+    {"raw-clocks", NULL, "leave the ranks' clocks as they are, even if they disagree", READING},
     {"fail-over", "PERCENT", "exit with 4 if the last run is slower by more than this",
      RKS_JOB_DIFF},
     {"weak", NULL, "the runs' work grows with their threads: rate it as weak scaling",
@@ -105,6 +105,8 @@ bool rks_kind_has_option(const rks_kind *kind, const char *name)
 
 rks_status rks_options_check_tmp(const rks_context *ctx, rks_error *err)
 {
+    if (rks_setting(ctx, "align-clocks") && rks_setting(ctx, "raw-clocks"))
+        return rks_fail(err, RKS_ERR_USAGE, "give either --align-clocks or --raw-clocks");
     const char *tmp = rks_setting(ctx, "tmp");
     if (tmp && (!rks_is_folder(tmp) || access(tmp, W_OK) != 0))
         return rks_fail(err, RKS_ERR_IO, "--tmp %s: give a folder that you may write to", tmp);

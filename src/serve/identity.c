@@ -48,7 +48,7 @@ rks_status rks_identity_of(const rks_context *ctx, const rks_input *input, rks_i
                         input->paths[0]);
 
     add(&sum, "version", rks_version(), strlen(rks_version()));
-    static const char *const options[] = {"align-clocks", "begin", "end", "ranks"};
+    static const char *const options[] = {"align-clocks", "raw-clocks", "begin", "end", "ranks"};
     for (size_t i = 0; i < RKS_COUNT(options); i++)
         add_option(&sum, ctx, options[i]);
     for (const rks_option *option = input->kind->options; option && option->name; option++)

@@ -69,8 +69,10 @@ static bool is_ready(const rks_served *run)
     if (input->kind != &rks_pv3d_kind || rks_setting(run->job, "align-clocks")) return false;
     rks_ext_file *file;
     bool has_extensions = rks_ext_open(input->paths[0], &file, NULL) == RKS_OK && file;
+    bool needs_aligning = has_extensions && rks_ext_scalar(&file->directory, "clocks_apart") &&
+                          !rks_setting(run->job, "raw-clocks");
     rks_ext_close(file);
-    return has_extensions;
+    return has_extensions && !needs_aligning;
 }
 
 static void close_trace(rks_served *run)
@@ -85,6 +87,7 @@ static rks_status open_ready(rks_served *run, rks_error *err)
     RKS_TRY(rks_file_open(run->shown.input.paths[0], &fd, NULL, err));
     set_timeline(run, fd);
     RKS_TRY(rks_shown_open_trace(run->job, &run->shown, &run->trace, err));
+    rks_trace_keep_clocks(run->trace);
     RKS_TRY(rks_shown_find_anchors(&run->shown, run->trace, err));
     rks_context_on_warning(run->job, NULL, NULL);
     return rks_served_check_input(run, err);
@@ -148,16 +151,51 @@ static rks_status keep_notes(rks_served *run, rks_error *err)
     return RKS_OK;
 }
 
+static rks_status keep(rks_served *run, rks_part part, const rks_cache_path *draft, rks_error *err)
+{
+    int fd;
+    RKS_TRY(rks_cache_add(run->cache, &run->identity, endings[part], draft, &fd, err));
+    if (run->files[part] < 0)
+        run->files[part] = fd;
+    else
+        close(fd);
+    return RKS_OK;
+}
+
+static rks_status keep_analysis(rks_served *run, rks_report *report, const rks_cache_path *overlay,
+                                rks_error *err)
+{
+    rks_cache_path text = rks_cache_draft(run->cache);
+    if (overlay) RKS_TRY(keep(run, RKS_PART_OVERLAY, overlay, err));
+    RKS_TRY(rks_report_save(report, RKS_REPORT_JSON, text.text, err));
+    return keep(run, RKS_PART_REPORT, &text, err);
+}
+
+/* `*report` stays NULL if the run has no overlay, or only its analysis passes a limit. */
+static rks_status write_timeline(rks_served *run, const char *path, const char *overlay_path,
+                                 rks_report **report, rks_error *err)
+{
+    RKS_TRY(rks_input_align(run->job, run->trace, err));
+    if (rks_shown_has_overlay(&run->shown)) {
+        rks_status status =
+            rks_shown_analyse(run->job, &run->shown, run->trace, path, overlay_path, report, err);
+        if (status != RKS_ERR_LIMIT) return status;
+        rks_trace_keep_clocks(run->trace);
+    }
+    return rks_ext_save(run->job, run->trace, path, err);
+}
+
 rks_status rks_served_convert(rks_served *run, rks_error *err)
 {
     if (!run->trace || run->files[RKS_PART_TIMELINE] >= 0) return RKS_OK;
     /* Before too, because a full cache may be what fills a small home. */
     rks_cache_trim(run->cache, &run->identity);
     rks_cache_path draft = rks_cache_draft(run->cache);
+    rks_cache_path overlay = rks_cache_draft(run->cache);
+    rks_report *report = NULL;
     int fd = -1;
-    rks_status status = rks_input_align(run->job, run->trace, err);
+    rks_status status = write_timeline(run, draft.text, overlay.text, &report, err);
     if (status == RKS_OK) status = rks_shown_find_anchors(&run->shown, run->trace, err);
-    if (status == RKS_OK) status = rks_ext_save(run->job, run->trace, draft.text, err);
     rks_context_on_warning(run->job, NULL, NULL);
     status = after_reading(run, status, err);
     if (status == RKS_OK) status = keep_notes(run, err);
@@ -165,6 +203,9 @@ rks_status rks_served_convert(rks_served *run, rks_error *err)
         status =
             rks_cache_add(run->cache, &run->identity, endings[RKS_PART_TIMELINE], &draft, &fd, err);
     if (status == RKS_OK) set_timeline(run, fd);
+    if (status == RKS_OK && report) status = keep_analysis(run, report, &overlay, err);
+    rks_report_close(report);
+    unlink(overlay.text);
     unlink(draft.text);
     if (!rks_shown_has_overlay(&run->shown)) close_trace(run);
     rks_cache_trim(run->cache, &run->identity);
@@ -180,7 +221,9 @@ static rks_status open_timeline(rks_served *run, rks_context *ctx, rks_trace **t
     RKS_TRY(rks_served_check_timeline(run, err));
     RKS_TRY(rks_ext_open_descriptor(run->files[RKS_PART_TIMELINE], run->shown.input.paths[0], &file,
                                     err));
-    return file ? rks_ext_open_trace(ctx, file, trace, err) : fail_changed(run, err);
+    RKS_TRY(file ? rks_ext_open_trace(ctx, file, trace, err) : fail_changed(run, err));
+    rks_trace_keep_clocks(*trace);
+    return RKS_OK;
 }
 
 static rks_status explain_input(rks_served *run, rks_context *ctx, rks_report **report,
@@ -195,7 +238,8 @@ static rks_status analyse_trace(rks_served *run, const char *overlay_path, rks_r
 {
     rks_status status = RKS_OK;
     if (run->trace) {
-        status = rks_shown_analyse(run->job, &run->shown, run->trace, overlay_path, report, err);
+        status =
+            rks_shown_analyse(run->job, &run->shown, run->trace, NULL, overlay_path, report, err);
         close_trace(run);
         status = after_reading(run, status, err);
         if (!run->has_changed) return status;
@@ -208,24 +252,13 @@ static rks_status analyse_trace(rks_served *run, const char *overlay_path, rks_r
     rks_progress_share(run->job, ctx);
     status = open_timeline(run, ctx, &trace, err);
     if (status == RKS_OK)
-        status = rks_shown_analyse(ctx, &run->shown, trace, overlay_path, report, err);
+        status = rks_shown_analyse(ctx, &run->shown, trace, NULL, overlay_path, report, err);
     if (status == RKS_OK) status = rks_served_check_timeline(run, err);
     /* Such findings come from what the input holds besides its trace. */
     if (run->shown.input.kind->add_findings) status = after_reading(run, status, err);
     rks_trace_close(trace);
     rks_context_close(ctx);
     return status;
-}
-
-static rks_status keep(rks_served *run, rks_part part, const rks_cache_path *draft, rks_error *err)
-{
-    int fd;
-    RKS_TRY(rks_cache_add(run->cache, &run->identity, endings[part], draft, &fd, err));
-    if (run->files[part] < 0)
-        run->files[part] = fd;
-    else
-        close(fd);
-    return RKS_OK;
 }
 
 static bool is_at_hand(rks_served *run, rks_part part)
@@ -247,13 +280,10 @@ rks_status rks_served_analyse(rks_served *run, rks_error *err)
     }
     RKS_TRY(rks_cache_prepare(run->cache, err));
     rks_cache_path overlay = rks_cache_draft(run->cache);
-    rks_cache_path text = rks_cache_draft(run->cache);
     rks_report *report = NULL;
     rks_status status = has_overlay ? analyse_trace(run, overlay.text, &report, err)
                                     : explain_input(run, run->job, &report, err);
-    if (status == RKS_OK && has_overlay) status = keep(run, RKS_PART_OVERLAY, &overlay, err);
-    if (status == RKS_OK) status = rks_report_save(report, RKS_REPORT_JSON, text.text, err);
-    if (status == RKS_OK) status = keep(run, RKS_PART_REPORT, &text, err);
+    if (status == RKS_OK) status = keep_analysis(run, report, has_overlay ? &overlay : NULL, err);
     unlink(overlay.text);
     rks_report_close(report);
     rks_cache_trim(run->cache, &run->identity);

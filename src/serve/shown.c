@@ -95,11 +95,21 @@ static rks_status finish(rks_context *ctx, const rks_shown *shown, const rks_tra
 }
 
 rks_status rks_shown_analyse(rks_context *ctx, const rks_shown *shown, rks_trace *trace,
-                             const char *overlay_path, rks_report **report, rks_error *err)
+                             const char *timeline_path, const char *overlay_path,
+                             rks_report **report, rks_error *err)
 {
     rks_trace *overlay = NULL;
     RKS_TRY(rks_report_open(report, err));
-    rks_status status = rks_analysis_overlay(ctx, trace, *report, &overlay, err);
+    rks_ext_writer *timeline = NULL;
+    rks_listener listener;
+    rks_status status =
+        timeline_path ? rks_ext_writer_open(ctx, trace, timeline_path, &timeline, &listener, err)
+                      : RKS_OK;
+    if (status == RKS_OK)
+        status =
+            rks_analysis_overlay(ctx, trace, timeline ? &listener : NULL, *report, &overlay, err);
+    if (status == RKS_OK && timeline) status = rks_ext_writer_finish(timeline, err);
+    rks_ext_writer_close(timeline);
     if (status == RKS_OK) status = finish(ctx, shown, trace, *report, err);
     if (status == RKS_OK) status = rks_ext_save(ctx, overlay, overlay_path, err);
     rks_trace_close(overlay);

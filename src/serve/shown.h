@@ -34,9 +34,11 @@ rks_status rks_shown_find_anchors(rks_shown *shown, rks_trace *trace, rks_error 
 
 bool rks_shown_has_overlay(const rks_shown *shown);
 
-/* For a run with an overlay: one analysis of `trace` gives that and the report. */
+/* For a run with an overlay: one analysis of `trace` gives that and the report. With
+ * `timeline_path` it writes the timeline too, from the same reading and matching. */
 rks_status rks_shown_analyse(rks_context *ctx, const rks_shown *shown, rks_trace *trace,
-                             const char *overlay_path, rks_report **report, rks_error *err);
+                             const char *timeline_path, const char *overlay_path,
+                             rks_report **report, rks_error *err);
 /* The report of `trace`, or of the input if that is NULL. */
 rks_status rks_shown_explain(rks_context *ctx, const rks_shown *shown, rks_trace *trace,
                              rks_report **report, rks_error *err);

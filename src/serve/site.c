@@ -14,6 +14,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+static const char TIMELINE[] = "data/0.pv3dbin";
+
 typedef struct site_path {
     char text[PATH_MAX];
 } site_path;
@@ -36,17 +38,6 @@ static rks_status save(const char *folder, const char *name, const char *bytes, 
     return status;
 }
 
-static rks_status save_timeline(rks_context *ctx, rks_shown *shown, rks_trace *trace,
-                                const char *folder, rks_error *err)
-{
-    site_path timeline = within(folder, "data/0.pv3dbin");
-    struct stat file;
-    RKS_TRY(rks_shown_find_anchors(shown, trace, err));
-    RKS_TRY(rks_ext_save(ctx, trace, timeline.text, err));
-    if (stat(timeline.text, &file) == 0) shown->timeline_size = (uint64_t)file.st_size;
-    return RKS_OK;
-}
-
 /* A kind that cannot hide paths itself would refuse the option. */
 static rks_status explain_input(rks_context *ctx, const rks_shown *shown, rks_report **report,
                                 rks_error *err)
@@ -66,7 +57,8 @@ static rks_status save_analysis(rks_context *ctx, const rks_shown *shown, rks_tr
     rks_report *report;
     site_path overlay = within(folder, "overlay/0.pv3dbin");
     RKS_TRY(rks_shown_has_overlay(shown)
-                ? rks_shown_analyse(ctx, shown, trace, overlay.text, &report, err)
+                ? rks_shown_analyse(ctx, shown, trace, within(folder, TIMELINE).text, overlay.text,
+                                    &report, err)
                 : explain_input(ctx, shown, &report, err));
     rks_status status = rks_privacy_edit_report(ctx, shown->input.kind, report, err);
     if (status == RKS_OK)
@@ -80,8 +72,12 @@ static rks_status save_trace(rks_context *ctx, rks_shown *shown, rks_trace *trac
                              const char *folder, rks_error *err)
 {
     RKS_TRY(rks_input_align(ctx, trace, err));
-    RKS_TRY(save_timeline(ctx, shown, trace, folder, err));
-    return rks_shown_has_overlay(shown) ? save_analysis(ctx, shown, trace, folder, err) : RKS_OK;
+    site_path timeline = within(folder, TIMELINE);
+    RKS_TRY(rks_shown_has_overlay(shown) ? save_analysis(ctx, shown, trace, folder, err)
+                                         : rks_ext_save(ctx, trace, timeline.text, err));
+    struct stat file;
+    if (stat(timeline.text, &file) == 0) shown->timeline_size = (uint64_t)file.st_size;
+    return rks_shown_find_anchors(shown, trace, err);
 }
 
 static rks_status save_run(rks_context *ctx, rks_shown *shown, const char *folder, rks_error *err)

@@ -27,6 +27,7 @@ typedef struct rank_state {
 
 typedef struct aligner {
     uint32_t rank_count;
+    bool only_if_apart;
     rks_clock *clocks;
     rank_state *ranks;
     rks_shuffle *bounds;
@@ -231,23 +232,31 @@ static rks_status align(rks_context *ctx, rks_trace *trace, aligner *all, rks_er
         !rks_array_reserve(&all->links, 2 * count))
         return rks_fail_memory(err);
     RKS_TRY(rks_trace_set_alignment(trace, NULL, err));
-    RKS_TRY(rks_clock_bounds_find(ctx, trace, all->clocks, &all->bounds, err));
+    rks_order_check order = {0};
+    RKS_TRY(rks_clock_bounds_find(ctx, trace, all->clocks, &all->bounds, &order, err));
+    RKS_TRY(rks_order_share(ctx, &order, err));
+    if (all->only_if_apart &&
+        !rks_clocks_are_apart(&order, rks_trace_defs(trace)->ticks_per_second))
+        return RKS_OK;
     RKS_TRY(find_tree(ctx, all, err));
     follow_tree(all);
     rks_alignment result = settle(all, rks_trace_defs(trace)->origin);
     return rks_trace_set_alignment(trace, &result, err);
 }
 
-rks_status rks_trace_align_clocks(rks_context *ctx, rks_trace *trace, rks_error *err)
+static rks_status align_clocks(rks_context *ctx, rks_trace *trace, bool only_if_apart,
+                               rks_error *err)
 {
     aligner all = {.rank_count = rks_trace_defs(trace)->rank_count,
+                   .only_if_apart = only_if_apart,
                    .lock = PTHREAD_MUTEX_INITIALIZER};
     if (all.rank_count < 2) return RKS_OK;
     rks_reservation memory = {0};
     rks_status st = rks_reserve(ctx, &memory, (uint64_t)all.rank_count * 4 * sizeof(clock_link),
                                 rks_trace_name(trace), "the clocks of its ranks", err);
     if (st == RKS_OK) st = align(ctx, trace, &all, err);
-    uint32_t unknown = st == RKS_OK ? rks_trace_alignment(trace)->unknown_ranks : 0;
+    const rks_alignment *result = st == RKS_OK ? rks_trace_alignment(trace) : NULL;
+    uint32_t unknown = result ? result->unknown_ranks : 0;
     if (unknown && rks_team_rank(ctx) == 0)
         rks_warn(ctx,
                  "%s: the clocks of %u of %u ranks cannot be aligned with certainty, because they "
@@ -263,4 +272,21 @@ rks_status rks_trace_align_clocks(rks_context *ctx, rks_trace *trace, rks_error 
     free(all.queue);
     free(all.offsets);
     return st;
+}
+
+rks_status rks_trace_align_clocks(rks_context *ctx, rks_trace *trace, rks_error *err)
+{
+    return align_clocks(ctx, trace, false, err);
+}
+
+rks_status rks_trace_repair_clocks(rks_context *ctx, rks_trace *trace, rks_error *err)
+{
+    return rks_trace_may_repair_clocks(trace) ? align_clocks(ctx, trace, true, err) : RKS_OK;
+}
+
+rks_status rks_order_share(rks_context *ctx, rks_order_check *check, rks_error *err)
+{
+    RKS_TRY(rks_team_sum(ctx, &check->dependencies, 1, err));
+    RKS_TRY(rks_team_sum(ctx, &check->violations, 1, err));
+    return rks_team_max(ctx, &check->worst, 1, err);
 }

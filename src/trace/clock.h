@@ -46,9 +46,38 @@ static inline uint64_t rks_clock_corrected(const rks_clock *clock, uint64_t time
     return rks_time_shifted(time, rks_clock_shift(clock, time));
 }
 
+/* How the events fare whose order is known, such as a send and its receive. */
+typedef struct rks_order_check {
+    uint64_t dependencies;
+    uint64_t violations;
+    uint64_t worst; /* ticks */
+} rks_order_check;
+
+static inline void rks_order_note(rks_order_check *check, uint64_t cause, uint64_t effect)
+{
+    check->dependencies++;
+    if (effect >= cause) return;
+    check->violations++;
+    check->worst = RKS_MAX(check->worst, cause - effect);
+}
+
+static inline void rks_order_add(rks_order_check *check, const rks_order_check *other)
+{
+    check->dependencies += other->dependencies;
+    check->violations += other->violations;
+    check->worst = RKS_MAX(check->worst, other->worst);
+}
+
+/* A millisecond, or one event in a hundred, is more than a tracer's own correction leaves. */
+static inline bool rks_clocks_are_apart(const rks_order_check *check, uint64_t ticks_per_second)
+{
+    return check->violations > 0 && ((double)check->worst * 1000 >= (double)ticks_per_second ||
+                                     check->violations * 100 >= check->dependencies);
+}
+
 /* How a trace's clocks were aligned. Times are in ticks. */
 typedef struct rks_alignment {
-    rks_clock *clocks;      /* by rank */
+    rks_clock *clocks;      /* by rank; NULL if the input holds the corrected times */
     uint32_t moved_ranks;   /* whose clock differs from the median one */
     uint32_t unknown_ranks; /* that have no traffic both ways with the rest, to tell by */
     uint64_t spread;        /* between the two clocks that differed most */

@@ -35,6 +35,7 @@ typedef struct worker {
     /* Messages come sorted by pair and time, so most only tighten the bound before them. */
     rks_clock_bound held;
     uint32_t held_pair[2];
+    rks_order_check order;
     char apart[64];
 } worker;
 
@@ -195,6 +196,7 @@ static void add_order(finder *all, unsigned number, moment cause, moment effect)
 {
     if (cause.rank == effect.rank) return;
     worker *own = &all->workers[number];
+    rks_order_note(&own->order, cause.time, effect.time);
     bool is_upper = cause.rank > effect.rank;
     moment lower = is_upper ? effect : cause, higher = is_upper ? cause : effect;
     const rks_clock *clock = &all->clocks[higher.rank];
@@ -306,13 +308,14 @@ static rks_status find(rks_context *ctx, rks_trace *trace, finder *all, rks_erro
 }
 
 rks_status rks_clock_bounds_find(rks_context *ctx, rks_trace *trace, rks_clock *clocks,
-                                 rks_shuffle **bounds, rks_error *err)
+                                 rks_shuffle **bounds, rks_order_check *order, rks_error *err)
 {
     finder all = {.defs = rks_trace_defs(trace), .clocks = clocks};
     all.extents = calloc(2 * (size_t)all.defs->location_count, sizeof *all.extents);
     all.workers = calloc(rks_workers(ctx), sizeof *all.workers);
     rks_status st = all.extents && all.workers ? find(ctx, trace, &all, err) : rks_fail_memory(err);
     for (unsigned number = 0; all.workers && number < rks_workers(ctx); number++) {
+        rks_order_add(order, &all.workers[number].order);
         rks_map_release(&all.workers[number].counts);
         free(all.workers[number].open.items);
         free(all.workers[number].together.items);

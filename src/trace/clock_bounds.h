@@ -17,8 +17,9 @@ typedef struct rks_bound_record {
 } rks_bound_record;
 
 /* Reads the trace once. Sets the extent of each rank's clock in `clocks`, which are {0}, and gives
- * a sealed shuffle, which the caller closes also after a failure. A team step. */
+ * a sealed shuffle, which the caller closes also after a failure. `order` gains this process's
+ * dependencies. A team step. */
 rks_status rks_clock_bounds_find(rks_context *ctx, rks_trace *trace, rks_clock *clocks,
-                                 rks_shuffle **bounds, rks_error *err);
+                                 rks_shuffle **bounds, rks_order_check *order, rks_error *err);
 
 #endif

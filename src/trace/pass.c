@@ -75,6 +75,8 @@ static rks_status read_location(worker *own, rks_visit *visit, rks_error *err)
         RKS_TRY(pass->consumer.take(pass->consumer.user, visit, &batch, err));
         visit->position += batch.count;
     }
+    for (rks_batch rest = {.count = visit->has_enough}; pass->of_input && rest.count > 0;)
+        RKS_TRY(rks_reader_next(own->reader, &rest, err));
     if (pass->matcher) rks_matcher_end(pass->matcher, visit->worker);
     if (own->calls) visit->dropped = rks_calls_dropped(own->calls);
     RKS_TRY(end(pass->of_input, &own->input, err));

@@ -57,4 +57,15 @@ typedef struct rks_pass {
 /* With one thread, the locations come in the order of the list. */
 rks_status rks_pass_run(rks_context *ctx, const rks_pass *pass, rks_error *err);
 
+/* A second user of one reading and one matching that somebody else does. */
+typedef struct rks_listener {
+    void *user;
+    /* Before each reading. An earlier one no longer counts, as the clocks have changed since. */
+    rks_status (*begin)(void *user, rks_consumer *of_input, rks_error *err);
+    /* Between the reading and the first message. A team step. */
+    rks_status (*expect_messages)(void *user, rks_error *err);
+    rks_message_fn *take_message;
+    void (*end)(void *user, const rks_match_totals *totals);
+} rks_listener;
+
 #endif

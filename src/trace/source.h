@@ -50,6 +50,8 @@ typedef struct rks_source {
     const char *(*main_file)(const void *state);
     /* Optional, for an input that fills a folder: visits all its files. */
     rks_status (*each_file)(const void *state, rks_file_fn *visit, void *user, rks_error *err);
+    /* Optional: see rks_trace_focus(). */
+    bool (*focus)(void *state, uint64_t begin, uint64_t end);
     void (*close)(void *state);
 } rks_source;
 

@@ -14,8 +14,10 @@ struct rks_trace {
     rks_reservation memory;
     const rks_source *source;
     void *state;
-    atomic_uchar *notices;   /* per location, then one for the whole trace */
-    rks_alignment alignment; /* without clocks if there is none */
+    atomic_uchar *notices; /* per location, then one for the whole trace */
+    rks_alignment alignment;
+    bool is_aligned;
+    bool keeps_clocks;
     bool is_lossy;
     bool has_extent;
     uint64_t first;
@@ -170,22 +172,40 @@ rks_status rks_trace_extent(rks_trace *trace, uint64_t *first, uint64_t *last, r
 
 rks_status rks_trace_set_alignment(rks_trace *trace, const rks_alignment *alignment, rks_error *err)
 {
-    rks_alignment copy = {0};
-    if (alignment) {
-        copy = *alignment;
+    rks_alignment copy = alignment ? *alignment : (rks_alignment){0};
+    if (copy.clocks) {
         copy.clocks = calloc(trace->defs->rank_count + (size_t)1, sizeof *copy.clocks);
         if (!copy.clocks) return rks_fail_memory(err);
         memcpy(copy.clocks, alignment->clocks, trace->defs->rank_count * sizeof *copy.clocks);
     }
+    bool had_clocks = trace->alignment.clocks != NULL;
     free(trace->alignment.clocks);
+    trace->has_extent &= !copy.clocks && !had_clocks;
     trace->alignment = copy;
-    trace->has_extent = false;
+    trace->is_aligned = alignment != NULL;
     return RKS_OK;
 }
 
 const rks_alignment *rks_trace_alignment(const rks_trace *trace)
 {
-    return trace->alignment.clocks ? &trace->alignment : NULL;
+    return trace->is_aligned ? &trace->alignment : NULL;
+}
+
+void rks_trace_keep_clocks(rks_trace *trace)
+{
+    trace->keeps_clocks = true;
+}
+
+bool rks_trace_may_repair_clocks(const rks_trace *trace)
+{
+    return !trace->keeps_clocks && !trace->is_aligned && !rks_setting(trace->ctx, "raw-clocks");
+}
+
+bool rks_trace_focus(rks_trace *trace, uint64_t begin, uint64_t end)
+{
+    /* A source knows its own times only. */
+    return trace->source->focus && !trace->alignment.clocks &&
+           trace->source->focus(trace->state, begin, end);
 }
 
 static rks_status open_reader(rks_trace *trace, bool small, rks_reader **out, rks_error *err)

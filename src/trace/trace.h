@@ -89,5 +89,15 @@ rks_status rks_trace_set_alignment(rks_trace *trace, const rks_alignment *alignm
                                    rks_error *err);
 /* NULL unless the clocks were aligned. */
 const rks_alignment *rks_trace_alignment(const rks_trace *trace);
+/* As "raw-clocks" does, for a trace whose times are on a screen already. */
+void rks_trace_keep_clocks(rks_trace *trace);
+/* False after that, with "raw-clocks", and once they are aligned. */
+bool rks_trace_may_repair_clocks(const rks_trace *trace);
+
+/* Says that only this window is to be analysed. If the source can, it then gives no more than the
+ * part between the checkpoints around it (trace/checkpoints.h). 0 to UINT64_MAX gives all again.
+ * Returns whether events are left out; the extent stays that of the whole. No reader may be in use.
+ */
+bool rks_trace_focus(rks_trace *trace, uint64_t begin, uint64_t end);
 
 #endif

@@ -197,7 +197,7 @@ static void the_overlay_has_waits_and_the_path_as_calls(void **state)
     rks_trace *overlay;
     rks_report *report;
     assert_ok(rks_report_open(&report, &test_err));
-    assert_ok(rks_analysis_overlay(ctx, trace, report, &overlay, &test_err));
+    assert_ok(rks_analysis_overlay(ctx, trace, NULL, report, &overlay, &test_err));
     rks_trace_close(trace);
     assert_ticks(test_json(report), "/waits_s/late_sender", 6);
     rks_report_close(report);

@@ -30,4 +30,4 @@ for name in partdiff-hybrid thread-multiple eztrace-lammps; do
 done
 same partdiff-hybrid 3
 same thread-multiple 2
-same eztrace-lammps 5 --align-clocks
+same eztrace-lammps 5

@@ -59,11 +59,13 @@ equal "$(awk -F '\t' 'NR == FNR { calls[$1] = $2; seconds[$1] = $3; next }
     END { print agree, NR - FNR }' found.tsv "$SHARED/data/otf2/grid576.profile.tsv")" "16 16"
 
 shared_trace eztrace-lammps
-expect 0 "$RANKSCOPE" report --json eztrace-lammps
-contains stderr --align-clocks
+expect 0 "$RANKSCOPE" report --json --raw-clocks eztrace-lammps
+contains stderr "clocks disagree"
 holds stdout '.time_s.unknown > 0 and .messages.unmatched == 8136 and .clock_violations > 200'
-expect 0 "$RANKSCOPE" report --json --align-clocks eztrace-lammps
-lacks stderr --align-clocks
+"$RANKSCOPE" report --json --align-clocks eztrace-lammps >asked.json
+expect 0 "$RANKSCOPE" report --json eztrace-lammps
+lacks stderr clocks
+cmp asked.json stdout
 holds stdout '.inferred_waits_s.late_sender > 0 and .worst_clock_violation_s < 1e-4'
 
 for name in partdiff-hybrid thread-multiple nested-openmp stencil4d-64 sub-communicator apex-phylanx; do

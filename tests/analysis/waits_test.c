@@ -9,12 +9,12 @@ static void late_sender_stays_inside_its_call(void **state)
     paper_recv(p, 1, 2, 9, 0, 0, 64);
     paper_send(p, 0, 30, 31, 1, 0, 64);
     paper_recv(p, 1, 10, 20, 0, 0, 64);
-    json_object *json = explain(p, "");
+    json_object *json = explain(p, "raw-clocks");
     assert_ticks(json, "/waits_s/late_sender", 5 + 10);
     assert_number(json, "/clock_violations", 1);
     assert_ticks(json, "/worst_clock_violation_s", 10);
     assert_number(json, "/messages/matched", 2);
-    assert_contains(test_warnings(), "--align-clocks");
+    assert_contains(test_warnings(), "clocks disagree");
 }
 
 static void send_in(paper *p, const char *call, uint64_t enter, uint64_t leave)
@@ -95,7 +95,7 @@ static json_object *collective(OTF2_CollectiveOp op, uint32_t root, const struct
     for (uint32_t rank = 0; rank < 3; rank++)
         paper_collective(p, rank, "MPI_Collective", op, members[rank].begin, members[rank].end,
                          root, members[rank].sent, members[rank].received);
-    return explain(p, "");
+    return explain(p, "raw-clocks");
 }
 
 #define COLLECTIVE(op, root, ...)                                                                  \
@@ -233,11 +233,12 @@ static paper *skewed_barriers(void)
     return p;
 }
 
-static void clocks_are_aligned_only_on_request(void **state)
+static void clocks_are_aligned_unless_kept_raw(void **state)
 {
     (void)state;
-    assert_number(explain(skewed_barriers(), ""), "/clock_violations", 400);
-    json_object *json = explain(skewed_barriers(), "align-clocks");
+    assert_number(explain(skewed_barriers(), "raw-clocks"), "/clock_violations", 400);
+    json_object *json = explain(skewed_barriers(), "");
+    assert_ticks(json, "/clock_spread_s", 9000);
     assert_number(json, "/clock_violations", 0);
     assert_ticks(json, "/waits_s/barrier", 200 * 30);
     assert_string_equal(test_warnings(), "");
@@ -261,7 +262,7 @@ int main(void)
         cmocka_unit_test(openmp_barriers_leave_out_their_tasks),
         cmocka_unit_test(finalize_is_waiting_and_init_is_startup),
         cmocka_unit_test(calls_without_records_make_waits_unknown),
-        cmocka_unit_test(clocks_are_aligned_only_on_request),
+        cmocka_unit_test(clocks_are_aligned_unless_kept_raw),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,7 @@
 #ifndef RKS_ANALYSIS_TRACE_ANALYSIS_H
 #define RKS_ANALYSIS_TRACE_ANALYSIS_H
 
-#include "trace/trace.h"
+#include "trace/pass.h"
 #include <rankscope/report.h>
 
 /* A team step, after which process 0 has the report. */
@@ -17,8 +17,9 @@ rks_status rks_analysis_diff(rks_context *ctx, rks_trace *const *traces, size_t 
  * extent. Its calls are the waits, named by their kind, and "Critical path", the only region of the
  * group compute. The Enter of a wait has the attributes "cause", the location that it waited for,
  * and "cause_time", a moment there: in that location's own wait if it mostly passed a delay on, and
- * otherwise in the call that made it late. The overlay does not need `trace` any more. */
-rks_status rks_analysis_overlay(rks_context *ctx, rks_trace *trace, rks_report *report,
-                                rks_trace **overlay, rks_error *err);
+ * otherwise in the call that made it late. The overlay does not need `trace` any more.
+ * `listener`, unless NULL, shares the reading and the matching. */
+rks_status rks_analysis_overlay(rks_context *ctx, rks_trace *trace, const rks_listener *listener,
+                                rks_report *report, rks_trace **overlay, rks_error *err);
 
 #endif

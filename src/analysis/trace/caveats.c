@@ -5,10 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Clocks need aligning if they are this far apart, or this share of events is out of order. */
-static const double WORST_TOLERATED_SECONDS = 1e-3;
-static const double MOST_TOLERATED_SHARE = 0.01;
-
 static void report_damage(rks_show *show)
 {
     uint32_t damaged = 0;
@@ -42,18 +38,34 @@ static double worst_violation(const rks_study *study)
 
 static bool clocks_are_apart(const rks_study *study)
 {
-    return worst_violation(study) >= WORST_TOLERATED_SECONDS ||
-           rks_share((double)study->totals.violations, (double)study->totals.dependencies) >=
-               MOST_TOLERATED_SHARE;
+    rks_order_check order = {study->totals.dependencies, study->totals.violations,
+                             study->worst_violation};
+    return rks_clocks_are_apart(&order, study->defs->ticks_per_second);
 }
 
 void rks_warn_of_clocks(rks_context *ctx, const rks_study *study)
 {
-    if (clocks_are_apart(study) && !study->aligned)
-        rks_warn(ctx,
-                 "%s: the ranks' clocks disagree by up to %s, which distorts waiting times; "
-                 "use --align-clocks",
+    if (clocks_are_apart(study) && !study->alignment)
+        rks_warn(ctx, "%s: the ranks' clocks disagree by up to %s, which distorts waiting times",
                  study->name, rks_seconds(worst_violation(study)).text);
+}
+
+static void report_alignment(rks_show *show, const rks_alignment *done)
+{
+    double spread = rks_in_seconds(show, (double)done->spread);
+    double uncertainty =
+        rks_in_seconds(show, (double)RKS_MAX(done->uncertainty, show->study->worst_violation));
+    rks_put_number(show->data, "clock_spread_s", spread);
+    rks_put_number(show->data, "clock_drift_ppm", done->largest_drift * 1e6);
+    rks_put_number(show->data, "clock_uncertainty_s", done->unknown_ranks ? NAN : uncertainty);
+    rks_node *facts = rks_report_headline(show->report);
+    if (done->unknown_ranks)
+        rks_fact_text(facts, "Clocks", "were %s apart; aligned, but %s only roughly",
+                      rks_seconds(spread).text, rks_count(done->unknown_ranks).text);
+    else if (done->moved_ranks)
+        rks_fact_text(facts, "Clocks", "were %s apart%s; aligned to about %s",
+                      rks_seconds(spread).text, done->largest_drift > 0 ? " and drifted" : "",
+                      rks_seconds(uncertainty).text);
 }
 
 static void report_clocks(rks_show *show)
@@ -63,16 +75,21 @@ static void report_clocks(rks_show *show)
     double worst = worst_violation(study);
     rks_put_integer(show->data, "clock_violations", (int64_t)totals->violations);
     rks_put_number(show->data, "worst_clock_violation_s", worst);
-    rks_put_bool(show->data, "clocks_aligned", study->aligned);
-    if (!totals->violations) return;
+    rks_put_bool(show->data, "clocks_aligned", study->alignment != NULL);
+    if (study->alignment) report_alignment(show, study->alignment);
+    /* What is left within the uncertainty of an alignment is in the headline already. */
+    if (!totals->violations ||
+        (study->alignment && study->worst_violation <= 2 * study->alignment->uncertainty))
+        return;
 
     bool serious = clocks_are_apart(study);
     const char *advice = "Nothing to do, but do not trust waits that are as short as this.";
     if (serious)
-        advice = study->aligned ? "One offset per rank does not bring these clocks together, so "
-                                  "they drift. Do not trust waits that are shorter than this."
-                                : "Run again with --align-clocks. Until then, do not trust waits "
-                                  "of this size, their causes or the critical path.";
+        advice = study->keeps_clocks && !study->alignment
+                     ? "Give --align-clocks, and not --raw-clocks. Until then, do not trust "
+                       "waits of this size, their causes or the critical path."
+                     : "No offset or drift explains all of this, so records may be missing. Do not "
+                       "trust waits that are shorter than this.";
     rks_node *finding =
         rks_report_finding(show->report,
                            &(rks_finding){.id = "clocks",

@@ -56,7 +56,7 @@ static rks_status read_run(rks_context *ctx, struct diff *diff, rks_trace *trace
                            rks_error *err)
 {
     rks_study *study;
-    RKS_TRY(rks_study_run(ctx, trace, RKS_STUDY_FULL, &study, err));
+    RKS_TRY(rks_study_run(ctx, trace, RKS_STUDY_FULL, NULL, &study, err));
     const rks_defs *defs = study->defs;
     const rks_efficiency *e = &study->efficiency;
     struct run *run = &diff->runs[index];

@@ -120,8 +120,9 @@ static void pass_to_signals(rks_work *work, unsigned worker, const rks_message *
 static rks_status take_message(void *user, unsigned worker, size_t part, const rks_message *message,
                                rks_error *err)
 {
-    (void)part, (void)err;
     rks_work *work = user;
+    if (work->listener)
+        RKS_TRY(work->listener->take_message(work->listener->user, worker, part, message, err));
     const rks_message_end *send = &message->send;
     const rks_message_end *receive = &message->receive;
     count_message(work, worker, message);
@@ -147,7 +148,10 @@ static rks_status take_message(void *user, unsigned worker, size_t part, const r
 
 rks_status rks_match_messages(rks_work *work, rks_error *err)
 {
+    const rks_listener *listener = work->listener;
+    if (listener) RKS_TRY(listener->expect_messages(listener->user, err));
     rks_status st = rks_matcher_run(work->matcher, take_message, work, &work->study->matching, err);
+    if (st == RKS_OK && listener) listener->end(listener->user, &work->study->matching);
     rks_matcher_close(work->matcher);
     work->matcher = NULL;
     return st;

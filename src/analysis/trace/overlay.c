@@ -174,8 +174,8 @@ static rks_status define_overlay(const rks_defs *run, rks_defs *defs, rks_error 
     return rks_defs_finish(defs, err);
 }
 
-rks_status rks_analysis_overlay(rks_context *ctx, rks_trace *trace, rks_report *report,
-                                rks_trace **overlay, rks_error *err)
+rks_status rks_analysis_overlay(rks_context *ctx, rks_trace *trace, const rks_listener *listener,
+                                rks_report *report, rks_trace **overlay, rks_error *err)
 {
     static const rks_source source = {.open_cursor = open_cursor,
                                       .start = start,
@@ -186,7 +186,7 @@ rks_status rks_analysis_overlay(rks_context *ctx, rks_trace *trace, rks_report *
     rks_study *study;
     rks_defs *defs = NULL;
     *overlay = NULL;
-    RKS_TRY(rks_study_run(ctx, trace, RKS_STUDY_OVERLAY, &study, err));
+    RKS_TRY(rks_study_run(ctx, trace, RKS_STUDY_OVERLAY, listener, &study, err));
     rks_status st = rks_show_study(ctx, study, report, err);
     if (st == RKS_OK) st = rks_defs_open(&defs, err);
     if (st == RKS_OK) st = define_overlay(study->defs, defs, err);

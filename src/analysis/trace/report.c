@@ -77,7 +77,7 @@ rks_status rks_analysis_report(rks_context *ctx, rks_trace *trace, rks_report *r
                                rks_error *err)
 {
     rks_study *study;
-    RKS_TRY(rks_study_run(ctx, trace, RKS_STUDY_FULL, &study, err));
+    RKS_TRY(rks_study_run(ctx, trace, RKS_STUDY_FULL, NULL, &study, err));
     rks_status st = rks_team_rank(ctx) == 0 ? rks_show_study(ctx, study, report, err) : RKS_OK;
     rks_study_close(study);
     return st;

@@ -315,7 +315,8 @@ rks_status rks_scan(rks_work *work, rks_error *err)
                            .form = RKS_PASS_CALLS,
                            .stage = "Reading events",
                            .threads = work->workers,
-                           .is_shared = true};
+                           .is_shared = true,
+                           .of_input = work->listener ? &work->listening : NULL};
     rks_status st = rks_pass_run(work->ctx, &pass, err);
     for (unsigned worker = 0; worker < work->workers; worker++)
         release_scanner(&scanners[worker]);

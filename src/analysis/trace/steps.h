@@ -14,6 +14,7 @@ typedef struct rks_tally {
     rks_profiler profiler;
     rks_totals totals;
     uint64_t worst_violation;
+    rks_order_check order; /* whatever the scope */
     rks_sums sums;
 } rks_tally;
 
@@ -23,6 +24,8 @@ typedef struct rks_work {
     const rks_defs *defs;
     rks_study *study;
     rks_study_depth depth;
+    const rks_listener *listener; /* or NULL */
+    rks_consumer listening;
     unsigned workers;
     uint64_t memory;         /* for records */
     uint64_t brief;          /* so many ticks are too few to say that a call was held up */
@@ -108,6 +111,7 @@ static inline void rks_check_clocks(const rks_study *study, rks_tally *tally, ui
                                     uint64_t time, uint64_t cause)
 {
     const rks_scope *scope = &study->scope;
+    rks_order_note(&tally->order, cause, time);
     if (time < scope->begin || time > scope->end || !rks_scope_has(scope, study->defs, location))
         return;
     tally->totals.dependencies++;

@@ -2,6 +2,7 @@
 #include "analysis/trace/gpu_steps.h"
 #include "analysis/trace/signals.h"
 #include "base/team.h"
+#include "trace/align.h"
 #include <stdlib.h>
 
 enum {
@@ -157,7 +158,7 @@ static rks_status find_extent(rks_study *study, rks_error *err)
 {
     const rks_defs *defs = study->defs;
     study->last_to_finalize = last_to_finalize(study);
-    study->run_begin = study->work_begin = UINT64_MAX;
+    study->work_begin = UINT64_MAX;
     for (uint32_t location = 0; location < defs->location_count; location++) {
         const rks_location_sums *sums = &study->locations[location];
         if (!sums->has_events) continue;
@@ -221,12 +222,10 @@ static rks_status merge_tallies(rks_work *work, rks_error *err)
 static rks_status trace_waits(rks_work *work, rks_error *err)
 {
     static rks_status (*const steps[])(rks_work *, rks_error *) = {
-        rks_join_twins,         rks_match_messages, rks_match_collectives,
-        rks_follow_gpus,        rks_match_signals,  rks_find_idle_workers,
-        rks_find_unended_waits, rks_settle_waits,   merge_tallies,
-        rks_compare_stretches,  rks_sweep,          rks_draw_overlay,
-        rks_book_critical_path, rks_book_costs,     rks_follow_waves,
-        rks_gather_sums,        rks_find_causes,    rks_rate_efficiency,
+        rks_follow_gpus,  rks_match_signals,      rks_find_idle_workers, rks_find_unended_waits,
+        rks_settle_waits, merge_tallies,          rks_compare_stretches, rks_sweep,
+        rks_draw_overlay, rks_book_critical_path, rks_book_costs,        rks_follow_waves,
+        rks_gather_sums,  rks_find_causes,        rks_rate_efficiency,
     };
     rks_progress_begin(work->ctx, "Tracing waits", RKS_COUNT(steps));
     for (size_t step = 0; step < RKS_COUNT(steps); step++) {
@@ -236,19 +235,34 @@ static rks_status trace_waits(rks_work *work, rks_error *err)
     return RKS_OK;
 }
 
-static rks_status run(rks_work *work, rks_error *err)
+/* Goes as far as it takes to know whether the clocks agree. */
+static rks_status read_and_match(rks_work *work, rks_order_check *order, rks_error *err)
 {
     RKS_TRY(prepare(work, err));
     RKS_TRY(open_scan_outputs(work, err));
     RKS_TRY(rks_prepare_gpus(work, err));
-    RKS_TRY(rks_scan(work, err));
+    const rks_scope *scope = &work->study->scope;
+    if (work->listener)
+        RKS_TRY(work->listener->begin(work->listener->user, &work->listening, err));
+    else if (rks_trace_focus(work->trace, scope->begin, scope->end))
+        RKS_TRY(rks_trace_extent(work->trace, &work->study->run_begin, &work->study->run_end, err));
+    rks_status st = rks_scan(work, err);
+    rks_trace_focus(work->trace, 0, UINT64_MAX);
+    RKS_TRY(st);
     RKS_TRY(share_locations(work, err));
     RKS_TRY(merge_profiles(work, err));
     share_memory(work);
     RKS_TRY(find_extent(work->study, err));
     rks_place_threads(work->study);
     rks_place_gpus(work->study);
-    return trace_waits(work, err);
+    rks_progress_begin(work->ctx, "Matching messages", 1);
+    RKS_TRY(rks_join_twins(work, err));
+    RKS_TRY(rks_match_messages(work, err));
+    RKS_TRY(rks_match_collectives(work, err));
+    *order = (rks_order_check){0};
+    for (unsigned worker = 0; worker < work->workers; worker++)
+        rks_order_add(order, &work->tallies[worker].order);
+    return rks_order_share(work->ctx, order, err);
 }
 
 static void release_work(rks_work *work)
@@ -268,10 +282,49 @@ static void release_work(rks_work *work)
                                work->signals,    work->links,       work->gpu_records};
     for (size_t i = 0; i < RKS_COUNT(shuffles); i++)
         rks_shuffle_close(shuffles[i]);
+    *work = (rks_work){.ctx = work->ctx,
+                       .trace = work->trace,
+                       .study = work->study,
+                       .depth = work->depth,
+                       .listener = work->listener};
 }
 
-rks_status rks_study_run(rks_context *ctx, rks_trace *trace, rks_study_depth depth, rks_study **out,
-                         rks_error *err)
+/* Drops what `work` holds, and begins again with the clocks as they are now. */
+static rks_status begin_study(rks_work *work, rks_order_check *order, rks_error *err)
+{
+    release_work(work);
+    rks_study_close(work->study);
+    work->study = calloc(1, sizeof *work->study);
+    work->defs = rks_trace_defs(work->trace);
+    work->workers = rks_workers(work->ctx);
+    if (!work->study) return rks_fail_memory(err);
+    work->study->defs = work->defs;
+    work->study->run_begin = UINT64_MAX;
+    work->study->keeps_clocks = !rks_trace_may_repair_clocks(work->trace);
+    work->study->name = rks_trace_name(work->trace);
+    work->study->alignment = rks_trace_alignment(work->trace);
+    return read_and_match(work, order, err);
+}
+
+/* Most traces have sound clocks, so they are taken on trust until the matching shows otherwise. */
+static rks_status begin_with_sound_clocks(rks_work *work, rks_error *err)
+{
+    rks_order_check raw, aligned;
+    RKS_TRY(begin_study(work, &raw, err));
+    if (!rks_clocks_are_apart(&raw, work->defs->ticks_per_second) ||
+        !rks_trace_may_repair_clocks(work->trace))
+        return RKS_OK;
+    release_work(work);
+    RKS_TRY(rks_trace_align_clocks(work->ctx, work->trace, err));
+    RKS_TRY(begin_study(work, &aligned, err));
+    if (aligned.worst < raw.worst || aligned.violations < raw.violations) return RKS_OK;
+    /* It was not the clocks: records are missing, so that some events are paired wrongly. */
+    RKS_TRY(rks_trace_set_alignment(work->trace, NULL, err));
+    return begin_study(work, &raw, err);
+}
+
+rks_status rks_study_run(rks_context *ctx, rks_trace *trace, rks_study_depth depth,
+                         const rks_listener *listener, rks_study **out, rks_error *err)
 {
     *out = NULL;
     if (rks_trace_is_lossy(trace))
@@ -279,23 +332,14 @@ rks_status rks_study_run(rks_context *ctx, rks_trace *trace, rks_study_depth dep
                         "%s holds only a lossy level of detail, which would give wrong figures; "
                         "use the original trace, or convert that again without --plain",
                         rks_trace_name(trace));
-    rks_study *study = calloc(1, sizeof *study);
-    if (!study) return rks_fail_memory(err);
-    study->defs = rks_trace_defs(trace);
-    study->name = rks_trace_name(trace);
-    study->aligned = rks_trace_alignment(trace) != NULL;
-    rks_work work = {.ctx = ctx,
-                     .trace = trace,
-                     .defs = study->defs,
-                     .study = study,
-                     .depth = depth,
-                     .workers = rks_workers(ctx)};
-    rks_status st = run(&work, err);
+    rks_work work = {.ctx = ctx, .trace = trace, .depth = depth, .listener = listener};
+    rks_status st = begin_with_sound_clocks(&work, err);
+    if (st == RKS_OK) st = trace_waits(&work, err);
     release_work(&work);
     if (st == RKS_OK)
-        *out = study;
+        *out = work.study;
     else
-        rks_study_close(study);
+        rks_study_close(work.study);
     return st;
 }
 

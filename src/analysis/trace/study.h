@@ -5,7 +5,7 @@
 #include "analysis/trace/gpu.h"
 #include "analysis/trace/profile.h"
 #include "analysis/trace/timeline.h"
-#include "trace/match.h"
+#include "trace/pass.h"
 #include "trace/scope.h"
 
 enum {
@@ -192,8 +192,9 @@ typedef struct rks_study {
     const rks_defs *defs;
     const char *name;
     rks_scope scope;
-    bool aligned;
-    uint64_t run_begin; /* of the whole trace */
+    bool keeps_clocks;              /* they were not to be repaired by this study */
+    const rks_alignment *alignment; /* NULL if the clocks are as they were recorded */
+    uint64_t run_begin;             /* of the whole trace */
     uint64_t run_end;
     uint64_t begin; /* the same, cut to the window */
     uint64_t end;
@@ -263,9 +264,10 @@ typedef enum rks_study_depth {
     RKS_STUDY_OVERLAY,
 } rks_study_depth;
 
-/* A team step, after which process 0 has the result. `trace` must outlive it. */
-rks_status rks_study_run(rks_context *ctx, rks_trace *trace, rks_study_depth depth, rks_study **out,
-                         rks_error *err);
+/* A team step, after which process 0 has the result. `trace` must outlive it, and has its clocks
+ * aligned if they turn out to be apart. `listener` may be NULL. */
+rks_status rks_study_run(rks_context *ctx, rks_trace *trace, rks_study_depth depth,
+                         const rks_listener *listener, rks_study **out, rks_error *err);
 void rks_study_close(rks_study *study);
 
 /* The time of all threads that shares are taken of: without start-up, without what was not

@@ -9,6 +9,7 @@ enum { BYTES_PER_EVENT = 9, BYTES_PER_DRAFT = 6 << 10, READER_BYTES = 3 << 20 };
 typedef struct banding {
     const rks_ext_plan *plan;
     rks_ext_sink *sink;
+    rks_checkpoint_finder *checkpoints;
     rks_ext_row_writer *writers; /* one for each worker, opened at its first row */
 } banding;
 
@@ -22,7 +23,11 @@ static rks_status begin_row(void *user, const rks_visit *visit, rks_error *err)
 
 static rks_status add_batch(void *user, rks_visit *visit, const rks_batch *batch, rks_error *err)
 {
-    return rks_ext_row_add(&((banding *)user)->writers[visit->worker], batch, err);
+    banding *work = user;
+    if (work->plan->row_sizes[visit->index].collectives)
+        rks_checkpoint_finder_take(work->checkpoints, visit->worker, visit->location,
+                                   visit->position == 0, batch);
+    return rks_ext_row_add(&work->writers[visit->worker], batch, err);
 }
 
 static rks_status end_row(void *user, const rks_visit *visit, rks_error *err)
@@ -31,12 +36,13 @@ static rks_status end_row(void *user, const rks_visit *visit, rks_error *err)
 }
 
 rks_status rks_ext_write_bands(const rks_ext_plan *plan, rks_ext_sink *sink, rks_matcher *matcher,
-                               rks_ext_summary *summary, rks_error *err)
+                               rks_checkpoint_finder *checkpoints, rks_ext_summary *summary,
+                               rks_error *err)
 {
     uint64_t per_thread = plan->band_events * BYTES_PER_EVENT + READER_BYTES +
                           (uint64_t)plan->slices * BYTES_PER_DRAFT + rks_ext_summary_size(plan);
     unsigned threads = rks_workers_within(plan->ctx, RKS_USE_WORKERS, per_thread);
-    banding work = {plan, sink, calloc(threads, sizeof(rks_ext_row_writer))};
+    banding work = {plan, sink, checkpoints, calloc(threads, sizeof(rks_ext_row_writer))};
     if (!work.writers) return rks_fail_memory(err);
     rks_pass pass = {.trace = plan->trace,
                      .consumer = {&work, add_batch, begin_row, end_row},

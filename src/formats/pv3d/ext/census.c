@@ -88,14 +88,17 @@ rks_status rks_ext_census_take(rks_ext_census *census, uint32_t location, uint64
     if (first >= batch->count) return RKS_OK;
     uint16_t samples = 0;
     uint16_t sends = 0;
+    uint16_t collectives = 0;
     for (size_t i = first; i < batch->count; i++) {
         samples += batch->kinds[i] == RKS_EVENT_METRIC;
         sends += (batch->kinds[i] | 1) == RKS_EVENT_MPI_ISEND;
+        collectives += batch->kinds[i] == RKS_EVENT_MPI_COLLECTIVE_END;
     }
     follow_depth(size, batch, first);
     size->events += batch->count - first;
     size->samples += samples;
     size->sends += sends;
+    size->collectives += collectives;
     size->last = batch->times[batch->count - 1];
     pthread_mutex_lock(&census->lock);
     bool fits = take_probes(census, position + (rks_scramble(location) >> 16), batch, first);

@@ -10,6 +10,7 @@ typedef struct rks_ext_size {
     uint64_t events;
     uint64_t samples;
     uint64_t sends;
+    uint64_t collectives;
     uint64_t damaged;
     uint64_t depth; /* of calls, so far */
     uint64_t most_depth;

@@ -19,6 +19,7 @@ static const char *const layer_names[RKS_EXT_LAYER_LIMIT] = {
     [RKS_EXT_ORDINALS] = "ordinals",
     [RKS_EXT_ITERATIONS] = "iterations",
     [RKS_EXT_REGION_QUANTILES] = "quantiles",
+    [RKS_EXT_CHECKPOINTS] = "checkpoints",
     [RKS_EXT_STRINGS] = "strings",
     [RKS_EXT_ROW_NAMES] = "row_names",
     [RKS_EXT_ROWS] = "rows",

@@ -55,7 +55,7 @@ static void name_row(const lister *in, uint32_t row, rks_ext_cell *record)
     record[3].number = in->plan->row_sizes[row].damaged > 0;
     const rks_alignment *aligned = rks_trace_alignment(in->plan->trace);
     uint32_t rank = in->defs->locations[in->defs->locations_by_rank[row]].rank;
-    record[4].number = aligned ? (uint64_t)aligned->clocks[rank].offset : 0;
+    record[4].number = aligned && aligned->clocks ? (uint64_t)aligned->clocks[rank].offset : 0;
 }
 
 static const rks_ext_heading node_headings[] = {{"name", RKS_EXT_TEXT},

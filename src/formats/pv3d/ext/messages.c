@@ -37,10 +37,11 @@ typedef struct message_worker {
     uint64_t period_start;
     uint64_t period_length;
     message_run run;
+    rks_order_check order;
 } message_worker;
 
 /* A bucket holds what a stripe of rows receives of the messages sent in a period. */
-typedef struct sorter {
+typedef struct rks_ext_messages {
     const rks_ext_plan *plan;
     rks_ext_sink *sink;
     unsigned row_bits;
@@ -69,8 +70,8 @@ static uint32_t row_of(const rks_ext_plan *plan, const rks_message_end *end)
     return plan->row_of_location[plan->defs->ranks[end->rank].locations[0]];
 }
 
-static rks_status take_message(void *job, unsigned worker, size_t part, const rks_message *message,
-                               rks_error *err)
+rks_status rks_ext_messages_take(void *job, unsigned worker, size_t part,
+                                 const rks_message *message, rks_error *err)
 {
     (void)part;
     (void)err;
@@ -84,6 +85,7 @@ static rks_status take_message(void *job, unsigned worker, size_t part, const rk
     const rks_message_end *from = kind == ONLY_SEND ? &message->receive : &message->send;
     uint32_t receiver = plan->row_of_location[to->location];
     uint64_t sent = (kind == BOTH_ENDS ? from : to)->time - plan->origin;
+    if (kind == BOTH_ENDS) rks_order_note(&own->order, from->time, to->time);
     if (sent - own->period_start >= own->period_length) {
         own->period = rks_ext_slice_at(plan, sent) / work->period_slices;
         own->period_start = period_start(plan, work, own->period);
@@ -205,49 +207,50 @@ static rks_status write_part(void *job, size_t part, unsigned worker, rks_error 
     return rks_shuffle_check(record, err);
 }
 
-static rks_status sort_matches(sorter *work, rks_matcher *matcher, rks_match_totals *totals,
-                               rks_error *err)
+rks_status rks_ext_messages_open(const rks_ext_plan *plan, rks_ext_sink *sink,
+                                 rks_ext_messages **out, rks_error *err)
 {
-    const rks_ext_plan *plan = work->plan;
+    size_t size = rks_workers(plan->ctx) * sizeof(message_worker);
+    sorter *work = *out = malloc(sizeof *work);
+    if (!work) return rks_fail_memory(err);
+    *work = (sorter){.plan = plan, .sink = sink, .workers = aligned_alloc(64, size)};
+    if (!work->workers) return rks_fail_memory(err);
+    memset(work->workers, 0, size);
     work->row_bits = rks_bit_length(plan->rows);
     work->stripes = (RKS_MAX(plan->rows, 1) - 1) / RKS_EXT_STRIPE_ROWS + 1;
     uint64_t periods = plan->total.sends / BUCKET_MESSAGES / work->stripes + 1;
     work->period_slices = (uint32_t)((plan->slices - 1) / periods + 1);
     uint32_t buckets = ((plan->slices - 1) / work->period_slices + 1) * work->stripes;
-    RKS_TRY(rks_shuffle_open(plan->ctx, buckets, rks_budget_share(plan->ctx, RKS_USE_MESSAGE_SORT),
-                             &work->shuffle, err));
-    RKS_TRY(rks_matcher_run(matcher, take_message, work, totals, err));
-    for (unsigned worker = 0; worker < rks_workers(plan->ctx); worker++)
-        send_run(work, worker);
-    return RKS_OK;
+    return rks_shuffle_open(plan->ctx, buckets, rks_budget_share(plan->ctx, RKS_USE_MESSAGE_SORT),
+                            &work->shuffle, err);
 }
 
-static rks_status write_tiles(sorter *work, uint64_t messages, rks_error *err)
+rks_status rks_ext_messages_write(rks_ext_messages *messages, uint64_t matched,
+                                  rks_order_check *order, rks_error *err)
 {
+    sorter *work = messages;
     rks_context *ctx = work->plan->ctx;
+    for (unsigned worker = 0; worker < rks_workers(ctx); worker++) {
+        send_run(work, worker);
+        rks_order_add(order, &work->workers[worker].order);
+    }
     RKS_TRY(rks_shuffle_seal(work->shuffle, err));
-    RKS_TRY(rks_ext_flows_open(work->plan, messages, &work->flows, err));
+    RKS_TRY(rks_ext_flows_open(work->plan, matched, &work->flows, err));
     RKS_TRY(rks_parallel(ctx, rks_workers_within(ctx, RKS_USE_SUMMARIES, 5 << 20),
                          rks_shuffle_parts(work->shuffle), write_part, work, err));
     return rks_ext_flows_write(work->flows, work->sink, err);
 }
 
-rks_status rks_ext_write_messages(const rks_ext_plan *plan, rks_ext_sink *sink,
-                                  rks_matcher *matcher, rks_match_totals *totals, rks_error *err)
+void rks_ext_messages_close(rks_ext_messages *messages)
 {
-    size_t size = rks_workers(plan->ctx) * sizeof(message_worker);
-    sorter work = {.plan = plan, .sink = sink, .workers = aligned_alloc(64, size)};
-    if (work.workers) memset(work.workers, 0, size);
-    rks_status status =
-        work.workers ? sort_matches(&work, matcher, totals, err) : rks_fail_memory(err);
-    rks_matcher_close(matcher);
-    if (status == RKS_OK) status = write_tiles(&work, totals->matched, err);
-    for (unsigned worker = 0; work.workers && worker < rks_workers(plan->ctx); worker++) {
-        free(work.workers[worker].messages);
-        rks_ext_table_release(&work.workers[worker].table);
+    if (!messages) return;
+    for (unsigned worker = 0; messages->workers && worker < rks_workers(messages->plan->ctx);
+         worker++) {
+        free(messages->workers[worker].messages);
+        rks_ext_table_release(&messages->workers[worker].table);
     }
-    free(work.workers);
-    rks_shuffle_close(work.shuffle);
-    rks_ext_flows_close(work.flows);
-    return status;
+    free(messages->workers);
+    rks_shuffle_close(messages->shuffle);
+    rks_ext_flows_close(messages->flows);
+    free(messages);
 }

@@ -6,8 +6,16 @@
 #include "formats/pv3d/ext/sink.h"
 #include "trace/match.h"
 
-/* Runs a matcher that has been fed, and closes it, also on failure. A team step. */
-rks_status rks_ext_write_messages(const rks_ext_plan *plan, rks_ext_sink *sink,
-                                  rks_matcher *matcher, rks_match_totals *totals, rks_error *err);
+typedef struct rks_ext_messages rks_ext_messages;
+
+/* Close `*out` also after a failure. */
+rks_status rks_ext_messages_open(const rks_ext_plan *plan, rks_ext_sink *sink,
+                                 rks_ext_messages **out, rks_error *err);
+void rks_ext_messages_close(rks_ext_messages *messages);
+/* For a matcher to hand its messages to. */
+rks_message_fn rks_ext_messages_take;
+/* After the last message. `order` gains how this process's messages fared. A team step. */
+rks_status rks_ext_messages_write(rks_ext_messages *messages, uint64_t matched,
+                                  rks_order_check *order, rks_error *err);
 
 #endif

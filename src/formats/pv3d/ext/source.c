@@ -1,5 +1,6 @@
 /* The extensions as a trace source. */
 #include "formats/pv3d/ext/weave.h"
+#include "trace/checkpoints.h"
 #include "trace/spool.h"
 #include <pthread.h>
 #include <stdlib.h>
@@ -20,6 +21,7 @@ typedef struct band {
 
 typedef struct row {
     rks_spool spool;
+    rks_cutter cutter;
     band *band; /* NULL if it has no events */
     uint64_t events;
     uint32_t location;
@@ -34,20 +36,32 @@ typedef struct archive {
     row *rows;
     uint32_t row_count;
     uint32_t *row_of_location;
+    uint64_t origin;
+    RKS_ARRAY(rks_checkpoint) checkpoints;
+    rks_cut_span span; /* that the spools hold */
 } archive;
 
 typedef struct cursor {
     archive *from;
     rks_ext_weaver *weaver;
     rks_events woven;
+    rks_events cut;
     rks_spool_reader reader;
 } cursor;
+
+static void forget_row(row *forgotten)
+{
+    rks_spool_release(&forgotten->spool);
+    free(forgotten->cutter.open.items);
+    forgotten->cutter = (rks_cutter){0};
+}
 
 static void close_archive(void *state)
 {
     archive *from = state;
     for (uint32_t i = 0; i < from->row_count; i++)
-        rks_spool_release(&from->rows[i].spool);
+        forget_row(&from->rows[i]);
+    free(from->checkpoints.items);
     rks_ext_close(from->file);
     rks_store_close(from->store);
     free(from->tiles.items);
@@ -72,8 +86,27 @@ static void close_cursor(void *state)
     if (!at) return;
     rks_ext_weaver_close(at->weaver);
     rks_events_release(&at->woven);
+    rks_events_release(&at->cut);
     free(at->reader.scratch.items);
     free(at);
+}
+
+static rks_status spool_row(cursor *at, row *next_row, rks_error *err)
+{
+    archive *from = at->from;
+    rks_cutter *cutter = &next_row->cutter;
+    RKS_TRY(rks_ext_weave_row(at->weaver, &at->woven, err));
+    if (!from->span.from && !from->span.to)
+        return rks_spool_add(&next_row->spool, from->store, &at->woven, err);
+    size_t depth;
+    const uint32_t *open = rks_ext_weaver_open_calls(at->weaver, &depth);
+    cutter->open.count = 0;
+    if (!rks_array_reserve(&cutter->open, depth)) return rks_fail_memory(err);
+    for (size_t i = 0; i < depth; i++)
+        cutter->open.items[cutter->open.count++] = open[i];
+    if (!rks_cutter_take(cutter, rks_trace_defs(from->trace), from->span, &at->woven, &at->cut))
+        return rks_fail_memory(err);
+    return rks_spool_add(&next_row->spool, from->store, &at->cut, err);
 }
 
 static rks_status spool_tiles(cursor *at, const band *rows, rks_error *err)
@@ -90,12 +123,12 @@ static rks_status spool_tiles(cursor *at, const band *rows, rks_error *err)
             links[rows->tiles[next].strand] = &rows->tiles[next].link;
         if (box->begin < covered) return rks_ext_fail(from->file, err, "its tiles overlap");
         covered = box->begin + box->length;
+        if (from->span.from && from->origin + covered <= from->span.from->first_enter) continue;
+        if (from->span.to && from->origin + box->begin > from->span.to->last_leave) break;
         RKS_TRY(rks_check_cancel(rks_trace_context(from->trace), err));
         RKS_TRY(rks_ext_weaver_load(at->weaver, links, err));
-        for (uint32_t i = box->first; i < box->first + box->count; i++) {
-            RKS_TRY(rks_ext_weave_row(at->weaver, &at->woven, err));
-            RKS_TRY(rks_spool_add(&from->rows[i].spool, from->store, &at->woven, err));
-        }
+        for (uint32_t i = box->first; i < box->first + box->count; i++)
+            RKS_TRY(spool_row(at, &from->rows[i], err));
     }
     return RKS_OK;
 }
@@ -119,7 +152,7 @@ static rks_status spool_band(cursor *at, band *rows, rks_error *err)
         if (status == RKS_OK) status = rks_spool_finish(&from->rows[i].spool, from->store, &fault);
     }
     for (uint32_t i = box->first; status != RKS_OK && i < box->first + box->count; i++)
-        rks_spool_release(&from->rows[i].spool);
+        forget_row(&from->rows[i]);
     rows->is_spooled = status == RKS_OK;
     return status == RKS_OK ? RKS_OK : rks_fail(err, status, "%s", fault.message);
 }
@@ -164,11 +197,26 @@ static uint64_t estimate(void *state, uint32_t location)
     return from->rows[from->row_of_location[location]].events;
 }
 
+static bool focus(void *state, uint64_t begin, uint64_t end)
+{
+    archive *from = state;
+    rks_cut_span span =
+        rks_checkpoints_around(from->checkpoints.items, from->checkpoints.count, begin, end);
+    if (span.from == from->span.from && span.to == from->span.to) return span.from || span.to;
+    from->span = span;
+    for (uint32_t i = 0; i < from->row_count; i++)
+        forget_row(&from->rows[i]);
+    for (size_t i = 0; i < from->bands.count; i++)
+        from->bands.items[i].is_spooled = false;
+    return span.from || span.to;
+}
+
 static const rks_source source = {.open_cursor = open_cursor,
                                   .start = start,
                                   .next = next,
                                   .close_cursor = close_cursor,
                                   .estimate = estimate,
+                                  .focus = focus,
                                   .close = close_archive};
 
 /* Scratch for opening. */
@@ -261,6 +309,36 @@ static rks_status read_row_sizes(opener *in, rks_error *err)
     return RKS_OK;
 }
 
+static rks_status read_checkpoints(opener *in, rks_error *err)
+{
+    archive *from = in->from;
+    RKS_TRY(list_layer(in, "checkpoints", err));
+    if (in->links.count == 0) return RKS_OK;
+    RKS_TRY(rks_ext_load(from->file, in->links.items, &in->tile, err));
+    rks_ext_values enters = rks_ext_find(&in->tile, "first_enter");
+    rks_ext_values ends = rks_ext_find(&in->tile, "first_end");
+    rks_ext_values leaves = rks_ext_find(&in->tile, "last_leave");
+    for (size_t i = RKS_MIN(in->links.items->box.count, in->tile.bytes.count); i > 0; i--) {
+        rks_checkpoint added = {from->origin + rks_ext_next(&enters),
+                                from->origin + rks_ext_next(&ends),
+                                from->origin + rks_ext_next(&leaves)};
+        if (!rks_array_push(&from->checkpoints, added)) return rks_fail_memory(err);
+    }
+    return RKS_OK;
+}
+
+static rks_status read_alignment(const archive *from, rks_error *err)
+{
+    const rks_ext_tile *directory = &from->file->directory;
+    if (!rks_ext_scalar(directory, "clocks_aligned")) return RKS_OK;
+    rks_alignment done = {.moved_ranks = (uint32_t)rks_ext_scalar(directory, "clocks_moved"),
+                          .unknown_ranks = (uint32_t)rks_ext_scalar(directory, "clocks_unknown"),
+                          .spread = rks_ext_scalar(directory, "clock_spread"),
+                          .uncertainty = rks_ext_scalar(directory, "clock_uncertainty"),
+                          .largest_drift = (double)rks_ext_scalar(directory, "clock_drift") / 1e12};
+    return rks_trace_set_alignment(from->trace, &done, err);
+}
+
 static rks_status find_bands(opener *in, rks_error *err)
 {
     static const char *const layers[RKS_EXT_STRANDS] = {"calls", "events", "samples"};
@@ -298,7 +376,9 @@ static rks_status open_events(rks_context *ctx, opener *in, rks_error *err)
     RKS_TRY(read_rows(in, rks_trace_defs(from->trace)->location_count, err));
     RKS_TRY(read_row_sizes(in, err));
     RKS_TRY(find_bands(in, err));
-    uint64_t origin = rks_ext_scalar(directory, "origin");
+    uint64_t origin = from->origin = rks_ext_scalar(directory, "origin");
+    RKS_TRY(read_checkpoints(in, err));
+    RKS_TRY(read_alignment(from, err));
     uint64_t first = origin + rks_ext_scalar(directory, "begin");
     uint64_t last = origin + rks_ext_scalar(directory, "end");
     for (size_t i = 0; i < from->tiles.count; i++) {

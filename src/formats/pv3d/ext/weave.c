@@ -39,6 +39,7 @@ struct rks_ext_weaver {
     rks_ext_values fields[RKS_EVENT_LIMIT][RKS_MOST_FIELDS];
     rks_map counter_columns; /* from a counter to a column of the `samples` tile */
     RKS_ARRAY(uint32_t) stack;
+    RKS_ARRAY(uint32_t) first_stack;
     uint64_t list_values_left; /* runs of zeros could otherwise claim any number */
     bool is_broken;
 };
@@ -63,6 +64,7 @@ void rks_ext_weaver_close(rks_ext_weaver *weaver)
     }
     rks_map_release(&weaver->counter_columns);
     free(weaver->stack.items);
+    free(weaver->first_stack.items);
     free(weaver);
 }
 
@@ -308,13 +310,15 @@ static bool begin_row(rks_ext_weaver *weaver, rks_events *events)
     uint64_t depth = rks_ext_next(&weaver->depths);
     if (depth > weaver->open.left) return weaver->is_broken = true;
     rks_events_clear(events);
-    weaver->stack.count = 0;
-    if (!rks_events_reserve(events, most) || !rks_array_reserve(&weaver->stack, depth + most))
+    weaver->stack.count = weaver->first_stack.count = 0;
+    if (!rks_events_reserve(events, most) || !rks_array_reserve(&weaver->first_stack, depth) ||
+        !rks_array_reserve(&weaver->stack, depth + most))
         return false;
     while (depth--) {
         uint64_t region = rks_ext_next(&weaver->open);
         weaver->is_broken |= region >= weaver->defs->region_count;
         weaver->stack.items[weaver->stack.count++] = (uint32_t)region;
+        weaver->first_stack.items[weaver->first_stack.count++] = (uint32_t)region;
     }
     return advance(weaver, &weaver->strands[RKS_EXT_STRAND_EVENTS], events) &&
            advance(weaver, &weaver->strands[RKS_EXT_STRAND_SAMPLES], events);
@@ -348,4 +352,10 @@ rks_status rks_ext_weave_row(rks_ext_weaver *weaver, rks_events *events, rks_err
         if (fits && in != calls) fits = advance(weaver, in, events);
     }
     return fits ? check_weave(weaver, err) : rks_fail_memory(err);
+}
+
+const uint32_t *rks_ext_weaver_open_calls(const rks_ext_weaver *weaver, size_t *count)
+{
+    *count = weaver->first_stack.count;
+    return weaver->first_stack.items;
 }

@@ -18,5 +18,7 @@ rks_status rks_ext_weaver_load(rks_ext_weaver *weaver,
                                const rks_ext_link *const links[RKS_EXT_STRANDS], rks_error *err);
 /* Replaces `events` with those of the box's next row. They keep the promises of rks_batch. */
 rks_status rks_ext_weave_row(rks_ext_weaver *weaver, rks_events *events, rks_error *err);
+/* The regions of the calls that were open where that row began, outermost first. */
+const uint32_t *rks_ext_weaver_open_calls(const rks_ext_weaver *weaver, size_t *count);
 
 #endif
