@@ -85,6 +85,13 @@ void rks_calls_warn(rks_trace *trace, uint32_t location)
              rks_trace_name(trace));
 }
 
+/* EZTrace ends each thread inside its own last region or one of OpenMP's, which is no damage. */
+static void warn_about(const rks_calls *calls, uint32_t region)
+{
+    if (!rks_region_has(&calls->defs->regions[region], RKS_IS_TRACER | RKS_IS_OPENMP))
+        rks_calls_warn(calls->trace, calls->location);
+}
+
 /* Follows a batch as far as it needs no repair, and returns how far that is. */
 static size_t follow_sound(rks_calls *calls, const rks_batch *batch)
 {
@@ -153,8 +160,8 @@ static bool is_recorded(const rks_calls *calls, size_t depth)
 
 void rks_calls_leave_down_to(rks_calls *calls, size_t depth, rks_repair repair)
 {
-    if (repair == RKS_REPAIR_CLOSED && rks_calls_floor(calls) > depth)
-        rks_calls_warn(calls->trace, calls->location);
+    for (size_t at = depth; repair == RKS_REPAIR_CLOSED && at < rks_calls_floor(calls); at++)
+        warn_about(calls, calls->open.items[at]);
     while (calls->open.count > depth) {
         rks_repair own = is_recorded(calls, calls->open.count) ? repair : RKS_REPAIR_SAMPLED;
         emit_call(calls, RKS_EVENT_LEAVE, calls->open.items[--calls->open.count], own);
@@ -178,7 +185,7 @@ static bool leave(rks_calls *calls, uint32_t region, size_t *overlapping)
         calls->current.base = RKS_MIN(calls->current.base, depth - 1);
         return true;
     }
-    rks_calls_warn(calls->trace, calls->location);
+    warn_about(calls, region);
     return false;
 }
 

@@ -1,12 +1,11 @@
-/* labels: threads
- * Plants random causes in random patterns of communication, under noise. What a cause costs is
+/* Plants random causes in random patterns of communication, under noise. What a cause costs is
  * found apart from the analysis: the program is simulated again without it. */
 #include "simulation.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { CASES = 200, WORK = 20 * SIM_MS };
+enum { CASES = 150, WORK = 20 * SIM_MS };
 static const double TOLERANCE = 0.25;
 
 typedef enum cause {

@@ -130,11 +130,11 @@ static void one_sided_transfers_feed_the_matrix_and_the_rest_is_listed(void **st
         rks_define(paper_defs(p), RKS_DEF_RMA_WIN, (uint64_t[]){RKS_NONE, PAPER_WORLD, 0});
     PAPER_EVENT(p, 0, 1, RMA_PUT, window, 1, 100, 0);
     PAPER_EVENT(p, 0, 2, RMA_GET, window, 1, 30, 1);
-    PAPER_EVENT(p, 0, 3, RMA_WAIT_CHANGE, window);
+    PAPER_EVENT(p, 0, 3, RMA_OP_TEST, window, 1);
     json_object *json = explain(p, "");
     assert_string_equal(text_at(json, "/matrix/cells"), "[ [ 0, 1, 1, 100 ], [ 1, 0, 1, 30 ] ]");
     assert_non_null(item_with(json, "/sections", "id", "matrix"));
-    assert_number(json, "/not_analysed/RmaWaitChange", 1);
+    assert_number(json, "/not_analysed/RmaOpTest", 1);
 }
 
 static void a_host_that_waits_for_its_gpu_is_pointed_to_the_kernel(void **state)

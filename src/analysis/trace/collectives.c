@@ -379,7 +379,7 @@ static void judge(struct meeting *m)
                 leave_untold(m, part);
         infer_held_senders(m);
     } else if (m->is_whole && m->first_end >= m->latest->arrival &&
-               m->kind != RKS_WAIT_NEIGHBOURS) {
+               !rks_wait_states[m->kind].point_to_point) {
         m->flags |= RKS_INFERRED;
         couple(m, m->latest);
         if (m->kind == RKS_WAIT_OMP_BARRIER) find_idling_in_barrier(m);

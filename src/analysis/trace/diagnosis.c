@@ -234,6 +234,21 @@ static bool is_master(const struct diagnostician *d, const rks_diagnosis *found,
     return false;
 }
 
+/* The one rank that does not run the function, if it does next to nothing else either, and if the
+ * waiting for the function is its own. Otherwise RKS_NONE. */
+static uint32_t find_coordinator(const struct diagnostician *d, const rks_diagnosis *found,
+                                 double cost)
+{
+    const rks_study *study = d->study;
+    if (found->times.runners < 2 || found->times.runners + 1 != d->defs->rank_count)
+        return RKS_NONE;
+    uint32_t rank = 0;
+    while (d->times[rank] > 0)
+        rank++;
+    double waited = (double)study->locations[d->defs->ranks[rank].locations[0]].ledger[RKS_WAITING];
+    return waited >= 0.8 * cost && waited > 4 * useful_time(study, rank) ? rank : RKS_NONE;
+}
+
 static void diagnose_work(struct diagnostician *d, const rks_cause *cause, double *costs)
 {
     rks_diagnosis base = {.path = cause->path, .cause = cause, .times = measure_unevenness(d)};
@@ -246,10 +261,17 @@ static void diagnose_work(struct diagnostician *d, const rks_cause *cause, doubl
     double turns = costs[RKS_BLAME_TURN] + costs[RKS_BLAME_INSTEAD];
     of_ranks.cost = costs[RKS_BLAME_RANK] + turns;
     rks_pattern pattern = RKS_PATTERN_UNEVEN_MPI;
+    uint32_t coordinator = find_coordinator(d, &of_ranks, of_ranks.cost);
     if (cause->account == RKS_TRANSFER) {
         parts[pattern] = of_ranks.cost;
+        /* One thread of a team communicates while the others wait. */
+        parts[RKS_PATTERN_IDLE_THREADS] += parts[RKS_PATTERN_UNEVEN_THREADS];
+        parts[RKS_PATTERN_UNEVEN_THREADS] = 0;
     } else if (is_master(d, &of_ranks, costs)) {
         parts[pattern = RKS_PATTERN_MASTER] = of_ranks.cost;
+    } else if (coordinator != RKS_NONE) {
+        parts[pattern = RKS_PATTERN_COORDINATOR] = of_ranks.cost;
+        of_ranks.rank = coordinator;
     } else {
         if (is_chain(d, cause, &base.times)) parts[RKS_PATTERN_CHAIN] = turns;
         of_ranks.cost -= parts[RKS_PATTERN_CHAIN];

@@ -11,6 +11,7 @@ typedef enum rks_pattern {
     RKS_PATTERN_CHANGING, /* the late rank is another from step to step */
     RKS_PATTERN_CHAIN,
     RKS_PATTERN_MASTER,
+    RKS_PATTERN_COORDINATOR, /* one rank only waits for the others' results */
     RKS_PATTERN_LOCK,
     RKS_PATTERN_UNEVEN_THREADS,
     RKS_PATTERN_IDLE_THREADS,

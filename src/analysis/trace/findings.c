@@ -74,6 +74,23 @@ void rks_finding_when(const rks_show *show, rks_node *finding, const rks_delay *
     rks_finding_moment(finding, rks_study_moment(study, begin), rks_study_moment(study, end), rank);
 }
 
+bool rks_lacks_functions(const rks_show *show)
+{
+    for (uint32_t path = 1; path < show->path_count; path++)
+        if (rks_path_region(show, path)->role == RKS_ROLE_WORK &&
+            (show->paths[path].depth > 1 || show->paths[path].calls > show->defs->location_count ||
+             rks_path_region(show, path)->line))
+            return false;
+    return true;
+}
+
+static bool is_damaged(const rks_study *study)
+{
+    for (uint32_t location = 0; location < study->defs->location_count; location++)
+        if (study->locations[location].damaged) return true;
+    return false;
+}
+
 void rks_finding_file(const rks_show *show, rks_node *finding)
 {
     const rks_file_sums *files = show->study->files;
@@ -409,7 +426,8 @@ static void tell_hot_spot(rks_show *show)
     if (study->gpu.devices.count && rks_tell_hot_kernel(show)) return;
     hot_spot spot = find_hot_spot(show, RKS_USEFUL);
     if (spot.ticks <= 0 || share_of_work(show, (double)study->ledger[RKS_USEFUL]) < 0.5) return;
-    bool is_healthy = study->efficiency.threads > 1 &&
+    bool slept = share_of_work(show, (double)study->blocked) >= RKS_HIGH_SHARE;
+    bool is_healthy = study->efficiency.threads > 1 && !slept && !is_damaged(study) &&
                       study->efficiency.factors[RKS_FACTOR_PARALLEL] >= 1 - RKS_HIGH_SHARE;
     rks_node *finding = rks_report_finding(
         show->report,
@@ -421,6 +439,9 @@ static void tell_hot_spot(rks_show *show)
         "%sMost time, %s, is in `%s`.",
         is_healthy ? "No large loss to waiting or communication was found. " : "",
         rks_percent(share_of_work(show, spot.ticks)).text, name_of(show, spot).text);
+    if (slept)
+        rks_finding_evidence(finding, "Beside that, threads slept or had no task for %s.",
+                             rks_summed(show, (double)study->blocked).text);
     rks_finding_place(show, finding, spot.path);
 }
 

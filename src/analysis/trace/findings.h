@@ -15,6 +15,8 @@ void rks_finding_place(const rks_show *show, rks_node *finding, uint32_t path);
 void rks_finding_when(const rks_show *show, rks_node *finding, const rks_delay *delay,
                       int64_t rank);
 
+/* Whether the trace has at most one frame around all of the program's own work. */
+bool rks_lacks_functions(const rks_show *show);
 /* Names the file with most time as evidence. */
 void rks_finding_file(const rks_show *show, rks_node *finding);
 /* Whether some I/O takes the ranks that do it longer than it makes others wait. */

@@ -21,8 +21,8 @@ static rks_phrase name_of(const rks_show *show, const rks_diagnosis *found)
     const rks_region *region = rks_path_region(show, found->path);
     rks_phrase phrase;
     char *at = stpcpy(stpcpy(stpcpy(phrase.text, "`"), rks_name_phrase(region->name).text), "`");
-    if (path->depth > 1 && rks_path_region(show, path->parent)->role == RKS_ROLE_WORK &&
-        has_other_callers(show, path))
+    if (path->depth > 1 && region->role == RKS_ROLE_WORK &&
+        rks_path_region(show, path->parent)->role == RKS_ROLE_WORK && has_other_callers(show, path))
         stpcpy(stpcpy(stpcpy(at, " under `"),
                       rks_name_phrase(rks_path_region(show, path->parent)->name).text),
                "`");
@@ -93,7 +93,7 @@ static rks_phrase slow_ranks(const rks_show *show, const rks_diagnosis *found)
             length += (size_t)snprintf(list.text + length, sizeof list.text - length, "%s%u",
                                        listed++ ? ", " : "", rank);
     if (listed < found->times.slow)
-        (void)snprintf(list.text + length, sizeof list.text - length, ", ...");
+        (void)snprintf(list.text + length, sizeof list.text - length, " and more");
     return list;
 }
 
@@ -158,6 +158,13 @@ static rks_node *tell_master(rks_show *show, rks_finding *kind, const rks_diagno
     return finding;
 }
 
+static rks_node *tell_coordinator(rks_show *show, rks_finding *kind, const rks_diagnosis *found)
+{
+    return rks_report_finding(show->report, kind,
+                              "rank %u only waits for the others to finish %s, for %s.",
+                              found->rank, name_of(show, found).text, cost_of(show, found).text);
+}
+
 static rks_node *tell_lock(rks_show *show, rks_finding *kind, const rks_diagnosis *found)
 {
     if (!found->cause)
@@ -184,7 +191,7 @@ static rks_node *tell_idle_threads(rks_show *show, rks_finding *kind, const rks_
     rks_node *finding = rks_report_finding(
         show->report, kind, "%s runs on one thread while the others are idle; that cost %s.",
         name_of(show, found).text, cost_of(show, found).text);
-    rks_finding_evidence(finding, "It takes up to %s on a rank, outside any parallel region.",
+    rks_finding_evidence(finding, "It takes up to %s on a rank.",
                          rks_duration(show, found->times.most).text);
     return finding;
 }
@@ -217,6 +224,7 @@ static const struct wording {
     rks_node *(*tell)(rks_show *, rks_finding *, const rks_diagnosis *);
     bool names_rank; /* its moment is on the culprit's rank, and not where the worst case is */
     bool has_late_calls;
+    bool is_by_design; /* so it is never more than a note */
     const char *advice;
 } wordings[RKS_PATTERNS] = {
     [RKS_PATTERN_DELAY] = {"delay", tell_delay, .names_rank = true,
@@ -241,6 +249,11 @@ static const struct wording {
     [RKS_PATTERN_MASTER] = {"serialisation", tell_master, .names_rank = true,
                             .advice = "Share this work among the ranks, or let the others go on "
                                       "meanwhile: hand out their next work before doing it."},
+    [RKS_PATTERN_COORDINATOR] = {"idle_coordinator", tell_coordinator, .names_rank = true,
+                                 .is_by_design = true,
+                                 .advice =
+                                     "That is usual for a rank that hands out work, and holds "
+                                     "nobody up. To use its core, let it take work too."},
     [RKS_PATTERN_LOCK] = {"lock_contention", tell_lock,
                           .advice = "Do the work on private data and hold the lock only to merge "
                                     "it, or use a reduction, atomics or several locks."},
@@ -265,6 +278,9 @@ static void add_evidence(rks_show *show, rks_node *finding, const rks_diagnosis 
 {
     const struct wording *wording = &wordings[found->pattern];
     rks_finding_place(show, finding, found->path);
+    if (found->pattern != RKS_PATTERN_UNEVEN_MPI && rks_lacks_functions(show))
+        rks_finding_evidence(finding, "The trace does not show the program's own functions; "
+                                      "'rankscope record --trace' would.");
     for (size_t i = 0; i < found->companion_count; i++)
         if (found->companions[i].cost >= RKS_WARN_SHARE * found->cost)
             rks_finding_evidence(
@@ -322,7 +338,10 @@ void rks_tell_causes(rks_show *show)
         const struct wording *wording = &wordings[found->pattern];
         const char *advice = rks_straggler_advice(show, found);
         rks_finding kind =
-            rks_loss(show, wording->id, found->cost, advice ? advice : wording->advice);
+            wording->is_by_design
+                ? (rks_finding){wording->id, RKS_LEVEL_INFO, rks_in_seconds(show, found->cost),
+                                wording->advice}
+                : rks_loss(show, wording->id, found->cost, advice ? advice : wording->advice);
         rks_node *finding = wording->tell(show, &kind, found);
         add_evidence(show, finding, found);
         if (!told++ && found->pattern != RKS_PATTERN_IDLE_THREADS) add_symptom(show, finding);

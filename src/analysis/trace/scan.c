@@ -99,6 +99,7 @@ static rks_status take_event(rks_scanner *s, uint8_t kind, uint64_t time, const 
     case RKS_EVENT_NON_BLOCKING_COLLECTIVE_REQUEST:
     case RKS_EVENT_NON_BLOCKING_COLLECTIVE_COMPLETE:
         return rks_scan_collective(s, kind, time, fields, err);
+    case RKS_EVENT_RMA_WAIT_CHANGE:
     case RKS_EVENT_RMA_PUT:
     case RKS_EVENT_RMA_GET:
     case RKS_EVENT_RMA_ATOMIC:

@@ -312,6 +312,9 @@ rks_status rks_scan_mpi_leave(rks_scanner *s, uint64_t time, rks_error *err)
         s->sums.bare_receives++;
         signal_receive(s);
     }
+    /* Neither side of these has a record, but ranks make them in step, as they do collectives. */
+    if (role == RKS_ROLE_MPI_SENDRECV)
+        return add_bare_collective(s, RKS_WAIT_LATE_SENDER, time, err);
     if (label && role != RKS_ROLE_MPI_TEST) add_bare_message_call(s, begin, time);
     if (!rks_region_has(region, RKS_IS_COLLECTIVE)) return RKS_OK;
     return add_bare_collective(s, rks_wait_in_collective(role), time, err);

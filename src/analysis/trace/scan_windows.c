@@ -126,6 +126,10 @@ rks_status rks_scan_window_event(rks_scanner *s, uint8_t kind, uint64_t time,
     case RKS_EVENT_RMA_REQUEST_LOCK:
     case RKS_EVENT_RMA_ACQUIRE_LOCK: return request_lock(s, event, err);
     case RKS_EVENT_RMA_RELEASE_LOCK: release_lock(s, time, event); break;
+    case RKS_EVENT_RMA_WAIT_CHANGE:
+        /* No record says whose write it waits for. */
+        s->mpi.awaits_write = true;
+        break;
     case RKS_EVENT_RMA_GROUP_SYNC:
         signal_group(s, time, ((const struct rks_RmaGroupSync *)event)->group);
         break;
@@ -159,7 +163,10 @@ void rks_scan_window_call(rks_scanner *s, uint64_t begin, uint64_t leave)
                               RKS_WAIT_LATE_COMPLETE, begin, leave, 0, otherwise);
         else if (role == RKS_ROLE_MPI_WIN_START || role == RKS_ROLE_MPI_WIN_COMPLETE)
             block_in_epoch(s, begin, leave, otherwise);
-        else if (role == RKS_ROLE_MPI_WIN_LOCK)
+        else if (s->mpi.awaits_write)
+            rks_add_untold(s->work, s->worker, s->location, RKS_WAIT_LATE_SENDER, begin, leave);
+        else if (role == RKS_ROLE_MPI_WIN_LOCK ||
+                 (role == RKS_ROLE_SHMEM_OTHER && s->mpi.has_records))
             block_in_epoch(s, begin, leave, RKS_THEN_UNTOLD);
         else if (role == RKS_ROLE_MPI_WIN_ACCESS || role == RKS_ROLE_MPI_WIN_FLUSH ||
                  role == RKS_ROLE_MPI_WIN_UNLOCK)

@@ -42,6 +42,7 @@ typedef struct rks_mpi_call {
     uint64_t enter;
     bool has_records;      /* of messages or collectives */
     uint32_t communicator; /* of a collective file operation, or RKS_NONE */
+    bool awaits_write;     /* as shmem_wait_until does */
 } rks_mpi_call;
 
 /* A call in which a thread may wait for others of its rank. */
