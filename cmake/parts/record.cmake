@@ -24,6 +24,8 @@ list(APPEND preload_sources src/record/session.c src/record/environment.c src/re
 file(GLOB tracer_sources CONFIGURE_DEPENDS src/record/tracer/*.c src/record/stacks/*.c)
 add_preloaded(rankscope-record ${preload_sources})
 add_preloaded(rankscope-trace ${preload_sources} ${tracer_sources} src/record/totals.c)
+# Vector loads of words that were just stored one by one would stall every wrapper.
+target_compile_options(rankscope-trace PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
 foreach(name rankscope-record rankscope-trace)
   target_compile_definitions(${name} PRIVATE RKS_RECORD_TO_INSTALLED_PROGRAM="${to_program}")
 endforeach()
@@ -68,7 +70,7 @@ if(RANKSCOPE_TESTS AND NOT RANKSCOPE_SANITIZE)
   find_package(MPI QUIET COMPONENTS C)
   if(MPI_C_FOUND)
     add_library(record_mpi_program OBJECT EXCLUDE_FROM_ALL tests/record/programs/mpi_io.c
-                tests/record/programs/trace_mpi.c
+                tests/record/programs/trace_mpi.c bench/tracer_calls.c
                 tests/record/programs/mpi_probe.c bench/archive_loop.c
                 tests/archive/programs/hang.c tests/archive/programs/traffic.c)
     target_link_libraries(record_mpi_program PRIVATE MPI::MPI_C)

@@ -51,6 +51,7 @@ typedef struct rks_live_header {
     rks_live_region regions[RKS_LIVE_REGIONS];
     /* A stack that `record` pushes to. The upper half counts changes. */
     _Alignas(64) uint64_t free_chunks;
+    uint32_t chunks_in_use;
 } rks_live_header;
 
 typedef struct rks_live_path {

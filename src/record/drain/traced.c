@@ -128,6 +128,7 @@ static void give_back(rks_traced_process *process, uint32_t number)
         PUBLISH(&chunk->next, (uint32_t)top);
     while (!__atomic_compare_exchange_n(stack, &top, ((top >> 32) + 1) << 32 | number, false,
                                         __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
+    __atomic_fetch_sub(&process->live->chunks_in_use, 1, __ATOMIC_RELEASE);
 }
 
 void rks_traced_add_blocked(rks_traced_process *process, rks_followed *thread)

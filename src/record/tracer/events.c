@@ -19,9 +19,10 @@ static uint32_t reuse_chunk(void)
 static uint32_t take_chunk(bool from_reserve)
 {
     const rks_live_region *region = &rks_header->regions[RKS_REGION_CHUNKS];
+    if (!from_reserve && RKS_LOAD(&rks_header->chunks_in_use) >= region->capacity / 4 * 3) return 0;
     uint32_t number = reuse_chunk();
-    if (!number && (from_reserve || RKS_LOAD(&region->used) < region->capacity / 4 * 3))
-        number = rks_live_take(RKS_REGION_CHUNKS, 1);
+    if (!number) number = rks_live_take(RKS_REGION_CHUNKS, 1);
+    if (number) RKS_ADD(&rks_header->chunks_in_use, 1);
     if (number)
         memset(rks_live_item(RKS_REGION_CHUNKS, number), 0, offsetof(rks_live_chunk, events));
     return number;
@@ -98,21 +99,23 @@ void rks_end_open_call(rks_traced *thread)
     rks_event_commit(thread);
 }
 
-bool rks_has_left_call(const rks_traced *thread, const void *sp)
+/* A frame that lives is above the stack pointer, and keeps its return address. Frames on other
+ * stacks cannot be compared. */
+bool rks_is_in_call(rks_traced *thread, uint64_t sp)
 {
+    const rks_walk *walk = &thread->walk;
     uint64_t frame = thread->shared->call_frame;
-    return frame >= thread->walk.stack_low && (uint64_t)sp >= frame &&
-           (uint64_t)sp < thread->walk.stack_high;
+    if (frame < walk->stack_low || frame >= walk->stack_high) return frame != 0;
+    bool is_above = sp > frame && sp < walk->stack_high;
+    if (!is_above && ((void *const *)frame)[1] == thread->call_return) return true;
+    rks_set_call_frame(thread, RKS_NO_FRAME);
+    rks_end_open_call(thread);
+    rks_set_call_frame(thread, NULL);
+    return false;
 }
 
-rks_traced *rks_enter_slowly(const void *sp)
+/* A wrapper's frame that is where the open one was has replaced it. */
+bool rks_may_enter(rks_traced *thread, uint64_t sp)
 {
-    if (!rks_header || !rks_recording()) return NULL;
-    rks_traced *thread = rks_traced_self;
-    if (!thread) return NULL;
-    bool abandoned = thread->shared->call_frame != 0;
-    if (abandoned && !rks_has_left_call(thread, sp)) return NULL;
-    rks_set_call_frame(thread, sp);
-    if (abandoned) rks_end_open_call(thread);
-    return thread;
+    return rks_recording() && !rks_is_in_call(thread, sp + 1);
 }

@@ -157,13 +157,14 @@ bool rks_live_create(const char *program)
                     .sample_period_ns = RKS_SAMPLE_PERIOD_NS},
     };
     memcpy(header.process.program, program, strnlen(program, sizeof header.process.program - 1));
-    int fd = lay_out(&header) ? create_file() : -1;
+    int fd = create_file();
     if (fd < 0) return false;
     void *mapping = MAP_FAILED;
     rks_syscall(SYS_fchmod, fd, 0600); /* whatever the program's umask */
     /* The mapping keeps the lock, which tells `record` that we are running. */
     rks_syscall(SYS_flock, fd, LOCK_SH);
-    if (rks_syscall(SYS_ftruncate, fd, header.size) == 0 && claim(fd, 0, sizeof header))
+    if (lay_out(&header) && rks_syscall(SYS_ftruncate, fd, header.size) == 0 &&
+        claim(fd, 0, sizeof header))
         mapping = (void *)rks_syscall(SYS_mmap, NULL, header.size, PROT_READ | PROT_WRITE,
                                       MAP_SHARED, fd, 0);
     rks_syscall(SYS_close, fd);

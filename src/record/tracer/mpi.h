@@ -103,7 +103,7 @@ uint32_t rks_mpi_define_group(rks_traced *thread, rks_word group);
 rks_raw_event *rks_mpi_begin_collective(rks_mpi_call *call, rks_mpi_object *object);
 
 /* mpi_requests.c */
-rks_mpi_handler rks_mpi_start, rks_mpi_free_request, rks_mpi_cancel, rks_mpi_complete_one,
+rks_mpi_handler rks_mpi_start, rks_mpi_free_request, rks_mpi_cancel, rks_mpi_test, rks_mpi_wait,
     rks_mpi_complete_all, rks_mpi_complete_any, rks_mpi_complete_some;
 bool rks_mpi_requests_start(void);
 /* Numbers the event that began a request, and keeps it until that completes. */
@@ -126,26 +126,26 @@ rks_mpi_handler rks_mpi_collective;
 rks_mpi_handler rks_mpi_plain, rks_mpi_poll_flag, rks_mpi_fence, rks_mpi_lock_window,
     rks_mpi_open_epoch, rks_mpi_one_sided, rks_mpi_file_alone, rks_mpi_file_together;
 
-static inline int rks_mpi_pass_on_to(const rks_mpi_function *function, const rks_word *a)
+RKS_INLINE int rks_mpi_pass_on_to(const rks_mpi_function *function, const rks_word *a)
 {
     typedef int six_words(rks_word, rks_word, rks_word, rks_word, rks_word, rks_word);
     if (function->argument_count > 6) return rks_mpi_pass_on_many(function, a);
     return ((six_words *)function->next)(a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
-static inline int rks_mpi_pass_on(const rks_mpi_call *call)
+RKS_INLINE int rks_mpi_pass_on(const rks_mpi_call *call)
 {
     return rks_mpi_pass_on_to(call->of, call->arguments);
 }
 
-static inline rks_raw_event *rks_mpi_begin(const rks_mpi_call *call, rks_raw_kind kind)
+RKS_INLINE rks_raw_event *rks_mpi_begin(const rks_mpi_call *call, rks_raw_kind kind)
 {
     return rks_event_begin(call->thread, rks_path_of_caller(call->thread, call->caller),
                            call->of->function, kind);
 }
 
 /* Times the call. One that failed becomes a plain call. */
-static inline int rks_mpi_run(const rks_mpi_call *call, rks_raw_event *event)
+RKS_INLINE int rks_mpi_run(const rks_mpi_call *call, rks_raw_event *event)
 {
     rks_event_start(call->thread, event);
     int result = rks_mpi_pass_on(call);
@@ -154,35 +154,35 @@ static inline int rks_mpi_run(const rks_mpi_call *call, rks_raw_event *event)
     return result;
 }
 
-static inline int rks_mpi_leave(const rks_mpi_call *call, int result)
+RKS_INLINE int rks_mpi_leave(const rks_mpi_call *call, int result)
 {
     rks_leave(call->thread);
     return result;
 }
 
 /* The upper half of a word that holds an int is undefined. */
-static inline rks_word rks_mpi_handle(rks_word argument)
+RKS_INLINE rks_word rks_mpi_handle(rks_word argument)
 {
     return rks_mpi.family.handles_are_ints ? (uint32_t)argument : argument;
 }
 
-static inline rks_word rks_mpi_handle_at(rks_word array, size_t index)
+RKS_INLINE rks_word rks_mpi_handle_at(rks_word array, size_t index)
 {
     return rks_mpi.family.handles_are_ints ? ((const uint32_t *)array)[index]
                                            : ((const rks_word *)array)[index];
 }
 
-static inline rks_mpi_object *rks_mpi_object_in(const rks_mpi_call *call, int place)
+RKS_INLINE rks_mpi_object *rks_mpi_object_in(const rks_mpi_call *call, int place)
 {
     return rks_mpi_object_of(rks_mpi_handle(call->arguments[place]));
 }
 
-static inline int64_t rks_mpi_count(const rks_mpi_call *call, int place)
+RKS_INLINE int64_t rks_mpi_count(const rks_mpi_call *call, int place)
 {
     return call->of->large ? (int64_t)call->arguments[place] : (int)call->arguments[place];
 }
 
-static inline int32_t rks_mpi_peer(rks_word argument)
+RKS_INLINE int32_t rks_mpi_peer(rks_word argument)
 {
     int rank = (int)argument;
     if (rank >= 0) return rank;
@@ -191,13 +191,13 @@ static inline int32_t rks_mpi_peer(rks_word argument)
 }
 
 /* Needed only if threads may call MPI at once. It is never held during a call of MPI. */
-static inline void rks_mpi_lock(bool *lock)
+RKS_INLINE void rks_mpi_lock(bool *lock)
 {
     if (rks_mpi.threaded && __atomic_exchange_n(lock, true, __ATOMIC_ACQUIRE))
         rks_mpi_wait_for_lock(lock);
 }
 
-static inline void rks_mpi_unlock(bool *lock)
+RKS_INLINE void rks_mpi_unlock(bool *lock)
 {
     RKS_PUBLISH(lock, false);
 }

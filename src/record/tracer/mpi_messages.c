@@ -126,7 +126,8 @@ int rks_mpi_probe(rks_mpi_call *call)
         address(event, RKS_RAW_PROBE, rks_mpi_object_in(call, 2), call->arguments);
         result = rks_mpi_run(call, event);
     } else {
-        rks_poll poll = rks_poll_begin(call->thread, call->caller, call->of->function);
+        rks_poll poll;
+        rks_poll_begin(&poll, call->thread, &call->caller, call->of->function);
         result = rks_mpi_pass_on(call);
         if (result == 0 && *(const int *)call->arguments[at[0]] == 0) {
             event = rks_poll_failed(call->thread, &poll);

@@ -21,7 +21,8 @@ int rks_mpi_plain(rks_mpi_call *call)
 int rks_mpi_poll_flag(rks_mpi_call *call)
 {
     const int8_t *at = call->of->at;
-    rks_poll poll = rks_poll_begin(call->thread, call->caller, call->of->function);
+    rks_poll poll;
+    rks_poll_begin(&poll, call->thread, &call->caller, call->of->function);
     int result = rks_mpi_pass_on(call);
     bool failed = result == 0 && *(const int *)call->arguments[at[0]] == 0;
     rks_raw_event *event = failed ? rks_poll_failed(call->thread, &poll)

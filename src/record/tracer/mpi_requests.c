@@ -227,7 +227,7 @@ int rks_mpi_cancel(rks_mpi_call *call)
 
 /* Copies the handles, which MPI will clear, and supplies statuses if they are ignored. Without
  * memory for that, the batch is empty. */
-static inline void open_batch(rks_mpi_call *call, batch *all, int count, rks_word handles)
+RKS_INLINE void open_batch(rks_mpi_call *call, batch *all, int count, rks_word handles)
 {
     rks_word *statuses = &call->arguments[call->of->argument_count - 1];
     all->count = count > 0 && handles ? (size_t)count : 0;
@@ -260,12 +260,13 @@ static void list_awaited(rks_traced *thread, const batch *all)
     rks_mpi_unlock(&requests->locked);
 }
 
-__attribute__((noinline)) static void describe_polls(rks_raw_event *polls, const batch *all)
+__attribute__((noinline)) static void describe_polls(rks_raw_event *polls, const rks_word *handles,
+                                                     size_t count)
 {
     rks_mpi_lock(&requests->locked);
-    for (size_t i = 0; i < all->count && !polls->request; i++) {
+    for (size_t i = 0; i < count && !polls->request; i++) {
         uint32_t before;
-        const entry *found = find(all->handles[i], &before);
+        const entry *found = find(handles[i], &before);
         if (!found || !found->active || !is_described(&found->event)) continue;
         polls->object = found->event.object;
         polls->peer = found->event.peer;
@@ -285,8 +286,8 @@ static void give_up_cleared(rks_traced *thread, const batch *all, rks_word handl
 
 /* Runs a wait, or a test whose outcome is the int at at[0]. True if requests may have completed,
  * and the call's event awaits their details. Otherwise the call is over. */
-static inline bool wait_or_test(rks_mpi_call *call, batch *all, int count, rks_word handles,
-                                int *result)
+RKS_INLINE bool wait_or_test(rks_mpi_call *call, batch *all, int count, rks_word handles,
+                             int *result)
 {
     rks_traced *thread = call->thread;
     open_batch(call, all, count, handles);
@@ -296,11 +297,12 @@ static inline bool wait_or_test(rks_mpi_call *call, batch *all, int count, rks_w
         *result = rks_mpi_run(call, event);
         rks_event_retract(thread, 1);
     } else {
-        rks_poll poll = rks_poll_begin(thread, call->caller, call->of->function);
+        rks_poll poll;
+        rks_poll_begin(&poll, thread, &call->caller, call->of->function);
         *result = rks_mpi_pass_on(call);
         if (*result == 0 && *(const int *)call->arguments[call->of->at[0]] == 0) {
             rks_raw_event *polls = rks_poll_failed(thread, &poll);
-            if (polls) describe_polls(polls, all);
+            if (polls) describe_polls(polls, all->handles, all->count);
             rks_poll_leave(thread);
             return false;
         }
@@ -312,7 +314,33 @@ static inline bool wait_or_test(rks_mpi_call *call, batch *all, int count, rks_w
     return false;
 }
 
-int rks_mpi_complete_one(rks_mpi_call *call)
+/* The most common poll gets by without a batch for as long as it fails. */
+int rks_mpi_test(rks_mpi_call *call)
+{
+    typedef int test_fn(rks_word request, rks_word flag, const void *status);
+    const rks_word *arguments = call->arguments;
+    if (!arguments[0]) return rks_mpi_plain(call);
+    rks_traced *thread = call->thread;
+    rks_word spare[RKS_MPI_STATUS_WORDS];
+    rks_word handle = rks_mpi_handle_at(arguments[0], 0);
+    const void *status =
+        arguments[2] == rks_mpi.family.ignored_status ? spare : (const void *)arguments[2];
+    rks_poll poll;
+    rks_poll_begin(&poll, thread, &call->caller, RKS_RAW_MPI_Test);
+    int result = ((test_fn *)call->of->next)(arguments[0], arguments[1], status);
+    if (result == 0 && *(const int *)arguments[1] == 0) {
+        rks_raw_event *polls = rks_poll_failed(thread, &poll);
+        if (polls) describe_polls(polls, &handle, 1);
+        rks_poll_leave(thread);
+        return result;
+    }
+    rks_poll_succeeded(thread, &poll, RKS_RAW_CALL);
+    if (result == 0 || rks_mpi_handle_at(arguments[0], 0) != handle)
+        complete(thread, handle, result == 0 ? status : NULL);
+    return rks_mpi_leave(call, result);
+}
+
+int rks_mpi_wait(rks_mpi_call *call)
 {
     batch all;
     int result;

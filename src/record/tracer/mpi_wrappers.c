@@ -20,7 +20,7 @@
 #define STORE(i) call.arguments[i] = a##i
 /* clang-format on */
 
-static inline int dispatch(rks_mpi_function *function, rks_mpi_call *call, rks_mpi_handler *handler)
+static int dispatch(rks_mpi_function *function, rks_mpi_call *call, rks_mpi_handler *handler)
 {
     if (!RKS_LIKELY(function->next)) rks_mpi_find(function);
     call->of = function;
@@ -88,11 +88,11 @@ WRAP_C(Buffer_detach, 2, plain, -1)
 
 WRAP(Start, 1, start, -1)
 WRAP(Startall, 2, start, -1)
-WRAP(Wait, 2, complete_one, -1)
+WRAP(Wait, 2, wait, -1)
 WRAP(Waitall, 3, complete_all, -1)
 WRAP(Waitany, 4, complete_any, -1)
 WRAP(Waitsome, 5, complete_some, -1)
-WRAP(Test, 3, complete_one, 1)
+WRAP(Test, 3, test, -1)
 WRAP(Testall, 4, complete_all, 2)
 WRAP(Testany, 5, complete_any, 3)
 WRAP(Testsome, 5, complete_some, 2)

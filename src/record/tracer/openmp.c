@@ -107,7 +107,7 @@ bool rks_lock_begin_wait(rks_caller caller, rks_raw_function function, uint64_t 
         rks_event_begin(thread, rks_path_of_caller(thread, caller), function, RKS_RAW_LOCK);
     event->address = address;
     rks_event_start(thread, event);
-    rks_set_call_frame(thread, &last_team); /* on no stack, so never taken for one that was left */
+    rks_set_call_frame(thread, RKS_NO_FRAME);
     return true;
 }
 

@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { BUCKETS = 1 << 17, PROBES = 8 };
+enum { BUCKETS = 1 << 17, PROBES = 8, AT_ONCE = 4 };
 
 typedef struct tables {
     uint32_t buckets[BUCKETS];
@@ -158,20 +158,28 @@ __attribute__((noinline)) static uint32_t learn_path(rks_traced *thread, rks_cal
     uint32_t path = rks_path_from(thread, from);
     errno = saved;
     if (!walk->repeatable) return path;
-    if (walk->word_count > RKS_CACHED_WORDS - thread->word_count) empty_cache(thread);
+    uint32_t count = (walk->word_count + AT_ONCE - 1) / AT_ONCE * AT_ONCE;
+    if (count > RKS_CACHED_WORDS - thread->word_count) empty_cache(thread);
     *place = (rks_cached_path){
-        from.pc, from.sp, thread->shared->team_path, path, thread->word_count, walk->word_count};
-    memcpy(thread->words + thread->word_count, walk->words, walk->word_count * sizeof *walk->words);
-    thread->word_count += walk->word_count;
+        from.pc, from.sp, thread->shared->team_path, path, thread->word_count, count};
+    for (uint32_t i = 0; i < count; i++)
+        thread->words[thread->word_count++] = walk->words[i < walk->word_count ? i : 0];
     return path;
+}
+
+static uint64_t change_of(const rks_stack_word *word)
+{
+    return *(const uint64_t *)word->at ^ word->value;
 }
 
 static bool is_unchanged(const rks_traced *thread, const rks_cached_path *cached)
 {
     const rks_stack_word *words = thread->words + cached->first_word;
     uint64_t changes = 0;
-    for (uint32_t i = 0; i < cached->word_count; i++)
-        changes |= *(const uint64_t *)words[i].at ^ words[i].value;
+    const rks_stack_word *end = words + cached->word_count;
+    for (; words < end; words += AT_ONCE)
+        changes |=
+            change_of(words) | change_of(words + 1) | change_of(words + 2) | change_of(words + 3);
     return changes == 0;
 }
 

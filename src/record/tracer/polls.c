@@ -40,13 +40,11 @@ void rks_polls_end(rks_traced *thread)
 
 void rks_poll_time(rks_traced *thread, rks_poll *poll)
 {
-    poll->path = rks_path_of_caller(thread, poll->caller);
+    poll->path = rks_path_of_caller(thread, *poll->caller);
     poll->site = RKS_POLLING_SITES;
     for (uint32_t i = 0; i < thread->polling.site_count; i++) {
         const rks_raw_event *event = event_of(thread, i);
-        struct rks_polling_site *site = &thread->polling.sites[i];
         if (event->path == poll->path && event->function == poll->function) poll->site = i;
-        if (site->untimed > LONGEST_STRIDE) site->untimed = 0; /* it has just run out */
     }
     poll->start = rks_now();
 }
@@ -64,7 +62,7 @@ static rks_raw_event *add_site(rks_traced *thread, const rks_poll *poll)
         event->path = poll->path;
     }
     polling->sites[polling->site_count++] =
-        (struct rks_polling_site){(uint64_t)poll->caller.frame[1], poll->caller.sp};
+        (struct rks_polling_site){(uint64_t)poll->caller->frame[1], poll->caller->sp};
     return event;
 }
 
@@ -101,7 +99,7 @@ rks_raw_event *rks_poll_succeeded(rks_traced *thread, const rks_poll *poll, rks_
         uint64_t usual = mean_ns(&thread->polling.sites[poll->site]);
         start = now - span->end > usual ? now - usual : span->end;
         if (start - span->end <= CLOSE_NS) span->end = start;
-        path = rks_path_of_caller(thread, poll->caller);
+        path = rks_path_of_caller(thread, *poll->caller);
     }
     rks_raw_event *event = rks_event_begin(thread, path, poll->function, kind);
     event->start = start;

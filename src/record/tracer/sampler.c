@@ -158,7 +158,7 @@ static void take_sample(rks_traced *thread, uint32_t periods, const ucontext_t *
 {
     rks_live_thread *shared = thread->shared;
     rks_registers registers = registers_of(context);
-    if (shared->idle || shared->call_frame) return;
+    if (rks_is_in_call(thread, registers.sp) || shared->idle) return;
     thread->missed_periods += periods;
     uint32_t count = shared->samples_written;
     if (count - RKS_LOAD(&shared->samples_read) >= RKS_THREAD_SAMPLES) return;
@@ -179,9 +179,6 @@ static void on_signal(int number, siginfo_t *info, void *context)
     if (info->si_code != SI_TIMER || info->si_value.sival_int != OUR_MARK) {
         pass_on(info, context);
     } else if (rks_traced_self) {
-        /* This enters only if the thread has jumped out of its call, which it then ends. */
-        const rks_caller here = {NULL, (void *)(registers_of(context).sp - 1)};
-        if (rks_traced_self->shared->call_frame && rks_enter(here)) rks_poll_leave(rks_traced_self);
         take_sample(rks_traced_self, 1 + (uint32_t)info->si_overrun, context);
     }
     errno = saved;

@@ -131,8 +131,8 @@ RKS_WRAP(int, pthread_create,
     /* OpenBLAS starts its threads in a constructor, which may run before ours. */
     if (!program_name && rks_environment_text(RKS_ENV_SESSION))
         rks_process_start((char *[]){program_invocation_name, NULL});
-    const rks_traced *creator = rks_traced_self;
-    errand *place = creator && !creator->shared->call_frame ? take_errand() : NULL;
+    rks_traced *creator = rks_traced_self;
+    errand *place = creator && !rks_is_in_call(creator, (uint64_t)&creator) ? take_errand() : NULL;
     if (!place) return RKS_NEXT(pthread_create)(id, attributes, run, argument);
     *place = (errand){true, rks_signal_seems_blocked, run, argument};
     int result = RKS_NEXT(pthread_create)(id, attributes, run_errand, place);

@@ -10,6 +10,7 @@
 
 #pragma GCC visibility push(hidden)
 
+#define RKS_INLINE static inline __attribute__((always_inline))
 #define RKS_TLS __thread __attribute__((tls_model("initial-exec")))
 
 enum {
@@ -52,6 +53,7 @@ typedef struct rks_polling {
 /* A traced thread. Only it, and its signal handlers, use this. */
 typedef struct rks_traced {
     rks_live_thread *shared;
+    const void *call_return; /* the return address in the frame of the recorded call */
     rks_live_chunk *chunk;
     uint32_t final;   /* events of the chunk */
     uint32_t written; /* those, and the open ones */
