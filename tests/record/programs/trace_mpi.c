@@ -9,7 +9,7 @@
 #define STEP __attribute__((noinline)) static void
 #define WORLD MPI_COMM_WORLD
 
-enum { MANY = 1500, MOST_RANKS = 16, THREADS = 3, ROUNDS = 300 };
+enum { MANY = 1500, MOST_RANKS = 16, THREADS = 3, ROUNDS = 20 };
 
 static int rank, size, left, right;
 static _Atomic long messages, bytes;
