@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Writes a seed into the given folder: a module, a path, an object and a thread, and two sends.
+mkdir -p "$1"
+{
+    printf '\x18\x0a\x04\x01\x02'
+    printf '\x02\x00\x01a\x00' && printf '\x01\x01\x01\x09'
+    printf '\x03\x00\x00\x07\x00\x01\x00\x00\x02\x04' && printf '\x04\x00\x07\x01\x00'
+    printf '\x00\x01\x80\x02\xc5\x10\x02\x01\xc1\x02'
+    printf '\x01\x82\x03\x04' && printf '\x05'
+} >"$1/sends"
