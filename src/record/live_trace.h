@@ -104,6 +104,7 @@ typedef struct rks_live_thread {
     uint64_t start;
     uint64_t end;
     uint64_t python_state;
+    int32_t timer; /* -1 if there is none */
     uint32_t first_chunk;
     uint32_t gap_chunk; /* while it has a gap */
     uint32_t team_path; /* what its paths continue */

@@ -18,6 +18,11 @@ for library in one two libgcc_s; do
 done
 nothing_left
 
+for mode in rlimit mlock stack probes librt clone seccomp; do
+    rm -f data
+    trace -- "$PROGRAMS/touchy" $mode
+done
+
 # It ends as the command did, and says what to do next.
 expect 3 "$RANKSCOPE" record --trace -o "it's here" -- sh -c 'exit 3'
 equal "$(tail -n 1 stderr)" "rankscope: next, run: rankscope report 'it'\\''s here'"

@@ -225,13 +225,14 @@ static size_t copy_open(rks_traced_process *process, rks_followed *thread, rks_r
 {
     for (int attempt = 0; attempt < SNAPSHOT_ATTEMPTS; attempt++) {
         take_calls(process, thread);
-        const rks_live_chunk *chunk = chunk_at(process, thread->chunk);
+        rks_live_chunk *chunk = chunk_at(process, thread->chunk);
         uint32_t progress = chunk ? LOAD(&chunk->progress) : 0;
         uint32_t count = (progress >> 16) - thread->taken;
         if (!chunk || count > BATCH || progress >> 16 > RKS_CHUNK_EVENTS) continue;
         memcpy(events, chunk->events + thread->taken, count * sizeof *events);
-        __atomic_thread_fence(__ATOMIC_ACQUIRE);
-        if (LOAD(&chunk->progress) == progress && (progress & 0xffff) == thread->taken)
+        /* A load alone could be made before the copy. */
+        if (__atomic_fetch_add(&chunk->progress, 0, __ATOMIC_ACQ_REL) == progress &&
+            (progress & 0xffff) == thread->taken)
             return count;
     }
     return 0;

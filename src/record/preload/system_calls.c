@@ -6,9 +6,11 @@
 #include "record/preload/descriptors.h"
 #include "record/preload/libaio.h"
 #include "record/preload/names.h"
+#include "record/preload/trace_hooks.h"
 #include "record/preload/usage.h"
 #include "record/preload/wrap.h"
 #include <errno.h>
+#include <linux/seccomp.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -51,9 +53,16 @@ static void stop_for_seccomp(void)
     rks_self.recording = false;
 }
 
+/* Libraries probe for support with a filter of NULL. */
+static void before_seccomp(bool is_strict, long filter)
+{
+    if (&rks_trace_stop && (is_strict || filter)) rks_trace_stop();
+}
+
 RKS_WRAP(int, prctl, (int option, long second, long third, long fourth, long fifth))
 {
     bool ours = option == PR_SET_SECCOMP && rks_recording();
+    if (ours) before_seccomp(second == SECCOMP_MODE_STRICT, third);
     int result = RKS_NEXT(prctl)(option, second, third, fourth, fifth);
     if (ours && result == 0) stop_for_seccomp();
     return result;
@@ -62,6 +71,8 @@ RKS_WRAP(int, prctl, (int option, long second, long third, long fourth, long fif
 #ifdef __x86_64__
 static void before_call(long number, const long with[ARGUMENTS])
 {
+    if (number == RKS_SYS_SECCOMP && with[0] <= LAST_SECCOMP_MODE)
+        before_seccomp(with[0] == 0 && with[1] == 0, with[2]);
     if (number == SYS_close) rks_descriptor_closing((int)with[0], RKS_LAYER_POSIX);
     if (number == SYS_dup2 || number == SYS_dup3) rks_descriptor_forget((int)with[1]);
     if (number == RKS_SYS_CLOSE_RANGE) rks_descriptors_forget((unsigned)with[0], (unsigned)with[1]);

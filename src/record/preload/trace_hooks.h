@@ -19,6 +19,8 @@ typedef enum rks_trace_io_kind {
 RKS_TRACE_HOOK void rks_trace_start(const char *program);
 RKS_TRACE_HOOK void rks_trace_forked(void);
 RKS_TRACE_HOOK void rks_trace_exit(void);
+/* Just before the program filters its system calls. */
+RKS_TRACE_HOOK void rks_trace_stop(void);
 /* For each POSIX and STDIO call on recorded storage. */
 RKS_TRACE_HOOK void rks_trace_io(const rks_mapped_file *file, rks_trace_io_kind what,
                                  uint64_t bytes, rks_call call);

@@ -82,6 +82,8 @@ typedef struct machine {
     unsigned depth;
 } machine;
 
+_Static_assert(sizeof(machine) <= RKS_WALK_SCRATCH_BYTES, "it lives in the walk's scratch");
+
 static uint64_t take(input *in, size_t size)
 {
     uint64_t value = 0;
@@ -323,20 +325,21 @@ rks_unwind_rule rks_find_rule(rks_walk *walk, const rks_module *module, uint64_t
     const rks_unwind_rule unknown = {.kind = RKS_UNWIND_UNKNOWN};
     uint64_t at = module->frame_index ? search_index(walk, module->frame_index, address) : 0;
     if (!at) return unknown;
-    machine m = {address};
+    machine *m = memset(walk->scratch, 0, sizeof *m); /* the stack may be a small one */
+    m->target = address;
     input own = open_entry(walk, at);
     input common = open_entry(walk, at + 4 - take(&own, 4));
-    read_common_part(&common, &m);
-    *function = take_pointer(&own, m.pointer_encoding);
-    uint64_t length = take_pointer(&own, m.pointer_encoding & 15);
-    if (m.has_extra_data) take_expression(&own);
+    read_common_part(&common, m);
+    *function = take_pointer(&own, m->pointer_encoding);
+    uint64_t length = take_pointer(&own, m->pointer_encoding & 15);
+    if (m->has_extra_data) take_expression(&own);
     if (own.failed || common.failed || address - *function >= length) return unknown;
-    if (m.is_signal_frame) return (rks_unwind_rule){.kind = RKS_UNWIND_SIGNAL};
+    if (m->is_signal_frame) return (rks_unwind_rule){.kind = RKS_UNWIND_SIGNAL};
 
-    m.location = *function;
-    if (!run(&common, &m)) return unknown;
-    m.initial = m.now;
-    if (!run(&own, &m)) return unknown;
-    *pushed = (uint64_t)-m.lowest_save;
-    return rule_of(&m.now);
+    m->location = *function;
+    if (!run(&common, m)) return unknown;
+    m->initial = m->now;
+    if (!run(&own, m)) return unknown;
+    *pushed = (uint64_t)-m->lowest_save;
+    return rule_of(&m->now);
 }

@@ -22,7 +22,6 @@ typedef struct mapping {
 typedef struct scan {
     rks_walk *walk;
     mapping header; /* the last mapping of a file's first page */
-    uint64_t seen[RKS_MOST_MODULES / 64];
 } scan;
 
 const rks_module *rks_module_at(const rks_space *space, uint64_t address)
@@ -152,15 +151,15 @@ static void note_line(scan *run, char *line)
             break;
     if (index == RKS_MOST_MODULES) return;
     if (index == space->module_count) add_module(run->walk, &code, &run->header);
-    run->seen[index / 64] |= UINT64_C(1) << index % 64;
+    space->modules[index].last_scan = space->scan_count;
 }
 
 static bool read_lines(scan *run, int fd)
 {
-    char *text = run->walk->text;
+    char *text = run->walk->scratch;
     size_t held = 0;
     for (;;) {
-        long got = syscall(SYS_read, fd, text + held, RKS_TEXT_BYTES - held);
+        long got = syscall(SYS_read, fd, text + held, RKS_WALK_SCRATCH_BYTES - held);
         if (got <= 0) return got == 0;
         char *line = text;
         char *stop = text + held + got;
@@ -168,7 +167,7 @@ static bool read_lines(scan *run, int fd)
             *end = '\0';
             note_line(run, line);
         }
-        held = (size_t)(stop - line) % RKS_TEXT_BYTES;
+        held = (size_t)(stop - line) % RKS_WALK_SCRATCH_BYTES;
         memmove(text, line, held);
     }
 }
@@ -181,10 +180,11 @@ bool rks_space_scan(rks_walk *walk)
     if (__atomic_exchange_n(&space->scanning, true, __ATOMIC_ACQUIRE)) return false;
     rks_forget_memory(walk);
     scan run = {walk};
+    space->scan_count++;
     int fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     if (fd >= 0 && read_lines(&run, fd) && run.header.start)
         for (uint32_t i = 0; i < space->module_count; i++)
-            space->modules[i].unloaded = !(run.seen[i / 64] >> i % 64 & 1);
+            space->modules[i].unloaded = space->modules[i].last_scan != space->scan_count;
     if (fd >= 0) syscall(SYS_close, fd);
     __atomic_store_n(&space->scanning, false, __ATOMIC_RELEASE);
     return true;

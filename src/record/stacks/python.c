@@ -139,10 +139,10 @@ static uint32_t find_line(reader *in, uint64_t code, int64_t offset)
 static uint32_t find_function(reader *in, uint64_t code)
 {
     rks_space *space = in->walk->space;
-    char *name = in->walk->text;
+    char *name = in->walk->scratch;
     char *file = name + NAME_BYTES;
     read_string(in, field(in, code + in->at->name, 8), name, NAME_BYTES);
-    read_string(in, field(in, code + in->at->file, 8), file, RKS_TEXT_BYTES - NAME_BYTES);
+    read_string(in, field(in, code + in->at->file, 8), file, RKS_WALK_SCRATCH_BYTES - NAME_BYTES);
     if (in->failed) return 0;
     uint64_t hash = strlen(name);
     for (const char *at = name; *at; at++)

@@ -21,7 +21,7 @@ enum {
     RKS_PYTHON_FUNCTIONS = 1 << 14,
     RKS_BLOCK_BYTES = 2048,
     RKS_BLOCKS = 8,
-    RKS_TEXT_BYTES = 4096 + 256,
+    RKS_WALK_SCRATCH_BYTES = 4096 + 256,
 };
 
 typedef enum rks_module_role {
@@ -38,6 +38,7 @@ typedef struct rks_module {
     uint64_t bias;        /* what the loader added to the file's addresses */
     uint64_t frame_index; /* where .eh_frame_hdr is, or 0 */
     uint32_t number;      /* from `define`; 0 for code that no file holds */
+    uint32_t last_scan;   /* that saw it */
     uint8_t role;
     bool unloaded;
 } rks_module;
@@ -86,6 +87,7 @@ typedef struct rks_space {
     bool stale; /* set this when a library may have been unloaded */
     bool scanning;
     bool reads_refused; /* as by the seccomp filter of some containers */
+    uint32_t scan_count;
     uint32_t module_count;
     rks_module modules[RKS_MOST_MODULES];
     struct rks_cached_rule {
@@ -134,7 +136,7 @@ typedef struct rks_walk {
 
     uint64_t block_addresses[RKS_BLOCKS];
     uint8_t blocks[RKS_BLOCKS][RKS_BLOCK_BYTES];
-    char text[RKS_TEXT_BYTES];
+    _Alignas(8) char scratch[RKS_WALK_SCRATCH_BYTES];
     struct rks_python_line {
         uint64_t check;
         uint32_t module;

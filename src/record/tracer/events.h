@@ -42,8 +42,9 @@ RKS_INLINE void rks_set_call_frame(rks_traced *thread, const void *frame)
 RKS_INLINE rks_traced *rks_enter(rks_caller caller)
 {
     rks_traced *thread = rks_traced_self;
-    if (!thread || (!RKS_LIKELY(!thread->shared->call_frame && !rks_this_thread.called_vfork) &&
-                    !rks_may_enter(thread, (uint64_t)caller.frame)))
+    if (!thread || !rks_trace_switch.is_on ||
+        (!RKS_LIKELY(!thread->shared->call_frame && !rks_this_thread.called_vfork) &&
+         !rks_may_enter(thread, (uint64_t)caller.frame)))
         return NULL;
     thread->call_return = caller.frame[1];
     rks_set_call_frame(thread, caller.frame);

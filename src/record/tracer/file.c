@@ -1,4 +1,8 @@
-/* The process's mapped file. */
+/* The process's mapped file.
+ *
+ * Address space counts against `ulimit -v` and against mlockall(), which would also fill all of it.
+ * So each region is mapped only as far as it is used. One that outgrows its mapping is mapped again
+ * at twice the length, and the old mapping stays, for the threads that point into it. */
 #include "record/preload/store.h"
 #include "record/tracer/tracer.h"
 #include <errno.h>
@@ -14,12 +18,21 @@ enum {
     PAGE = 64 << 10, /* the largest that any system has */
     LEAST_GROWTH = 16 << 10,
     MOST_FAILURES = 64,
+    MOST_MAPPINGS = 256,
     LEAST_CHUNKS = 4,
     DEFAULT_MEMORY = 128 << 20,
 };
 
 rks_live_header *rks_header;
 
+typedef struct mapping {
+    char *start;
+    size_t size;
+} mapping;
+
+static mapping mappings[MOST_MAPPINGS];
+static uint32_t mapping_count;
+static const mapping *longest[RKS_LIVE_REGIONS];
 static char file_path[RKS_SESSION_PATH + 32];
 static uint32_t failed_claims;
 
@@ -44,8 +57,39 @@ static bool claim(int fd, uint64_t from, uint64_t to)
     return failure == 0;
 }
 
-__attribute__((noinline)) static bool grow(rks_live_region *region, uint32_t needed)
+static const mapping *map_part(int fd, uint64_t offset, size_t size)
 {
+    uint32_t index = RKS_ADD(&mapping_count, 1);
+    if (index >= MOST_MAPPINGS) return NULL;
+    long start = rks_syscall(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
+    if (start == -1) return NULL;
+    mappings[index] = (mapping){rks_pointer(start), size};
+    madvise(mappings[index].start, size, MADV_DONTDUMP);
+    return &mappings[index];
+}
+
+static bool map_region(int fd, rks_region_name name, uint32_t items)
+{
+    const rks_live_region *region = &rks_header->regions[name];
+    const mapping *known = RKS_LOAD(&longest[name]);
+    if (known && known->size >= (size_t)items * region->item_size) return true;
+    items = items > region->capacity / 2 ? region->capacity : 2 * items;
+    const mapping *fresh = map_part(fd, region->offset, (size_t)items * region->item_size);
+    while (fresh && (!known || known->size < fresh->size) &&
+           !RKS_SWAP(&longest[name], &known, fresh))
+        continue;
+    return fresh != NULL;
+}
+
+void *rks_live_item(rks_region_name name, uint32_t number)
+{
+    return RKS_LOAD(&longest[name])->start +
+           (size_t)(number - 1) * rks_header->regions[name].item_size;
+}
+
+__attribute__((noinline)) static bool grow(rks_region_name name, uint32_t needed)
+{
+    rks_live_region *region = &rks_header->regions[name];
     uint32_t from = RKS_LOAD(&region->claimed);
     if (needed <= from) return true;
     if (RKS_LOAD(&failed_claims) >= MOST_FAILURES) return false;
@@ -53,8 +97,10 @@ __attribute__((noinline)) static bool grow(rks_live_region *region, uint32_t nee
     if (to > region->capacity) to = region->capacity;
     int saved = errno;
     int fd = (int)rks_syscall(SYS_openat, AT_FDCWD, file_path, O_RDWR | O_CLOEXEC);
-    bool grown = fd >= 0 && claim(fd, region->offset + (uint64_t)from * region->item_size,
-                                  region->offset + (uint64_t)to * region->item_size);
+    bool grown = fd >= 0 &&
+                 claim(fd, region->offset + (uint64_t)from * region->item_size,
+                       region->offset + (uint64_t)to * region->item_size) &&
+                 map_region(fd, name, to);
     if (fd >= 0) rks_syscall(SYS_close, fd);
     errno = saved;
     if (!grown) RKS_ADD(&failed_claims, 1);
@@ -68,7 +114,7 @@ uint32_t rks_live_take(rks_region_name name, uint32_t count)
     rks_live_region *region = &rks_header->regions[name];
     uint32_t used = RKS_LOAD(&region->used);
     do {
-        if (count > region->capacity - used || !grow(region, used + count)) {
+        if (count > region->capacity - used || !grow(name, used + count)) {
             if (name != RKS_REGION_CHUNKS) rks_live_note(RKS_RAW_TABLES_FULL);
             return 0;
         }
@@ -90,8 +136,8 @@ uint32_t rks_live_define(rks_live_definition head, const rks_raw_ranks *runs, co
     return number;
 }
 
-/* Under `ulimit -v` the address space is the program's to spend, and a file larger than
- * `ulimit -f` would raise SIGXFSZ. */
+/* A file larger than `ulimit -f` would raise SIGXFSZ. Under `ulimit -v` the address space is the
+ * program's to spend. */
 static uint64_t allowed_size(void)
 {
     struct rlimit limit;
@@ -159,20 +205,18 @@ bool rks_live_create(const char *program)
     memcpy(header.process.program, program, strnlen(program, sizeof header.process.program - 1));
     int fd = create_file();
     if (fd < 0) return false;
-    void *mapping = MAP_FAILED;
+    const mapping *first = NULL;
     rks_syscall(SYS_fchmod, fd, 0600); /* whatever the program's umask */
     /* The mapping keeps the lock, which tells `record` that we are running. */
     rks_syscall(SYS_flock, fd, LOCK_SH);
     if (lay_out(&header) && rks_syscall(SYS_ftruncate, fd, header.size) == 0 &&
         claim(fd, 0, sizeof header))
-        mapping = (void *)rks_syscall(SYS_mmap, NULL, header.size, PROT_READ | PROT_WRITE,
-                                      MAP_SHARED, fd, 0);
+        first = map_part(fd, 0, sizeof header);
     rks_syscall(SYS_close, fd);
-    if (mapping == MAP_FAILED) return false; /* `record` finds the file blank, and warns */
-    madvise(mapping, header.size, MADV_DONTDUMP);
-    header.address = (uint64_t)mapping;
+    if (!first) return false; /* `record` finds the file blank, and warns */
+    header.address = (uint64_t)first->start;
     failed_claims = 0;
-    rks_header = memcpy(mapping, &header, sizeof header);
+    rks_header = memcpy(first->start, &header, sizeof header);
     __atomic_thread_fence(__ATOMIC_RELEASE);
     memcpy(rks_header->magic, RKS_LIVE_MAGIC, sizeof rks_header->magic);
     return true;
@@ -181,13 +225,20 @@ bool rks_live_create(const char *program)
 void rks_live_abandon(bool in_use)
 {
     rks_live_header header = *rks_header;
-    if (in_use) {
-        rks_syscall(SYS_mmap, rks_header, header.size, PROT_READ | PROT_WRITE,
-                    MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        *rks_header = header;
-        failed_claims = MOST_FAILURES;
-    } else {
-        rks_syscall(SYS_munmap, rks_header, header.size);
-        rks_header = NULL;
+    for (const mapping *at = mappings; at < mappings + MOST_MAPPINGS; at++) {
+        if (at->start && in_use)
+            rks_syscall(SYS_mmap, at->start, at->size, PROT_READ | PROT_WRITE,
+                        MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        else if (at->start)
+            rks_syscall(SYS_munmap, at->start, at->size);
     }
+    failed_claims = MOST_FAILURES;
+    if (in_use) {
+        *rks_header = header;
+        return;
+    }
+    rks_header = NULL;
+    mapping_count = 0;
+    memset(mappings, 0, sizeof mappings);
+    memset((void *)longest, 0, sizeof longest);
 }

@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { OBJECTS = 1 << 16, PROBES = 64, FREED = 1, MEMBER_SETS = 1 << 12 };
+enum { OBJECTS = 1 << 15, PROBES = 64, FREED = 1, MEMBER_SETS = 1 << 12 };
 
 typedef struct members {
     rks_raw_ranks *runs;

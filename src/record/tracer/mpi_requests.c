@@ -3,9 +3,11 @@
  * Handles are not unique: both families give one handle to all sends that were done at once. So the
  * table keeps a queue for each handle, and requests that we do not describe take a place too. */
 #include "record/tracer/mpi.h"
-#include <string.h>
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 
-enum { BUCKETS = 1 << 12, ENTRIES = 1 << 20, FEW = 16 };
+enum { BUCKETS = 1 << 12, FIRST_ENTRIES = 1 << 10, MOST_ENTRIES = 1 << 22, FEW = 16 };
 
 typedef struct entry {
     rks_word handle;
@@ -25,7 +27,8 @@ typedef struct table {
         uint32_t first;
         uint32_t last;
     } buckets[BUCKETS];
-    entry entries[ENTRIES]; /* from 1 */
+    uint32_t capacity;
+    entry *entries; /* from 1 */
 } table;
 
 /* The handles of a call as they were before it, and where the statuses go. */
@@ -37,25 +40,40 @@ typedef struct batch {
     rks_word few_statuses[FEW * RKS_MPI_STATUS_WORDS];
 } batch;
 
-static table *requests;
+static table requests;
 
 bool rks_mpi_requests_start(void)
 {
-    requests = rks_map_memory(sizeof *requests);
-    return requests != NULL;
+    requests.capacity = FIRST_ENTRIES;
+    requests.entries = rks_map_memory(FIRST_ENTRIES * sizeof(entry));
+    return requests.entries != NULL;
+}
+
+static bool grow(void)
+{
+    size_t size = requests.capacity * sizeof(entry);
+    int saved = errno;
+    long moved = requests.capacity < MOST_ENTRIES
+                     ? rks_syscall(SYS_mremap, requests.entries, size, 2 * size, MREMAP_MAYMOVE)
+                     : -1;
+    errno = saved;
+    if (moved == -1) return false;
+    requests.entries = rks_pointer(moved);
+    requests.capacity *= 2;
+    return true;
 }
 
 static struct bucket *bucket_of(rks_word handle)
 {
-    return &requests->buckets[(handle * 0x9E3779B97F4A7C15U >> 32) % BUCKETS];
+    return &requests.buckets[(handle * 0x9E3779B97F4A7C15U >> 32) % BUCKETS];
 }
 
 /* The oldest with this handle, or NULL. `*before` gets the entry that links to it. */
 static entry *find(rks_word handle, uint32_t *before)
 {
     *before = 0;
-    for (uint32_t at = bucket_of(handle)->first; at; at = requests->entries[at].next) {
-        if (requests->entries[at].handle == handle) return &requests->entries[at];
+    for (uint32_t at = bucket_of(handle)->first; at; at = requests.entries[at].next) {
+        if (requests.entries[at].handle == handle) return &requests.entries[at];
         *before = at;
     }
     return NULL;
@@ -64,25 +82,25 @@ static entry *find(rks_word handle, uint32_t *before)
 static void drop(entry *gone, uint32_t before)
 {
     struct bucket *bucket = bucket_of(gone->handle);
-    *(before ? &requests->entries[before].next : &bucket->first) = gone->next;
+    *(before ? &requests.entries[before].next : &bucket->first) = gone->next;
     if (!gone->next) bucket->last = before;
-    gone->next = requests->free;
-    requests->free = (uint32_t)(gone - requests->entries);
+    gone->next = requests.free;
+    requests.free = (uint32_t)(gone - requests.entries);
 }
 
 static entry *append(rks_word place, const rks_raw_event *event)
 {
-    uint32_t at = requests->free;
-    if (at) requests->free = requests->entries[at].next;
-    if (!at && requests->used + 1 < ENTRIES) at = ++requests->used;
+    uint32_t at = requests.free;
+    if (at) requests.free = requests.entries[at].next;
+    if (!at && (requests.used + 1 < requests.capacity || grow())) at = ++requests.used;
     if (!at) {
         rks_live_note(RKS_RAW_TABLES_FULL);
-        return &requests->entries[0];
+        return &requests.entries[0];
     }
-    entry *added = &requests->entries[at];
+    entry *added = &requests.entries[at];
     *added = (entry){rks_mpi_handle_at(place, 0), .active = true, .event = *event};
     struct bucket *bucket = bucket_of(added->handle);
-    *(bucket->last ? &requests->entries[bucket->last].next : &bucket->first) = at;
+    *(bucket->last ? &requests.entries[bucket->last].next : &bucket->first) = at;
     bucket->last = at;
     return added;
 }
@@ -95,39 +113,39 @@ static bool is_described(const rks_raw_event *event)
 
 static uint32_t next_number(void)
 {
-    return ++requests->last_number ? requests->last_number : ++requests->last_number;
+    return ++requests.last_number ? requests.last_number : ++requests.last_number;
 }
 
 void rks_mpi_track(rks_word request_place, rks_raw_event *event)
 {
-    rks_mpi_lock(&requests->locked);
+    rks_mpi_lock(&requests.locked);
     if (is_described(event)) event->request = next_number();
     append(request_place, event);
-    rks_mpi_unlock(&requests->locked);
+    rks_mpi_unlock(&requests.locked);
 }
 
 void rks_mpi_track_persistent(rks_word request_place, const rks_raw_event *event,
                               rks_mpi_object *object)
 {
-    rks_mpi_lock(&requests->locked);
+    rks_mpi_lock(&requests.locked);
     entry *added = append(request_place, event);
     added->persistent = true;
     added->active = false;
     added->collective_on = object;
-    rks_mpi_unlock(&requests->locked);
+    rks_mpi_unlock(&requests.locked);
 }
 
 void rks_mpi_keep_message(rks_word message_place, const rks_raw_event *event)
 {
-    rks_mpi_lock(&requests->locked);
+    rks_mpi_lock(&requests.locked);
     append(message_place, event);
-    rks_mpi_unlock(&requests->locked);
+    rks_mpi_unlock(&requests.locked);
 }
 
 bool rks_mpi_take_message(rks_word message_place, rks_raw_event *event)
 {
     uint32_t before;
-    rks_mpi_lock(&requests->locked);
+    rks_mpi_lock(&requests.locked);
     entry *found = message_place ? find(rks_mpi_handle_at(message_place, 0), &before) : NULL;
     if (found) {
         event->object = found->event.object;
@@ -136,7 +154,7 @@ bool rks_mpi_take_message(rks_word message_place, rks_raw_event *event)
         event->bytes = found->event.bytes;
         drop(found, before);
     }
-    rks_mpi_unlock(&requests->locked);
+    rks_mpi_unlock(&requests.locked);
     return found != NULL;
 }
 
@@ -167,7 +185,7 @@ static bool has_telling_status(rks_raw_function function)
 static void complete(rks_traced *thread, rks_word handle, const void *status)
 {
     uint32_t before;
-    rks_mpi_lock(&requests->locked);
+    rks_mpi_lock(&requests.locked);
     entry *found = find(handle, &before);
     if (found && found->active && is_described(&found->event)) {
         rks_raw_event *detail = add_detail(thread, found, true, status ? 0 : RKS_RAW_FREED);
@@ -182,7 +200,7 @@ static void complete(rks_traced *thread, rks_word handle, const void *status)
     }
     if (found) found->active = false;
     if (found && (!found->persistent || !status)) drop(found, before);
-    rks_mpi_unlock(&requests->locked);
+    rks_mpi_unlock(&requests.locked);
 }
 
 /* MPI_Start, or with two arguments MPI_Startall. */
@@ -191,7 +209,7 @@ int rks_mpi_start(rks_mpi_call *call)
     bool many = call->of->argument_count == 2;
     int result = rks_mpi_run(call, rks_mpi_begin(call, RKS_RAW_CALL));
     int count = many ? (int)call->arguments[0] : 1;
-    rks_mpi_lock(&requests->locked);
+    rks_mpi_lock(&requests.locked);
     for (int i = 0; result == 0 && i < count; i++) {
         uint32_t before;
         entry *found = find(rks_mpi_handle_at(call->arguments[many], (size_t)i), &before);
@@ -201,7 +219,7 @@ int rks_mpi_start(rks_mpi_call *call)
         if (found->collective_on) found->event.tag = found->collective_on->collectives++;
         add_detail(call->thread, found, false, 0);
     }
-    rks_mpi_unlock(&requests->locked);
+    rks_mpi_unlock(&requests.locked);
     return rks_mpi_leave(call, result);
 }
 
@@ -218,10 +236,10 @@ int rks_mpi_cancel(rks_mpi_call *call)
 {
     uint32_t before;
     int result = rks_mpi_run(call, rks_mpi_begin(call, RKS_RAW_CALL));
-    rks_mpi_lock(&requests->locked);
+    rks_mpi_lock(&requests.locked);
     entry *found = result == 0 ? find(rks_mpi_handle_at(call->arguments[0], 0), &before) : NULL;
     if (found) found->event.flags |= RKS_RAW_CANCELLED;
-    rks_mpi_unlock(&requests->locked);
+    rks_mpi_unlock(&requests.locked);
     return rks_mpi_leave(call, result);
 }
 
@@ -249,7 +267,7 @@ RKS_INLINE void open_batch(rks_mpi_call *call, batch *all, int count, rks_word h
 static void list_awaited(rks_traced *thread, const batch *all)
 {
     uint32_t listed = 0;
-    rks_mpi_lock(&requests->locked);
+    rks_mpi_lock(&requests.locked);
     for (size_t i = 0; i < all->count && listed < RKS_MOST_AWAITED; i++) {
         uint32_t before;
         const entry *found = find(all->handles[i], &before);
@@ -257,13 +275,13 @@ static void list_awaited(rks_traced *thread, const batch *all)
         add_detail(thread, found, true, RKS_RAW_AWAITED);
         listed++;
     }
-    rks_mpi_unlock(&requests->locked);
+    rks_mpi_unlock(&requests.locked);
 }
 
 __attribute__((noinline)) static void describe_polls(rks_raw_event *polls, const rks_word *handles,
                                                      size_t count)
 {
-    rks_mpi_lock(&requests->locked);
+    rks_mpi_lock(&requests.locked);
     for (size_t i = 0; i < count && !polls->request; i++) {
         uint32_t before;
         const entry *found = find(handles[i], &before);
@@ -273,7 +291,7 @@ __attribute__((noinline)) static void describe_polls(rks_raw_event *polls, const
         polls->tag = found->event.tag;
         polls->request = found->event.request;
     }
-    rks_mpi_unlock(&requests->locked);
+    rks_mpi_unlock(&requests.locked);
 }
 
 /* After an error, the requests whose handles were cleared are over, and no more is known. */

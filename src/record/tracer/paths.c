@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { BUCKETS = 1 << 17, PROBES = 8, AT_ONCE = 4 };
+enum { BUCKETS = 1 << 16, PROBES = 8, AT_ONCE = 4 };
 
 typedef struct tables {
     uint32_t buckets[BUCKETS];

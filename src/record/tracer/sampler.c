@@ -42,8 +42,8 @@ static void on_signal(int number, siginfo_t *info, void *context);
 static void set_timer(const rks_traced *thread, long period)
 {
     struct itimerspec times = {{0, period}, {0, period}};
-    if (thread && thread->timer >= 0)
-        rks_syscall(SYS_timer_settime, thread->timer, 0, &times, NULL);
+    if (thread && thread->shared->timer >= 0)
+        rks_syscall(SYS_timer_settime, thread->shared->timer, 0, &times, NULL);
 }
 
 static void change_mask(int how, const sigset_t *set, sigset_t *before)
@@ -86,7 +86,8 @@ SETS_HANDLER(__sysv_signal, SA_RESETHAND | SA_NODEFER)
 static int set_mask(int (*next)(int, const sigset_t *, sigset_t *), int how, const sigset_t *set,
                     sigset_t *before)
 {
-    if (!rks_traced_self || !rks_recording()) return next(how, set, before);
+    if (!rks_traced_self || !rks_trace_switch.is_on || !rks_recording())
+        return next(how, set, before);
     bool seemed_blocked = rks_signal_seems_blocked;
     bool blocked = seemed_blocked;
     sigset_t changed;
@@ -178,7 +179,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
     int saved = errno;
     if (info->si_code != SI_TIMER || info->si_value.sival_int != OUR_MARK) {
         pass_on(info, context);
-    } else if (rks_traced_self) {
+    } else if (rks_traced_self && rks_trace_switch.is_on) {
         take_sample(rks_traced_self, 1 + (uint32_t)info->si_overrun, context);
     }
     errno = saved;
@@ -226,8 +227,9 @@ void rks_sampler_start_thread(rks_traced *thread)
     struct sigevent event = {
         .sigev_value.sival_int = OUR_MARK, .sigev_signo = SIGNAL, .sigev_notify = SIGEV_THREAD_ID};
     event._sigev_un._tid = thread->shared->tid;
-    if (!installed || rks_syscall(SYS_timer_create, cpu_clock, &event, &thread->timer) != 0) {
-        thread->timer = -1;
+    if (!installed ||
+        rks_syscall(SYS_timer_create, cpu_clock, &event, &thread->shared->timer) != 0) {
+        thread->shared->timer = -1;
         rks_live_note(RKS_RAW_NO_TIMER);
         return;
     }
@@ -247,7 +249,7 @@ void rks_sampler_start_thread(rks_traced *thread)
 void rks_sampler_stop_thread(rks_traced *thread)
 {
     stack_t current;
-    if (thread->timer >= 0) rks_syscall(SYS_timer_delete, thread->timer);
+    if (thread->shared->timer >= 0) rks_syscall(SYS_timer_delete, thread->shared->timer);
     if (!signal_stack || sigaltstack(NULL, &current) != 0) return;
     if (current.ss_sp == signal_stack + GUARD_BYTES &&
         sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) != 0)

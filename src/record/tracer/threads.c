@@ -7,13 +7,17 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum { LARGEST_MAIN_STACK = 1 << 30, STARTING_THREADS = 1024 };
+enum { WIPE_ON_FORK = 18 }; /* MADV_WIPEONFORK of Linux 4.14; older kernels refuse it harmlessly */
 
 RKS_TLS rks_traced *rks_traced_self;
+
+struct rks_trace_switch rks_trace_switch;
 
 static const char *program_name;
 static pthread_key_t at_thread_end;
@@ -75,6 +79,9 @@ static void start_thread(uint64_t stack_low, uint64_t stack_high)
     thread->walk.tid = thread->shared->tid = (int32_t)rks_syscall(SYS_gettid);
     thread->walk.stack_low = stack_low;
     thread->walk.stack_high = stack_high;
+    /* Better now than in a signal handler, with a descriptor that the program does not expect. */
+    if (rks_own_space->module_count == 0) rks_space_scan(&thread->walk);
+    thread->shared->timer = -1;
     thread->shared->start = rks_now();
     RKS_PUBLISH(&thread->shared->use, RKS_THREAD_RUNNING);
     pthread_setspecific(at_thread_end, thread);
@@ -86,7 +93,7 @@ static void end_thread(void *unused)
 {
     (void)unused;
     rks_traced *thread = rks_traced_self;
-    if (!thread) return;
+    if (!thread || !rks_trace_switch.is_on) return;
     int saved = errno;
     rks_traced_self = NULL;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -132,7 +139,10 @@ RKS_WRAP(int, pthread_create,
     if (!program_name && rks_environment_text(RKS_ENV_SESSION))
         rks_process_start((char *[]){program_invocation_name, NULL});
     rks_traced *creator = rks_traced_self;
-    errand *place = creator && !rks_is_in_call(creator, (uint64_t)&creator) ? take_errand() : NULL;
+    errand *place =
+        creator && rks_trace_switch.is_on && !rks_is_in_call(creator, (uint64_t)&creator)
+            ? take_errand()
+            : NULL;
     if (!place) return RKS_NEXT(pthread_create)(id, attributes, run, argument);
     *place = (errand){true, rks_signal_seems_blocked, run, argument};
     int result = RKS_NEXT(pthread_create)(id, attributes, run_errand, place);
@@ -142,7 +152,7 @@ RKS_WRAP(int, pthread_create,
 
 static bool start_process(void)
 {
-    return rks_live_create(program_name) && rks_paths_start();
+    return rks_trace_switch.is_on = rks_live_create(program_name) && rks_paths_start();
 }
 
 void rks_trace_start(const char *program)
@@ -156,6 +166,8 @@ void rks_trace_start(const char *program)
     struct rlimit limit = {0};
     getrlimit(RLIMIT_STACK, &limit);
     uint64_t size = limit.rlim_cur < LARGEST_MAIN_STACK ? limit.rlim_cur : LARGEST_MAIN_STACK;
+    if (getpagesize() == sizeof rks_trace_switch)
+        madvise(&rks_trace_switch, sizeof rks_trace_switch, WIPE_ON_FORK);
     rks_sampler_start();
     start_thread(top - size, top);
 }
@@ -164,7 +176,8 @@ void rks_trace_start(const char *program)
  * recorded call is a helper of MPI's, and may yet return through the wrapper. */
 void rks_trace_forked(void)
 {
-    if (!rks_header) return;
+    rks_trace_switch.is_on = false;
+    if (!rks_header || !rks_self.recording) return;
     int saved = errno;
     rks_traced *parent = rks_traced_self;
     rks_traced_self = NULL;
@@ -180,9 +193,25 @@ void rks_trace_forked(void)
     errno = saved;
 }
 
+/* Even the return from a signal handler may be forbidden from here on. */
+void rks_trace_stop(void)
+{
+    if (!rks_trace_switch.is_on) return;
+    rks_trace_exit();
+    rks_trace_switch.is_on = false;
+    rks_live_note(RKS_RAW_NO_TIMER);
+    for (uint32_t number = RKS_LOAD(&rks_header->regions[RKS_REGION_THREADS].used); number;
+         number--) {
+        const rks_live_thread *thread = rks_live_item(RKS_REGION_THREADS, number);
+        if (RKS_LOAD(&thread->use) == RKS_THREAD_RUNNING && thread->timer >= 0)
+            rks_syscall(SYS_timer_delete, thread->timer);
+    }
+}
+
 void rks_trace_exit(void)
 {
-    if (rks_header && rks_recording()) RKS_PUBLISH(&rks_header->process.fate, RKS_RAW_EXITED);
+    if (rks_trace_switch.is_on && rks_recording())
+        RKS_PUBLISH(&rks_header->process.fate, RKS_RAW_EXITED);
 }
 
 __attribute__((destructor)) static void at_exit(void)

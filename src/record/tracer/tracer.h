@@ -62,7 +62,6 @@ typedef struct rks_traced {
     rks_live_chunk *gap; /* NULL unless events are being summed */
     rks_totals totals;
 
-    int timer; /* -1 if there is none */
     uint32_t missed_periods;
     void *scratch;
     size_t scratch_size;
@@ -77,7 +76,11 @@ typedef struct rks_traced {
 /* NULL if this process is not traced. */
 extern rks_live_header *rks_header;
 extern rks_space *rks_own_space;
-/* NULL if this thread is not traced, or not yet. */
+/* The kernel clears this page in the child of any fork, even one that libc does not know of. */
+extern struct rks_trace_switch {
+    _Alignas(4096) bool is_on;
+} rks_trace_switch;
+/* NULL if this thread is not traced. */
 extern RKS_TLS rks_traced *rks_traced_self;
 
 /* file.c */
@@ -86,18 +89,13 @@ bool rks_live_create(const char *program);
 void rks_live_abandon(bool in_use);
 /* The number of the first of `count` new items, or 0. */
 uint32_t rks_live_take(rks_region_name name, uint32_t count);
+void *rks_live_item(rks_region_name name, uint32_t number);
 void rks_live_note(uint32_t notes);
 /* The number of a new definition, or 0. `head` needs no size. */
 uint32_t rks_live_define(rks_live_definition head, const rks_raw_ranks *runs, const char *file,
                          const char *name);
 /* Zeroed private memory, or NULL. */
 void *rks_map_memory(size_t size);
-
-static inline void *rks_live_item(rks_region_name name, uint32_t number)
-{
-    const rks_live_region *region = &rks_header->regions[name];
-    return (char *)rks_header + region->offset + (size_t)(number - 1) * region->item_size;
-}
 
 /* threads.c */
 /* Memory that lasts until the next call of this, or NULL. */
