@@ -8,7 +8,7 @@ unset RANKSCOPE_LIBRARY PYTHONPATH
 
 try_program() {
     local rankscope=$1/bin/rankscope url
-    rm -rf demo dd.darshan
+    rm -rf demo dd.darshan sleep.trace
     "$rankscope" demo demo
     coproc SERVER { exec "$rankscope" view --no-open --quiet demo; }
     trap 'kill $SERVER_PID' EXIT
@@ -17,6 +17,8 @@ try_program() {
     curl -fsS --noproxy '*' -r -8 "${url}data/0.pv3dbin" | grep PV3DEXT1 >/dev/null
     "$rankscope" record --quiet -o dd.darshan -- dd if=/dev/zero of=zeros bs=4096 count=3 status=none
     "$rankscope" report --json dd.darshan | jq -e '.modules.POSIX.bytes_written == 12288' >/dev/null
+    "$rankscope" record --quiet --trace -o sleep.trace -- sleep 0.2
+    "$rankscope" report --json sleep.trace | jq -e '.total_s >= 0.2' >/dev/null
 }
 
 try_c() {

@@ -100,6 +100,10 @@ if /usr/bin/python3 -c 'import mpi4py' 2>/dev/null; then
     equal "$(sum 'kind == "SEND" && path ~ /^\/<module>:4\/swap:3\/MPI/')" 2
 fi
 
+# Before mpirun, `record` does not reach the ranks on other nodes.
+trace -- mpirun.openmpi -n 1 ./app flood 1 : -n 1 env -u LD_PRELOAD ./app flood 1
+contains stderr "only 1 of 2 ranks were traced"
+
 # Nothing is lost from the totals, whether memory or the size limit runs out.
 for limit in --trace-size=100K --trace-memory=400K; do
     trace "$limit" -- mpirun.openmpi -n 1 ./app flood 400000

@@ -57,6 +57,8 @@ struct rks_drain {
     rks_listing stored;
     rks_error failure;
     uint32_t notes;
+    int32_t world_size;
+    int32_t ranks_seen;
     bool had_gap;
     bool has_dropped;
 };
@@ -216,6 +218,9 @@ static void let_go(rks_drain *drain, size_t index, bool ended)
     for (int turn = 0; rks_traced_take(&process->traced) && turn < MOST_LAST_TURNS; turn++)
         if (rks_raw_wants_commit(process->traced.writer)) commit(drain, process, false, false);
     commit(drain, process, ended, true);
+    const rks_raw_process *last = &process->traced.live->process;
+    drain->ranks_seen += last->rank >= 0;
+    drain->world_size = RKS_MAX(drain->world_size, last->ranks);
     unlink(process->path);
     rks_traced_release(&process->traced);
     free(process->path);
@@ -325,6 +330,11 @@ static void warn_of_losses(const rks_drain *drain)
                  "folder with --tmp, or raise ulimit -f and -v",
                  drain->session->folder);
     if (drain->session->rank > 0) return;
+    if (drain->session->rank < 0 && drain->ranks_seen < drain->world_size)
+        rks_warn(ctx,
+                 "only %d of %d ranks were traced; for a job on several nodes, put 'rankscope "
+                 "record' after mpirun or srun",
+                 drain->ranks_seen, drain->world_size);
     if (drain->notes & RKS_RAW_FOREIGN_MPI)
         rks_warn(ctx, "this MPI is neither Open MPI nor of the MPICH family, so its calls ran "
                       "untouched; the trace has only samples and I/O");
