@@ -21,6 +21,8 @@ static const double SLOW = 0.6;
 static const double MINOR = 0.2;
 /* The ranks' totals explain an imbalance if their differences make up this much of its cost. */
 static const double STEADY = 0.3;
+/* A rank that takes less than this times the usual is not slow, only unlucky. */
+static const double LEAST_SLOWNESS = 1.015;
 static const double SAME_RANKS_CORRELATION = 0.9;
 
 enum { MOST_LATE_CALLS = 3 };
@@ -204,15 +206,22 @@ static rks_pattern pattern_of_imbalance(const struct diagnostician *d, const rks
         return RKS_PATTERN_SLOW_RANKS;
     double threads = fmax(study->efficiency.threads / RKS_MAX(study->efficiency.ranks, 1), 1);
     double differences = (u->most - u->usual) * (study->scope.rank_count - u->slow) * threads;
-    if (differences < STEADY * found->cost) return RKS_PATTERN_CHANGING;
+    if (differences < STEADY * found->cost || u->most < LEAST_SLOWNESS * u->usual)
+        return RKS_PATTERN_CHANGING;
     return has_culprit && u->slow == 1 && u->slowest == found->rank ? RKS_PATTERN_SLOW_RANK
                                                                     : RKS_PATTERN_SLOW_RANKS;
 }
 
+/* In a chain the critical path runs through the function on one rank after another. Where that is
+ * not plain, as in a pipeline that only fills and drains, the other evidence must be. */
 static bool is_chain(const struct diagnostician *d, const rks_cause *cause, const rks_unevenness *u)
 {
-    return u->runners > 1 && cause->critical > 1.02 * u->most &&
-           (4 * u->runners >= 3 * d->study->scope.rank_count || cause->critical > 1.5 * u->most);
+    if (u->runners < 2) return false;
+    if (cause->critical > 1.5 * u->most) return true;
+    return cause->critical > 1.02 * u->most && 4 * u->runners >= 3 * d->study->scope.rank_count &&
+           cause->costs[RKS_BLAME_TURN] + cause->costs[RKS_BLAME_INSTEAD] >
+               cause->costs[RKS_BLAME_RANK] &&
+           !rks_much_is_unknown(d->study);
 }
 
 static double useful_time(const rks_study *study, uint32_t rank)

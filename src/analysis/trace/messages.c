@@ -108,7 +108,7 @@ static void pass_to_signals(rks_work *work, unsigned worker, const rks_message *
                         &(rks_found_wait){send->finish_location, RKS_WAIT_LATE_RECEIVER,
                                           send->finish.enter, send->finish.leave,
                                           .flags = RKS_INFERRED},
-                        is_held_up(work, message) ? RKS_THEN_UNTOLD_IF_SLOW : RKS_THEN_NO_WAIT);
+                        RKS_THEN_UNTOLD_IF_SLOW);
     if (receive->location != RKS_NONE && receive->finish.label & RKS_WAITS_TO_RECEIVE)
         rks_add_blocked(work, worker, arrivals,
                         &(rks_found_wait){receive->finish_location, RKS_WAIT_LATE_SENDER,
