@@ -54,6 +54,15 @@ describe("a delay that is passed on", () => {
     assert.match(await textOf(page, ".call"), /^slow On Rank 3/);
   });
 
+  test("while waits are marked, a click on one is enough", async () => {
+    await show(page, { waits: 1 });
+    await plot.click(3, 1.5);
+    assert.match(await textOf(page, ".cause"), /It began on Rank 3, in slow.* 2 waits/);
+    await plot.click(2, 3.5);
+    await settled(page);
+    assert.equal(await page.locator(".cause").isVisible(), false);
+  });
+
   test("a call that did not wait has no cause", async () => {
     await show(page, { "timeline.call": "0~3~5.305" });
     await page.keyboard.press("c");

@@ -276,7 +276,7 @@ test("without a topology, the ranks lie beside their partners", async () => {
   const other = await open(`${await view(knownTrace("shuffled"))}#tab=space`);
   assert.match(
     await other.locator(CANVAS).getAttribute("aria-label"),
-    /^5 × 7 grid at .*; Found from messages; 100.0% of partners touch/,
+    /^5 × 7 grid at .*; Found from messages; 100.0% of partners are neighbours/,
   );
   await other.close();
 });

@@ -57,34 +57,33 @@ typedef struct sentences {
     char text[1024];
 } sentences;
 
-static bool note_shortage(sentences *out, const char *layer, const char *what, uint64_t traced,
+static void note_shortage(sentences *out, const char *layer, const char *what, uint64_t traced,
                           double made)
 {
-    if ((double)traced >= made) return false;
+    if ((double)traced >= made) return;
     size_t used = strlen(out->text);
     snprintf(out->text + used, sizeof out->text - used, " The log traces %s of %s %s %s.",
              rks_count((double)traced).text, rks_count(made).text, layer, what);
-    return true;
 }
 
 rks_status rks_dxt_note_gaps(rks_darshan *log, const rks_dxt_traced *traced, rks_defs *defs,
                              rks_error *err)
 {
     sentences missing = {""};
+    bool is_cut = false;
     counted sums[RKS_DXT_LAYERS] = {0};
     for (size_t i = 0; i < RKS_DXT_LAYERS; i++) {
         const struct layer *layer = &layers[i];
         if (log->regions[layer->counters].readable)
             RKS_TRY(rks_darshan_each(log, layer->counters, layer->count, &sums[i], err));
-        bool reads = note_shortage(&missing, layer->name, "reads", traced->reads[i], sums[i].reads);
-        bool writes =
-            note_shortage(&missing, layer->name, "writes", traced->writes[i], sums[i].writes);
-        size_t used = strlen(missing.text);
-        if (log->regions[layer->trace].incomplete)
-            snprintf(missing.text + used, sizeof missing.text - used,
-                     " The recorder ran out of room, so %s missing.",
-                     reads || writes ? "the later ones are" : "later requests are");
+        note_shortage(&missing, layer->name, "reads", traced->reads[i], sums[i].reads);
+        note_shortage(&missing, layer->name, "writes", traced->writes[i], sums[i].writes);
+        is_cut |= log->regions[layer->trace].incomplete;
     }
+    size_t used = strlen(missing.text);
+    if (is_cut)
+        snprintf(missing.text + used, sizeof missing.text - used,
+                 " The recorder ran out of room, so later requests are missing.");
     if (*missing.text) rks_define_property(defs, "RANKSCOPE::MISSING", missing.text + 1);
 
     const counted *mpiio = &sums[RKS_DXT_MPIIO];

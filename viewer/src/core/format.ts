@@ -87,7 +87,7 @@ export function formatList(items: readonly (number | string)[], most: number): s
 }
 
 export function formatPercent(share: number): string {
-  return `${(share * 100).toFixed(1)}%`;
+  return share > 0 && share < 0.0005 ? "<0.1%" : `${(share * 100).toFixed(1)}%`;
 }
 
 export function plural(count: number, noun: string): string {

@@ -5,6 +5,8 @@ import { AXIS_HEIGHT } from "./layout";
 import { font, type InkScene } from "./scene";
 
 const TICK_SPACING = 96;
+/** So that a narrow axis still has two labels. */
+const FEWEST_STEPS = 4;
 /** Past this many digits, labels count from a time that is written once. */
 const MOST_DIGITS = 6;
 const UNITS = ["s", "ms", "µs", "ns", "ps"];
@@ -30,7 +32,7 @@ export function drawAxis(scene: InkScene): void {
   const { ink, colours, time, state } = scene;
   const { window } = time;
   const step = roundStep(
-    length(window) / BigInt(Math.max(1, Math.floor(time.width / TICK_SPACING))),
+    length(window) / BigInt(Math.max(FEWEST_STEPS, Math.floor(time.width / TICK_SPACING))),
   );
   const largest = window.end > -window.begin ? window.end : -window.begin;
   const base =

@@ -15,6 +15,8 @@ import { callDuration, durationOf, exactText } from "./words";
 const FIRST_LINKS = 12;
 const FEWEST_LANES = 12;
 
+type Question = Pick & { readonly inCall: boolean };
+
 /** From the cause's work, as far as it is near, to the end of the last wait. */
 function spanOf({ links, origin }: Chain): Span {
   const span = { ...links[0].wait.span };
@@ -28,7 +30,7 @@ function spanOf({ links, origin }: Chain): Span {
 
 export class Cause {
   readonly element = h("section", "cause");
-  private readonly chain: Latest<Pick, (Chain & { file: number }) | null>;
+  private readonly chain: Latest<Question, (Chain & { file: number }) | null>;
   private readonly changes = new Changes();
   private listed = FIRST_LINKS;
   /** A chain that a link brought has its window in the link too. */
@@ -41,7 +43,7 @@ export class Cause {
   ) {
     const { app, ask } = services;
     const query = async (
-      pick: Pick,
+      pick: Question,
       signal: AbortSignal,
     ): Promise<(Chain & { file: number }) | null> => {
       const overlay = await app.openOverlay(pick.file);
@@ -66,22 +68,20 @@ export class Cause {
 
   draw(): void {
     const { app, settings } = this.services;
-    const { cause } = settings;
-    this.chain.want(
-      cause && cause.row < (this.paneOf(cause.file)?.info.rows.count ?? 0) ? cause : null,
-    );
+    // While waits are marked, a click on one is enough.
+    const asked = settings.cause !== null;
+    const pick = settings.cause ?? (app.store.state.waits ? settings.pick : null);
+    const valid = pick && pick.row < (this.paneOf(pick.file)?.info.rows.count ?? 0);
+    this.chain.want(valid ? { ...pick, inCall: asked } : null);
     const { failed, current } = this.chain;
     const chain = current ? this.chain.result : null;
-    if (!this.changes.in(chain, failed, current, this.listed)) return;
-    this.element.hidden = !chain && !failed && current;
+    if (!this.changes.in(chain, failed, current, asked, this.listed)) return;
+    this.element.hidden = asked ? !chain && !failed && current : !chain?.links.length;
     const pane = chain && this.paneOf(chain.file);
     refill(
       this.element,
-      panelHeader(
-        app.store,
-        ["Cause"],
-        chain?.links.length ? spanOf(chain) : null,
-        () => (settings.cause = null),
+      panelHeader(app.store, ["Cause"], chain?.links.length ? spanOf(chain) : null, () =>
+        asked ? (settings.cause = null) : (settings.pick = null),
       ),
       ...(chain && pane
         ? this.content(pane, chain)

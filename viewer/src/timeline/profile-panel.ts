@@ -42,9 +42,14 @@ export class ProfilePanel {
     this.report = new Latest(app, fetchReport);
   }
 
+  /** Whether the server can give a report of the selection. */
   private get analysed(): boolean {
     const { kind, reportUrl } = this.pane.file;
-    return this.services.app.live && kind === "trace" && reportUrl !== null;
+    const { live, store } = this.services.app;
+    const { range } = store.state;
+    const { span } = this.pane.info;
+    const meets = range !== null && range.begin < span.end && range.end > span.begin;
+    return live && kind === "trace" && reportUrl !== null && meets;
   }
 
   draw(state: State): void {

@@ -9,7 +9,7 @@ import type { Pane } from "./pane";
 import type { Track } from "./queries/counters";
 import { clipped, font, type Scene, type Services } from "./scene";
 
-export const TRACK_HEIGHT = 62;
+const TRACK_HEIGHT = { usual: 62, least: 30 };
 const MOST_TRACKS = 6;
 const HEADING = 18;
 
@@ -43,14 +43,15 @@ export function describeReading(counter: Counter, value: number): Child[] {
 export class Tracks {
   private shown: Shown[] = [];
   private top = Infinity;
+  private height = TRACK_HEIGHT.usual;
 
   constructor(
     private readonly services: Services,
     private readonly panes: readonly Pane[],
   ) {}
 
-  /** Follows the settings, and returns the height that the tracks need. */
-  update(): number {
+  /** Follows the settings, and returns the height that the tracks take of `room`. */
+  update(room: number): number {
     const { app, ask, settings } = this.services;
     const wanted = this.panes.flatMap((pane) =>
       settings.numbers(`counters${pane.file.index}`).flatMap((index) => {
@@ -68,18 +69,22 @@ export class Tracks {
       rest: "turn one off to see the next",
     } as const;
     app.notice("counters", wanted.length > MOST_TRACKS ? cutText(cut) : null);
-    return this.shown.length * TRACK_HEIGHT;
+    this.height = Math.max(
+      TRACK_HEIGHT.least,
+      Math.min(TRACK_HEIGHT.usual, Math.floor(room / this.shown.length)),
+    );
+    return this.shown.length * this.height;
   }
 
   draw(scene: Scene, top: number): void {
     this.top = top;
-    this.shown.forEach((track, i) => this.drawTrack(scene, track, top + i * TRACK_HEIGHT));
+    this.shown.forEach((track, i) => this.drawTrack(scene, track, top + i * this.height));
   }
 
   /** The counter and its value at a height and a fraction of the window. */
   at(y: number, fraction: number): { counter: Counter; value: number } | null {
     const track =
-      y >= this.top ? this.shown.at(Math.floor((y - this.top) / TRACK_HEIGHT)) : undefined;
+      y >= this.top ? this.shown.at(Math.floor((y - this.top) / this.height)) : undefined;
     const values = track?.data.result?.values;
     const value = values?.[Math.floor(fraction * values.length)] ?? NaN;
     return track && Number.isFinite(value) ? { counter: track.counter, value } : null;
@@ -93,7 +98,7 @@ export class Tracks {
     data.want({ file, row, counter: index, span: state.window, width: Math.round(time.width) });
     const known = data.result?.values.filter(Number.isFinite) ?? new Float64Array();
     const [least, most] = [Math.min(0, ...known), Math.max(0, ...known)];
-    const [ceiling, floor] = [top + HEADING + 2, top + TRACK_HEIGHT - 4];
+    const [ceiling, floor] = [top + HEADING + 2, top + this.height - 4];
     const missing = data.failed
       ? "not loaded"
       : data.result

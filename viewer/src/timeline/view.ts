@@ -23,6 +23,7 @@ import { Tracks } from "./tracks";
 
 const RIGHT_MARGIN = 14;
 const NARROWEST_GUTTER = 104;
+const MOST_FOR_TRACKS = 0.75;
 const TITLE_HEIGHT = 22;
 const SAVED_LEGEND_HEIGHT = 30;
 /** A file with more lanes than this gets no more height than one with this many. */
@@ -100,7 +101,7 @@ class Timeline implements View {
       ink: paintOn(this.above, width, height),
     };
     this.renderer.begin(width, height, colours.panel);
-    const tracksTop = height - this.tracks.update();
+    const tracksTop = height - this.tracks.update(MOST_FOR_TRACKS * (height - AXIS_HEIGHT));
     this.drawPanes(scene, tracksTop);
     this.tracks.draw(scene, tracksTop);
     drawAxis(scene);

@@ -143,7 +143,7 @@ function fromMessages(partners: Partners, cells: Cells, wish: LayoutWish): Place
   if (!arrangement) return null;
   const { shape, sizes, coordinates, touching } = arrangement;
   const sample = sampled ? ` ${cutText({ how: "sampled", what: "the middle of the run" })}` : "";
-  const origin = `Found from messages; ${formatPercent(touching)} of partners touch.${sample}`;
+  const origin = `Found from messages; ${formatPercent(touching)} of partners are neighbours.${sample}`;
   const topology = foundTopology(partners, cells);
   if (!topology)
     return cells.count === cells.units

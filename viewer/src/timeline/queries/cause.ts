@@ -75,17 +75,17 @@ async function waitAt(
   return { wait, cause: { row: causeRow, time: causeTime } };
 }
 
-/** From the wait at `time`, or else from the longest in the call there. */
+/** From the wait at `time`; or else, with `inCall`, from the longest in the call there. */
 export async function cause(
   context: QueryContext,
-  args: { file: number; overlay: number; row: number; time: Time; depth: number },
+  args: { file: number; overlay: number; row: number; time: Time; depth: number; inCall: boolean },
 ): Promise<Chain> {
   const { file, overlay } = args;
   const stackAt = (row: number, time: Time): Promise<Frame[]> =>
     frames(context, { file, row, time, depth: Infinity });
   let { row, time } = args;
   let step = await waitAt(context, overlay, row, time);
-  const call = step ? undefined : (await frames(context, args)).at(-1);
+  const call = step || !args.inCall ? undefined : (await frames(context, args)).at(-1);
   const longest = call ? await longestWait(context, overlay, row, call.span) : null;
   if (longest !== null) step = await waitAt(context, overlay, row, longest);
 
