@@ -121,9 +121,14 @@ test(
     for (const word of headings.flatMap((heading) => heading.split(" ")))
       assert.ok(pages.join().includes(word), word);
     assert.ok(ink.white > 0.6 && ink.black > 0.002, JSON.stringify(ink));
-    await show(page, { theme: "dark" });
-    const picture = await printedPages(page);
-    assert.ok(picture.pages.length === 1 && picture.pages[0].includes("Every call is drawn"));
+    for (const tab of ["timeline", "space"]) {
+      await show(page, { tab, theme: "dark", cursor: 3 });
+      const picture = await printedPages(page);
+      assert.ok(
+        picture.pages.length === 1 && picture.ink.orange > 0.004,
+        `${tab}: ${picture.ink.orange}`,
+      );
+    }
   },
 );
 

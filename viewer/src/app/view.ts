@@ -57,6 +57,8 @@ export interface View {
   key?(event: KeyboardEvent): boolean;
   /** While true, playing holds the cursor still, such as when data for it is missing. */
   stalled?(): boolean;
+  /** The next `draw` must paint everything, even what has not changed. */
+  invalidate?(): void;
   /** Another tab was chosen. */
   hide?(): void;
 }

@@ -8,7 +8,6 @@ import { SECOND } from "../core/time";
 import type { App, OpenFile, View, ViewDefinition } from "../app/view";
 import type { DataClient } from "../data/client";
 import { Connection } from "../app/connection";
-import { preparePrint } from "../report/print";
 import { Arrival } from "./arrival";
 import { caveatsOf } from "./caveats";
 import { Header } from "./header";
@@ -18,6 +17,7 @@ import { Notices, Tooltip } from "./messages";
 import { Overlays } from "./overlays";
 import { Overview } from "./overview";
 import { Player } from "../app/player";
+import { startPrinting, stopPrinting } from "./print";
 import { mirrorInUrl } from "./url";
 
 const FEWEST_TICKS = 8n;
@@ -177,6 +177,7 @@ export class Session implements App {
       "afterprint",
       () => {
         this.printing = false;
+        stopPrinting(this.stage);
         retheme();
       },
       { signal },
@@ -196,16 +197,12 @@ export class Session implements App {
     return true;
   }
 
-  /** A report flows over light pages. A picture keeps its colours and its shape, on one page. */
   private beforePrint(): void {
-    const { dataset, style } = document.documentElement;
+    const view = this.shown?.view;
     this.printing = true;
-    dataset.theme = this.chosen.timed && this.colours.dark ? "dark" : "light";
-    style.setProperty("--screen-width", String(innerWidth));
-    style.setProperty("--screen-height", String(innerHeight));
-    preparePrint();
-    // WebGL keeps its picture only until the browser shows it.
-    this.shown?.view?.draw(this.store.state);
+    view?.invalidate?.();
+    view?.draw(this.store.state);
+    startPrinting(this.stage, this.chosen.timed && this.colours.dark);
   }
 
   private applyTheme(): Colours {

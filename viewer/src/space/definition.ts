@@ -68,6 +68,7 @@ function create(root: HTMLElement, app: App): View {
     draw: (state) => view?.draw(state),
     key: (event) => view?.key(event) ?? false,
     stalled: () => view?.stalled() ?? false,
+    invalidate: () => view?.invalidate(),
     hide: () => view?.hide(),
   };
 }

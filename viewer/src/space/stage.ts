@@ -47,7 +47,11 @@ export class Stage {
     }
     this.renderer.outputColorSpace = LinearSRGBColorSpace;
     this.scene.add(this.holder);
-    canvas.addEventListener("webglcontextrestored", () => (this.drawn = []));
+    canvas.addEventListener("webglcontextrestored", () => this.invalidate());
+  }
+
+  invalidate(): void {
+    this.drawn = [];
   }
 
   /** Brings the models up to date without drawing them. */

@@ -94,6 +94,10 @@ export class Space implements View {
     return this.director.stalled;
   }
 
+  invalidate(): void {
+    this.stage.invalidate();
+  }
+
   hide(): void {
     this.gestures.pointer = null;
     this.hover.hide();
