@@ -128,9 +128,10 @@ static const family other_families[] = {
     FAMILY(THREAD_UNLOCK, WRAPPER,
            "pthread_mutex_unlock|pthread_spin_unlock|pthread_rwlock_unlock"),
     FAMILY(THREAD_BARRIER, WRAPPER, "pthread_barrier_wait"),
-    FAMILY(THREAD_JOIN, THREAD_WAIT, "pthread_join"),
+    FAMILY(THREAD_JOIN, THREAD_WAIT, "pthread_join|__pthread_clockjoin_ex|std::thread::join"),
     FAMILY(THREAD_BLOCK, WRAPPER,
-           "pthread_cond_wait|pthread_cond_timedwait|sem_wait|sem_timedwait"),
+           "pthread_cond_wait|pthread_cond_timedwait|pthread_cond_clockwait|sem_wait|sem_timedwait|"
+           "std::condition_variable::wait*"),
     FAMILY(THREAD_OTHER, WRAPPER,
            "pthread_create|pthread_detach|pthread_exit|pthread_cancel|pthread_mutex_*|"
            "pthread_cond_*|pthread_spin_*|pthread_rwlock_*|sem_post"),

@@ -224,6 +224,21 @@ static void a_task_wait_is_charged_to_the_long_task(void **state)
     assert_first(json, "thread_imbalance", "!$omp task", 80);
 }
 
+static void threads_that_start_together_wait_for_the_last_to_end(void **state)
+{
+    (void)state;
+    paper *p = paper_open(1);
+    for (uint32_t thread = 1; thread <= 3; thread++) {
+        paper_thread(p, 0, OTF2_LOCATION_TYPE_CPU_THREAD);
+        paper_call(p, thread, thread == 3 ? "listen" : "render", 0, thread == 1 ? 30 : 100);
+    }
+    paper_call(p, 0, "pthread_join", 0, 100);
+    json_object *json = explain(p, "");
+    assert_ticks(json, "/waits_s/thread_end", 70);
+    assert_ticks(json, "/time_s/idle", 100);
+    assert_first(json, "thread_imbalance", "render", 70);
+}
+
 static void io_records_count_as_io_by_file(void **state)
 {
     (void)state;
@@ -315,6 +330,7 @@ int main(void)
         cmocka_unit_test(a_window_lock_is_charged_to_the_work_under_it),
         cmocka_unit_test(a_mutex_needs_no_records),
         cmocka_unit_test(a_task_wait_is_charged_to_the_long_task),
+        cmocka_unit_test(threads_that_start_together_wait_for_the_last_to_end),
         cmocka_unit_test(io_records_count_as_io_by_file),
         cmocka_unit_test(shares_leave_out_what_was_not_recorded_or_not_begun),
         cmocka_unit_test(the_path_before_a_late_rank_is_startup),

@@ -7,7 +7,6 @@
  *     the waiters did none of it, though most ranks run it  a chain
  *     the waiters did none of it, and only one rank runs it a master
  *
- * Then what is one cause in several functions is merged, so that it is told once with all its cost.
  * Where the waits cannot be told, a rank's excess of useful time stands in for them. */
 #include "analysis/trace/diagnosis.h"
 #include <math.h>
@@ -21,9 +20,8 @@ static const double SLOW = 0.6;
 static const double MINOR = 0.2;
 /* The ranks' totals explain an imbalance if their differences make up this much of its cost. */
 static const double STEADY = 0.3;
-/* A rank that takes less than this times the usual is not slow, only unlucky. */
+/* Ranks that take less than this times the usual are not slow, only unlucky. */
 static const double LEAST_SLOWNESS = 1.015;
-static const double SAME_RANKS_CORRELATION = 0.9;
 
 enum { MOST_LATE_CALLS = 3 };
 
@@ -106,8 +104,11 @@ static bool is_only_a_turn(const struct diagnostician *d, const rks_cause *cause
     const rks_call_path *path = &d->study->profile.tree.paths.items[cause->path];
     double time = cause->ranks[rank_of(d, delay)].time;
     bool runs_once = u->runners <= 1 && time < 1.5 * (double)delay->length;
-    /* By convention rank 0 does what only one rank should. */
-    if (runs_once) return rank_of(d, delay) == 0 && d->defs->rank_count > 2;
+    /* What one rank does once, before or after all else, is a serial part of the program. */
+    uint64_t edge = (d->study->work_end - d->study->work_begin) / 10;
+    bool at_edge = delay->begin <= d->study->work_begin + edge ||
+                   delay->begin + delay->length + edge >= d->study->work_end;
+    if (runs_once) return at_edge && d->defs->rank_count > 2;
     return !path->calls || delay->length < 2 * path->inclusive / path->calls;
 }
 
@@ -206,10 +207,9 @@ static rks_pattern pattern_of_imbalance(const struct diagnostician *d, const rks
         return RKS_PATTERN_SLOW_RANKS;
     double threads = fmax(study->efficiency.threads / RKS_MAX(study->efficiency.ranks, 1), 1);
     double differences = (u->most - u->usual) * (study->scope.rank_count - u->slow) * threads;
-    if (differences < STEADY * found->cost || u->most < LEAST_SLOWNESS * u->usual)
-        return RKS_PATTERN_CHANGING;
-    return has_culprit && u->slow == 1 && u->slowest == found->rank ? RKS_PATTERN_SLOW_RANK
-                                                                    : RKS_PATTERN_SLOW_RANKS;
+    if (differences < STEADY * found->cost) return RKS_PATTERN_CHANGING;
+    if (has_culprit && u->slow == 1 && u->slowest == found->rank) return RKS_PATTERN_SLOW_RANK;
+    return u->most < LEAST_SLOWNESS * u->usual ? RKS_PATTERN_CHANGING : RKS_PATTERN_SLOW_RANKS;
 }
 
 /* In a chain the critical path runs through the function on one rank after another. Where that is
@@ -325,109 +325,6 @@ static void diagnose_cause(struct diagnostician *d, const rks_cause *cause)
     diagnose_work(d, cause, costs);
 }
 
-static double correlation(const struct diagnostician *d, const rks_cause *a, const rks_cause *b)
-{
-    double count = d->defs->rank_count;
-    double sum_a = 0, sum_b = 0, aa = 0, ab = 0, bb = 0;
-    for (uint32_t rank = 0; rank < d->defs->rank_count; rank++) {
-        sum_a += a->ranks[rank].time;
-        sum_b += b->ranks[rank].time;
-    }
-    for (uint32_t rank = 0; rank < d->defs->rank_count; rank++) {
-        double x = a->ranks[rank].time - sum_a / count;
-        double y = b->ranks[rank].time - sum_b / count;
-        aa += x * x;
-        ab += x * y;
-        bb += y * y;
-    }
-    return aa > 0 && bb > 0 ? ab / sqrt(aa * bb) : 0;
-}
-
-static bool lies_in(const rks_call_path *paths, uint32_t path, uint32_t outer)
-{
-    while (paths[path].depth > paths[outer].depth)
-        path = paths[path].parent;
-    return path == outer;
-}
-
-static bool is_of_one_rank(const rks_diagnosis *diagnosis)
-{
-    return diagnosis->pattern == RKS_PATTERN_SLOW_RANK ||
-           diagnosis->pattern == RKS_PATTERN_MASTER || diagnosis->pattern == RKS_PATTERN_DELAY ||
-           (diagnosis->pattern == RKS_PATTERN_IO && diagnosis->rank_share > 0.9);
-}
-
-/* Whether `minor` is the cause of `major`, seen in another function or in another way. */
-static bool is_same_cause(const struct diagnostician *d, const rks_diagnosis *major,
-                          const rks_diagnosis *minor)
-{
-    const rks_call_path *paths = d->study->profile.tree.paths.items;
-    bool same_rank = major->rank == minor->rank;
-    /* A delay can cost each thread no more than its length. The rest comes from the chain. */
-    if (minor->pattern == RKS_PATTERN_DELAY && major->pattern == RKS_PATTERN_CHAIN)
-        return minor->cost > 1.5 * minor->worst->lateness * d->study->scope.location_count;
-    if (minor->pattern == RKS_PATTERN_DELAY)
-        return major->pattern == RKS_PATTERN_IO && major->path == minor->path;
-    /* A rank that has fallen behind is late with work that takes it no longer than the others. */
-    if ((minor->pattern == RKS_PATTERN_CHAIN || minor->pattern == RKS_PATTERN_CHANGING) &&
-        is_of_one_rank(major) && same_rank && minor->rank_share > 0.8)
-        return true;
-    /* What a function computes while it writes is part of its output. */
-    if (major->pattern == RKS_PATTERN_IO && major->path == minor->path) return true;
-    if (major->pattern != minor->pattern) return false;
-    bool same_region = paths[major->path].region == paths[minor->path].region;
-    bool nested =
-        lies_in(paths, major->path, minor->path) || lies_in(paths, minor->path, major->path);
-    switch (major->pattern) {
-    case RKS_PATTERN_SLOW_RANK:
-    case RKS_PATTERN_MASTER: return same_rank;
-    case RKS_PATTERN_SLOW_RANKS:
-        return correlation(d, major->cause, minor->cause) >= SAME_RANKS_CORRELATION;
-    case RKS_PATTERN_CHAIN:
-    case RKS_PATTERN_LOCK:
-    case RKS_PATTERN_UNEVEN_THREADS:
-        return same_region || nested || paths[major->path].parent == paths[minor->path].parent;
-    default: return same_region;
-    }
-}
-
-static void absorb(const struct diagnostician *d, rks_diagnosis *major, const rks_diagnosis *minor)
-{
-    const rks_call_path *paths = d->study->profile.tree.paths.items;
-    major->cost += minor->cost;
-    if (major->companion_count < RKS_NAMED_COMPANIONS &&
-        paths[major->path].region != paths[minor->path].region)
-        major->companions[major->companion_count++] =
-            (struct rks_companion){minor->path, minor->cost};
-}
-
-static int costliest_first(const void *a, const void *b)
-{
-    const rks_diagnosis *x = a;
-    const rks_diagnosis *y = b;
-    if (x->cost != y->cost) return x->cost > y->cost ? -1 : 1;
-    if (x->path != y->path) return x->path < y->path ? -1 : 1;
-    if (x->pattern != y->pattern) return x->pattern < y->pattern ? -1 : 1;
-    return (x->worst > y->worst) - (x->worst < y->worst);
-}
-
-static void merge(struct diagnostician *d)
-{
-    rks_diagnoses *found = d->found;
-    qsort(found->items, found->count, sizeof *found->items, costliest_first);
-    size_t kept = 0;
-    for (size_t i = 0; i < found->count; i++) {
-        size_t major = 0;
-        while (major < kept && !is_same_cause(d, &found->items[major], &found->items[i]))
-            major++;
-        if (major < kept)
-            absorb(d, &found->items[major], &found->items[i]);
-        else
-            found->items[kept++] = found->items[i];
-    }
-    found->count = kept;
-}
-
 /* What the ranks with less useful time lost, as far as no known wait accounts for it. */
 static void estimate_from_useful_time(struct diagnostician *d)
 {
@@ -446,7 +343,7 @@ static void estimate_from_useful_time(struct diagnostician *d)
     rks_pattern pattern = u.slow == 1 ? RKS_PATTERN_SLOW_RANK : RKS_PATTERN_SLOW_RANKS;
     rks_diagnosis *same = NULL;
     for (rks_diagnosis *each = d->found->items; each < d->found->items + d->found->count; each++) {
-        if (each->pattern != RKS_PATTERN_SLOW_RANKS && !is_of_one_rank(each)) continue;
+        if (each->pattern != RKS_PATTERN_SLOW_RANKS && !rks_is_of_one_rank(each)) continue;
         lost -= each->cost;
         if (!same && each->pattern == pattern && (u.slow > 1 || each->rank == u.slowest))
             same = each;
@@ -491,7 +388,7 @@ static const rks_delay *worst_call(const struct diagnostician *d, const rks_diag
     for (size_t i = 0; diagnosis->cause && i < d->study->delay_count; i++) {
         const rks_delay *delay = &d->study->delays[i];
         if (!d->is_named[i] && rks_cause_of(d->study, delay->path) == diagnosis->cause &&
-            (!is_of_one_rank(diagnosis) || rank_of(d, delay) == diagnosis->rank))
+            (!rks_is_of_one_rank(diagnosis) || rank_of(d, delay) == diagnosis->rank))
             return delay;
     }
     return NULL;
@@ -504,10 +401,10 @@ void rks_diagnose(const rks_study *study, double *scratch, rks_diagnoses *found)
     found->count = 0;
     for (size_t cause = 0; cause < study->cause_count; cause++)
         diagnose_cause(&d, &study->causes[cause]);
-    merge(&d);
+    rks_diagnoses_merge(study, found);
     estimate_from_useful_time(&d);
     add_locks_without_holder(&d);
-    qsort(found->items, found->count, sizeof *found->items, costliest_first);
+    rks_diagnoses_sort(found);
     for (rks_diagnosis *each = found->items; each < found->items + found->count; each++)
         if (!each->worst) each->worst = worst_call(&d, each);
 }

@@ -59,6 +59,11 @@ typedef struct rks_diagnoses {
 /* `scratch` has room for two numbers per rank. */
 void rks_diagnose(const rks_study *study, double *scratch, rks_diagnoses *found);
 
+void rks_diagnoses_merge(const rks_study *study, rks_diagnoses *found);
+void rks_diagnoses_sort(rks_diagnoses *found);
+/* Whether a single rank is the culprit. */
+bool rks_is_of_one_rank(const rks_diagnosis *diagnosis);
+
 /* The system node that a rank runs on, or RKS_NONE. */
 uint32_t rks_node_of(const rks_defs *defs, uint32_t rank);
 

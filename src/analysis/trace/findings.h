@@ -5,8 +5,11 @@
 
 #include "analysis/trace/show.h"
 
-/* Whether a loss is large enough for a finding. */
+double rks_share_of_work(const rks_show *show, double ticks);
+/* Whether a loss is large enough for a finding. The second is for one that every run has some of.
+ */
 bool rks_matters(const rks_show *show, double ticks);
+bool rks_stands_out(const rks_show *show, double ticks);
 /* A finding about a loss, at the level that its share of the run earns. */
 rks_finding rks_loss(rks_show *show, const char *id, double ticks, const char *advice);
 /* Gives a finding its `region`, `path` and `source`, and the call path as evidence. */
@@ -24,6 +27,11 @@ bool rks_io_is_shared(const rks_show *show, const rks_diagnosis *found);
 
 /* The causes of waiting and idling. */
 void rks_tell_causes(rks_show *show);
+void rks_tell_transfer(rks_show *show);
+void rks_tell_io(rks_show *show);
+void rks_tell_runtime(rks_show *show);
+/* The function with most time, unless there is a warning. */
+void rks_tell_hot_spot(rks_show *show);
 /* Idle GPUs, their communication and copies, and data loaders. */
 void rks_tell_gpus(rks_show *show);
 /* The all-clear of a run that keeps its GPUs busy. False if they ran for less than half of it. */

@@ -27,6 +27,36 @@ static void place_worker(const rks_study *study, rks_location_sums *sums,
             RKS_MIN(study->locations[study->last_to_finalize].work_end, master->finalize_leave);
 }
 
+static bool began_together(const rks_location_sums *a, const rks_location_sums *b)
+{
+    uint64_t apart = RKS_MAX(a->first, b->first) - RKS_MIN(a->first, b->first);
+    return a->function && a->function == b->function && !a->is_worker && !b->is_worker &&
+           a->begin < a->end && b->begin < b->end &&
+           apart <= RKS_MIN(a->last - a->first, b->last - b->first) / 4;
+}
+
+/* Threads that begin together in one function share some work, so each counts until the last of
+ * them has ended. */
+static void place_fellows(rks_study *study, const rks_rank *rank)
+{
+    for (uint32_t first = 1, end; first < rank->location_count; first = end) {
+        uint32_t last = rank->locations[first];
+        for (end = first + 1;
+             end < rank->location_count && began_together(&study->locations[rank->locations[first]],
+                                                          &study->locations[rank->locations[end]]);
+             end++)
+            if (study->locations[rank->locations[end]].last > study->locations[last].last)
+                last = rank->locations[end];
+        for (uint32_t thread = first; thread < end; thread++) {
+            rks_location_sums *sums = &study->locations[rank->locations[thread]];
+            if (rank->locations[thread] == last) continue;
+            sums->last_fellow = last + 1;
+            sums->end = study->locations[last].end;
+            sums->work_end = study->locations[last].work_end;
+        }
+    }
+}
+
 void rks_place_threads(rks_study *study)
 {
     const rks_defs *defs = study->defs;
@@ -47,6 +77,8 @@ void rks_place_threads(rks_study *study)
             if (master->finalizes) sums->work_end = RKS_MIN(sums->work_end, master->work_end);
         }
     }
+    for (uint32_t rank = 0; rank < defs->rank_count; rank++)
+        place_fellows(study, &defs->ranks[rank]);
 }
 
 static rks_account account_in(const rks_study *study, uint32_t location, uint32_t path)

@@ -48,7 +48,8 @@ rks_status rks_profiler_open(rks_profiler *profiler, rks_context *ctx, rks_trace
     profiler->defs = defs;
     profiler->counters = counters;
     profiler->recent = calloc(regions, sizeof *profiler->recent);
-    if (!profiler->recent || !rks_array_push(&profiler->frames, (rks_frame){0}))
+    if (!profiler->recent || !rks_array_reserve(&profiler->frames, 2) ||
+        !rks_array_push(&profiler->frames, (rks_frame){0}))
         return rks_fail_memory(err);
     RKS_TRY(rks_spreader_open(&profiler->exclusive, regions, err));
     rks_profiler_find(profiler, RKS_NONE, defs->region_count + RKS_REGION_OUTSIDE);
@@ -88,6 +89,7 @@ void rks_profiler_start(rks_profiler *profiler, const rks_scope *scope, uint64_t
     profiler->now = first;
     profiler->current = RKS_ROOT_PATH;
     profiler->depth = 0;
+    profiler->frames.items[1] = (rks_frame){0};
     profiler->paused_until = 0;
     memset(profiler->readings, 0, sizeof profiler->readings);
 }

@@ -231,6 +231,15 @@ static void start_location(rks_scanner *s, uint64_t first)
     s->profiler->timeline = &s->timeline;
 }
 
+/* The last outermost call is still on the stack of frames. */
+static void note_thread_function(rks_scanner *s)
+{
+    const rks_frame *outermost = &s->profiler->frames.items[1];
+    if (outermost->path != RKS_ROOT_PATH &&
+        outermost->enter - s->sums.first <= (s->sums.last - s->sums.first) / 10)
+        s->sums.function = s->profiler->tree.paths.items[outermost->path].region + 1;
+}
+
 static rks_status finish_location(rks_scanner *s, uint64_t dropped, rks_error *err)
 {
     rks_work *work = s->work;
@@ -242,6 +251,7 @@ static rks_status finish_location(rks_scanner *s, uint64_t dropped, rks_error *e
     rks_finish_gauges(&s->gpu);
     RKS_TRY(rks_scan_pass_untested(s, sums->last, err));
     if (!sums->finalizes) sums->work_end = sums->last;
+    note_thread_function(s);
     if (s->teams.count) sums->idle_since = sums->last;
     if (location->thread && location->type == OTF2_LOCATION_TYPE_CPU_THREAD && !sums->is_worker)
         rks_add_signal(work, s->worker, rks_channel(RKS_CHANNEL_THREAD_ENDS, s->rank, 0),

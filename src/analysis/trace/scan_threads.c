@@ -214,6 +214,11 @@ rks_status rks_find_idle_workers(rks_work *work, rks_error *err)
     (void)err;
     for (uint32_t location = work->first_location; location < work->end_location; location++) {
         const rks_location_sums *sums = &work->study->locations[location];
+        if (sums->last_fellow)
+            rks_add_wait(work, 0,
+                         &(rks_found_wait){location, RKS_WAIT_THREAD_END, sums->last, sums->end,
+                                           (uint32_t)sums->last_fellow - 1,
+                                           RKS_INFERRED | RKS_COUPLED, sums->last});
         if (!sums->is_worker) continue;
         uint32_t master = rks_main_thread(work->defs, location);
         if (sums->has_bare_teams) idle_at_first(work, location, master);

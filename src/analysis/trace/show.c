@@ -221,7 +221,8 @@ double rks_wait_seconds(const rks_study *study, rks_wait_kind kind)
 {
     const struct rks_wait_sums *sums = &study->totals.waits[kind];
     if (kind == RKS_WAIT_NXN && rks_waits_are_hidden(study)) return NAN;
-    if (sums->unknown > sums->ticks && (double)sums->unknown >= RKS_INFO_SHARE * rks_worked(study))
+    if (!sums->ticks && sums->unknown &&
+        (double)sums->unknown >= RKS_INFO_SHARE * rks_worked(study))
         return NAN;
     return rks_defs_seconds(study->defs, (double)sums->ticks);
 }

@@ -122,7 +122,7 @@ rks_phrase rks_moment_phrase(const rks_show *show, uint64_t time);       /* "1.2
 
 /* Adds "file" and "line" if they are known. */
 void rks_put_source(rks_node *node, const rks_region *region);
-/* NaN for a kind of which more is unknown than known. */
+/* NaN for a kind of which nothing is known and much is not. */
 double rks_wait_seconds(const rks_study *study, rks_wait_kind kind);
 /* Whether several ranks or threads worked at once. */
 bool rks_is_parallel(const rks_study *study);

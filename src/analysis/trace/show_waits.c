@@ -5,12 +5,21 @@
 
 static void show_kinds(rks_show *show, rks_node *section)
 {
-    static const rks_column columns[] = {
-        {"Wait state", RKS_UNIT_TEXT}, {"Time", RKS_UNIT_SECONDS}, {"Waits", RKS_UNIT_COUNT},
-        {"Inferred", RKS_UNIT_RATIO},  {"Because", RKS_UNIT_TEXT}, {0}};
+    enum { UNKNOWN_COLUMN = 4 };
+    rks_column columns[] = {{"Wait state", RKS_UNIT_TEXT},
+                            {"Time", RKS_UNIT_SECONDS},
+                            {"Waits", RKS_UNIT_COUNT},
+                            {"Inferred", RKS_UNIT_RATIO},
+                            {"Unknown", RKS_UNIT_SECONDS},
+                            {"Because", RKS_UNIT_TEXT},
+                            {0}};
     const rks_study *study = show->study;
+    bool has_unknown = rks_untold(study) >= RKS_INFO_SHARE * rks_worked(study);
+    if (!has_unknown)
+        memmove(columns + UNKNOWN_COLUMN, columns + UNKNOWN_COLUMN + 1, 2 * sizeof *columns);
     rks_node *waits = rks_put_object(show->data, "waits_s");
     rks_node *inferred = rks_put_object(show->data, "inferred_waits_s");
+    rks_node *unknown = rks_put_object(show->data, "unknown_waits_s");
     rks_node *table = rks_section_table(section, "By kind", columns, RKS_WAIT_KINDS);
     for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++) {
         const rks_wait_state *state = &rks_wait_states[kind];
@@ -20,11 +29,14 @@ static void show_kinds(rks_show *show, rks_node *section)
         rks_put_number(waits, state->key, seconds);
         if (sums->inferred)
             rks_put_number(inferred, state->key, rks_in_seconds(show, (double)sums->inferred));
+        if (sums->unknown)
+            rks_put_number(unknown, state->key, rks_in_seconds(show, (double)sums->unknown));
         if (seconds == 0) continue;
         rks_cell_text(table, state->name);
         rks_cell(table, seconds);
         rks_cell(table, isnan(seconds) ? NAN : (double)sums->count);
         rks_cell(table, isnan(seconds) ? NAN : (double)sums->inferred / (double)sums->ticks);
+        if (has_unknown) rks_cell(table, rks_in_seconds(show, (double)sums->unknown));
         rks_cell_text(table, state->meaning);
     }
     double wrong_order = rks_in_seconds(show, (double)study->totals.wrong_order);

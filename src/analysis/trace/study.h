@@ -35,7 +35,10 @@ typedef struct rks_location_sums {
     uint64_t is_worker;      /* it runs in teams that another thread forks */
     uint64_t has_bare_teams; /* which have no records */
     uint64_t idle_since;     /* a worker's, from its last team on */
-    uint64_t bare_receives;  /* matched receives that left no record */
+    uint64_t
+        function; /* plus 1: the region in which a thread spends all its life, if there is one */
+    uint64_t last_fellow;   /* plus 1: the last to end of the threads that began with it in that */
+    uint64_t bare_receives; /* matched receives that left no record */
     uint64_t has_steps;
     uint64_t launches;        /* whether it gives work to a GPU */
     uint64_t operations;      /* of a stream: its kernels and copies */

@@ -58,6 +58,8 @@ const rks_wait_state rks_wait_states[RKS_WAIT_KINDS] = {
                                  "not all threads had reached a pthread barrier", FOR_THREAD},
     [RKS_WAIT_THREAD_LOCK] = {"thread_lock", "Lock or critical section",
                               "another thread held the lock", FOR_LOCK, .within_rank = true},
+    [RKS_WAIT_THREAD_END] = {"thread_end", "Early thread end",
+                             "threads that began with it were still working", FOR_THREAD},
     [RKS_WAIT_FINALIZE] = {"finalize", "Wait at Finalize", "other ranks were still working",
                            FOR_RANK},
     [RKS_WAIT_UNENDED] = {"unended", "Still waiting",
