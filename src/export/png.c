@@ -4,6 +4,7 @@
 #include "base/team.h"
 #include "base/text.h"
 #include "export/lanes.h"
+#include "trace/gpu.h"
 #include "trace/title.h"
 #include <math.h>
 #include <stdlib.h>
@@ -196,12 +197,14 @@ static void draw_legend(picture *out)
     int x = out->left;
     int y = units(out, 60);
     int side = units(out, 12);
+    const char *names[RKS_GROUP_LIMIT];
+    rks_name_groups(out->defs, names);
     if (total == 0) rks_canvas_write(canvas, pen(out, 13, MUTED), x, y, canvas->width, "No calls");
     for (size_t group = 0; group < RKS_GROUP_LIMIT; group++) {
         if (ticks[group] == 0) continue;
         rks_canvas_fill(canvas, x, y - side / 2, side, side, rks_group_colours[group]);
         x = rks_canvas_write(canvas, pen(out, 13, INK), x + units(out, LINE), y, canvas->width,
-                             rks_region_group_name((rks_region_group)group));
+                             names[group]);
         x = rks_canvas_write(canvas, pen(out, 13, MUTED), x + units(out, 6), y, canvas->width,
                              rks_percent(ticks[group] / total).text);
         x += units(out, 24);

@@ -37,6 +37,24 @@ uint32_t rks_stream_device(const rks_defs *defs, uint32_t location)
     return device == RKS_NONE ? 0 : device;
 }
 
+bool rks_name_groups(const rks_defs *defs, const char *names[RKS_GROUP_LIMIT])
+{
+    uint32_t properties = 0;
+    for (uint32_t region = 0; region < defs->region_count; region++)
+        properties |= rks_roles[defs->regions[region].role].properties;
+    for (rks_region_group group = 0; group < RKS_GROUP_LIMIT; group++)
+        names[group] = rks_region_group_name(group);
+    if (properties & RKS_IS_GROUP_CALL)
+        names[RKS_GROUP_MPI_COLLECTIVE] =
+            properties & RKS_IS_MPI ? "MPI collective and NCCL" : "NCCL and gloo";
+    if (properties & RKS_IS_GPU) {
+        names[RKS_GROUP_COMPUTE] = "kernels and host code";
+        names[RKS_GROUP_IO] = "copies and I/O";
+        names[RKS_GROUP_OTHER] = "runtime calls and other";
+    }
+    return properties & (RKS_IS_GROUP_CALL | RKS_IS_GPU);
+}
+
 uint32_t rks_attribute_named(const rks_defs *defs, const char *name)
 {
     for (uint32_t attribute = 0; attribute < defs->attribute_count; attribute++)

@@ -28,6 +28,10 @@ static inline bool rks_location_is_stream(const rks_location *location)
 /* The number of a stream's GPU on its host, or 0 if no name tells. */
 uint32_t rks_stream_device(const rks_defs *defs, uint32_t location);
 
+/* The groups' names in a legend: those of rks_region_group_name(), or words for kernels and NCCL.
+ * Returns whether they are the latter. */
+bool rks_name_groups(const rks_defs *defs, const char *names[RKS_GROUP_LIMIT]);
+
 /* The attribute with this name, or RKS_NONE. */
 uint32_t rks_attribute_named(const rks_defs *defs, const char *name);
 

@@ -12,13 +12,13 @@
 
 static const char *const track_names[RKS_TRACKS] = {
     [RKS_TRACK_CALLS] = "",
-    [RKS_TRACK_PYTHON] = ", Python",
-    [RKS_TRACK_GLOO] = ", gloo",
+    [RKS_TRACK_PYTHON] = "Python of ",
+    [RKS_TRACK_GLOO] = "gloo on ",
     [RKS_TRACK_ASYNC] = "asynchronous spans",
-    [RKS_TRACK_PROFILER] = ", profiler",
+    [RKS_TRACK_PROFILER] = "profiler on ",
     [RKS_TRACK_STREAM] = "",
-    [RKS_TRACK_GPU_ANNOTATIONS] = ", annotations",
-    [RKS_TRACK_GPU_SYNC] = ", synchronisation",
+    [RKS_TRACK_GPU_ANNOTATIONS] = "annotations of ",
+    [RKS_TRACK_GPU_SYNC] = "waits of ",
     [RKS_TRACK_COUNTERS] = "counters",
 };
 
@@ -174,10 +174,9 @@ static const char *name_row(definer *d, const rks_chrome_row *row, size_t lane)
                    ? row->tid
                    : checked(d, rks_arena_printf(arena, "%s%s%s", on_gpu ? "stream" : "thread",
                                                  *row->tid ? " " : "", row->tid));
+    name = checked(d, rks_arena_printf(arena, "%s%s", track_names[row->track], name));
     if (on_gpu) name = checked(d, rks_arena_printf(arena, "GPU %s %s", row->pid, name));
-    const char *track = track_names[row->track];
-    return checked(d, lane ? rks_arena_printf(arena, "%s%s (%zu)", name, track, lane + 1)
-                           : rks_arena_printf(arena, "%s%s", name, track));
+    return lane ? checked(d, rks_arena_printf(arena, "%s (%zu)", name, lane + 1)) : name;
 }
 
 /* Nothing is known of the time between two windows. */
@@ -258,7 +257,9 @@ rks_status rks_chrome_define_rows(rks_chrome_run *run, rks_error *err)
     rks_status status = d.main_locations ? define_locations(&d, err) : rks_fail_memory(err);
     rks_names_release(&d.hosts);
     RKS_TRY(status);
-    OTF2_Paradigm paradigm = calls_mpi(run) ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_USER;
+    /* The model has ranks only in MPI's world. Other processes of one file go by their names. */
+    bool are_ranks = run->file_count > 1 || run->present_ranks == 1 || calls_mpi(run);
+    OTF2_Paradigm paradigm = are_ranks ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_USER;
     rks_define_world(run->defs, paradigm, d.main_locations, run->rank_count);
     for (const rks_chrome_group *group = run->groups.items;
          group < run->groups.items + run->groups.count; group++)

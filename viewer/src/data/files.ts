@@ -1,5 +1,5 @@
 /** The queries about whole files. */
-import { GROUP_COUNT } from "../core/palette";
+import { GROUP_COUNT, GROUPS } from "../core/palette";
 import { type Clock, type Span, type Time, timeOf } from "../core/time";
 import { localBytes, remoteBytes, remoteSize } from "./bytes";
 import { Coverage, ticksAcross } from "./coverage";
@@ -109,6 +109,7 @@ async function describe(
     source.levels("samples").length > 0 ? listOf(source, "counters", readCounter, signal) : [],
   ]);
   const [begin, end] = [directory.exact("begin"), directory.exact("end")];
+  const groupNames = directory.text("group_names").split(",");
   return {
     kind: directory.text("kind"),
     incomplete: directory.number("incomplete") !== 0,
@@ -122,6 +123,10 @@ async function describe(
     messages: directory.number("messages"),
     counters,
     gaps: await readGaps(source, clock, signal),
+    groupNames: GROUPS.map(
+      (usual, group) => groupNames[group]?.replace(/^./, (first) => first.toUpperCase()) || usual,
+    ),
+    firstRecordedRow: directory.number("leading_absent"),
     collectiveIo: directory.text("collective_io")
       ? directory.text("collective_io") === "yes"
       : null,

@@ -120,6 +120,10 @@ export interface FileInfo {
   readonly messages: number;
   readonly counters: readonly Counter[];
   readonly gaps: Gaps;
+  /** What the legend calls each group. */
+  readonly groupNames: readonly string[];
+  /** The rows before this one only stand for ranks that were not recorded. */
+  readonly firstRecordedRow: number;
   /** Whether MPI-IO read or wrote collectively; null if the file does not tell. */
   readonly collectiveIo: boolean | null;
 }

@@ -102,6 +102,7 @@ export interface Report {
   findings: Finding[];
   headline: Fact[];
   by_rank?: { cost_s: (number | null)[] };
+  steps?: { step: number; begin_s: number | null }[];
   /** The ledger of a trace. */
   total_s?: number;
   time_s?: Partial<Record<string, number | null>>;

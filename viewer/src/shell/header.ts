@@ -13,7 +13,8 @@ export function brand(): HTMLElement {
 function summary({ files, store }: App): string {
   const infos = files.flatMap((file) => file.info ?? []);
   if (infos.length === 0) return "";
-  const [{ ranks, rows }] = infos;
+  const [{ rows, firstRecordedRow }] = infos;
+  const ranks = infos[0].ranks - firstRecordedRow;
   const events = infos.reduce((sum, info) => sum + info.events, 0);
   const size =
     infos.length > 1

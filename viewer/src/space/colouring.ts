@@ -1,6 +1,6 @@
 /** Works out one picture's colouring from the settings, and puts its values in words. */
 import { formatCount, formatDuration, formatQuantity } from "../core/format";
-import { type Colours, distinctColours, Group, GROUPS } from "../core/palette";
+import { type Colours, distinctColours, Group } from "../core/palette";
 import { length, type Span, toSeconds } from "../core/time";
 import type { Counter, FileInfo, Rows } from "../data/model";
 import { cellsOf } from "./cells";
@@ -119,7 +119,7 @@ export function colouringOf(
   settings: Settings,
   colours: Colours,
   window: Span,
-  { counters, rows }: FileInfo,
+  { counters, rows, groupNames }: FileInfo,
 ): Colouring {
   const mode = settings.choice("mode", MODE_NAMES);
   const own = settings.text("colours").split("~");
@@ -150,15 +150,16 @@ export function colouringOf(
     colours: [...usualColours(mode, settings, colours, rows), nothing].map((usual, i) =>
       /^[\da-f]{6}$/i.test(own[i] ?? "") ? `#${own[i]}` : usual,
     ),
+    groupNames,
     stops: [0, ...cuts.reverse().map((cut) => cut / 100), 1],
   };
 }
 
 /** The name of each colour of a mode with classes; for a ramp, of the last colour only. */
-export function classNames({ mode, colours }: Colouring): string[] {
+export function classNames({ mode, colours, groupNames }: Colouring): string[] {
   const count = colours.length - 1;
   const unnamed = Array<string>(count).fill("");
-  if (mode === "activity") return [...GROUPS, "In no call"];
+  if (mode === "activity") return [...groupNames, "In no call"];
   if (mode === "mpi") return ["In MPI", "Outside MPI"];
   if (mode === "class") return [...CALL_CLASSES, "Outside MPI"];
   if (mode === "iteration")

@@ -86,6 +86,7 @@ export interface Colouring {
   readonly colours: readonly string[];
   /** Where on the ramp each colour lies, ascending from 0 to 1. */
   readonly stops: readonly number[];
+  readonly groupNames: readonly string[];
 }
 
 export interface FrameRequest {

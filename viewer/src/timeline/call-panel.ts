@@ -5,22 +5,32 @@ import { button, type Child, facts, h, refill, swatch } from "../core/dom";
 import { formatBytesFully, formatCount, plural } from "../core/format";
 import { reveal } from "../core/navigate";
 import { Group } from "../core/palette";
-import type { Span } from "../core/time";
+import { ordered, type Span } from "../core/time";
 import type { fileQueries, RowName } from "../data/files";
 import { rowTitle } from "./gutter";
 import type { Pane } from "./pane";
 import type { CallDetails, Frame } from "./queries/inspect";
+import { type Launch, LAUNCH_DELAY, LAUNCH_THREAD } from "./queries/launch";
 import type { Message } from "./queries/messages";
 import type { Services } from "./scene";
 import type { Pick } from "./settings";
 import { Changes, entry, panelHeader } from "./side";
-import { callDuration, clockFacts, exactText, noCallTitle, peerTitle } from "./words";
+import {
+  briefName,
+  callDuration,
+  clockFacts,
+  durationOf,
+  exactText,
+  noCallTitle,
+  peerTitle,
+} from "./words";
 
 const FIRST_MESSAGES = 24;
 
 interface Answer extends CallDetails {
   readonly pick: Pick;
   readonly name: RowName | undefined;
+  readonly launch: Launch | null;
 }
 
 export interface CallActions {
@@ -46,7 +56,13 @@ export class CallPanel {
         ask.details(pick, signal),
         rowNames({ file: pick.file, rows: [pick.row] }, signal),
       ]);
-      return { ...details, pick, name: names.get(pick.row) };
+      const { frames, attributes } = details;
+      const begin = frames.at(-1)?.span.begin;
+      const launch =
+        begin !== undefined && attributes.some(([name]) => name === LAUNCH_DELAY)
+          ? await ask.launch({ file: pick.file, row: pick.row, begin, attributes }, signal)
+          : null;
+      return { ...details, pick, name: names.get(pick.row), launch };
     };
     this.answer = new Latest(app, query, () => (this.listed = FIRST_MESSAGES));
   }
@@ -81,7 +97,7 @@ export class CallPanel {
 
   private content(pane: Pane, answer: Answer): Child[] {
     const { info, file } = pane;
-    const { pick, frames, attributes, name } = answer;
+    const { pick, frames, attributes, name, launch } = answer;
     const where = ["On", rowTitle(info.rows, pick.row)] as const;
     const call = frames.at(-1);
     if (!call) return [this.header([noCallTitle(info, pick, name)], null), facts([where])];
@@ -96,7 +112,13 @@ export class CallPanel {
     const mayWait =
       region.group !== Group.compute && file.kind === "trace" && file.overlayUrl !== null;
     return [
-      this.header([mark(region.group), region.name], span),
+      this.header(
+        [
+          mark(region.group),
+          Object.assign(h("span", "", briefName(region)), { title: region.name }),
+        ],
+        span,
+      ),
       facts([
         where,
         ["Duration", callDuration(call)],
@@ -105,7 +127,18 @@ export class CallPanel {
         ...(ends ? [["Ticks", formatCount(call.ticks)] as const] : []),
         ...clockFacts(info, name),
         ...(region.file ? [["Source", place] as const] : []),
-        ...attributes,
+        ...(launch?.operator
+          ? [["Operator", launch.operator.name] as const, ...launch.operator.attributes]
+          : []),
+        ...(launch
+          ? [
+              [
+                "Launched",
+                `${durationOf(ordered(launch.time, span.begin))} ${launch.time > span.begin ? "later" : "earlier"}`,
+              ] as const,
+            ]
+          : []),
+        ...attributes.filter(([key]) => !launch || (key !== LAUNCH_DELAY && key !== LAUNCH_THREAD)),
       ]),
       mayWait &&
         h(
@@ -116,12 +149,31 @@ export class CallPanel {
       h("h3", "", "Call stack"),
       ...frames.map((frame, depth) =>
         entry(
-          [mark(frame.region.group), frame.region.name],
+          [mark(frame.region.group), briefName(frame.region)],
           frame.ends ? callDuration(frame) : "unknown",
           () => this.actions.choose({ ...pick, depth }),
         ),
       ),
+      ...(launch ? this.launchList(pick, launch) : []),
       ...this.messageList(pane, answer, call),
+    ];
+  }
+
+  private launchList({ file }: Pick, { row, time, frames }: Launch): Child[] {
+    const { store, colours } = this.services.app;
+    return [
+      h("h3", "", "Launched by"),
+      ...frames.map((frame, depth) =>
+        entry(
+          [swatch(colours.groups[frame.region.group]), frame.region.name],
+          callDuration(frame),
+          () =>
+            store.jump(() => {
+              reveal(store, frame.span);
+              this.actions.choose({ file, row, time, depth });
+            }),
+        ),
+      ),
     ];
   }
 

@@ -12,7 +12,15 @@ import type { Line } from "./queries/messages";
 import type { Services } from "./scene";
 import type { Pick } from "./settings";
 import { describeReading, type Tracks } from "./tracks";
-import { callDuration, clockFacts, durationOf, exactText, noCallTitle, peerTitle } from "./words";
+import {
+  briefName,
+  callDuration,
+  clockFacts,
+  durationOf,
+  exactText,
+  noCallTitle,
+  peerTitle,
+} from "./words";
 
 export function paneAt(panes: readonly Pane[], y: number): Pane | undefined {
   return panes.find(
@@ -104,7 +112,7 @@ export class Hover {
         "b",
         "",
         !settings.byFunction && swatch(app.colours.groups[call.region.group]),
-        call.region.name,
+        briefName(call.region),
       ),
       facts([
         where,

@@ -37,7 +37,7 @@ export class Legend {
   ) {
     const { app, ask, settings } = services;
     const files = panes.map(({ file }) => file.index);
-    this.groupEntries = GROUPS.map((name, group) =>
+    this.groupEntries = this.groupNames.map((name, group) =>
       toggle(
         `Show or hide: ${name}`,
         () => settings.toggle("hide", group),
@@ -61,6 +61,10 @@ export class Legend {
     this.leading = new Latest(app, (_, signal) =>
       ask.leadingFunctions({ files, count: COLOURED_FUNCTIONS }, signal),
     );
+  }
+
+  private get groupNames(): readonly string[] {
+    return this.panes.at(0)?.info.groupNames ?? GROUPS;
   }
 
   /** The functions with most time, once `findFunctions` was called and has its answer. */
@@ -130,12 +134,11 @@ export class Legend {
   /** The names and colours on screen. */
   key(): [string, string][] {
     const { app, settings } = this.services;
-    const groups = GROUPS.map((name, group): [string, string] => [
-      name,
-      app.colours.groups[group],
-    ]).filter(
-      (_, group) => !this.groupEntries[group].hidden && !settings.numbers("hide").includes(group),
-    );
+    const groups = this.groupNames
+      .map((name, group): [string, string] => [name, app.colours.groups[group]])
+      .filter(
+        (_, group) => !this.groupEntries[group].hidden && !settings.numbers("hide").includes(group),
+      );
     return this.functionEntries.hidden ? groups : [...groups, ...this.functionKey()];
   }
 

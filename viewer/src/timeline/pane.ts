@@ -14,6 +14,7 @@ import type { LaneArgs, LanePicture, Path } from "./queries/pictures";
 import type { Placement } from "./renderer";
 import { clipped, fitText, font, type Scene, type Services } from "./scene";
 import { Sorting } from "./sorting";
+import { StepMarks } from "./steps";
 import { drawGuessedEnds, drawLost, drawNotLoaded } from "./unknown";
 
 /** The bytes that one view may read, over all files. With indexes and names they stay under 4 MB. */
@@ -69,6 +70,7 @@ export class Pane {
   readonly arrows: Arrows;
   readonly sorting: Sorting;
   private readonly gutter: Gutter;
+  private readonly steps: StepMarks;
   private readonly picture: Latest<LaneArgs, LanePicture>;
   private readonly waits: Latest<LaneArgs, LanePicture>;
   private readonly path: Latest<LaneArgs, Path>;
@@ -96,6 +98,12 @@ export class Pane {
     this.picture = new Latest(app, ask.picture, (picture, args) => this.received(picture, args));
     this.waits = new Latest(app, ask.picture);
     this.path = new Latest(app, ask.path);
+    this.steps = new StepMarks(app, file);
+    const top = info.firstRecordedRow;
+    if (top > 0)
+      services.settings.firstScrolls.set(file.index, { top, visible: info.rows.count - top });
+    const memory = info.counters.findIndex(({ name }) => /^GPU \d+ memory allocated/.test(name));
+    if (memory >= 0) services.settings.defaults.set(`counters${file.index}`, [memory]);
     if (info.rows.count > 1) return;
     // One row alone would leave the page empty.
     services.settings.defaults.set(`stacks${file.index}`, [0]);
@@ -168,6 +176,7 @@ export class Pane {
     this.drawOverlays(scene, args, area);
     if (this.info.messages + this.info.gaps.unmatched > 0)
       this.arrows.draw(scene, scale, area, BUDGET.messages * this.share);
+    this.steps.draw(scene, area);
     this.gutter.draw(scene, scale, grouping);
   }
 

@@ -4,7 +4,6 @@ import { describeRanks, fetchReport, scopedUrl, scopeOf } from "../app/reports";
 import { cutNote, listNote } from "../core/cut";
 import { button, type Child, facts, h, pressable, refill, rounded, swatch } from "../core/dom";
 import { formatCount, formatDuration, formatExact, formatPercent } from "../core/format";
-import { GROUPS } from "../core/palette";
 import type { State } from "../core/state";
 import { renderLedger } from "../report/ledger";
 import type { Report } from "../report/types";
@@ -137,7 +136,7 @@ export class ProfilePanel {
         h(
           "div",
           "entry",
-          h("span", "", this.mark(group), GROUPS[group]),
+          h("span", "", this.mark(group), this.pane.info.groupNames[group]),
           h("span", "", formatPercent(seconds / total)),
         ),
       ),

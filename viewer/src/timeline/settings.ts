@@ -43,6 +43,8 @@ function pickText(pick: Pick | null): string {
 export class Settings {
   /** What a set holds while the address does not say. */
   readonly defaults = new Map<NumberSet, number[]>();
+  /** By file, the rows that are in sight until the user scrolls. */
+  readonly firstScrolls = new Map<number, Scroll>();
 
   constructor(private readonly store: Store) {}
 
@@ -108,6 +110,8 @@ export class Settings {
 
   /** Null shows all lanes. */
   scroll(file: number): Scroll | null {
+    if (!this.get(`lanes${file}`) && this.grouping === "threads")
+      return this.firstScrolls.get(file) ?? null;
     const [top, visible] = this.get(`lanes${file}`).split("~").map(Number);
     return top >= 0 && visible > 0 && top + visible < Infinity ? { top, visible } : null;
   }
@@ -115,7 +119,11 @@ export class Settings {
   setScroll(file: number, scroll: Scroll | null): void {
     this.put(
       `lanes${file}`,
-      scroll ? [scroll.top, scroll.visible].map((lanes) => Number(lanes.toFixed(3))).join("~") : "",
+      scroll
+        ? [scroll.top, scroll.visible].map((lanes) => Number(lanes.toFixed(3))).join("~")
+        : this.firstScrolls.has(file)
+          ? "all"
+          : "",
     );
   }
 

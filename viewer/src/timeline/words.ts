@@ -2,14 +2,21 @@
 import { formatDuration } from "../core/format";
 import { decimalsFor, length, secondsText, type Span, type Time, toSeconds } from "../core/time";
 import type { RowName } from "../data/files";
-import { type FileInfo, isLost, type Rows } from "../data/model";
+import { type FileInfo, isLost, type Region, type Rows } from "../data/model";
 import { rowTitle } from "./gutter";
 import type { Frame } from "./queries/inspect";
 import type { Pick } from "./settings";
 
+const LONGEST_NAME = 120;
+
 /** With the decimals that show a tick of this file's timer. */
 export function exactText({ clock }: FileInfo, time: Time): string {
   return `${secondsText(time, decimalsFor(10n ** 15n / clock.ticksPerSecond))} s`;
+}
+
+/** The names of kernels can fill a page with their template arguments. */
+export function briefName({ name }: Region): string {
+  return name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 1)}…` : name;
 }
 
 export function durationOf(span: Span): string {

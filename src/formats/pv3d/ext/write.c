@@ -7,6 +7,7 @@
 #include "formats/pv3d/ext/messages.h"
 #include "formats/pv3d/ext/pyramid.h"
 #include "trace/align.h"
+#include "trace/gpu.h"
 #include "trace/title.h"
 #include <stdlib.h>
 
@@ -64,6 +65,16 @@ static void describe(extensions *out)
         const char *text = rks_defs_property(defs, texts[i].property);
         if (*text) rks_ext_add_text(table, texts[i].name, text, strlen(text));
     }
+    const char *names[RKS_GROUP_LIMIT];
+    char joined[RKS_GROUP_LIMIT * 32], *end = joined;
+    bool has_own_names = rks_name_groups(defs, names);
+    for (size_t group = 0; group < RKS_GROUP_LIMIT; group++)
+        end = stpcpy(stpcpy(end, group ? "," : ""), names[group]);
+    if (has_own_names) rks_ext_add_text(table, "group_names", joined, (size_t)(end - joined));
+    uint32_t absent = 0;
+    while (absent < defs->rank_count && defs->ranks[absent].is_absent)
+        absent++;
+    if (absent) rks_ext_add_number(table, "leading_absent", RKS_EXT_UNSIGNED, absent);
 
     /* A zero absurdly far before the events would only give every label the same leading digits. */
     uint64_t zero = defs->origin - plan->origin;

@@ -2,6 +2,7 @@
 import { cause } from "./cause";
 import { track } from "./counters";
 import { details, frames } from "./inspect";
+import { launch } from "./launch";
 import { messages } from "./messages";
 import { path, picture, prefetch, stack } from "./pictures";
 import { profile } from "./profile";
@@ -16,6 +17,7 @@ export const timelineQueries = {
   messages,
   frames,
   details,
+  launch,
   profile,
   track,
   suggest,
