@@ -151,11 +151,10 @@ static void a_host_that_waits_for_its_gpu_is_pointed_to_the_kernel(void **state)
     PAPER_EVENT(p, stream, 10, ENTER, kernel);
     PAPER_EVENT(p, stream, 50, LEAVE, kernel);
     json_object *json = explain(p, "");
-    assert_contains(text_at(json, "/findings/0/advice"), "GPU's runtime");
-    assert_contains(text_at(json, "/findings/0/evidence"), "most time, 40.0%, is `saxpy`");
+    assert_string_equal(text_at(json, "/findings/0/region"), "saxpy");
+    assert_ticks(item_with(json, "/critical_path", "region", "saxpy"), "/time_s", 40);
     /* The trace cannot tell such waits, so it must not claim that there were none. */
     assert_null(item_with(json, "/headline", "title", "Waiting"));
-    assert_null(item_with(json, "/sections", "id", "critical_path"));
 }
 
 static void a_trace_without_events_has_an_empty_report(void **state)

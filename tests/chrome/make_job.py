@@ -152,6 +152,7 @@ class Rank:
             yield from self.backward()
             self.operator("aten::add_", "update", 50)
             self.synchronise()
+            self.work("user_annotation", "save", self.length("save", 20))
             self.leave()
 
     def groups(self):

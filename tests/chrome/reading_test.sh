@@ -90,6 +90,6 @@ expect 0 "$RANKSCOPE" diff run large
 "$RANKSCOPE" export demo --to otf2 --ranks 0-3 --end 20ms -o part
 "$RANKSCOPE" export part --to perfetto -o part.json
 expect 0 "$RANKSCOPE" report --json part
-waited=$(jq .waits_s.late_sender stdout)
+waited=$(jq .waiting_s stdout)
 expect 0 "$RANKSCOPE" report --json part.json
-holds stdout "$waited > 0 and (.waits_s.late_sender / $waited - 1 | fabs) < 0.01"
+holds stdout "$waited > 0 and (.waiting_s / $waited - 1 | fabs) < 0.01"

@@ -40,8 +40,12 @@ rks_defs *paper_defs(paper *p)
 
 uint32_t paper_thread(paper *p, uint32_t rank, OTF2_LocationType type)
 {
+    return paper_named_thread(p, rank, type, test_format("Thread %zu", p->locations.count));
+}
+
+uint32_t paper_named_thread(paper *p, uint32_t rank, OTF2_LocationType type, const char *name)
+{
     assert_true(rks_array_push(&p->locations, (rks_events){0}));
-    const char *name = test_format("Thread %zu", p->locations.count - 1);
     return rks_define_location(p->defs, name, type, rank, 0);
 }
 

@@ -24,6 +24,7 @@ paper *paper_open_at(uint32_t ranks, uint64_t ticks_per_second);
 rks_defs *paper_defs(paper *p);
 /* Adds a location to a rank. */
 uint32_t paper_thread(paper *p, uint32_t rank, OTF2_LocationType type);
+uint32_t paper_named_thread(paper *p, uint32_t rank, OTF2_LocationType type, const char *name);
 /* The region of this name, made on first use. "MPI_..." and "!$omp ..." get their paradigms, and
  * "!$omp barrier" and "!$omp implicit barrier" their roles. */
 uint32_t paper_region(paper *p, const char *name);

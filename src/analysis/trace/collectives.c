@@ -179,7 +179,7 @@ static void couple(struct meeting *m, const rks_part *causer)
         else if (part != causer)
             rks_add_idling(m->work, m->worker, (uint32_t)part->location, (uint32_t)causer->location,
                            part->begin, RKS_MIN(causer->arrival, part->end));
-        /* GPUs are in step where their steps begin. */
+        /* For GPUs that work in steps, gpu_follow.c says when. */
         uint32_t location = rks_stand_in(study, (uint32_t)part->location);
         if (in_step &&
             !(rks_stands_for_gpus(study, location) && study->locations[location].has_steps))

@@ -6,6 +6,8 @@
 
 /* A gauge passes to process 0 as two sums, since each holds three words. */
 enum { PART_RANGE, PART_TOTALS };
+/* A running total rises at least once in so many. */
+enum { MANY_READINGS = 200 };
 
 static void take_reading(struct rks_gauge_reading *reading, const rks_scope *window, uint64_t time,
                          double value)
@@ -18,7 +20,11 @@ static void take_reading(struct rks_gauge_reading *reading, const rks_scope *win
         gauge->ticks += ticks;
         gauge->integral += reading->value * (double)ticks;
         gauge->growth += (value - reading->value) * (double)ticks / (double)(time - reading->time);
-        gauge->falls += value < reading->value;
+        reading->rises += value > reading->value;
+        reading->falls += value < reading->value;
+        /* One fall may be a reset. */
+        gauge->is_level =
+            reading->falls > 1 || ++reading->readings / MANY_READINGS > reading->rises;
     }
     reading->time = time;
     reading->value = value;
@@ -54,7 +60,7 @@ void rks_finish_gauges(rks_gpu_scanner *s)
         const rks_gauge *gauge = &s->gauges.items[at].gauge;
         if (!gauge->ticks) continue;
         rks_sum *sum = rks_sum_for(sums, s->location, RKS_SUM_GAUGE, member, PART_RANGE);
-        sum->amount = gauge->falls;
+        sum->amount = gauge->is_level;
         sum->transfers = rks_bits_of_double(gauge->least);
         sum->bytes = rks_bits_of_double(gauge->most);
         sum = rks_sum_for(sums, s->location, RKS_SUM_GAUGE, member, PART_TOTALS);
@@ -76,7 +82,7 @@ rks_status rks_gather_gauge(rks_study *study, const rks_sum *sum, rks_error *err
     if (sum->detail == PART_RANGE) {
         gauge->least = gauge->ticks ? fmin(gauge->least, first) : first;
         gauge->most = gauge->ticks ? fmax(gauge->most, second) : second;
-        gauge->falls = RKS_MAX(gauge->falls, sum->amount);
+        gauge->is_level |= sum->amount;
     } else {
         gauge->ticks += sum->amount;
         gauge->integral += first;

@@ -85,7 +85,7 @@ typedef struct rks_gauge {
     double least;
     double most;
     double growth;
-    uint64_t falls;
+    bool is_level; /* it falls or stays, as no running total does */
 } rks_gauge;
 
 typedef struct rks_gpu_study {

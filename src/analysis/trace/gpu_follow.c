@@ -56,6 +56,7 @@ typedef struct follower {
     uint32_t sync_path;
     uint32_t step;
     uint64_t step_end;
+    uint64_t communicated_until; /* by what this step has launched */
     struct rks_gap longest[RKS_IDLE_REASONS];
     uint32_t label; /* of the timeline's segment in hand */
     uint64_t label_since;
@@ -239,12 +240,14 @@ static void add_work(follower *f, rks_measure measure, uint32_t path, const rks_
 static void take_launch(follower *f, const rks_gpu_record *record)
 {
     device_of(f, record)->queued++;
-    if (record->subject == RKS_NONE) return;
     uint64_t begin = record->time + record->lead;
+    uint8_t class = (uint8_t)rks_work_class_of(f->work->study, (uint32_t)record->path);
+    if (class == RKS_WORK_NCCL)
+        f->communicated_until = RKS_MAX(f->communicated_until, begin + record->length);
+    if (record->subject == RKS_NONE) return;
     uint32_t path = f->path_of_thread.items[f->work->defs->locations[record->subject].thread];
     add_work(f, RKS_SUM_GPU_LAUNCHED, path, record, begin);
     uint64_t ticks = rks_scope_overlap(&f->window, begin, begin + record->length);
-    uint8_t class = (uint8_t)rks_work_class_of(f->work->study, (uint32_t)record->path);
     if (ticks && record->time < f->step_end)
         rks_sum_for(f->sums, f->location, RKS_SUM_STEP, f->step, class)->amount += ticks;
 }
@@ -264,15 +267,17 @@ static void take_operation(follower *f, const rks_gpu_record *record)
     gpu->paths[class] = (uint32_t)record->path;
 }
 
-/* Hosts launch collectives long before they run, so no collective puts ranks at the same place in
- * the program. The start of a step does, and ranks are compared from there on. */
+/* While one collective runs, a rank that was on time gets ahead with the work for the next. Only
+ * the last of a step finds all ranks at the same place, so they are compared from its end on. */
 static void take_step(follower *f, const rks_gpu_record *record)
 {
+    const rks_contact contact = {f->communicated_until, RKS_CONTACT_RANKS};
+    if (f->communicated_until)
+        rks_shuffle_put(f->work->contacts, f->worker, f->location, (const uint64_t *)&contact,
+                        RKS_SHUFFLE_KEY);
+    f->communicated_until = 0;
     f->step = (uint32_t)record->subject;
     f->step_end = record->time + record->length;
-    const rks_contact contact = {record->time, RKS_CONTACT_RANKS};
-    rks_shuffle_put(f->work->contacts, f->worker, f->location, (const uint64_t *)&contact,
-                    RKS_SHUFFLE_KEY);
 }
 
 static bool add_stream(follower *f, uint32_t stream)
@@ -303,7 +308,7 @@ static bool start_rank(follower *f, uint32_t location)
                     ? study->scope
                     : (rks_scope){.begin = UINT64_MAX};
     f->now = f->label_since = study->locations[location].first;
-    f->devices.count = f->step_end = f->active_thread = 0;
+    f->devices.count = f->step_end = f->communicated_until = f->active_thread = 0;
     f->label = f->sync_path = RKS_ROOT_PATH;
     memset(f->longest, 0, sizeof f->longest);
     rks_timeline_begin(&f->timeline, f->work->timelines, location);

@@ -212,7 +212,7 @@ void rks_show_gpus(rks_show *show)
         return;
     }
     rks_fact(
-        rks_report_headline(show->report), "GPU idle", RKS_UNIT_RATIO,
+        rks_report_headline(show->report), "GPU idle between kernels", RKS_UNIT_RATIO,
         rks_share(rks_devices_sum(gpu, RKS_DEVICE_IDLE), rks_devices_sum(gpu, RKS_DEVICE_SPAN)));
     rks_node *section = rks_report_section(show->report, "gpus", "GPUs");
     rks_section_note(section, "A GPU's span lasts from its first kernel or copy to its last. It is "

@@ -55,6 +55,9 @@ typedef struct rks_gpu_scanner {
         uint64_t time;
         double value;
         rks_gauge gauge;
+        uint64_t readings;
+        uint64_t rises;
+        uint64_t falls;
     })
     gauges;
 } rks_gpu_scanner;
@@ -81,6 +84,8 @@ rks_status rks_follow_gpus(rks_work *work, rks_error *err);
 rks_status rks_gather_gpu_sum(rks_study *study, uint32_t location, const rks_sum *sum,
                               rks_error *err);
 rks_status rks_gather_gauge(rks_study *study, const rks_sum *sum, rks_error *err);
+/* Takes the time of a path in a GPU's timeline. The host's paths are booked by its own threads. */
+void rks_book_gpu_path(rks_study *study, uint32_t path, uint64_t ticks);
 /* Adds the GPUs' time to the ledgers of the locations that stand for them. */
 void rks_book_gpus(rks_study *study);
 

@@ -101,6 +101,14 @@ rks_status rks_gather_gpu_sum(rks_study *study, uint32_t location, const rks_sum
     return RKS_OK;
 }
 
+void rks_book_gpu_path(rks_study *study, uint32_t path, uint64_t ticks)
+{
+    rks_role role = rks_region_at(study->defs, study->profile.tree.paths.items[path].region)->role;
+    if (role == RKS_ROLE_GPU_KERNEL ||
+        (path != RKS_ROOT_PATH && rks_work_class_of(study, path) != RKS_WORK_COMPUTE))
+        study->busy[path] += ticks;
+}
+
 static int by_rank_and_number(const void *left, const void *right)
 {
     const rks_device *a = left, *b = right;

@@ -93,8 +93,11 @@ static rks_account account_in(const rks_study *study, uint32_t location, uint32_
 static void book_busy(rks_study *study, uint32_t location, const rks_sum *sum)
 {
     rks_location_sums *sums = &study->locations[location];
-    if (rks_stands_for_gpus(study, location)) return;
     uint32_t path = (uint32_t)sum->subject;
+    if (rks_stands_for_gpus(study, location)) {
+        rks_book_gpu_path(study, path, sum->amount);
+        return;
+    }
     uint8_t traits = study->profile.path_traits[path];
     rks_account account = account_in(study, location, path);
     sums->ledger[account] += sum->amount;

@@ -157,9 +157,9 @@ static rks_status end_nonblocking(rks_scanner *s, uint64_t time, const uint64_t 
     const struct rks_NonBlockingCollectiveComplete *event = (const void *)fields;
     uint64_t begin = !s->mpi.depth ? time : continues_polls(s) ? s->polls.begin : s->mpi.enter;
     uint32_t start = rks_map_remove(&s->started, event->requestID);
-    /* All of gloo is non-blocking, but a thread that issues nothing more waits at once. */
-    bool is_last_of_gloo =
-        s->mpi.depth && s->mpi.region->role == RKS_ROLE_GROUP_WAIT && start + 1 == s->starts.count;
+    /* All of gloo is non-blocking, but a thread that blocks for its latest operation is in step. */
+    bool is_last_of_gloo = s->mpi.depth && s->mpi.region->role == RKS_ROLE_GROUP_WAIT &&
+                           start + 1 == s->starts.count && time > s->mpi.enter;
     uint64_t arrival = start == RKS_NONE ? begin : s->starts.items[start];
     return add_recorded(s,
                         (rks_part){.series = RKS_SERIES_NONBLOCKING,

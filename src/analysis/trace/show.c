@@ -1,4 +1,5 @@
 #include "analysis/trace/show.h"
+#include "trace/gpu.h"
 #include <math.h>
 #include <stdlib.h>
 
@@ -202,7 +203,11 @@ rks_phrase rks_location_phrase(const rks_show *show, uint32_t location)
     const rks_location *where = &show->defs->locations[location];
     rks_phrase phrase;
     int length = snprintf(phrase.text, sizeof phrase.text, "rank %u", where->rank);
-    if (where->thread && !rks_stands_for_gpus(show->study, location))
+    if (rks_stands_for_gpus(show->study, location)) return phrase;
+    if (where->type == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM)
+        (void)snprintf(phrase.text + length, sizeof phrase.text - (size_t)length, " GPU %u",
+                       rks_stream_device(show->defs, location));
+    else if (where->thread)
         (void)snprintf(phrase.text + length, sizeof phrase.text - (size_t)length, " thread %u",
                        where->thread);
     return phrase;

@@ -159,6 +159,12 @@ static void put_critical_rest(const rks_show *show, rks_node *list, const char *
     rks_put_number(node, "time_s", rks_in_seconds(show, ticks));
 }
 
+/* Among how many a call path's time is shared. A rank's streams and threads do different work. */
+static double runners(const rks_show *show)
+{
+    return show->study->gpu.devices.count ? show->study->scope.rank_count : show->calling_locations;
+}
+
 static void put_critical_regions(rks_show *show)
 {
     const rks_study *study = show->study;
@@ -179,7 +185,7 @@ static void put_critical_regions(rks_show *show)
 
     rks_node *list = rks_put_list(show->data, "critical_path");
     RKS_EACH_RANKED (entry, show) {
-        double mean = rks_share(busy[entry->index], show->calling_locations);
+        double mean = rks_share(busy[entry->index], runners(show));
         rks_node *node = rks_put_object(list, NULL);
         rks_put_text(node, "region",
                      rks_name_phrase(rks_region_at(show->defs, entry->index)->name).text);
@@ -200,7 +206,7 @@ void rks_show_critical_path(rks_show *show)
                                          {0}};
     const rks_study *study = show->study;
     put_critical_regions(show);
-    if (!rks_has_waiting_to_show(study)) return;
+    if (!rks_has_waiting_to_show(study) && !study->gpu.devices.count) return;
 
     double apart = (double)study->critical_startup;
     show->ranked = 0;
@@ -227,7 +233,7 @@ void rks_show_critical_path(rks_show *show)
         rks_section_note(section, "It follows only the waits that the trace can tell.");
     rks_node *table = rks_section_table(section, "By call path", columns, 5);
     RKS_EACH_RANKED (entry, show) {
-        double mean = rks_share((double)study->busy[entry->index], show->calling_locations);
+        double mean = rks_share((double)study->busy[entry->index], runners(show));
         rks_cell_text(table, rks_path_phrase(show, entry->index).text);
         rks_cell(table, rks_in_seconds(show, entry->value));
         rks_cell(table, rks_share(entry->value, (double)(study->end - study->begin) - apart));

@@ -29,11 +29,11 @@ static const struct power_source *source_of(const rks_metric_member *member)
     return NULL;
 }
 
-/* Tracers declare any counter a total. One that keeps falling is none; one fall may be a reset. */
+/* Tracers declare any counter a total, so its readings have to agree. */
 static bool is_total(const rks_metric_member *member, const rks_gauge *gauge)
 {
     return (member->mode & OTF2_METRIC_VALUE_MASK) == OTF2_METRIC_VALUE_ACCUMULATED &&
-           gauge->falls < 2 && gauge->growth > 0 && !source_of(member);
+           !gauge->is_level && gauge->growth > 0 && !source_of(member);
 }
 
 static double joules_of(const rks_show *show, uint32_t index)

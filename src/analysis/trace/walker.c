@@ -166,6 +166,10 @@ static rks_mark meet_peer(rks_walker *walker, const rks_contact *contact)
     for (size_t i = 0; i < walker->collective_count; i++) {
         const struct rks_collective_mark *collective = &walker->collectives[i];
         if (collective->mark.time <= last.time) break;
+        /* The end of a GPU's step says nothing of a partner in a pipeline. */
+        if (walker->is_gpu && collective->communicator == RKS_NONE &&
+            !(contact->flags & RKS_COUPLED))
+            continue;
         if (takes_part(walker, collective, peer)) return collective->mark;
     }
     return last;
