@@ -17,6 +17,9 @@ done
 PMIX_RANK=0 survives - record -q -o joined -- env -u LD_PRELOAD PMIX_RANK=1 \
     sh -c 'rm -rf joined .rankscope-*.joining; exec "$@"' sh "$RANKSCOPE" record -o joined "${write[@]}"
 
+mkdir traced && touch traced/other
+FAULT_TRIES=${FAULT_TRIES:-60} survives - record -q --trace -o traced -- "${write[@]}"
+
 # The last of two ranks, whose command is the other one.
 export SLURM_JOB_ID=1 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=2 SLURM_PROCID=0
 "$RANKSCOPE" record -q -o ranks/half -- "${write[@]}"

@@ -153,7 +153,7 @@ static void samples_unwind_as_libgcc_says(void **state)
     start_walks(true);
     for (size_t i = 0; i < sizeof plain; i++)
         plain[i] = (uint8_t)(test_random(&seed) % 7);
-    (void)signal(SIGVTALRM, on_tick);
+    sigaction(SIGVTALRM, &(struct sigaction){.sa_handler = on_tick}, NULL);
     setitimer(ITIMER_VIRTUAL, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL);
     while (pair_count < SAMPLES)
         compress(packed, &(uLongf){sizeof packed}, plain, sizeof plain);

@@ -6,7 +6,7 @@ source "$(dirname "$0")/tracer_lib.sh"
 equal "$(ldd "$BUILD/lib/rankscope/librankscope-trace.so" | grep -cvE 'vdso|ld-linux|lib(c|dl|pthread)\.so')" 0
 
 for name in one two; do
-    echo "long add_up(int n) { volatile long $name[${#name} + 9] = {0}; while (n--) *$name += n; return *$name; }" >$name.c
+    echo "long add_up(int n) { volatile long ${name}[9] = {0}; while (n--) *$name += n; return *$name; }" >$name.c
     cc -O1 -shared -fPIC -o $name.so $name.c
 done
 c++ -O1 -o unchanged "$SOURCES/trace_unchanged.cpp" -pthread -ldl -Wl,-z,now

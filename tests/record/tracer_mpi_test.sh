@@ -127,7 +127,7 @@ hang_is_visible
 printf '%s\n' 'int MPI_Init(int *a, char ***b) { return 0; }' \
     'int MPI_Send(char *a, int b, int c, int d, int e, int f) { return *a + b + c + d + e + f; }' >stubs.c
 cc -shared -fPIC -o libmpistubs.so stubs.c
-echo 'int main(void) { return MPI_Init(0, 0) + MPI_Send("\1", 2, 3, 4, 5, 6); }' >serial.c
+printf '%s\n' 'int main(void) { return MPI_Init(0, 0) + MPI_Send("\1", 2, 3, 4, 5, 6); }' >serial.c
 cc -w -std=gnu89 -o serial serial.c ./libmpistubs.so
 STATUS=21 trace -- ./serial
 contains stderr "ran untouched"

@@ -44,8 +44,8 @@ typedef struct rks_mpi_function {
     void *next;
     uint16_t function;
     uint8_t argument_count;
-    bool large;   /* its counts are MPI_Count */
-    int8_t at[3]; /* places of arguments, as its handler says; -1 for none */
+    bool large;    /* its counts are MPI_Count */
+    int16_t at[3]; /* places of arguments, as its handler says; -1 for none */
 } rks_mpi_function;
 
 typedef struct rks_mpi_call {

@@ -116,7 +116,7 @@ int rks_mpi_prepare_message(rks_mpi_call *call)
 /* (source, tag, communicator, ...). at: the flag of one that does not block; the message. */
 int rks_mpi_probe(rks_mpi_call *call)
 {
-    const int8_t *at = call->of->at;
+    const int16_t *at = call->of->at;
     rks_word spare[RKS_MPI_STATUS_WORDS];
     const void *status = supply_status(call, spare);
     rks_raw_event *event;

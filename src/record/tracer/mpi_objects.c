@@ -226,7 +226,7 @@ int rks_mpi_copy(rks_mpi_call *call)
 {
     rks_mpi_object *parent = rks_mpi_object_in(call, 0);
     rks_raw_event *event = rks_mpi_begin_collective(call, parent);
-    const int8_t *at = call->of->at;
+    const int16_t *at = call->of->at;
     if (parent && at[1] >= 0) event->kind = RKS_RAW_ICOLLECTIVE;
     int result = rks_mpi_run(call, event);
     if (result == 0 && parent)
@@ -292,7 +292,7 @@ int rks_mpi_derive(rks_mpi_call *call)
 /* at: a communicator that it is collective on, if any; the new one, which may reach beyond that. */
 int rks_mpi_gather_members(rks_mpi_call *call)
 {
-    int8_t at = call->of->at[0];
+    int at = call->of->at[0];
     rks_raw_event *event =
         rks_mpi_begin_collective(call, at < 0 ? NULL : rks_mpi_object_in(call, at));
     int result = rks_mpi_run(call, event);

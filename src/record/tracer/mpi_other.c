@@ -20,7 +20,7 @@ int rks_mpi_plain(rks_mpi_call *call)
 /* at: the flag; the object. */
 int rks_mpi_poll_flag(rks_mpi_call *call)
 {
-    const int8_t *at = call->of->at;
+    const int16_t *at = call->of->at;
     rks_poll poll;
     rks_poll_begin(&poll, call->thread, &call->caller, call->of->function);
     int result = rks_mpi_pass_on(call);
@@ -101,7 +101,7 @@ int rks_mpi_one_sided(rks_mpi_call *call)
 /* at: the count, if data moves; 1 if it writes; 1 if the last argument is a request. */
 static int use_file(rks_mpi_call *call, bool together)
 {
-    const int8_t *at = call->of->at;
+    const int16_t *at = call->of->at;
     rks_mpi_object *file = rks_mpi_object_of(call->arguments[0]);
     rks_raw_event *event = rks_mpi_begin(call, file ? RKS_RAW_IO : RKS_RAW_CALL);
     if (file) {
