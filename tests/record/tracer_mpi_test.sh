@@ -101,13 +101,14 @@ if /usr/bin/python3 -c 'import mpi4py' 2>/dev/null; then
 fi
 
 # Before mpirun, `record` does not reach the ranks on other nodes.
-trace -- mpirun.openmpi -n 1 ./app flood 1 : -n 1 env -u LD_PRELOAD ./app flood 1
+expect 0 "$RANKSCOPE" record --trace -o half -- \
+    mpirun.openmpi -n 1 ./app flood 1 : -n 1 env -u LD_PRELOAD ./app flood 1
 contains stderr "only 1 of 2 ranks were traced"
 
 # Nothing is lost from the totals, whether memory or the size limit runs out.
 for limit in --trace-size=100K --trace-memory=400K; do
     trace "$limit" -- mpirun.openmpi -n 1 ./app flood 400000
-    equal "$(sum 'kind == "SEND"' '(flags == "total-" ? count : 1)') $(sum 'kind == "SEND"' bytes)" "$(cat stdout)"
+    equal "$(sum 'kind ~ /^I?SEND$/' '(flags == "total-" ? count : 1)') $(sum 'kind ~ /^I?SEND$/' bytes)" "$(cat stdout)"
     [ "$(sum 'kind == "GAP"')" -gt 0 ] || fail "$limit dropped nothing"
     contains stderr "${limit%=*}"
 done
@@ -132,3 +133,7 @@ cc -w -std=gnu89 -o serial serial.c ./libmpistubs.so
 STATUS=21 trace -- ./serial
 contains stderr "ran untouched"
 lacks events MPI_Send
+echo 'int PMPI_Initialized(int *flag) { return !(*flag = 1); }' >>stubs.c
+cc -w -std=gnu89 -rdynamic -o serial serial.c stubs.c
+STATUS=21 trace -- ./serial
+contains stderr "ran untouched"

@@ -336,8 +336,9 @@ static void warn_of_losses(const rks_drain *drain)
                  "record' after mpirun or srun",
                  drain->ranks_seen, drain->world_size);
     if (drain->notes & RKS_RAW_FOREIGN_MPI)
-        rks_warn(ctx, "this MPI is neither Open MPI nor of the MPICH family, so its calls ran "
-                      "untouched; the trace has only samples and I/O");
+        rks_warn(ctx,
+                 "this MPI is no shared library of Open MPI or the MPICH family, so its calls ran "
+                 "untouched; the trace has only samples and I/O");
     if (drain->has_dropped)
         rks_warn(ctx, "the trace reached its size limit, and has only totals of the run's middle; "
                       "--trace-size raises the limit");

@@ -79,7 +79,9 @@ RKS_INLINE void rks_event_commit(rks_traced *thread)
 RKS_INLINE rks_raw_event *rks_event_add(rks_traced *thread, rks_raw_function function,
                                         rks_raw_kind kind, uint8_t flags)
 {
-    if (!RKS_LIKELY(thread->written < RKS_CHUNK_EVENTS)) rks_make_room(thread);
+    if (!RKS_LIKELY(thread->written < RKS_CHUNK_FILL) &&
+        (!thread->gap || thread->written == RKS_CHUNK_EVENTS))
+        rks_make_room(thread);
     rks_raw_event *event = &thread->chunk->events[thread->written++];
     *event =
         (rks_raw_event){.peer = RKS_RAW_NOBODY, .function = function, .kind = kind, .flags = flags};
@@ -90,7 +92,7 @@ RKS_INLINE rks_raw_event *rks_event_begin(rks_traced *thread, uint32_t path,
                                           rks_raw_function function, rks_raw_kind kind)
 {
     if (thread->polling.site_count) rks_polls_end(thread);
-    if (!RKS_LIKELY(thread->written < RKS_CHUNK_EVENTS - RKS_MOST_AWAITED && !thread->gap))
+    if (!RKS_LIKELY(thread->written < RKS_CHUNK_FILL - RKS_CALL_ROOM && !thread->gap))
         rks_make_room(thread);
     rks_raw_event *event = rks_event_add(thread, function, kind, 0);
     event->path = path;

@@ -37,6 +37,7 @@ rks_mpi_state rks_mpi;
 
 static rks_word world;
 static rks_word self;
+static bool saw_init;
 
 static int missing(void)
 {
@@ -103,13 +104,13 @@ static rks_word open_mpi_object(const char *name)
 }
 
 /* A library that translates for another MPI, as one with the standard ABI of MPI 5 does, has that
- * MPI's symbols near it. So they must be in the very library whose MPI_Init is called. */
+ * MPI's symbols near it. So they must be in the very library whose functions are called. */
 static bool is_beside_init(const char *name)
 {
     rks_library library;
     uint64_t symbol = (uint64_t)rks_hidden_symbol(name);
-    return rks_library_at(rks_hidden_symbol("PMPI_Init"), &library) && symbol >= library.start &&
-           symbol < library.end && !strstr(library.file, "_abi");
+    return rks_library_at(rks_hidden_symbol("PMPI_Type_size"), &library) &&
+           symbol >= library.start && symbol < library.end && !strstr(library.file, "_abi");
 }
 
 static bool choose_family(void)
@@ -154,6 +155,7 @@ static void join_world(rks_raw_event *event)
 int rks_mpi_init(rks_mpi_call *call)
 {
     if (rks_mpi.active) return rks_mpi_plain(call);
+    saw_init = true;
     if (!choose_family()) {
         rks_live_note(RKS_RAW_FOREIGN_MPI);
         rks_set_call_frame(call->thread, NULL);
@@ -172,4 +174,13 @@ int rks_mpi_finalize(rks_mpi_call *call)
     rks_raw_event *event = rks_mpi_begin_collective(call, rks_mpi_object_of(world));
     rks_mpi_objects_stop();
     return rks_mpi_leave(call, rks_mpi_run(call, event));
+}
+
+/* An MPI that is part of the program, or whose Fortran calls its own insides, passes us by. */
+__attribute__((destructor)) static void check_for_unseen_mpi(void)
+{
+    if (saw_init || !rks_trace_switch.is_on || !rks_recording()) return;
+    int (*ask)(int *) = (int (*)(int *))dlsym(RTLD_DEFAULT, "PMPI_Initialized");
+    int started = 0;
+    if (ask && ask(&started) == 0 && started) rks_live_note(RKS_RAW_FOREIGN_MPI);
 }

@@ -23,6 +23,7 @@
 static int dispatch(rks_mpi_function *function, rks_mpi_call *call, rks_mpi_handler *handler)
 {
     if (!RKS_LIKELY(function->next)) rks_mpi_find(function);
+    if (!RKS_LIKELY(rks_traced_self)) rks_adopt_thread();
     call->of = function;
     call->thread = rks_mpi.active || handler == rks_mpi_init ? rks_enter(call->caller) : NULL;
     return call->thread ? handler(call) : rks_mpi_pass_on(call);

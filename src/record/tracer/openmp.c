@@ -31,6 +31,7 @@ static rks_raw_event *add_moment(rks_traced *thread, uint32_t path, rks_raw_func
 
 rks_team rks_team_fork(rks_caller caller, const void *body, unsigned threads)
 {
+    if (!rks_traced_self) rks_adopt_thread();
     rks_traced *thread = rks_enter(caller);
     if (!thread) return (rks_team){0};
     rks_team team = {RKS_ADD(&last_team, 1) % UINT32_MAX + 1, rks_path_of_caller(thread, caller),

@@ -41,7 +41,10 @@ static void on_signal(int number, siginfo_t *info, void *context);
 
 static void set_timer(const rks_traced *thread, long period)
 {
-    struct itimerspec times = {{0, period}, {0, period}};
+    /* The first comes at a random moment, or short threads would never be sampled. */
+    long first =
+        period ? 1 + (long)((rks_now() * 0x9E3779B97F4A7C15U >> 32) % (uint64_t)period) : 0;
+    struct itimerspec times = {{0, period}, {0, first}};
     if (thread && thread->shared->timer >= 0)
         rks_syscall(SYS_timer_settime, thread->shared->timer, 0, &times, NULL);
 }

@@ -19,12 +19,14 @@ RKS_TLS rks_traced *rks_traced_self;
 
 struct rks_trace_switch rks_trace_switch;
 
+static RKS_TLS bool is_known;
 static const char *program_name;
 static pthread_key_t at_thread_end;
 
 /* What a new thread is to run. The creator fills one, and the thread frees it. */
 typedef struct errand {
     bool taken;
+    bool is_traced;
     bool signal_seems_blocked;
     void *(*run)(void *);
     void *argument;
@@ -105,10 +107,10 @@ static void end_thread(void *unused)
     errno = saved;
 }
 
-static void *run_errand(void *place)
+void rks_adopt_thread(void)
 {
-    errand own = *(errand *)place;
-    RKS_PUBLISH(&((errand *)place)->taken, false);
+    if (is_known || !rks_trace_switch.is_on) return;
+    is_known = true;
     int saved = errno;
     pthread_attr_t attributes;
     void *stack = NULL;
@@ -117,9 +119,17 @@ static void *run_errand(void *place)
         pthread_attr_getstack(&attributes, &stack, &size);
         pthread_attr_destroy(&attributes);
     }
-    rks_signal_seems_blocked = own.signal_seems_blocked;
     start_thread((uint64_t)stack, (uint64_t)stack + size);
     errno = saved;
+}
+
+static void *run_errand(void *place)
+{
+    errand own = *(errand *)place;
+    RKS_PUBLISH(&((errand *)place)->taken, false);
+    is_known = !own.is_traced;
+    rks_signal_seems_blocked = own.signal_seems_blocked;
+    rks_adopt_thread();
     return own.run(own.argument);
 }
 
@@ -139,12 +149,10 @@ RKS_WRAP(int, pthread_create,
     if (!program_name && rks_environment_text(RKS_ENV_SESSION))
         rks_process_start((char *[]){program_invocation_name, NULL});
     rks_traced *creator = rks_traced_self;
-    errand *place =
-        creator && rks_trace_switch.is_on && !rks_is_in_call(creator, (uint64_t)&creator)
-            ? take_errand()
-            : NULL;
+    errand *place = rks_trace_switch.is_on ? take_errand() : NULL;
     if (!place) return RKS_NEXT(pthread_create)(id, attributes, run, argument);
-    *place = (errand){true, rks_signal_seems_blocked, run, argument};
+    bool is_traced = creator ? !rks_is_in_call(creator, (uint64_t)&creator) : !is_known;
+    *place = (errand){true, is_traced, is_traced && rks_signal_seems_blocked, run, argument};
     int result = RKS_NEXT(pthread_create)(id, attributes, run_errand, place);
     if (result != 0) RKS_PUBLISH(&place->taken, false);
     return result;
@@ -158,6 +166,7 @@ static bool start_process(void)
 void rks_trace_start(const char *program)
 {
     program_name = program;
+    is_known = true;
     /* Without a `record` on this node, nobody would take the events. */
     if (rks_self.owner != 0) return;
     if (pthread_key_create(&at_thread_end, end_thread) != 0 || !start_process()) return;

@@ -15,6 +15,9 @@
 
 enum {
     RKS_MOST_AWAITED = 64,
+    RKS_CALL_ROOM = RKS_MOST_AWAITED + 2,
+    /* The rest of a chunk is for the open call during a gap. */
+    RKS_CHUNK_FILL = RKS_CHUNK_EVENTS - RKS_CALL_ROOM,
     RKS_POLLING_SITES = 4,
     RKS_CACHED_PATHS = 1 << 10,
     RKS_CACHED_WORDS = 1 << 14,
@@ -98,6 +101,8 @@ uint32_t rks_live_define(rks_live_definition head, const rks_raw_ranks *runs, co
 void *rks_map_memory(size_t size);
 
 /* threads.c */
+/* Begins to trace this thread if it did not come from pthread_create(), as those of C11 do not. */
+void rks_adopt_thread(void);
 /* Memory that lasts until the next call of this, or NULL. */
 void *rks_thread_scratch(rks_traced *thread, size_t size);
 

@@ -1,10 +1,10 @@
 /* Uses every kind of MPI call, checks what it receives, and prints what it sent. It needs an even
  * number of ranks. Other modes: threads, hang, and flood COUNT. */
 #include <mpi.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <threads.h>
 
 #define STEP __attribute__((noinline)) static void
 #define WORLD MPI_COMM_WORLD
@@ -220,7 +220,7 @@ STEP windows_and_files(void)
     MPI_File_close(&file);
 }
 
-static void *exchange(void *tag)
+static int exchange(void *tag)
 {
     for (int i = 0; i < ROUNDS; i++) {
         int got = -1;
@@ -231,17 +231,17 @@ static void *exchange(void *tag)
         require(got == left);
         sent(1, 1);
     }
-    return NULL;
+    return 0;
 }
 
 STEP threads(void)
 {
     static int tags[THREADS] = {1, 2, 3};
-    pthread_t ids[THREADS];
+    thrd_t ids[THREADS];
     for (int i = 0; i < THREADS; i++)
-        pthread_create(&ids[i], NULL, exchange, &tags[i]);
+        thrd_create(&ids[i], exchange, &tags[i]);
     for (int i = 0; i < THREADS; i++)
-        pthread_join(ids[i], NULL);
+        thrd_join(ids[i], NULL);
 }
 
 STEP hang(void)
@@ -259,6 +259,8 @@ STEP flood(long count)
                      MPI_STATUS_IGNORE);
     for (long i = 0; i < count; i++)
         sent(1, (int)(i % 7));
+    for (long i = 0; i < count / 10000; i++)
+        completions();
 }
 
 int main(int argc, char **argv)
