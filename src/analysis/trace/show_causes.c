@@ -40,8 +40,12 @@ static void show_delays(rks_show *show, rks_node *section)
                                          {0}};
     const rks_study *study = show->study;
     rks_node *list = rks_put_list(show->data, "delays");
-    rks_node *table =
-        study->delay_count ? rks_section_table(section, "Single late calls", columns, 5) : NULL;
+    rks_node *table = study->delay_count ? rks_section_table(section,
+                                                             study->delay_count == RKS_MOST_DELAYS
+                                                                 ? "The costliest single late calls"
+                                                                 : "Single late calls",
+                                                             columns, 5)
+                                         : NULL;
     for (const rks_delay *delay = study->delays; delay < study->delays + study->delay_count;
          delay++) {
         put_delay(show, rks_put_object(list, NULL), delay);
@@ -137,9 +141,9 @@ void rks_show_causes(rks_show *show)
         section = rks_report_section(show->report, "causes", "Root causes");
         rks_section_note(section,
                          "Each wait is traced back, through the ranks that passed it on, to the "
-                         "delay that began it. Of %s of waiting, %s stay unexplained.%s",
+                         "delay that began it. Of %s of waiting, %s is unexplained.%s",
                          rks_summed(show, (double)study->waiting).text,
-                         rks_summed(show, study->unexplained).text,
+                         rks_percent(study->unexplained / (double)study->waiting).text,
                          rks_much_is_unknown(study) ? " Unknown waits are not traced, and their "
                                                       "time may show up here as a cause."
                                                     : "");
