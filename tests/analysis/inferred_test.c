@@ -317,6 +317,24 @@ static void the_hot_spot_is_by_function_wherever_it_is_called(void **state)
     assert_contains(text_at(explain(p, ""), "/findings/0/summary"), "60.0%, is in `dgemm`");
 }
 
+static const char *advice_on_transfer(uint64_t bytes, uint64_t ticks)
+{
+    paper *p = paper_open_at(2, 1000000);
+    for (uint64_t time = 0; time < 20 * ticks; time += ticks)
+        for (uint32_t rank = 0; rank < 2; rank++)
+            paper_collective(p, rank, "MPI_Alltoall", OTF2_COLLECTIVE_OP_ALLTOALL, time,
+                             time + ticks, RKS_NONE, bytes, bytes);
+    return text_at(item_with(explain(p, ""), "/findings", "id", "transfer"), "/advice");
+}
+
+static void the_advice_on_a_transfer_fits_its_size_and_time(void **state)
+{
+    (void)state;
+    assert_contains(advice_on_transfer(1 << 24, 10000), "Move less data");
+    assert_contains(advice_on_transfer(64, 20), "latency");
+    assert_contains(advice_on_transfer(1 << 14, 10000), "share cores");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -331,6 +349,7 @@ int main(void)
         cmocka_unit_test(a_mutex_needs_no_records),
         cmocka_unit_test(a_task_wait_is_charged_to_the_long_task),
         cmocka_unit_test(threads_that_start_together_wait_for_the_last_to_end),
+        cmocka_unit_test(the_advice_on_a_transfer_fits_its_size_and_time),
         cmocka_unit_test(io_records_count_as_io_by_file),
         cmocka_unit_test(shares_leave_out_what_was_not_recorded_or_not_begun),
         cmocka_unit_test(the_path_before_a_late_rank_is_startup),

@@ -90,10 +90,15 @@ static void absorb(const rks_study *study, rks_diagnosis *major, const rks_diagn
         major->times = minor->times;
     }
     major->cost += minor->cost;
-    if (major->companion_count < RKS_NAMED_COMPANIONS &&
-        paths[major->path].region != paths[minor->path].region)
-        major->companions[major->companion_count++] =
-            (struct rks_companion){minor->path, minor->cost};
+    uint32_t region = paths[minor->path].region;
+    if (paths[major->path].region == region) return;
+    size_t at = 0;
+    while (at < major->companion_count && paths[major->companions[at].path].region != region)
+        at++;
+    if (at == RKS_NAMED_COMPANIONS) return;
+    if (at == major->companion_count)
+        major->companions[major->companion_count++].path = minor->path;
+    major->companions[at].cost += minor->cost;
 }
 
 static int costliest_first(const void *a, const void *b)

@@ -2,6 +2,9 @@
 #include "analysis/trace/findings.h"
 #include <math.h>
 
+/* A mere note is left out if it costs less than this of the first cause. */
+static const double DWARFED = 0.1;
+
 enum { MOST_TOLD = 8, LISTED_RANKS = 6 };
 
 static bool has_other_callers(const rks_show *show, const rks_call_path *path)
@@ -247,8 +250,9 @@ static const struct wording {
                                "ranks work as a pipeline, or remove the dependence. Moving "
                                "work between the ranks will not help."},
     [RKS_PATTERN_MASTER] = {"serialisation", tell_master, .names_rank = true,
-                            .advice = "Share this work among the ranks, or let the others go on "
-                                      "meanwhile: hand out their next work before doing it."},
+                            .advice =
+                                "Share this work among the ranks. If only a master can do it, let "
+                                "the others go on meanwhile: hand out their next work first."},
     [RKS_PATTERN_COORDINATOR] = {"idle_coordinator", tell_coordinator, .names_rank = true,
                                  .is_by_design = true,
                                  .advice =
@@ -332,6 +336,7 @@ void rks_tell_causes(rks_show *show)
     size_t told = 0;
     for (const rks_diagnosis *found = all->items; found < all->items + all->count; found++) {
         if (told == MOST_TOLD || !rks_matters(show, found->cost)) break;
+        if (!rks_stands_out(show, found->cost) && found->cost < DWARFED * all->items[0].cost) break;
         if (is_told_elsewhere(show, found) || rks_is_loading(show, found) ||
             rks_may_be_chance(show, found))
             continue;

@@ -3,10 +3,11 @@
 #include "analysis/trace/findings.h"
 #include <math.h>
 
-/* A call that moves fewer bytes than this takes the time of its latency, which is shorter than so
- * many seconds on any network. */
+/* A call that moves fewer bytes than this takes the time of its latency. */
 static const double SMALL_CALL_BYTES = 8192;
+/* No network of a cluster is slower than this, in seconds and in bytes a second. */
 static const double LONGEST_LATENCY = 200e-6;
+static const double LEAST_BANDWIDTH = 50e6;
 
 /* The function with most time of an account. */
 typedef struct hot_spot {
@@ -94,12 +95,12 @@ static const char *transfer_advice(const rks_show *show, hot_spot spot, double b
     if (isnan(bytes))
         return "The trace does not say how much data that is. Try fewer calls, and overlap them "
                "with work.";
+    if (rks_in_seconds(show, spot.ticks) > (LONGEST_LATENCY + bytes / LEAST_BANDWIDTH) * spot.calls)
+        return "So little data should take far less time. Check whether ranks share cores or lose "
+               "them to other processes, and which network MPI uses.";
     if (bytes >= SMALL_CALL_BYTES)
         return "Move less data or move it less often, keep neighbours on one node, and overlap "
                "transfers with work.";
-    if (rks_in_seconds(show, spot.ticks) > LONGEST_LATENCY * spot.calls)
-        return "So little data should take microseconds. Check whether ranks share cores or lose "
-               "them to other processes, and which network MPI uses.";
     return "The calls are small, so latency counts: send fewer, larger messages, and merge "
            "collectives.";
 }

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { MOST_EXACT_RANKS = 10000 };
+
 static void show_kinds(rks_show *show, rks_node *section)
 {
     enum { UNKNOWN_COLUMN = 4 };
@@ -91,6 +93,8 @@ static void show_ranks(rks_show *show, rks_node *section)
                                          {"On critical path", RKS_UNIT_SECONDS},
                                          {0}};
     const rks_defs *defs = show->defs;
+    double (*seconds)(const rks_show *, double) =
+        defs->rank_count > MOST_EXACT_RANKS ? rounded_seconds : rks_in_seconds;
     rks_node *by_rank = rks_put_object(show->data, "by_rank");
     rks_node *waited = rks_put_list(by_rank, "waiting_s");
     rks_node *cost = rks_put_list(by_rank, "cost_s");
@@ -99,10 +103,9 @@ static void show_ranks(rks_show *show, rks_node *section)
         const rks_rank_sums *sums = &show->ranks[rank];
         bool chosen = show->study->scope.ranks[rank] && !defs->ranks[rank].is_absent;
         rks_put_number(waited, NULL,
-                       chosen && !rks_waits_are_hidden(show->study)
-                           ? rks_in_seconds(show, sums->waiting)
-                           : NAN);
-        rks_put_number(cost, NULL, rks_in_seconds(show, sums->cost));
+                       chosen && !rks_waits_are_hidden(show->study) ? seconds(show, sums->waiting)
+                                                                    : NAN);
+        rks_put_number(cost, NULL, seconds(show, sums->cost));
         if (chosen) rks_ranking_add(show, rank, sums->cost);
     }
     if (!section || show->ranked < 2) return;
