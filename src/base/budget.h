@@ -39,7 +39,7 @@ typedef enum rks_use {
     RKS_USE_WHOLE_JOB,     /* by a step beside which nothing else runs */
     RKS_USE_HALF_JOB,      /* by one of two such, as the sides of a diff */
     RKS_USE_STORED_EVENTS, /* an input that is kept as events, to be read again */
-    RKS_USE_INPUT_SORT,    /* putting an input in order */
+    RKS_USE_INPUT_SORT,    /* putting an input in order, or a batch of inputs */
     RKS_USE_MATCHING,      /* pairing sends with receives */
     RKS_USE_MESSAGE_SORT,  /* putting the pairs in another order */
     RKS_USE_WORKERS,       /* the state of the threads of a pass */

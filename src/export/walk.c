@@ -11,7 +11,6 @@ struct frame {
     uint64_t in_children;
     size_t first_attribute;
     uint32_t region;
-    bool is_resumed;
 };
 
 typedef struct walker {
@@ -31,9 +30,7 @@ static void end_call(walker *walk, uint64_t leave)
 {
     const struct frame *frame = &walk->stack.items[--walk->stack.count];
     rks_walk_call call = {.region = frame->region,
-                          .caller = walk->stack.count ? frame[-1].region : RKS_NONE,
                           .depth = (uint32_t)walk->stack.count,
-                          .is_resumed = frame->is_resumed,
                           .begin = into_window(walk->scope, frame->enter),
                           .end = into_window(walk->scope, leave),
                           .attributes = walk->attributes.items + frame->first_attribute,
@@ -56,11 +53,10 @@ static rks_status visit_batch(void *user, rks_visit *visit, const rks_batch *bat
     for (size_t i = 0, attribute = 0; i < batch->count; i++) {
         bool is_call = rks_event_is_call(batch->kinds[i]);
         if (batch->kinds[i] == RKS_EVENT_ENTER)
-            walk->stack.items[walk->stack.count++] = (struct frame){
-                .enter = batch->times[i],
-                .first_attribute = walk->attributes.count,
-                .region = batch->args[i],
-                .is_resumed = batch->repairs && batch->repairs[i] == RKS_REPAIR_RESUMED};
+            walk->stack.items[walk->stack.count++] =
+                (struct frame){.enter = batch->times[i],
+                               .first_attribute = walk->attributes.count,
+                               .region = batch->args[i]};
         for (; attribute < batch->attribute_count && batch->attributes[attribute].event == i;
              attribute++)
             if (is_call)

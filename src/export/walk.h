@@ -9,10 +9,8 @@
 /* Its times are cut to the window. */
 typedef struct rks_walk_call {
     uint32_t region;
-    uint32_t caller; /* a region, or RKS_NONE */
-    uint32_t depth;  /* 0 for the outermost */
-    bool is_resumed; /* a later part of a task, so not a new call */
-    bool is_chosen;  /* whether it meets the window */
+    uint32_t depth; /* 0 for the outermost */
+    bool is_chosen; /* whether it meets the window */
     uint64_t begin;
     uint64_t end;
     uint64_t exclusive;

@@ -1,5 +1,6 @@
 #include "serve/preview.h"
 
+#include "base/budget.h"
 #include "base/text.h"
 #include "formats/pv3d/ext/write.h"
 #include "trace/copy.h"
@@ -10,7 +11,7 @@ enum { MOST_RANKS = 64, MOST_LOCATIONS = 512, MOST_EVENTS = 2 << 20, MEMORY_PER_
 
 static uint64_t most_events(const rks_context *ctx)
 {
-    return RKS_MIN(MOST_EVENTS, rks_memory(ctx) / MEMORY_PER_EVENT);
+    return RKS_MIN(MOST_EVENTS, rks_budget_share(ctx, RKS_USE_WHOLE_JOB) / MEMORY_PER_EVENT);
 }
 
 bool rks_preview_is_needed(const rks_context *ctx, const rks_trace *trace)

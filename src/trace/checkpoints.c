@@ -5,6 +5,7 @@
 
 #include "base/team.h"
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_TRIED = 4096 };
 
@@ -43,6 +44,7 @@ struct rks_checkpoint_finder {
     const rks_defs *defs;
     uint64_t stride;
     unsigned worker_count;
+    bool has_counted_calls; /* some region is_paired_by_count() */
     rks_checkpoint found[MOST_TRIED];
     worker workers[];
 };
@@ -61,6 +63,13 @@ static bool holds_all_ranks(const rks_defs *defs, const struct rks_MpiCollective
     }
 }
 
+/* A call that may leave no records, so that it is paired by counting from the start. */
+static bool is_paired_by_count(const rks_region *region)
+{
+    return region->is_nonblocking || region->role == RKS_ROLE_MPI_MRECV ||
+           region->role == RKS_ROLE_MPI_IMRECV;
+}
+
 rks_status rks_checkpoint_finder_open(const rks_defs *defs, uint64_t most_collectives,
                                       unsigned workers, rks_checkpoint_finder **out, rks_error *err)
 {
@@ -69,6 +78,8 @@ rks_status rks_checkpoint_finder_open(const rks_defs *defs, uint64_t most_collec
     finder->defs = defs;
     finder->stride = most_collectives / MOST_TRIED + 1;
     finder->worker_count = workers;
+    for (uint32_t region = 0; region < defs->region_count; region++)
+        finder->has_counted_calls |= is_paired_by_count(&defs->regions[region]);
     return RKS_OK;
 }
 
@@ -107,11 +118,53 @@ static void note_collective(const rks_checkpoint_finder *finder, worker *own, ui
     most->last_end_before = RKS_MAX(most->last_end_before, before);
 }
 
-/* A call that may leave no records, so that it is paired by counting from the start. */
-static bool is_paired_by_count(const rks_region *region)
+/* Where the row stops being fit for checkpoints, or the batch's size. */
+static size_t find_spoiler(const rks_checkpoint_finder *finder, const rks_batch *batch)
 {
-    return region->is_nonblocking || region->role == RKS_ROLE_MPI_MRECV ||
-           region->role == RKS_ROLE_MPI_IMRECV;
+    size_t at = 0;
+    if (!batch->repairs && !finder->has_counted_calls) return batch->count;
+    for (; at < batch->count; at++)
+        if ((batch->repairs && batch->repairs[at]) ||
+            (batch->kinds[at] == RKS_EVENT_ENTER &&
+             is_paired_by_count(&finder->defs->regions[batch->args[at]])))
+            break;
+    return at;
+}
+
+static uint64_t latest_enter(const row *at, const rks_batch *batch, size_t before)
+{
+    const uint8_t *found = memrchr(batch->kinds, RKS_EVENT_ENTER, before);
+    return found ? batch->times[found - batch->kinds] : at->entered;
+}
+
+static void look_for_leave(row *at, const rks_batch *batch, size_t from)
+{
+    const uint8_t *found =
+        at->leaving ? memchr(batch->kinds + from, RKS_EVENT_LEAVE, batch->count - from) : NULL;
+    if (!found) return;
+    at->leaving->last_leave = RKS_MAX(at->leaving->last_leave, batch->times[found - batch->kinds]);
+    at->leaving = NULL;
+}
+
+/* Lists the events that matter here, without a branch for each of the many that do not. */
+static size_t list_relevant(const rks_batch *batch, uint16_t *listed)
+{
+    static const bool is_relevant[RKS_EVENT_LIMIT] = {[RKS_EVENT_MPI_SEND] = true,
+                                                      [RKS_EVENT_MPI_ISEND] = true,
+                                                      [RKS_EVENT_MPI_RECV] = true,
+                                                      [RKS_EVENT_MPI_IRECV] = true,
+                                                      [RKS_EVENT_MPI_IRECV_REQUEST] = true,
+                                                      [RKS_EVENT_MPI_COLLECTIVE_END] = true,
+                                                      [RKS_EVENT_MPI_REQUEST_CANCELLED] = true,
+                                                      [RKS_EVENT_MEASUREMENT_ON_OFF] = true,
+                                                      [RKS_EVENT_RMA_GROUP_SYNC] = true,
+                                                      [RKS_EVENT_RMA_REQUEST_LOCK] = true};
+    size_t count = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        listed[count] = (uint16_t)i;
+        count += is_relevant[batch->kinds[i]];
+    }
+    return count;
 }
 
 void rks_checkpoint_finder_take(rks_checkpoint_finder *finder, unsigned number, uint32_t location,
@@ -123,31 +176,34 @@ void rks_checkpoint_finder_take(rks_checkpoint_finder *finder, unsigned number, 
     if (defs->locations[location].thread) return;
     if (is_first)
         *at = (row){.is_spoilt = defs->location_count > defs->rank_count || defs->context_count};
-    for (size_t i = 0; i < batch->count; i++) {
+    size_t spoiler = find_spoiler(finder, batch);
+    uint16_t listed[RKS_BATCH_EVENTS];
+    uint64_t balance = at->balance;
+    look_for_leave(at, batch, 0);
+    for (size_t n = 0, count = list_relevant(batch, listed); n < count; n++) {
+        size_t i = listed[n];
         uint8_t kind = batch->kinds[i];
-        at->is_spoilt |= batch->repairs && batch->repairs[i];
-        if (kind == RKS_EVENT_ENTER) {
-            at->entered = batch->times[i];
-            at->is_spoilt |= is_paired_by_count(&defs->regions[batch->args[i]]);
-        } else if (kind == RKS_EVENT_LEAVE) {
-            if (at->leaving)
-                at->leaving->last_leave = RKS_MAX(at->leaving->last_leave, batch->times[i]);
-            at->leaving = NULL;
+        const void *fields = batch->fields + batch->args[i];
+        if (kind == RKS_EVENT_MPI_IRECV_REQUEST) {
+            at->open_requests++;
         } else if (kind == RKS_EVENT_MPI_SEND || kind == RKS_EVENT_MPI_ISEND) {
-            at->balance += channel_hash(defs, location, batch->fields + batch->args[i], true);
+            balance += channel_hash(defs, location, fields, true);
         } else if (kind == RKS_EVENT_MPI_RECV || kind == RKS_EVENT_MPI_IRECV) {
-            at->balance -= channel_hash(defs, location, batch->fields + batch->args[i], false);
+            balance -= channel_hash(defs, location, fields, false);
             at->open_requests -= kind == RKS_EVENT_MPI_IRECV;
-        } else if (kind == RKS_EVENT_MPI_COLLECTIVE_END) {
-            if (holds_all_ranks(defs, RKS_FIELDS(MpiCollectiveEnd, batch, i)))
-                note_collective(finder, own, batch->times[i]);
-        } else {
-            at->open_requests += kind == RKS_EVENT_MPI_IRECV_REQUEST;
-            at->is_spoilt |= kind == RKS_EVENT_MPI_REQUEST_CANCELLED ||
-                             kind == RKS_EVENT_MEASUREMENT_ON_OFF ||
-                             kind == RKS_EVENT_RMA_GROUP_SYNC || kind == RKS_EVENT_RMA_REQUEST_LOCK;
+        } else if (kind != RKS_EVENT_MPI_COLLECTIVE_END) {
+            at->is_spoilt = true;
+        } else if (holds_all_ranks(defs, fields)) {
+            at->is_spoilt |= i >= spoiler;
+            at->balance = balance;
+            at->entered = latest_enter(at, batch, i);
+            note_collective(finder, own, batch->times[i]);
+            look_for_leave(at, batch, i);
         }
     }
+    at->is_spoilt |= spoiler < batch->count;
+    at->balance = balance;
+    at->entered = latest_enter(at, batch, batch->count);
 }
 
 rks_status rks_checkpoint_finder_settle(rks_context *ctx, rks_checkpoint_finder *finder,

@@ -9,6 +9,7 @@
 
 #include "analysis/fleet/walk.h"
 #include "analysis/fleet/writer.h"
+#include "base/budget.h"
 #include "base/parallel.h"
 #include "base/team.h"
 #include "base/text.h"
@@ -20,8 +21,8 @@ enum { USUAL_MOST_FILES = 1000, BATCH_LOGS = 256, BATCH_FILES = BATCH_LOGS * USU
 enum { LOGS_PER_PROCESS = 16 };
 /* A file's row and name, in the four copies of a digest that can exist at once. */
 enum { BYTES_PER_FILE = 1000 };
-/* The program itself, and SQLite's cache. */
-enum { FIXED_MEMORY = 14 << 20 };
+/* For SQLite and its cache. */
+enum { FIXED_MEMORY = 6 << 20 };
 
 typedef struct request {
     const char *path;
@@ -113,7 +114,7 @@ static bool take_requests(adding *job, rks_cursor batch)
 
 static void share_memory(adding *job, uint64_t held, unsigned threads)
 {
-    uint64_t memory = rks_memory(job->ctx);
+    uint64_t memory = rks_budget_share(job->ctx, RKS_USE_WHOLE_JOB);
     job->choices.memory = (memory - RKS_MIN(held + FIXED_MEMORY, memory - memory / 4)) / threads;
 }
 
@@ -139,7 +140,7 @@ static rks_status read_large_logs(adding *job, rks_error *err)
 
 static rks_status read_batch(adding *job, rks_cursor batch, rks_error *err)
 {
-    share_memory(job, rks_memory(job->ctx) / 4, job->threads);
+    share_memory(job, rks_budget_share(job->ctx, RKS_USE_INPUT_SORT), job->threads);
     rks_status status =
         take_requests(job, batch)
             ? rks_parallel(job->ctx, job->threads, job->requests.count + 1, work, job, err)
@@ -183,8 +184,9 @@ static rks_status prepare_readers(adding *job, rks_error *err)
     int64_t most_files = USUAL_MOST_FILES;
     RKS_TRY(rks_setting_integer(job->ctx, "most-files", 0, INT32_MAX, &most_files, err));
     RKS_TRY(rks_io_choices_read(job->ctx, &job->choices, err));
-    size_t affordable = RKS_MIN(BATCH_FILES, rks_memory(job->ctx) / 4 / BYTES_PER_FILE) /
-                        (size_t)RKS_MAX(most_files, USUAL_MOST_FILES);
+    size_t affordable =
+        RKS_MIN(BATCH_FILES, rks_budget_share(job->ctx, RKS_USE_INPUT_SORT) / BYTES_PER_FILE) /
+        (size_t)RKS_MAX(most_files, USUAL_MOST_FILES);
     job->batch_logs = RKS_MAX(affordable, (size_t)LOGS_PER_PROCESS * job->size);
     job->readers = calloc(job->threads, sizeof *job->readers);
     if (!job->readers) return rks_fail_memory(err);

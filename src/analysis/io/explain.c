@@ -82,7 +82,7 @@ rks_status rks_io_explain(rks_context *ctx, const char *const *paths, size_t cou
 rks_status rks_io_add_findings(rks_context *ctx, const char *log, uint32_t ranks,
                                rks_report *report, rks_error *err)
 {
-    rks_io_choices choices = {.memory = rks_memory(ctx)};
+    rks_io_choices choices = {.memory = rks_budget_share(ctx, RKS_USE_HALF_JOB)};
     rks_io_job job = {0};
     rks_io_diagnosis diagnosis;
     rks_io_page page = {ctx, &choices, &job, &diagnosis, report, .traced_ranks = ranks};
