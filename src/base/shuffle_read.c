@@ -98,9 +98,9 @@ static int group_order(const void *a, const void *b, void *groups)
     return precedes(&all[*(const uint8_t *)a].last, &all[*(const uint8_t *)b].last) ? -1 : 1;
 }
 
-/* Sorts in two passes if the records are a few ordered sequences woven together, as a rank's
+/* Sorts in two passes if the records are a few ordered sequences mixed together, as a rank's
  * messages are. Otherwise it soon gives up. `scratch` has room for 9 bytes per record. */
-static bool unweave(const uint8_t **records, size_t count, void *scratch)
+static bool separate_sequences(const uint8_t **records, size_t count, void *scratch)
 {
     const uint8_t **copy = scratch;
     uint8_t *group_of = (uint8_t *)(copy + count);
@@ -158,7 +158,8 @@ static bool sort_bucket(reader *in, const uint8_t **records, size_t count)
     if (count < 2) return true;
     if (!rks_array_reserve(&in->entries, 2 * count) || !rks_array_reserve(&in->breaks, count + 2))
         return false;
-    if (count > 4 * (size_t)MOST_GROUPS && unweave(records, count, in->entries.items)) return true;
+    if (count > 4 * (size_t)MOST_GROUPS && separate_sequences(records, count, in->entries.items))
+        return true;
     struct entry *from = in->entries.items;
     struct entry *to = from + count;
     size_t *breaks = in->breaks.items;

@@ -11,24 +11,24 @@ const rks_colour rks_group_colours[RKS_GROUP_LIMIT] = {
     {0x12, 0x89, 0x7B}, {0xF2, 0xC2, 0x30}, {0x8B, 0x92, 0x9C},
 };
 
-typedef struct brush {
+typedef struct painter {
     uint64_t since; /* the time up to which the location is painted */
     rks_lane lane;
     RKS_ARRAY(uint32_t) stack;
     /* Per pixel and group, by how much its cover exceeds that of the pixel before. */
     double (*rises)[RKS_GROUP_LIMIT];
     char apart[64]; /* keeps the workers off each other's cache lines */
-} brush;
+} painter;
 
 typedef struct painting {
     rks_trace *trace;
     const rks_lanes *lanes;
     double pixels_per_tick;
-    brush *brushes;
+    painter *painters;
     uint32_t *starts; /* of each lane, among the locations */
 } painting;
 
-static inline void note_edge(brush *own, size_t group, double x, double sign)
+static inline void note_edge(painter *own, size_t group, double x, double sign)
 {
     int pixel = (int)x;
     own->rises[pixel][group] += sign * (pixel + 1 - x);
@@ -38,7 +38,7 @@ static inline void note_edge(brush *own, size_t group, double x, double sign)
 static rks_status begin_location(void *user, const rks_visit *visit, rks_error *err)
 {
     const painting *work = user;
-    brush *own = &work->brushes[visit->worker];
+    painter *own = &work->painters[visit->worker];
     size_t size = ((size_t)work->lanes->width + 2) * sizeof *own->rises;
     if (!own->rises && !(own->rises = malloc(size))) return rks_fail_memory(err);
     if (visit->begins_task) memset(own->rises, 0, size);
@@ -52,7 +52,7 @@ static rks_status paint_batch(void *user, rks_visit *visit, const rks_batch *bat
     const painting *work = user;
     const rks_lanes *lanes = work->lanes;
     const rks_region *regions = rks_trace_defs(work->trace)->regions;
-    brush *own = &work->brushes[visit->worker];
+    painter *own = &work->painters[visit->worker];
     uint64_t since = own->since;
     double left = (double)(since - lanes->begin) * work->pixels_per_tick;
     if (!rks_array_reserve(&own->stack, batch->count)) return rks_fail_memory(err);
@@ -87,7 +87,7 @@ static uint8_t to_byte(double value)
     return (uint8_t)RKS_MIN(RKS_MAX(value + 0.5, 0), UINT8_MAX);
 }
 
-static void mix_colours(const brush *own, double locations, rks_colour *pixels, int width)
+static void mix_colours(const painter *own, double locations, rks_colour *pixels, int width)
 {
     double red = UINT8_MAX;
     double green = UINT8_MAX;
@@ -108,7 +108,7 @@ static rks_status end_location(void *user, const rks_visit *visit, rks_error *er
     (void)err;
     const painting *work = user;
     const rks_lanes *lanes = work->lanes;
-    brush *own = &work->brushes[visit->worker];
+    painter *own = &work->painters[visit->worker];
     if (!visit->ends_task) return RKS_OK;
     lanes->lanes[visit->task] = own->lane;
     own->lane = (rks_lane){0};
@@ -124,7 +124,7 @@ rks_status rks_lanes_paint(rks_context *ctx, rks_trace *trace, rks_lanes *lanes,
     lanes->lanes = calloc(room, sizeof *lanes->lanes);
     lanes->pixels = calloc(room * (size_t)lanes->width, sizeof(rks_colour));
     painting work = {trace, lanes, lanes->width / (double)(lanes->end - lanes->begin),
-                     calloc(threads, sizeof(brush)), calloc(room, sizeof(uint32_t))};
+                     calloc(threads, sizeof(painter)), calloc(room, sizeof(uint32_t))};
     for (unsigned lane = 1; work.starts && lane <= lanes->count; lane++)
         work.starts[lane] = (uint32_t)rks_team_share(lanes->location_count, lane, lanes->count);
     rks_pass pass = {trace,
@@ -134,15 +134,15 @@ rks_status rks_lanes_paint(rks_context *ctx, rks_trace *trace, rks_lanes *lanes,
                      .locations = lanes->locations,
                      .task_starts = work.starts,
                      .task_count = lanes->count};
-    rks_status status = lanes->lanes && lanes->pixels && work.brushes && work.starts
+    rks_status status = lanes->lanes && lanes->pixels && work.painters && work.starts
                             ? rks_pass_run(ctx, &pass, err)
                             : rks_fail_memory(err);
-    for (unsigned worker = 0; work.brushes && worker < threads; worker++) {
-        free(work.brushes[worker].lane.bars.items);
-        free(work.brushes[worker].stack.items);
-        free(work.brushes[worker].rises);
+    for (unsigned worker = 0; work.painters && worker < threads; worker++) {
+        free(work.painters[worker].lane.bars.items);
+        free(work.painters[worker].stack.items);
+        free(work.painters[worker].rises);
     }
-    free(work.brushes);
+    free(work.painters);
     free(work.starts);
     return status;
 }

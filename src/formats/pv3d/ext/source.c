@@ -1,5 +1,5 @@
 /* The extensions as a trace source. */
-#include "formats/pv3d/ext/weave.h"
+#include "formats/pv3d/ext/tile_merger.h"
 #include "trace/checkpoints.h"
 #include "trace/spool.h"
 #include <pthread.h>
@@ -7,13 +7,13 @@
 
 enum { BANDS_AHEAD = 16 };
 
-typedef struct strand_tile {
+typedef struct input_tile {
     rks_ext_link link;
-    unsigned strand;
-} strand_tile;
+    unsigned input;
+} input_tile;
 
 typedef struct band {
-    const strand_tile *tiles; /* by time */
+    const input_tile *tiles; /* by time */
     size_t tile_count;
     pthread_mutex_t lock;
     bool is_spooled;
@@ -31,7 +31,7 @@ typedef struct archive {
     rks_ext_file *file;
     rks_trace *trace;
     rks_store *store;
-    RKS_ARRAY(strand_tile) tiles;
+    RKS_ARRAY(input_tile) tiles;
     RKS_ARRAY(band) bands;
     row *rows;
     uint32_t row_count;
@@ -43,8 +43,8 @@ typedef struct archive {
 
 typedef struct cursor {
     archive *from;
-    rks_ext_weaver *weaver;
-    rks_events woven;
+    rks_ext_tile_merger *merger;
+    rks_events merged;
     rks_events cut;
     rks_spool_reader reader;
 } cursor;
@@ -84,8 +84,8 @@ static void close_cursor(void *state)
 {
     cursor *at = state;
     if (!at) return;
-    rks_ext_weaver_close(at->weaver);
-    rks_events_release(&at->woven);
+    rks_ext_tile_merger_close(at->merger);
+    rks_events_release(&at->merged);
     rks_events_release(&at->cut);
     free(at->reader.scratch.items);
     free(at);
@@ -95,16 +95,16 @@ static rks_status spool_row(cursor *at, row *next_row, rks_error *err)
 {
     archive *from = at->from;
     rks_cutter *cutter = &next_row->cutter;
-    RKS_TRY(rks_ext_weave_row(at->weaver, &at->woven, err));
+    RKS_TRY(rks_ext_merge_row(at->merger, &at->merged, err));
     if (!from->span.from && !from->span.to)
-        return rks_spool_add(&next_row->spool, from->store, &at->woven, err);
+        return rks_spool_add(&next_row->spool, from->store, &at->merged, err);
     size_t depth;
-    const uint32_t *open = rks_ext_weaver_open_calls(at->weaver, &depth);
+    const uint32_t *open = rks_ext_tile_merger_open_calls(at->merger, &depth);
     cutter->open.count = 0;
     if (!rks_array_reserve(&cutter->open, depth)) return rks_fail_memory(err);
     for (size_t i = 0; i < depth; i++)
         cutter->open.items[cutter->open.count++] = open[i];
-    if (!rks_cutter_take(cutter, rks_trace_defs(from->trace), from->span, &at->woven, &at->cut))
+    if (!rks_cutter_take(cutter, rks_trace_defs(from->trace), from->span, &at->merged, &at->cut))
         return rks_fail_memory(err);
     return rks_spool_add(&next_row->spool, from->store, &at->cut, err);
 }
@@ -112,21 +112,22 @@ static rks_status spool_row(cursor *at, row *next_row, rks_error *err)
 static rks_status spool_tiles(cursor *at, const band *rows, rks_error *err)
 {
     archive *from = at->from;
-    if (!at->weaver)
-        RKS_TRY(rks_ext_weaver_open(from->file, rks_trace_defs(from->trace), &at->weaver, err));
+    if (!at->merger)
+        RKS_TRY(
+            rks_ext_tile_merger_open(from->file, rks_trace_defs(from->trace), &at->merger, err));
     uint64_t covered = 0;
     for (size_t next = 0; next < rows->tile_count;) {
         const rks_ext_box *box = &rows->tiles[next].link.box;
-        const rks_ext_link *links[RKS_EXT_STRANDS] = {0};
+        const rks_ext_link *links[RKS_EXT_INPUTS] = {0};
         for (; next < rows->tile_count && !memcmp(&rows->tiles[next].link.box, box, sizeof *box);
              next++)
-            links[rows->tiles[next].strand] = &rows->tiles[next].link;
+            links[rows->tiles[next].input] = &rows->tiles[next].link;
         if (box->begin < covered) return rks_ext_fail(from->file, err, "its tiles overlap");
         covered = box->begin + box->length;
         if (from->span.from && from->origin + covered <= from->span.from->first_enter) continue;
         if (from->span.to && from->origin + box->begin > from->span.to->last_leave) break;
         RKS_TRY(rks_check_cancel(rks_trace_context(from->trace), err));
-        RKS_TRY(rks_ext_weaver_load(at->weaver, links, err));
+        RKS_TRY(rks_ext_tile_merger_load(at->merger, links, err));
         for (uint32_t i = box->first; i < box->first + box->count; i++)
             RKS_TRY(spool_row(at, &from->rows[i], err));
     }
@@ -341,16 +342,16 @@ static rks_status read_alignment(const archive *from, rks_error *err)
 
 static rks_status find_bands(opener *in, rks_error *err)
 {
-    static const char *const layers[RKS_EXT_STRANDS] = {"calls", "events", "samples"};
+    static const char *const layers[RKS_EXT_INPUTS] = {"calls", "events", "samples"};
     archive *from = in->from;
-    for (unsigned strand = 0; strand < RKS_EXT_STRANDS; strand++) {
-        RKS_TRY(list_layer(in, layers[strand], err));
+    for (unsigned input = 0; input < RKS_EXT_INPUTS; input++) {
+        RKS_TRY(list_layer(in, layers[input], err));
         for (size_t i = 0; i < in->links.count; i++)
-            if (!rks_array_push(&from->tiles, (strand_tile){in->links.items[i], strand}))
+            if (!rks_array_push(&from->tiles, (input_tile){in->links.items[i], input}))
                 return rks_fail_memory(err);
     }
     if (from->tiles.count == 0) return RKS_OK;
-    qsort(from->tiles.items, from->tiles.count, sizeof(strand_tile), compare_links);
+    qsort(from->tiles.items, from->tiles.count, sizeof(input_tile), compare_links);
     if (!rks_array_reserve(&from->bands, (size_t)from->row_count + 1)) return rks_fail_memory(err);
     uint32_t covered = 0;
     for (size_t first = 0, end = 0; first < from->tiles.count; first = end) {

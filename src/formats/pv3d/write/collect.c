@@ -28,7 +28,7 @@ struct collection {
     RKS_ARRAY(rks_v3_chunk) chunks;
 };
 
-static rks_status hire(struct collection *all, unsigned worker, rks_error *err)
+static rks_status start_worker(struct collection *all, unsigned worker, rks_error *err)
 {
     rks_v3_collector **collector = &all->workers[worker].collector;
     return *collector ? RKS_OK : rks_v3_collector_open(all->job, all->is_wait, collector, err);
@@ -39,7 +39,7 @@ static rks_status find_first_start(void *state, size_t rank, unsigned worker, rk
     struct collection *all = state;
     struct worker *self = &all->workers[worker];
     uint64_t start = 0;
-    RKS_TRY(hire(all, worker, err));
+    RKS_TRY(start_worker(all, worker, err));
     RKS_TRY(
         rks_v3_first_start(self->collector, all->job->first_rank + (uint32_t)rank, &start, err));
     self->peaks[FIRST_START] = RKS_MAX(self->peaks[FIRST_START], ~start);
@@ -78,22 +78,22 @@ static void chain_calls(rks_v3_chunk *chunks, rks_v3_rank *rank)
     }
 }
 
-/* Lists the chunks on the shelf by kind. The caller frees `*list`. */
+/* Lists the chunks in the buffer by kind. The caller frees `*list`. */
 static rks_status list_chunks(struct worker *self, uint32_t index, rks_v3_rank *rank,
                               rks_v3_chunk **list, rks_error *err)
 {
-    const rks_v3_shelf *shelf = &self->collector->shelf;
+    const rks_v3_chunk_buffer *buffer = &self->collector->buffer;
     uint32_t starts[RKS_EVENT_LIMIT + 1] = {0};
-    for (size_t c = 0; c < shelf->chunks.count; c++)
-        starts[shelf->chunks.items[c].kind + 1] += shelf->chunks.items[c].count > 0;
+    for (size_t c = 0; c < buffer->chunks.count; c++)
+        starts[buffer->chunks.items[c].kind + 1] += buffer->chunks.items[c].count > 0;
     rank->call_chunks = starts[RKS_V3_CALLS + 1];
     for (unsigned kind = 0; kind < RKS_EVENT_LIMIT; kind++)
         starts[kind + 1] += starts[kind];
     rank->chunk_count = starts[RKS_EVENT_LIMIT];
     rks_v3_chunk *chunks = *list = calloc(rank->chunk_count + (size_t)1, sizeof *chunks);
     if (!chunks) return rks_fail_memory(err);
-    for (size_t c = 0; c < shelf->chunks.count; c++) {
-        rks_v3_chunk chunk = shelf->chunks.items[c];
+    for (size_t c = 0; c < buffer->chunks.count; c++) {
+        rks_v3_chunk chunk = buffer->chunks.items[c];
         if (chunk.count == 0) continue;
         chunk.rank = index;
         chunks[starts[chunk.kind]++] = chunk;
@@ -135,7 +135,7 @@ static rks_status collect_rank(void *state, size_t index, unsigned worker, rks_e
     struct collection *all = state;
     struct worker *self = &all->workers[worker];
     rks_v3_rank *rank = &all->job->ranks[index];
-    RKS_TRY(hire(all, worker, err));
+    RKS_TRY(start_worker(all, worker, err));
     const rks_v3_collector *collector = self->collector;
     RKS_TRY(rks_v3_read_location(self->collector, all->job->first_rank + (uint32_t)index, err));
     for (unsigned fault = 0; fault < RKS_V3_FAULTS; fault++)

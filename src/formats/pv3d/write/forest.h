@@ -33,7 +33,7 @@ static inline uint32_t bucket_in(const struct node *node, uint64_t value)
 }
 
 /* What a node needs only until its buckets are counted. */
-struct sprout {
+struct new_node {
     uint64_t count, position, width; /* its values are `low` to `low + width` */
     uint64_t buckets;
     size_t pool;
@@ -61,9 +61,9 @@ struct forest {
     leftovers *leftovers;
     bool keeps_leftovers, has_leftovers;
     RKS_ARRAY(struct node) nodes;
-    RKS_ARRAY(struct sprout) sprouts; /* of the last nodes */
-    RKS_ARRAY(uint32_t) children;     /* per bucket, its node or 0 */
-    uint64_t **counts;                /* per part and bucket: values, and later the next position */
+    RKS_ARRAY(struct new_node) new_nodes; /* of the last nodes */
+    RKS_ARRAY(uint32_t) children;         /* per bucket, its node or 0 */
+    uint64_t **counts; /* per part and bucket: values, and later the next position */
     /* If memory allows, the bucket that each value has reached, so that no pass starts again at the
      * roots: per part, each chunk's durations and then its gaps. Otherwise NULL. */
     uint32_t **reached;

@@ -10,11 +10,11 @@ rks_status rks_v3_collector_open(const rks_v3_job *job, const bool *is_wait, rks
     rks_v3_collector *collector = *out = calloc(1, sizeof *collector);
     if (!collector) return rks_fail_memory(err);
     collector->job = collector->pairing.job = collector->points.job = job;
-    collector->shelf.store = job->store;
+    collector->buffer.store = job->store;
     collector->counters.trace = job->trace;
     collector->pairing.is_wait = is_wait;
     collector->pairing.counters = &collector->counters;
-    collector->pairing.shelf = collector->points.shelf = &collector->shelf;
+    collector->pairing.buffer = collector->points.buffer = &collector->buffer;
     return rks_reader_open(job->trace, &collector->reader, err);
 }
 
@@ -24,7 +24,7 @@ void rks_v3_collector_close(rks_v3_collector *collector)
     rks_v3_points_release(&collector->points);
     rks_v3_pairing_release(&collector->pairing);
     rks_v3_counters_release(&collector->counters);
-    rks_v3_shelf_release(&collector->shelf);
+    rks_v3_chunk_buffer_release(&collector->buffer);
     rks_reader_close(collector->reader);
     free(collector);
 }
@@ -90,7 +90,7 @@ static rks_status take_batch(rks_v3_collector *collector, const rks_batch *batch
 static rks_status read_events(rks_v3_collector *collector, uint32_t location, bool *needs_survey,
                               rks_error *err)
 {
-    rks_v3_shelf_clear(&collector->shelf);
+    rks_v3_chunk_buffer_clear(&collector->buffer);
     rks_v3_points_start(&collector->points, location);
     RKS_TRY(rks_v3_pairing_start(&collector->pairing, err));
     RKS_TRY(rks_reader_start(collector->reader, location, err));
@@ -115,7 +115,7 @@ static rks_status read_events(rks_v3_collector *collector, uint32_t location, bo
         RKS_TRY(rks_v3_counters_advance(&collector->counters, last_time, err));
     RKS_TRY(rks_v3_pairing_finish(&collector->pairing, last_time, err));
     RKS_TRY(rks_v3_points_finish(&collector->points, err));
-    return rks_v3_shelf_flush(&collector->shelf, err);
+    return rks_v3_chunk_buffer_flush(&collector->buffer, err);
 }
 
 rks_status rks_v3_read_location(rks_v3_collector *collector, uint32_t location, rks_error *err)

@@ -8,7 +8,7 @@
 typedef struct rks_v3_collector {
     const rks_v3_job *job;
     rks_reader *reader;
-    rks_v3_shelf shelf;
+    rks_v3_chunk_buffer buffer;
     rks_v3_counters counters;
     rks_v3_pairing pairing;
     rks_v3_points points;
@@ -20,7 +20,7 @@ rks_status rks_v3_collector_open(const rks_v3_job *job, const bool *is_wait, rks
                                  rks_error *err);
 void rks_v3_collector_close(rks_v3_collector *collector);
 
-/* Leaves a location's chunks on the shelf. */
+/* Leaves a location's chunks in the buffer. */
 rks_status rks_v3_read_location(rks_v3_collector *collector, uint32_t location, rks_error *err);
 /* When its first call of a kept region starts; UINT64_MAX if it has none. */
 rks_status rks_v3_first_start(rks_v3_collector *collector, uint32_t location, uint64_t *start,

@@ -46,7 +46,7 @@ static rks_status allocate(const rks_v3_pairing *pairing, rks_v3_draft *draft, r
 /* The calls and their readings go to the store as two adjacent pieces. */
 static rks_status park(rks_v3_pairing *pairing, rks_v3_draft *draft, rks_error *err)
 {
-    rks_store *store = pairing->shelf->store;
+    rks_store *store = pairing->buffer->store;
     size_t head = draft->count * sizeof(rks_v3_call);
     size_t tail = draft_size(pairing, draft->count) - most_rows(pairing) * sizeof(rks_v3_call);
     memmove(draft->calls + draft->count, readings(pairing, draft, 0), tail);
@@ -62,7 +62,7 @@ static rks_status unpark(rks_v3_pairing *pairing, rks_v3_draft *draft, rks_error
     size_t tail = draft_size(pairing, draft->count) - most_rows(pairing) * sizeof(rks_v3_call);
     const void *view = NULL;
     RKS_TRY(allocate(pairing, draft, err));
-    RKS_TRY(rks_store_view(pairing->shelf->store, draft->parked, head + tail, draft->calls, &view,
+    RKS_TRY(rks_store_view(pairing->buffer->store, draft->parked, head + tail, draft->calls, &view,
                            err));
     memmove(draft->calls, view, head + tail);
     memmove(readings(pairing, draft, 0), draft->calls + draft->count, tail);
@@ -228,21 +228,21 @@ static void pack_counter(rks_v3_pairing *pairing, const rks_v3_draft *draft, uin
 }
 
 /* Turns a draft without open calls into a chunk, which may be empty. */
-static rks_status shelve(rks_v3_pairing *pairing, rks_v3_draft *draft, rks_error *err)
+static rks_status store_chunk(rks_v3_pairing *pairing, rks_v3_draft *draft, rks_error *err)
 {
     order_calls(pairing, draft);
     size_t count = filter_calls(pairing, draft);
     if (count == 0) return RKS_OK;
     size_t columns = RKS_V3_COUNTERS + (size_t)RKS_V3_PER_COUNTER * pairing->counters->count;
-    struct packer packer = {.chunk = &pairing->shelf->chunks.items[draft->slot],
+    struct packer packer = {.chunk = &pairing->buffer->chunks.items[draft->slot],
                             .values = pairing->values};
-    RKS_TRY(rks_v3_shelf_room(pairing->shelf, columns, count, &packer.bytes, err));
+    RKS_TRY(rks_v3_chunk_buffer_room(pairing->buffer, columns, count, &packer.bytes, err));
     packer.chunk->count = (uint16_t)count;
     packer.chunk->size = (uint32_t)(columns * sizeof(rks_v3_stored_column));
     pack_calls(pairing, draft->calls, &packer);
     for (uint32_t slot = 0; slot < pairing->counters->count; slot++)
         pack_counter(pairing, draft, slot, &packer);
-    rks_v3_shelf_keep(pairing->shelf, draft->slot);
+    rks_v3_chunk_buffer_keep(pairing->buffer, draft->slot);
     return RKS_OK;
 }
 
@@ -251,7 +251,7 @@ static rks_status begin_draft(rks_v3_pairing *pairing, rks_error *err)
     rks_v3_draft *draft = &pairing->draft;
     *draft = (rks_v3_draft){.calls = draft->calls, .floor = (uint32_t)pairing->open.count};
     if (!draft->calls) RKS_TRY(allocate(pairing, draft, err));
-    return rks_v3_shelf_add(pairing->shelf, RKS_V3_CALLS, &draft->slot, err);
+    return rks_v3_chunk_buffer_add(pairing->buffer, RKS_V3_CALLS, &draft->slot, err);
 }
 
 static rks_status end_draft(rks_v3_pairing *pairing, rks_error *err)
@@ -259,7 +259,7 @@ static rks_status end_draft(rks_v3_pairing *pairing, rks_error *err)
     rks_v3_draft *draft = &pairing->draft;
     draft->has_next = true;
     take_readings(pairing, draft, 2 * (size_t)draft->count);
-    if (pairing->open.count == draft->floor) return shelve(pairing, draft, err);
+    if (pairing->open.count == draft->floor) return store_chunk(pairing, draft, err);
     if (!rks_array_push(&pairing->waiting, *draft)) return rks_fail_memory(err);
     draft->calls = NULL;
     if (pairing->waiting.count <= UNPARKED_DRAFTS) return RKS_OK;
@@ -326,7 +326,7 @@ static rks_status end_call(rks_v3_pairing *pairing, uint64_t time, uint32_t regi
             regions[region].same_as != regions[call->region].same_as;
     }
     if (draft == &pairing->draft || pairing->open.count > draft->floor) return RKS_OK;
-    RKS_TRY(shelve(pairing, draft, err));
+    RKS_TRY(store_chunk(pairing, draft, err));
     free(draft->calls);
     pairing->waiting.count--;
     return RKS_OK;
@@ -343,7 +343,7 @@ rks_status rks_v3_pairing_finish(rks_v3_pairing *pairing, uint64_t time, rks_err
 {
     while (pairing->open.count)
         RKS_TRY(end_call(pairing, time, RKS_NONE, err));
-    return shelve(pairing, &pairing->draft, err);
+    return store_chunk(pairing, &pairing->draft, err);
 }
 
 void rks_v3_pairing_release(rks_v3_pairing *pairing)

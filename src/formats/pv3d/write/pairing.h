@@ -5,9 +5,9 @@
 #ifndef RKS_FORMATS_PV3D_WRITE_PAIRING_H
 #define RKS_FORMATS_PV3D_WRITE_PAIRING_H
 
+#include "formats/pv3d/write/chunk_buffer.h"
 #include "formats/pv3d/write/counters.h"
 #include "formats/pv3d/write/job.h"
-#include "formats/pv3d/write/shelf.h"
 
 typedef struct rks_v3_call {
     uint64_t start;
@@ -33,7 +33,7 @@ typedef struct rks_v3_draft {
 typedef struct rks_v3_pairing {
     const rks_v3_job *job;
     const bool *is_wait; /* per region */
-    rks_v3_shelf *shelf;
+    rks_v3_chunk_buffer *buffer;
     const rks_v3_counters *counters;
     uint32_t usual_rows;
     rks_v3_draft draft;
@@ -71,7 +71,7 @@ static inline bool rks_v3_try_leave(rks_v3_pairing *pairing, uint64_t time, uint
     return true;
 }
 
-/* Ends the calls that are still open at `time`, and shelves the last draft. */
+/* Ends the calls that are still open at `time`, and stores the last draft. */
 rks_status rks_v3_pairing_finish(rks_v3_pairing *pairing, uint64_t time, rks_error *err);
 void rks_v3_pairing_release(rks_v3_pairing *pairing);
 

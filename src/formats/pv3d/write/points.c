@@ -25,15 +25,15 @@ static void name_references(const rks_defs *defs, rks_type space, uint64_t *valu
     }
 }
 
-static rks_status shelve(rks_v3_points *points, unsigned kind, rks_error *err)
+static rks_status store_chunk(rks_v3_points *points, unsigned kind, rks_error *err)
 {
     rks_v3_point_draft *draft = &points->drafts[kind];
     size_t columns = 1 + (size_t)draft->fields;
     size_t slot = 0;
     uint8_t *bytes = NULL;
-    RKS_TRY(rks_v3_shelf_add(points->shelf, kind, &slot, err));
-    RKS_TRY(rks_v3_shelf_room(points->shelf, columns, draft->count, &bytes, err));
-    rks_v3_chunk *chunk = &points->shelf->chunks.items[slot];
+    RKS_TRY(rks_v3_chunk_buffer_add(points->buffer, kind, &slot, err));
+    RKS_TRY(rks_v3_chunk_buffer_room(points->buffer, columns, draft->count, &bytes, err));
+    rks_v3_chunk *chunk = &points->buffer->chunks.items[slot];
     chunk->count = (uint16_t)draft->count;
     chunk->first_time = draft->columns[0];
     chunk->last_time = draft->columns[draft->count - 1];
@@ -49,7 +49,7 @@ static rks_status shelve(rks_v3_points *points, unsigned kind, rks_error *err)
             if (values[i] == (uint64_t)INT64_MIN) values[i] = 0;
         rks_v3_add_column(bytes, &chunk->size, c, values, draft->count, 0);
     }
-    rks_v3_shelf_keep(points->shelf, slot);
+    rks_v3_chunk_buffer_keep(points->buffer, slot);
     draft->count = 0;
     return RKS_OK;
 }
@@ -103,7 +103,7 @@ rks_status rks_v3_add_point(rks_v3_points *points, const rks_batch *batch, size_
     if (string >= 0)
         RKS_TRY(note_string(points, time, (batch->fields + batch->args[event])[string], err));
     if (time < points->job->cut) return RKS_OK;
-    if (draft->count == RKS_V3_CHUNK_ROWS) RKS_TRY(shelve(points, kind, err));
+    if (draft->count == RKS_V3_CHUNK_ROWS) RKS_TRY(store_chunk(points, kind, err));
     /* Without room, the next point of a kind with a string comes here too. */
     draft->room = string >= 0 ? draft->count + 1 : RKS_V3_CHUNK_ROWS;
     rks_v3_try_point(draft, time, batch->fields, batch->args[event]);
@@ -114,7 +114,7 @@ rks_status rks_v3_add_point(rks_v3_points *points, const rks_batch *batch, size_
 rks_status rks_v3_points_finish(rks_v3_points *points, rks_error *err)
 {
     for (unsigned kind = 0; kind < RKS_EVENT_LIMIT; kind++)
-        if (points->drafts[kind].count) RKS_TRY(shelve(points, kind, err));
+        if (points->drafts[kind].count) RKS_TRY(store_chunk(points, kind, err));
     return RKS_OK;
 }
 

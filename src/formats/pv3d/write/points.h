@@ -2,8 +2,8 @@
 #ifndef RKS_FORMATS_PV3D_WRITE_POINTS_H
 #define RKS_FORMATS_PV3D_WRITE_POINTS_H
 
+#include "formats/pv3d/write/chunk_buffer.h"
 #include "formats/pv3d/write/job.h"
-#include "formats/pv3d/write/shelf.h"
 
 /* Columns lie this far apart: not a power of two, which would share cache sets. */
 enum { RKS_V3_POINT_STRIDE = RKS_V3_CHUNK_ROWS + 8 };
@@ -27,7 +27,7 @@ typedef struct rks_v3_string_use {
 /* Starts with the first two members set. */
 typedef struct rks_v3_points {
     const rks_v3_job *job;
-    rks_v3_shelf *shelf;
+    rks_v3_chunk_buffer *buffer;
     uint32_t location;
     uint32_t strings_seen;
     rks_v3_point_draft drafts[RKS_EVENT_LIMIT];

@@ -22,56 +22,56 @@ static uint64_t root_low(int64_t key, unsigned digits, unsigned *shift)
     return key < 0 ? ~(size + (UINT64_C(1) << *shift) - 1) : size;
 }
 
-static uint32_t add_node(struct forest *forest, uint64_t low, struct sprout sprout)
+static uint32_t add_node(struct forest *forest, uint64_t low, struct new_node new_node)
 {
     if (!rks_array_push(&forest->nodes, (struct node){.low = low}) ||
-        !rks_array_push(&forest->sprouts, sprout))
+        !rks_array_push(&forest->new_nodes, new_node))
         return OUTSIDE;
     return (uint32_t)forest->nodes.count - 1;
 }
 
 /* Makes the buckets as fine as the fanout allows, and sets their number. */
-static void divide(struct node *node, struct sprout *sprout, bool is_root, uint64_t fanout)
+static void divide(struct node *node, struct new_node *new_node, bool is_root, uint64_t fanout)
 {
     if (!is_root) {
-        while (sprout->width >> node->shift >= fanout)
+        while (new_node->width >> node->shift >= fanout)
             node->shift++;
-        sprout->buckets = (sprout->width >> node->shift) + 1;
+        new_node->buckets = (new_node->width >> node->shift) + 1;
         return;
     }
     int64_t least = (int64_t)node->low;
-    int64_t most = (int64_t)(node->low + sprout->width);
+    int64_t most = (int64_t)(node->low + new_node->width);
     node->shift = 64U - (unsigned)__builtin_clzll((uint64_t)RKS_MAX(most, ~least) | 1);
     for (;; node->shift--) {
         node->low = (uint64_t)root_key(least, node->shift);
-        sprout->buckets = (uint64_t)root_key(most, node->shift) - node->low + 1;
-        if (sprout->buckets <= fanout || node->shift == 1) return;
+        new_node->buckets = (uint64_t)root_key(most, node->shift) - node->low + 1;
+        if (new_node->buckets <= fanout || node->shift == 1) return;
     }
 }
 
-/* Gives the sprouts their buckets: the more values, the more of them. */
+/* Gives the new nodes their buckets: the more values, the more of them. */
 static rks_status add_buckets(struct forest *forest, rks_error *err)
 {
     double values = 0;
-    for (size_t s = 0; s < forest->sprouts.count; s++)
-        values += (double)forest->sprouts.items[s].count;
+    for (size_t s = 0; s < forest->new_nodes.count; s++)
+        values += (double)forest->new_nodes.items[s].count;
     forest->has_leftovers = forest->keeps_leftovers;
     forest->keeps_leftovers = forest->depth > 0 && values < (double)forest->capacity / 2;
     double per_value = (double)forest->capacity / USUAL_PASSES / values;
-    struct node *nodes = forest->nodes.items + forest->nodes.count - forest->sprouts.count;
+    struct node *nodes = forest->nodes.items + forest->nodes.count - forest->new_nodes.count;
     size_t total = forest->first_new_bucket = forest->children.count;
-    for (size_t s = 0; s < forest->sprouts.count; s++) {
-        struct sprout *sprout = &forest->sprouts.items[s];
-        uint64_t fanout = sprout->count / 8;
+    for (size_t s = 0; s < forest->new_nodes.count; s++) {
+        struct new_node *new_node = &forest->new_nodes.items[s];
+        uint64_t fanout = new_node->count / 8;
         if (!forest->keeps_leftovers)
-            fanout = RKS_MAX(fanout, RKS_MIN(4 * sprout->count, SMALL_FANOUT));
-        fanout = RKS_MIN(fanout, (uint64_t)(per_value * (double)sprout->count));
+            fanout = RKS_MAX(fanout, RKS_MIN(4 * new_node->count, SMALL_FANOUT));
+        fanout = RKS_MIN(fanout, (uint64_t)(per_value * (double)new_node->count));
         fanout = RKS_MAX(RKS_MIN(fanout, MOST_FANOUT), LEAST_FANOUT);
-        divide(&nodes[s], sprout, forest->depth == 0, fanout);
+        divide(&nodes[s], new_node, forest->depth == 0, fanout);
         nodes[s].first_bucket = (uint32_t)total;
-        total += sprout->buckets;
-        if (forest->depth == 0) forest->trees[sprout->pool].root = nodes[s];
-        forest->trees[sprout->pool].height = forest->depth + 1;
+        total += new_node->buckets;
+        if (forest->depth == 0) forest->trees[new_node->pool].root = nodes[s];
+        forest->trees[new_node->pool].height = forest->depth + 1;
     }
     size_t added = total - forest->first_new_bucket;
     if (!rks_array_reserve(&forest->children, added)) return rks_fail_memory(err);
@@ -95,14 +95,14 @@ static uint64_t own_count(const struct forest *forest, size_t bucket)
     return count;
 }
 
-/* `totals` and `before` are by new bucket, or NULL for a process that works alone. New sprouts are
- * added behind the old. */
-static rks_status settle_node(struct forest *forest, struct node node, struct sprout sprout,
+/* `totals` and `before` are by new bucket, or NULL for a process that works alone. Further new
+ * nodes are added behind the old. */
+static rks_status settle_node(struct forest *forest, struct node node, struct new_node new_node,
                               const uint64_t *totals, const uint64_t *before, rks_error *err)
 {
-    uint64_t position = sprout.position;
-    double last = forest->trees[sprout.pool].last;
-    for (size_t k = 0; k < sprout.buckets; k++) {
+    uint64_t position = new_node.position;
+    double last = forest->trees[new_node.pool].last;
+    for (size_t k = 0; k < new_node.buckets; k++) {
         size_t bucket = node.first_bucket + k;
         size_t added = bucket - forest->first_new_bucket;
         uint64_t count = totals ? totals[added] : own_count(forest, bucket);
@@ -118,9 +118,9 @@ static rks_status settle_node(struct forest *forest, struct node node, struct sp
                                      : root_low((int64_t)(node.low + k), node.shift, &shift);
         if (shift && count > 1 &&
             rks_v3_percentile(position, last) != rks_v3_percentile(position + count - 1, last)) {
-            uint32_t index = add_node(
-                forest, low,
-                (struct sprout){count, position, (UINT64_C(1) << shift) - 1, .pool = sprout.pool});
+            uint32_t index = add_node(forest, low,
+                                      (struct new_node){count, position, (UINT64_C(1) << shift) - 1,
+                                                        .pool = new_node.pool});
             if (index == OUTSIDE) return rks_fail_memory(err);
             forest->children.items[bucket] = index;
         }
@@ -142,16 +142,16 @@ static rks_status settle(struct forest *forest, rks_error *err)
             totals[k] = own_count(forest, forest->first_new_bucket + k);
         st = rks_team_scan(forest->job->ctx, totals, before, added, err);
     }
-    size_t old = forest->sprouts.count;
+    size_t old = forest->new_nodes.count;
     size_t first_node = forest->nodes.count - old;
     for (size_t s = 0; st == RKS_OK && s < old; s++) {
-        st = settle_node(forest, forest->nodes.items[first_node + s], forest->sprouts.items[s],
+        st = settle_node(forest, forest->nodes.items[first_node + s], forest->new_nodes.items[s],
                          totals, before, err);
     }
     free(totals);
-    forest->sprouts.count -= old;
-    memmove(forest->sprouts.items, forest->sprouts.items + old,
-            forest->sprouts.count * sizeof *forest->sprouts.items);
+    forest->new_nodes.count -= old;
+    memmove(forest->new_nodes.items, forest->new_nodes.items + old,
+            forest->new_nodes.count * sizeof *forest->new_nodes.items);
     return st;
 }
 
@@ -163,8 +163,8 @@ static uint64_t buckets_for(const rks_v3_pool *pool)
     return pool->count ? RKS_MIN(width, by_count) + 4 : 0;
 }
 
-/* Plants as many pools from `*next` on as the memory allows. */
-static rks_status plant(struct forest *forest, size_t *next, rks_error *err)
+/* Starts the trees of as many pools from `*next` on as the memory allows. */
+static rks_status start_trees(struct forest *forest, size_t *next, rks_error *err)
 {
     const rks_v3_job *job = forest->job;
     size_t pools = job->defs->region_count + (size_t)1;
@@ -181,7 +181,7 @@ static rks_status plant(struct forest *forest, size_t *next, rks_error *err)
         if (pool->count == 0) continue;
         uint64_t width = (uint64_t)pool->range.most - (uint64_t)pool->range.least;
         forest->trees[*next].last = (double)(pool->count - 1);
-        struct sprout root = {.count = pool->count, .width = width, .pool = *next};
+        struct new_node root = {.count = pool->count, .width = width, .pool = *next};
         if (add_node(forest, (uint64_t)pool->range.least, root) == OUTSIDE)
             return rks_fail_memory(err);
         need += buckets_for(pool);
@@ -228,10 +228,10 @@ static rks_status rank_pools(struct forest *forest, rks_error *err)
     bool sorts = need > MOST_BATCHES * forest->capacity;
     if (sorts) RKS_TRY(rks_v3_sort_regions(job, forest->scratches, err));
     for (size_t next = sorts ? forest->gap_pool : 0; next <= forest->gap_pool;) {
-        RKS_TRY(plant(forest, &next, err));
-        if (forest->sprouts.count == 0) break;
+        RKS_TRY(start_trees(forest, &next, err));
+        if (forest->new_nodes.count == 0) break;
         forest->is_last_pass = false;
-        for (forest->depth = 0; forest->sprouts.count; forest->depth++) {
+        for (forest->depth = 0; forest->new_nodes.count; forest->depth++) {
             RKS_TRY(add_buckets(forest, err));
             RKS_TRY(rks_v3_visit_forest(forest, calls, err));
             RKS_TRY(settle(forest, err));
@@ -272,7 +272,7 @@ rks_status rks_v3_rank_pools(rks_v3_job *job, rks_error *err)
         free(forest.leftovers[part].items);
     free(forest.leftovers);
     free(forest.nodes.items);
-    free(forest.sprouts.items);
+    free(forest.new_nodes.items);
     free(forest.children.items);
     return st;
 }

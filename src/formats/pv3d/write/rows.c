@@ -151,7 +151,7 @@ static rks_status add_run(rks_v3_rows *rows, rks_v3_sink *sink, uint32_t times,
                 (struct selection){all.picks, first, end - first});
         to += all.count * width;
     }
-    return rks_v3_sink_add(sink, rows->pen, rows->columns, first - all.first, end - first, err);
+    return rks_v3_sink_add(sink, rows->writer, rows->columns, first - all.first, end - first, err);
 }
 
 static size_t row_words(const rks_v3_rows *rows)
@@ -180,7 +180,7 @@ static rks_status place_crossing(rks_v3_rows *rows, uint64_t before, rks_error *
         if (row[RKS_PV3D_ENDS] >= base + length) row[RKS_PV3D_FLAGS] |= RKS_PV3D_CLIPPED_RIGHT;
         row[RKS_PV3D_STARTS] = RKS_MAX(row[RKS_PV3D_STARTS], base) - base;
         row[RKS_PV3D_ENDS] = RKS_MIN(row[RKS_PV3D_ENDS] - base, length - 1);
-        RKS_TRY(rks_v3_sink_add_row(sink_of(rows, rows->block, 0), rows->pen, row, err));
+        RKS_TRY(rks_v3_sink_add_row(sink_of(rows, rows->block, 0), rows->writer, row, err));
         memcpy(row, core, sizeof core);
     }
     return RKS_OK;
@@ -282,7 +282,7 @@ static rks_status scatter_points(rks_v3_rows *rows, uint32_t section, size_t cou
                     &times, 0, count);
     for (size_t run = 0, first = 0; run < scratch->kept_count; run++) {
         size_t end = scratch->kept[run] + (size_t)1;
-        RKS_TRY(rks_v3_sink_add(sink_of(rows, scratch->starts[first], section), rows->pen,
+        RKS_TRY(rks_v3_sink_add(sink_of(rows, scratch->starts[first], section), rows->writer,
                                 rows->columns, first, end - first, err));
         first = end;
     }
@@ -391,7 +391,7 @@ rks_status rks_v3_long_rows(rks_v3_rows *rows, uint32_t index, rks_error *err)
         RKS_TRY(feed_calls(rows, chunk, rows->sinks->section, err));
         RKS_TRY(
             stage(rows, rows->sinks->section, 0, (struct selection){scratch->kept, 0, count}, err));
-        RKS_TRY(rks_v3_sink_add(rows->sinks, rows->pen, rows->columns, 0, count, err));
+        RKS_TRY(rks_v3_sink_add(rows->sinks, rows->writer, rows->columns, 0, count, err));
     }
     note_counters(rows, rank, false);
     return RKS_OK;

@@ -9,7 +9,7 @@
 typedef struct rks_v3_rows {
     const rks_v3_job *job;
     rks_v3_scratch *scratch;
-    rks_v3_pen *pen;
+    rks_v3_column_writer *writer;
     rks_narrow *feeds;       /* room for one per column of any section */
     const uint8_t **columns; /* the same; the rows of a chunk in their final widths */
     RKS_ARRAY(uint8_t) staged;

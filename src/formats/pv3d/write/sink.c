@@ -2,33 +2,34 @@
 
 enum { LARGE_WRITE = 64 << 10 };
 
-rks_status rks_v3_pen_flush(rks_v3_pen *pen, rks_error *err)
+rks_status rks_v3_column_writer_flush(rks_v3_column_writer *writer, rks_error *err)
 {
-    size_t size = pen->size;
-    pen->size = 0;
-    return size ? rks_output_write_at(pen->output, pen->at, pen->bytes, size, err) : RKS_OK;
+    size_t size = writer->size;
+    writer->size = 0;
+    return size ? rks_output_write_at(writer->output, writer->at, writer->bytes, size, err)
+                : RKS_OK;
 }
 
-rks_status rks_v3_pen_write(rks_v3_pen *pen, uint64_t at, const void *bytes, size_t size,
-                            size_t padding, rks_error *err)
+rks_status rks_v3_column_writer_write(rks_v3_column_writer *writer, uint64_t at, const void *bytes,
+                                      size_t size, size_t padding, rks_error *err)
 {
     if (size >= LARGE_WRITE) {
-        RKS_TRY(rks_output_write_at(pen->output, at, bytes, size, err));
+        RKS_TRY(rks_output_write_at(writer->output, at, bytes, size, err));
         at += size;
         size = 0;
     }
     if (size + padding == 0) return RKS_OK;
-    if (at != pen->at + pen->size || pen->size + size + padding > sizeof pen->bytes) {
-        RKS_TRY(rks_v3_pen_flush(pen, err));
-        pen->at = at;
+    if (at != writer->at + writer->size || writer->size + size + padding > sizeof writer->bytes) {
+        RKS_TRY(rks_v3_column_writer_flush(writer, err));
+        writer->at = at;
     }
-    memcpy(pen->bytes + pen->size, bytes, size);
-    memset(pen->bytes + pen->size + size, 0, padding);
-    pen->size += size + padding;
+    memcpy(writer->bytes + writer->size, bytes, size);
+    memset(writer->bytes + writer->size + size, 0, padding);
+    writer->size += size + padding;
     return RKS_OK;
 }
 
-rks_status rks_v3_sink_flush(rks_v3_sink *sink, rks_v3_pen *pen, rks_error *err)
+rks_status rks_v3_sink_flush(rks_v3_sink *sink, rks_v3_column_writer *writer, rks_error *err)
 {
     if (sink->filled == 0) return RKS_OK;
     const rks_pv3d_column *column = sink->section->columns;
@@ -40,11 +41,11 @@ rks_status rks_v3_sink_flush(rks_v3_sink *sink, rks_v3_pen *pen, rks_error *err)
         /* Whoever writes the first or last rows writes the padding beside them. */
         uint64_t start = rks_pv3d_column_at(at, column);
         if (sink->first == 0)
-            RKS_TRY(rks_v3_pen_write(pen, sink->base + at, "", 0, start - at, err));
+            RKS_TRY(rks_v3_column_writer_write(writer, sink->base + at, "", 0, start - at, err));
         at = start + width * sink->total;
         size_t padding = is_last && column == end - 1 ? rks_align(at, sink->end_alignment) - at : 0;
-        RKS_TRY(rks_v3_pen_write(pen, sink->base + start + width * sink->first, bytes,
-                                 width * sink->filled, padding, err));
+        RKS_TRY(rks_v3_column_writer_write(writer, sink->base + start + width * sink->first, bytes,
+                                           width * sink->filled, padding, err));
         bytes += width * sink->capacity + RKS_V3_SLACK;
     }
     sink->first += sink->filled;
@@ -62,12 +63,13 @@ static void copy_with_slack(uint8_t *to, const uint8_t *from, size_t size)
         memcpy(to + done, from + done, RKS_V3_SLACK);
 }
 
-rks_status rks_v3_sink_add(rks_v3_sink *sink, rks_v3_pen *pen, const uint8_t *const *columns,
-                           size_t first, size_t count, rks_error *err)
+rks_status rks_v3_sink_add(rks_v3_sink *sink, rks_v3_column_writer *writer,
+                           const uint8_t *const *columns, size_t first, size_t count,
+                           rks_error *err)
 {
     rks_pv3d_section section = *sink->section;
     while (count) {
-        if (sink->filled == sink->capacity) RKS_TRY(rks_v3_sink_flush(sink, pen, err));
+        if (sink->filled == sink->capacity) RKS_TRY(rks_v3_sink_flush(sink, writer, err));
         size_t capacity = sink->capacity;
         size_t filled = sink->filled;
         size_t rows = RKS_MIN(count, capacity - filled);
@@ -88,10 +90,10 @@ rks_status rks_v3_sink_add(rks_v3_sink *sink, rks_v3_pen *pen, const uint8_t *co
     return RKS_OK;
 }
 
-rks_status rks_v3_sink_add_row(rks_v3_sink *sink, rks_v3_pen *pen, const uint64_t *values,
-                               rks_error *err)
+rks_status rks_v3_sink_add_row(rks_v3_sink *sink, rks_v3_column_writer *writer,
+                               const uint64_t *values, rks_error *err)
 {
-    if (sink->filled == sink->capacity) RKS_TRY(rks_v3_sink_flush(sink, pen, err));
+    if (sink->filled == sink->capacity) RKS_TRY(rks_v3_sink_flush(sink, writer, err));
     uint8_t *column = sink->buffer;
     for (uint32_t c = 0; c < sink->section->column_count; c++) {
         unsigned width = sink->section->columns[c].width;

@@ -8,17 +8,17 @@
 enum { RKS_V3_PEN_BYTES = 512 << 10 };
 
 /* Joins small writes that follow each other in the file. */
-typedef struct rks_v3_pen {
+typedef struct rks_v3_column_writer {
     rks_output *output;
     uint64_t at;
     size_t size;
     uint8_t bytes[RKS_V3_PEN_BYTES];
-} rks_v3_pen;
+} rks_v3_column_writer;
 
 /* `padding` zeros, at most 8, follow the bytes. */
-rks_status rks_v3_pen_write(rks_v3_pen *pen, uint64_t at, const void *bytes, size_t size,
-                            size_t padding, rks_error *err);
-rks_status rks_v3_pen_flush(rks_v3_pen *pen, rks_error *err);
+rks_status rks_v3_column_writer_write(rks_v3_column_writer *writer, uint64_t at, const void *bytes,
+                                      size_t size, size_t padding, rks_error *err);
+rks_status rks_v3_column_writer_flush(rks_v3_column_writer *writer, rks_error *err);
 
 typedef struct rks_v3_sink {
     const rks_pv3d_section *section; /* NULL if the block lacks it */
@@ -34,11 +34,12 @@ typedef struct rks_v3_sink {
 } rks_v3_sink;
 
 /* Adds rows `first` and on of columns that have their final widths, and slack. */
-rks_status rks_v3_sink_add(rks_v3_sink *sink, rks_v3_pen *pen, const uint8_t *const *columns,
-                           size_t first, size_t count, rks_error *err);
-rks_status rks_v3_sink_add_row(rks_v3_sink *sink, rks_v3_pen *pen, const uint64_t *values,
-                               rks_error *err);
-rks_status rks_v3_sink_flush(rks_v3_sink *sink, rks_v3_pen *pen, rks_error *err);
+rks_status rks_v3_sink_add(rks_v3_sink *sink, rks_v3_column_writer *writer,
+                           const uint8_t *const *columns, size_t first, size_t count,
+                           rks_error *err);
+rks_status rks_v3_sink_add_row(rks_v3_sink *sink, rks_v3_column_writer *writer,
+                               const uint64_t *values, rks_error *err);
+rks_status rks_v3_sink_flush(rks_v3_sink *sink, rks_v3_column_writer *writer, rks_error *err);
 
 static inline size_t rks_v3_row_size(const rks_pv3d_section *section)
 {

@@ -18,7 +18,7 @@ struct tile {
 
 struct worker {
     rks_v3_rows rows;
-    rks_v3_pen pen;
+    rks_v3_column_writer writer;
     rks_v3_sink sinks[MOST_TILE_SINKS];
     uint8_t *buffer;
     size_t buffer_size;
@@ -153,14 +153,14 @@ static rks_status give_buffers(const rks_v3_job *job, struct worker *self, size_
 
 /* The sinks are those of one block. The mask lies just before its first section of points. */
 static rks_status write_mask(const rks_v3_job *job, const rks_pv3d_level *format,
-                             const rks_v3_sink *sinks, rks_v3_pen *pen, rks_error *err)
+                             const rks_v3_sink *sinks, rks_v3_column_writer *writer, rks_error *err)
 {
     uint32_t mask[(RKS_EVENT_LIMIT + 31) / 32] = {0};
     for (uint32_t s = 1; s < job->section_count; s++)
         if (sinks[s].section) mask[(s - 1) / 32] |= 1U << (s - 1) % 32;
     uint64_t size = rks_pv3d_mask_size(format);
     uint64_t end = rks_pv3d_section_end(format, 0, job->defs->location_count, 0, sinks->total);
-    return rks_v3_pen_write(pen, sinks->base + end - size, mask, size, 0, err);
+    return rks_v3_column_writer_write(writer, sinks->base + end - size, mask, size, 0, err);
 }
 
 static rks_status finish_blocks(const rks_v3_job *job, const struct tile *tile, struct worker *self,
@@ -174,18 +174,18 @@ static rks_status finish_blocks(const rks_v3_job *job, const struct tile *tile, 
         rks_v3_sink *sink = &self->sinks[s];
         if (sink->section) {
             sink->rank_offsets[ranks] = sink->total;
-            RKS_TRY(
-                rks_v3_pen_write(&self->pen, sink->base + sink->columns_at - 4 * (all + 1 - first),
-                                 sink->rank_offsets, 4 * (ranks + (first + ranks == all)), 0, err));
-            RKS_TRY(rks_v3_sink_flush(sink, &self->pen, err));
+            RKS_TRY(rks_v3_column_writer_write(
+                &self->writer, sink->base + sink->columns_at - 4 * (all + 1 - first),
+                sink->rank_offsets, 4 * (ranks + (first + ranks == all)), 0, err));
+            RKS_TRY(rks_v3_sink_flush(sink, &self->writer, err));
         }
         if (first == 0 && s % job->section_count == 0)
-            RKS_TRY(write_mask(job, &level->format, sink, &self->pen, err));
+            RKS_TRY(write_mask(job, &level->format, sink, &self->writer, err));
     }
     return RKS_OK;
 }
 
-static rks_status hire(struct tiling *tiling, unsigned worker, rks_error *err)
+static rks_status start_worker(struct tiling *tiling, unsigned worker, rks_error *err)
 {
     if (tiling->workers[worker]) return RKS_OK;
     const rks_v3_job *job = tiling->job;
@@ -194,10 +194,10 @@ static rks_status hire(struct tiling *tiling, unsigned worker, rks_error *err)
     size_t columns = 1 + RKS_MOST_FIELDS;
     for (unsigned l = 0; l < job->level_count; l++)
         columns = RKS_MAX(columns, job->levels[l].format.sections[0].column_count + (size_t)1);
-    self->pen.output = job->output;
+    self->writer.output = job->output;
     self->rows.job = job;
     self->rows.scratch = &tiling->scratches[worker];
-    self->rows.pen = &self->pen;
+    self->rows.writer = &self->writer;
     self->rows.sinks = self->sinks;
     self->rows.feeds = calloc(columns, sizeof *self->rows.feeds);
     self->rows.columns = calloc(columns, sizeof *self->rows.columns);
@@ -239,7 +239,7 @@ static rks_status write_tile(void *state, size_t task, unsigned worker, rks_erro
     const rks_v3_job *job = tiling->job;
     const struct tile *tile = &tiling->tiles.items[task];
     const rks_v3_level *level = &job->levels[tile->level];
-    RKS_TRY(hire(tiling, worker, err));
+    RKS_TRY(start_worker(tiling, worker, err));
     struct worker *self = tiling->workers[worker];
     self->rows.level_index = tile->level;
     self->rows.first_block = tile->first_block;
@@ -254,9 +254,9 @@ static rks_status write_tile(void *state, size_t task, unsigned worker, rks_erro
         RKS_TRY(rks_v3_long_rows(&self->rows, level->band_starts[tile->band] + r, err));
     }
     RKS_TRY(tile->end_block ? finish_blocks(job, tile, self, sinks, err)
-                            : rks_v3_sink_flush(self->sinks, &self->pen, err));
+                            : rks_v3_sink_flush(self->sinks, &self->writer, err));
     rks_progress_add(job->ctx, tile->row_bytes);
-    return rks_v3_pen_flush(&self->pen, err);
+    return rks_v3_column_writer_flush(&self->writer, err);
 }
 
 /* Padding and the masks of empty blocks are zeros that no tile writes, so the last byte is set
