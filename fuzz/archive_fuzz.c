@@ -1,5 +1,5 @@
 /* From raw events to a report. The input is a list of events for two ranks. */
-#include "analysis/trace/analysis.h"
+#include "analysis/trace/hang.h"
 #include "base/file.h"
 #include "formats/otf2/archive.h"
 #include "record/archive/archive.h"
@@ -99,7 +99,7 @@ static void read_archive(rks_context *ctx)
     if (rks_otf2_open(ctx, in_folder("out"), &trace, NULL) != RKS_OK) return;
     check_nesting(trace);
     if (rks_report_open(&report, NULL) == RKS_OK)
-        (void)rks_analysis_report(ctx, trace, report, NULL);
+        (void)rks_report_hang(rks_trace_defs(trace), report, NULL);
     rks_report_close(report);
     rks_trace_close(trace);
 }
