@@ -206,7 +206,7 @@ typedef struct rks_raw_anchor {
 
 typedef enum rks_raw_fate {
     RKS_RAW_RUNNING,   /* or killed together with `record`: the last anchor's age tells */
-    RKS_RAW_EXITED,    /* by exit(), or replaced by exec */
+    RKS_RAW_EXITED,    /* by exit(); replaced by exec; or a worker that its parent outlived */
     RKS_RAW_KILLED,    /* it ended in another way, while `record` watched */
     RKS_RAW_DISK_FULL, /* the recording ended here, and the process went on */
 } rks_raw_fate;

@@ -49,6 +49,11 @@ for _ in 1 2; do
 done
 equal "$(grep -c next said) $(find ranks -name traces.otf2 | wc -l)" "2 2"
 
+# A pool ends its workers with a signal, which does not make the job a killed one.
+trace -- /usr/bin/python3 -c 'import multiprocessing, time
+with multiprocessing.Pool(1) as pool: pool.apply(time.sleep, [0.2])'
+equal "$(grep -c fate=1 events) $(grep -c fate=2 events)" "2 0"
+
 # The raw trace is private.
 umask 0
 trace -- true

@@ -48,18 +48,18 @@ print(*(ctypes.CDLL(name).run_regions() for name in ("./a.so", "./b.so", "./a.so
 equal "$(cat stdout) $(sum 'kind == "TEAM_BEGIN" && tag == 3')" "10636 10636 10636 27"
 
 cat >script.py <<'END'
-import select, time
+import select, threading, time
 def computes():
     while time.thread_time() < 0.3: sum(range(9999))
 def wartet_länger():
     select.select([], [], [], 0.3)
 computes()
-wartet_länger()
+threading.Thread(target=wartet_länger).start()
 END
 for python in ${PYTHONS:-/usr/bin/python3}; do
     trace -- "$python" script.py
     [ "$(sum 'flags == "-" && path ~ /^\/<module>:6\/computes:3/')" -gt 10 ] || fail "$python: no samples"
-    [ "$(sum 'flags == "off-" && path ~ /^\/<module>:7\/wartet_länger:5/')" -gt 0 ] || fail "$python: not seen blocked"
+    [ "$(sum 'flags == "off-" && path ~ /^\/[A-Za-z._]*bootstrap.*\/wartet_länger:5/')" -gt 0 ] || fail "$python: not seen blocked"
 done
 
 clang -O1 -gdwarf-4 -fopenmp -o openmp "$SOURCES/trace_openmp.c" 2>/dev/null || skip "libomp is not installed"

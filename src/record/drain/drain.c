@@ -148,6 +148,19 @@ static bool was_replaced(const rks_drain *drain, const followed_process *process
     return readlink(link, &first, 1) > 0;
 }
 
+/* Pools end their workers with a signal, which does not make the job a killed one. If the job is
+ * being killed, the parent will tell. */
+static bool is_worker(const rks_drain *drain, const rks_raw_process *process)
+{
+    for (size_t i = 0; i < drain->processes.count && process->rank < 0; i++) {
+        const rks_raw_process *other = &drain->processes.items[i].traced.fixed.process;
+        if (other->pid == process->parent_pid &&
+            strcmp(basename(other->program), basename(process->program)) == 0)
+            return true;
+    }
+    return false;
+}
+
 static rks_raw_process describe(const rks_drain *drain, const followed_process *process, bool ended)
 {
     const rks_traced_process *traced = &process->traced;
@@ -158,8 +171,10 @@ static rks_raw_process describe(const rks_drain *drain, const followed_process *
     told.notes = now->notes | traced->notes;
     told.fate = RKS_RAW_RUNNING;
     if (ended)
-        told.fate = now->fate == RKS_RAW_EXITED || was_replaced(drain, process) ? RKS_RAW_EXITED
-                                                                                : RKS_RAW_KILLED;
+        told.fate =
+            now->fate == RKS_RAW_EXITED || is_worker(drain, &told) || was_replaced(drain, process)
+                ? RKS_RAW_EXITED
+                : RKS_RAW_KILLED;
     told.start = rks_node_time(&drain->clock, told.start + (uint64_t)traced->fixed.origin);
     memcpy(told.clock, drain->clock.name, sizeof told.clock);
     memcpy(told.host, drain->session->host, sizeof told.host);

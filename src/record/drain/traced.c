@@ -45,6 +45,7 @@ bool rks_traced_map(rks_traced_process *process, const char *path)
         return false;
     }
     process->live = mapping;
+    fixed->process.program[sizeof fixed->process.program - 1] = '\0';
     return true;
 }
 

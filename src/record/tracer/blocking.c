@@ -50,6 +50,9 @@ RKS_WRAP(int, pthread_mutex_lock, (pthread_mutex_t * mutex))
     rks_traced *thread = rks_traced_self;
     if (!thread || thread->shared->call_frame || thread->shared->idle)
         return RKS_NEXT(pthread_mutex_lock)(mutex);
+    /* Python locks a mutex to give up the interpreter, so `record` learns of a thread before it
+     * blocks. */
+    if (!thread->shared->python_state && rks_trace_switch.is_on) rks_note_python_thread(thread);
     int result = pthread_mutex_trylock(mutex);
     if (result != EBUSY) return result;
 

@@ -122,12 +122,17 @@ static uint32_t number_frames(const rks_walk *walk, uint32_t path)
     return path;
 }
 
+void rks_note_python_thread(rks_traced *thread)
+{
+    if (python.minor_version) thread->shared->python_state = (uint64_t)python_thread_state();
+}
+
 uint32_t rks_path_from(rks_traced *thread, rks_registers registers)
 {
     rks_walk *walk = &thread->walk;
     rks_walk_stack(walk, registers);
     if (walk->in_python) {
-        thread->shared->python_state = (uint64_t)python_thread_state();
+        rks_note_python_thread(thread);
         rks_walk_python(walk, thread->shared->python_state);
     }
     if (thread->shared->team_path) rks_walk_drop_team_start(walk);

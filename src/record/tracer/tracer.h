@@ -111,6 +111,7 @@ bool rks_paths_start(void);
 void rks_paths_abandon(void);
 uint32_t rks_path_of_caller(rks_traced *thread, rks_caller caller);
 uint32_t rks_path_from(rks_traced *thread, rks_registers registers);
+void rks_note_python_thread(rks_traced *thread);
 uint32_t rks_path_of_address(rks_traced *thread, uint64_t address);
 
 /* sampler.c */
