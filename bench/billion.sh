@@ -40,8 +40,10 @@ run() {
     while sleep 0.2 && program=$(pgrep -P $timer); do
         size=$(spill_bytes "$program")
         peak=$((size > peak ? size : peak))
-        # The viewer is ready once it has printed its address.
-        if [ "$1" = view ] && [ -s stdout ]; then kill "$program" && break; fi
+        # The viewer is done once it answers with the findings.
+        if [ "$1" = view ] && [ -s stdout ] && curl -sf -m 1 -o /dev/null "$(head -n 1 stdout)report/0.json"; then
+            kill "$program" && break
+        fi
     done
     wait $timer
     rm -rf out.pv3dbin "$RANKSCOPE_CACHE"

@@ -1,22 +1,10 @@
 #!/bin/bash
-# The full report of a trace on two threads, beside reading it through libotf2 on one.
+# How the report of a trace grows with events and ranks. bench/defaults.sh has it beside libotf2.
 source "$(dirname "$0")/lib.sh"
 
 # report TRACE [OPTION...]
 report() {
     measure "$RANKSCOPE" report --workers 2 --memory 1G "$@"
-}
-
-# beside_libotf2 NAME LABEL
-beside_libotf2() {
-    local trace baseline
-    trace=$(generated_trace "$1")
-    measure "$SHARED/tools/otf2-null-read" "$trace/traces.otf2"
-    baseline=$WALL
-    report "$trace"
-    result "report, $2: time against otf2-null-read" \
-        "$(ratio "$WALL" "$baseline") ($WALL s, $CPU s of CPU; $baseline s)" "at most 2"
-    result "report, $2: memory under --memory 1G" "$RSS MiB" "at most 1024"
 }
 
 # growth WHAT NAME SHAPE NAME SHAPE
@@ -28,8 +16,6 @@ growth() {
     result "report, ten times the $1" "$(ratio "$WALL" "$before") ($before s, then $WALL s)" "at most 12"
 }
 
-beside_libotf2 g20m "20 M events on 64 ranks"
-RUNS=2 beside_libotf2 g100m "104 M events on 4,096 ranks"
 growth events g2m "64 860" g20m "64 8600"
 growth ranks r640 "640 30" r6400 "6400 30"
 
