@@ -136,11 +136,7 @@ static bool may_be_from_libc(const rks_region *region)
 
 static bool has_own_role(const rks_region *region, rks_role named)
 {
-    /* Our recordings have calls for the I/O of files. What is only sampled is on a pipe or socket.
-     */
-    bool is_only_sampled =
-        region->paradigm == OTF2_PARADIGM_SAMPLING && region->otf2_role == OTF2_REGION_ROLE_WRAPPER;
-    if (named == RKS_ROLE_IO) return is_only_sampled || !may_be_from_libc(region);
+    if (named == RKS_ROLE_IO) return !may_be_from_libc(region);
     /* Score-P's OpenMP roles are exact but for calls of the API, and its idle threads. */
     return (rks_roles[named].properties & RKS_IS_OPENMP) && !is_undescribed(region) &&
            region->otf2_role != OTF2_REGION_ROLE_WRAPPER &&

@@ -54,5 +54,6 @@ holds report.json '.findings[0].ranks == [0, 1]'
 start stalled '.findings[0].id == "stalled" and .findings[0].region == "read_forever"'
 kill_job
 report stalled
+holds report.json '.time_s.io < 0.1 * .time_s.useful'
 holds report.json '.findings[0] | .id == "stalled" and .ranks == [2] and .moment.rank == 2
     and .source.line == '"$(line_of hang.c read)"

@@ -148,6 +148,10 @@ static const char *whole_path(rks_paths *paths, const char *folder, const char *
 static void add_frame(rks_paths *paths, const char *name, const rks_code_frame *code,
                       const char *folder, frame made)
 {
+    /* The I/O of files is recorded as calls. A read() that is only sampled is on a pipe or socket,
+     * and regions of one name would be merged. */
+    if (name && made.is_system && rks_role_of_name(name) == RKS_ROLE_IO)
+        name = rks_arena_printf(&paths->names, "libc.%s", name);
     if (!check(paths, name)) return;
     const char *file = whole_path(paths, folder, code->file);
     const char *at_file = whole_path(paths, folder, code->at_file);
