@@ -12,6 +12,9 @@ typedef void rks_record_log_fn(void *user, const char *path);
  * NULL for the current one, the log gets a Darshan-style name. Among the ranks of a parallel
  * launch, only the last to end writes it.
  *
+ * With the option "trace", `output` names a folder for an OTF2 archive and the log, and `on_log` is
+ * told of that folder.
+ *
  * `*wait_status` is as from waitpid(), even if the log then fails; -1 if the command never started.
  * Until the call returns, signals sent to the caller go to the command. Other threads must keep
  * them blocked. */

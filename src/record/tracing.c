@@ -6,11 +6,13 @@
 #include "record/drain/reader.h"
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { QUIET_S = 2 }; /* a running process commits every second */
+/* A running process commits every second. Nodes' clocks may differ, but not by an hour. */
+enum { QUIET_S = 3, LONG_AGO_S = 3600 };
 
-bool rks_tracing_is_asked(const rks_context *ctx)
+static bool is_asked(const rks_context *ctx)
 {
     return rks_setting(ctx, "trace") || rks_setting(ctx, "trace-size") ||
            rks_setting(ctx, "trace-memory");
@@ -19,7 +21,7 @@ bool rks_tracing_is_asked(const rks_context *ctx)
 rks_status rks_tracing_prepare(rks_tracing *tracing, char *const *command, const char **output,
                                rks_arena *arena, rks_error *err)
 {
-    if (!rks_tracing_is_asked(tracing->ctx)) return RKS_OK;
+    if (!is_asked(tracing->ctx)) return RKS_OK;
     RKS_TRY(rks_setting_size(tracing->ctx, "trace-size", &tracing->size_limit, err));
     if (*output && (!**output || strcmp(*output, "-") == 0))
         return rks_fail(err, RKS_ERR_USAGE, "with --trace, -o needs the name of a folder");
@@ -103,7 +105,13 @@ bool rks_tracing_is_unfinished(const char *folder)
     return rks_is_folder(path);
 }
 
-/* The moments that the running processes have reached, added up. */
+static bool may_run(const rks_raw *raw)
+{
+    int64_t seen_s = raw->anchors[raw->anchor_count - 1].unix_ns / 1000000000;
+    return raw->process.fate == RKS_RAW_RUNNING && time(NULL) - seen_s < LONG_AGO_S;
+}
+
+/* The moments that the processes which may still run have reached, added up. */
 static rks_status sum_progress(const char *folder, uint64_t *sum, rks_error *err)
 {
     rks_listing files = {0};
@@ -113,7 +121,7 @@ static rks_status sum_progress(const char *folder, uint64_t *sum, rks_error *err
         rks_raw *raw;
         st = rks_raw_open(files.paths.items[i], &raw, err);
         if (st == RKS_ERR_FORMAT) st = RKS_OK; /* the archive tells of that */
-        if (raw && raw->process.fate == RKS_RAW_RUNNING) *sum += raw->process.end;
+        if (raw && may_run(raw)) *sum += raw->process.end;
         rks_raw_close(raw);
     }
     rks_listing_release(&files);
@@ -123,10 +131,12 @@ static rks_status sum_progress(const char *folder, uint64_t *sum, rks_error *err
 rks_status rks_tracing_recover(const rks_finishing *how, const char *folder, rks_error *err)
 {
     uint64_t before;
-    uint64_t after;
     RKS_TRY(sum_progress(folder, &before, err));
-    if (before) sleep(QUIET_S);
-    RKS_TRY(sum_progress(folder, &after, err));
+    uint64_t after = before;
+    for (int waited = 0; before && before == after && waited < QUIET_S; waited++) {
+        sleep(1);
+        RKS_TRY(sum_progress(folder, &after, err));
+    }
     if (before != after)
         return rks_fail(err, RKS_ERR_USAGE,
                         "%s: its job is still running; 'rankscope report' reads it as it is",

@@ -18,8 +18,6 @@ typedef struct rks_tracing {
     bool wrote_log;
 } rks_tracing;
 
-bool rks_tracing_is_asked(const rks_context *ctx);
-
 /* Makes the recording's folder, and turns `*output` into the path of the log in it. */
 rks_status rks_tracing_prepare(rks_tracing *tracing, char *const *command, const char **output,
                                rks_arena *arena, rks_error *err);
