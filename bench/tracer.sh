@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
 # What `record --trace` costs, beside EZTrace, and Score-P if it is on the PATH. One rank of Open MPI.
+# archive.sh measures finishing.
 source "$(dirname "$0")/lib.sh"
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
 export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 CALLS=900000 # in a run of tracer_calls.c
 
+cmake --build "$BUILD" --target raw_dump >/dev/null
 mpi=(mpirun.openmpi -n 1 --bind-to none)
 ours=("$RANKSCOPE" record -q --trace -o run --)
 mpicc.openmpi -O2 -g -o calls "$SOURCE/bench/tracer_calls.c"
@@ -46,7 +48,6 @@ done
 raw() {
     rm -rf run
     ALPS_APP_PE=0 "${ours[@]}" env -u ALPS_APP_PE "$@" >/dev/null
-    rm -rf run/raw/parts
 }
 
 raw_bytes() {
@@ -55,9 +56,14 @@ raw_bytes() {
 
 raw "${mpi[@]}" ./calls
 result "Bytes a call on disk, in that loop" "$(ratio "$(raw_bytes)" $CALLS)" "at most 4"
-mv run kept
-PREPARE='rm -rf run; cp -r kept run' measure "$RANKSCOPE" record -q --recover run
-result "CPU time of finishing, for each call" "$(awk -v s="$CPU" -v n=$CALLS 'BEGIN { printf "%.0f", s * 1e9 / n }') ns" "at most 100 ns"
+
+# report_bytes WHAT COMMAND...: on two ranks. A folded poll counts as one call.
+report_bytes() {
+    raw mpirun.openmpi -n 2 --oversubscribe "${@:2}"
+    local calls
+    calls=$("$BUILD/tests/record/raw_dump" run | awk -F '\t' '$4 ~ /^MPI_/ && $3 !~ /_DONE/' | wc -l)
+    result "Bytes a call on disk, with samples: $1, $calls calls" "$(ratio "$(raw_bytes)" "$calls")" "at most 4"
+}
 
 # slowdown NAME AWK_PROGRAM COMMAND...: by the time that the program itself reports.
 slowdown() {
@@ -77,13 +83,13 @@ if command -v lmp >/dev/null; then
         'create_atoms 1 box' 'mass 1 1.0' 'velocity all create 1.44 87287' 'pair_style lj/cut 2.5' \
         'pair_coeff 1 1 1.0 1.0' 'fix 1 all nve' 'run 1200' >melt.in
     slowdown LAMMPS '/^Loop time/ { print $4 }' lmp -log none -in melt.in
-    raw mpirun.openmpi -n 2 --oversubscribe lmp -log none -in melt.in
-    calls=$("$BUILD/tests/record/raw_dump" run | awk -F '\t' '$4 ~ /^MPI_/ && $3 !~ /_DONE/' | wc -l)
-    result "Bytes a call on disk, LAMMPS on two ranks, with samples" "$(ratio "$(raw_bytes)" "$calls")" "at most 4"
+    report_bytes LAMMPS lmp -log none -in melt.in
 fi
 
 # shellcheck disable=SC2016
 if command -v hpcc >/dev/null; then
     sed -E 's/^[0-9]+( +[PQ]s)/1\1/; s/^[0-9]+( +Ns)/1000\1/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt
     slowdown HPCC '{ print $2 - $1 }' bash -c 'start=$EPOCHREALTIME; hpcc; echo "$start $EPOCHREALTIME"'
+    sed -i -E 's/^1( +Qs)/2\1/' hpccinf.txt
+    report_bytes HPCC hpcc
 fi
