@@ -170,6 +170,25 @@ static void epochs_wait_for_the_post_and_for_the_last_access(void **state)
     assert_ticks(json, "/waits_s/late_complete", 50);
 }
 
+static void an_access_waits_for_a_target_that_is_outside_mpi(void **state)
+{
+    (void)state;
+    paper *p = paper_open(2);
+    uint32_t window = define_window(p);
+    uint32_t only[2];
+    for (uint32_t rank = 0; rank < 2; rank++)
+        only[rank] = rks_define(paper_defs(p), RKS_DEF_GROUP,
+                                (const uint64_t[]){RKS_NONE, OTF2_GROUP_TYPE_COMM_GROUP,
+                                                   OTF2_PARADIGM_MPI, 0, 1, rank});
+    synchronise(p, 0, "MPI_Win_post", 0, 0, window, only[1]);
+    paper_call(p, 0, "compute", 0, 90);
+    synchronise(p, 0, "MPI_Win_wait", 90, 92, window, only[1]);
+    paper_call(p, 1, "compute", 0, 20);
+    synchronise(p, 1, "MPI_Win_start", 20, 20, window, only[0]);
+    synchronise(p, 1, "MPI_Win_complete", 20, 92, window, only[0]);
+    assert_ticks(explain(p, ""), "/waits_s/progress", 70);
+}
+
 /* The library takes the lock only in the flush. */
 static void a_window_lock_is_charged_to_the_work_under_it(void **state)
 {
@@ -345,6 +364,7 @@ int main(void)
         cmocka_unit_test(an_inference_is_checked_against_the_times),
         cmocka_unit_test(useful_time_names_the_slow_rank_where_waits_are_unknown),
         cmocka_unit_test(epochs_wait_for_the_post_and_for_the_last_access),
+        cmocka_unit_test(an_access_waits_for_a_target_that_is_outside_mpi),
         cmocka_unit_test(a_window_lock_is_charged_to_the_work_under_it),
         cmocka_unit_test(a_mutex_needs_no_records),
         cmocka_unit_test(a_task_wait_is_charged_to_the_long_task),

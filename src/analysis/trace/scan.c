@@ -222,6 +222,7 @@ static void start_location(rks_scanner *s, uint64_t first)
     s->sums = (rks_location_sums){.has_events = 1, .first = first, .work_begin = first};
     s->teams.count = s->thread_calls.count = s->locks.count = 0;
     s->polls.count = s->bare_collectives = s->window_lock.channel = s->io.depth = 0;
+    s->exposed_to = NULL;
     s->in_collective = s->forked = s->in_access_epoch = s->ends_requests_unrecorded = false;
     rks_map_release(&s->collective_counts);
     rks_map_release(&s->started);

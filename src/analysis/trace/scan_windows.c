@@ -75,6 +75,7 @@ static void signal_group(rks_scanner *s, uint64_t time, uint64_t group)
     if (group == RKS_NONE || (!posts && s->mpi.region->role != RKS_ROLE_MPI_WIN_COMPLETE)) return;
     const rks_def *record = rks_defs_record(defs, RKS_TYPE_GROUP, group);
     const uint64_t *members = rks_def_list(record);
+    if (posts) s->exposed_to = record;
     for (uint64_t i = 0; i < RKS_DEF_FIELDS(Group, record)->numberOfMembers; i++) {
         if (members[i] >= defs->mpi_rank_count) continue;
         uint64_t channel =
@@ -152,10 +153,27 @@ static void block_in_epoch(rks_scanner *s, uint64_t begin, uint64_t leave,
         rks_add_untold(s->work, s->worker, s->location, RKS_WAIT_WINDOW_LOCK, begin, leave);
 }
 
+/* Under some libraries an access cannot complete while its target is outside MPI. */
+static void signal_return(rks_scanner *s, uint64_t begin, uint64_t leave)
+{
+    rks_role role = s->mpi.region->role;
+    bool was_away = role != RKS_ROLE_MPI_WIN_POST && begin > s->left_mpi + 10 * s->work->brief;
+    const uint64_t *members = rks_def_list(s->exposed_to);
+    for (uint64_t i = 0; was_away && i < RKS_DEF_FIELDS(Group, s->exposed_to)->numberOfMembers; i++)
+        if (members[i] < s->work->defs->mpi_rank_count)
+            rks_add_signal(s->work, s->worker,
+                           rks_channel(RKS_CHANNEL_POSTS, (uint32_t)members[i], 0), s->location,
+                           RKS_WAIT_PROGRESS, begin, begin);
+    s->left_mpi = leave;
+    if (role == RKS_ROLE_MPI_WIN_WAIT || (role == RKS_ROLE_MPI_WIN_TEST && s->mpi.has_records))
+        s->exposed_to = NULL;
+}
+
 void rks_scan_window_call(rks_scanner *s, uint64_t begin, uint64_t leave)
 {
     rks_role role = s->mpi.region->role;
     rks_unsignalled otherwise = s->mpi.has_records ? RKS_THEN_NO_WAIT : RKS_THEN_UNTOLD;
+    if (s->exposed_to) signal_return(s, begin, leave);
     s->in_access_epoch |= role == RKS_ROLE_MPI_WIN_START;
     if (leave - begin > s->work->brief) {
         if (role == RKS_ROLE_MPI_WIN_WAIT || (role == RKS_ROLE_MPI_WIN_TEST && s->mpi.has_records))

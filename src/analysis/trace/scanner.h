@@ -84,6 +84,8 @@ typedef struct rks_scanner {
     RKS_ARRAY(uint64_t) starts;
 
     bool in_access_epoch;
+    const rks_def *exposed_to; /* the group of the open exposure epoch, or NULL */
+    uint64_t left_mpi;         /* the end of the latest call in that epoch */
     rks_held_lock window_lock; /* the latest; its channel is 0 if there is none */
     RKS_ARRAY(rks_held_lock) locks;
 
