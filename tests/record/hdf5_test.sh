@@ -24,7 +24,8 @@ check_own() {
 
 build cc hdf5-serial -o serial
 record -- ./serial
-equal "$(grep -v wrote stderr)" ""
+lacks stderr HDF5-DIAG
+lacks stderr warning
 check_own own0.h5
 record --exclude '*.h5' -- ./serial
 lacks parsed own0

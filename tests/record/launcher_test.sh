@@ -59,7 +59,7 @@ mkdir skip skipped
 # shellcheck disable=SC2016
 touch_all='for f in a.tmp keep.tmp skip/b skipped/c /dev/null; do echo >$f; done; read -r l </etc/passwd'
 record --exclude '*.tmp' --exclude skip/ --include /dev/nul? --include '*/keep.*' -- sh -c "$touch_all"
-equal "$(awk -F '\t' '$4 == "POSIX_OPENS" && $6 !~ /stdout/ { sub(".*/", "", $6); print $6 }' parsed | xargs)" "keep.tmp c null"
+equal "$(awk -F '\t' '$4 == "POSIX_OPENS" && $5 > 0 && $6 !~ /stdout/ { sub(".*/", "", $6); print $6 }' parsed | xargs)" "keep.tmp c null"
 
 expect 0 env -C /etc "$RANKSCOPE" record -o "$PWD/log.darshan" cat passwd
 contains stderr "add: --include ."

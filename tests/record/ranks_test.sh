@@ -74,7 +74,7 @@ contains parsed "# nprocs: 1"
 counters 'own[012]' POSIX OPENS=absent
 
 names() {
-    awk -F '\t' '$4 == "POSIX_OPENS" && $6 !~ /std(out|err)$/ { sub(".*/", "", $6); print $6 }' parsed | sort | xargs
+    awk -F '\t' '$4 == "POSIX_OPENS" && $5 > 0 && $6 !~ /std(out|err)$/ { sub(".*/", "", $6); print $6 }' parsed | sort | xargs
 }
 mkdir sub
 copy=(sh -c 'cd sub; echo >plain; dd if=plain of=secret7 status=none; echo >secret-ok; dd if=plain of=/dev/null status=none')

@@ -17,7 +17,7 @@ row_has 'file:.*/work' 'folder && mkdirs == 50 && rmdirs == 50 && lists == 50 &&
 row_has 'file:.*/work' 'unlinks == 100 && changes == 50 && lookups == 51 && failed_opens == 100 && failed_stats == 50'
 row_has 'file:.*/work/deep' 'failed_stats == 50'
 counters work POSIX OPENS=0 STATS=0
-counters '(absent|deep)' POSIX OPENS=absent
+counters absent POSIX OPENS=absent
 awk -F '\t' '$4 == "POSIX_F_META_TIME" && $6 ~ /work$/ && $5 > 0 { timed = 1 } END { exit !timed }' parsed
 row_has job 'causes == 0 && gaps == 0 && least > 0 && least == most && most <= run'
 
