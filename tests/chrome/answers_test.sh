@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# labels: once
 # Simulated jobs with planted causes. A step has 34 ms of kernels unless `kernel` says otherwise.
 source "$(dirname "$0")/lib.sh"
 

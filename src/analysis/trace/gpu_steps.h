@@ -77,6 +77,9 @@ void rks_gpu_scan_start(rks_gpu_scanner *s, uint32_t location);
 rks_status rks_prepare_gpus(rks_work *work, rks_error *err);
 /* After the threads are placed, likewise for what stands for the GPUs. */
 void rks_place_gpus(rks_study *study);
+/* Uses up the scan's records, and adds the host's calls and the launches. The caller closes
+ * `*by_rank`, even after a failure. */
+rks_status rks_sort_gpu_records(rks_work *work, rks_shuffle **by_rank, rks_error *err);
 /* Sums what each GPU did and why it idled, and writes the timelines. */
 rks_status rks_follow_gpus(rks_work *work, rks_error *err);
 
