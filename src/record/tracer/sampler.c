@@ -25,6 +25,7 @@ enum {
     OUR_MARK = 0x726b7374,
     USER_TIME_OF_THREAD = -3,
     KERNEL_SET_BYTES = 8,
+    LEAST_STACK_BYTES = 16 << 10, /* the kernel's frame alone can take 12 KiB */
     GUARD_BYTES = 64 << 10,
     STACK_BYTES = 256 << 10,
 };
@@ -34,6 +35,7 @@ static RKS_TLS bool is_really_blocked;
 static RKS_TLS char *signal_stack;
 
 static bool installed;
+static int on_stack = SA_ONSTACK;
 static clockid_t cpu_clock;
 static struct sigaction programs_action;
 
@@ -65,7 +67,7 @@ RKS_WRAP(int, sigaction, (int number, const struct sigaction *action, struct sig
         return RKS_NEXT(sigaction)(number, action, before);
     struct sigaction old = programs_action;
     if (action) {
-        struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+        struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | on_stack};
         ours.sa_flags |= has_handler(action) ? action->sa_flags & SA_RESTART : SA_RESTART;
         sigfillset(&ours.sa_mask);
         programs_action = *action;
@@ -73,6 +75,18 @@ RKS_WRAP(int, sigaction, (int number, const struct sigaction *action, struct sig
     }
     if (before) *before = old;
     return 0;
+}
+
+/* Once the program has an alternate stack that a sample might overflow, samples use none. */
+RKS_WRAP(int, sigaltstack, (const stack_t *stack, stack_t *before))
+{
+    if (installed && on_stack && stack && !(stack->ss_flags & SS_DISABLE) &&
+        stack->ss_size < LEAST_STACK_BYTES) {
+        struct sigaction same = programs_action;
+        on_stack = 0;
+        wrap_sigaction(SIGNAL, &same, NULL);
+    }
+    return RKS_NEXT(sigaltstack)(stack, before);
 }
 
 #define SETS_HANDLER(name, flags)                                                                  \

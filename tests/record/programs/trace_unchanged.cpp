@@ -110,7 +110,8 @@ static void a_handler_may_jump_out_of_a_sleep()
     compute(20);
     pthread_t sleeper;
     void *result;
-    pthread_create(&sleeper, nullptr, [](void *) { return sleep(100), (void *)nullptr; }, nullptr);
+    pthread_create(
+        &sleeper, nullptr, [](void *) { return sleep(100), (void *)nullptr; }, nullptr);
     pthread_cancel(sleeper);
     REQUIRE(pthread_join(sleeper, &result) == 0 && result == PTHREAD_CANCELED);
 }
@@ -122,10 +123,24 @@ static void small_stacks_suffice()
     getcontext(&routine);
     routine.uc_stack = {memory + sizeof memory - 1536, 0, 1536};
     routine.uc_link = &caller;
-    makecontext(&routine, [] { compute(30); }, 0);
+    makecontext(
+        &routine, [] { compute(30); }, 0);
     swapcontext(&caller, &routine);
     for (size_t i = 0; i < sizeof memory - 1536; i++)
         REQUIRE(memory[i] == 0);
+}
+
+// Too small for any signal, which does no harm while none is sent there.
+static void a_tiny_signal_stack_stays_unused()
+{
+    static char memory[32768];
+    stack_t tiny = {memory + sizeof memory - 2048, 0, 2048};
+    stack_t before;
+    if (sigaltstack(&tiny, &before) != 0) return;
+    compute(30);
+    sigaltstack(&before, nullptr);
+    for (char byte : memory)
+        REQUIRE(byte == 0);
 }
 
 static void children_run(const char *program)
@@ -138,7 +153,8 @@ static void children_run(const char *program)
         }
         if (child == 0) _exit(execl(program, program, "child", nullptr));
         int status;
-        REQUIRE(waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 7);
+        REQUIRE(waitpid(child, &status, 0) == child && WIFEXITED(status) &&
+                WEXITSTATUS(status) == 7);
     }
 }
 
@@ -178,6 +194,7 @@ int main(int argc, char **argv)
     a_handler_may_jump_out_of_a_sleep();
     small_stacks_suffice();
     children_run(argv[0]);
+    a_tiny_signal_stack_stays_unused();
 
     std::thread others[] = {
         std::thread([&] { repeat_for(ms, throw_and_catch); }),
