@@ -141,8 +141,6 @@ def test_report(path):
     for clone in copy.deepcopy(report), pickle.loads(pickle.dumps(darshan.DarshanReport(path))):
         assert len(clone.records["POSIX"]) == 3
         assert clone.records["LUSTRE"][0]["components"][0]["ost_ids"].tolist() == [5, 6]
-    with pytest.raises(AttributeError, match="experimental"):
-        report.agg_ioops()
 
 
 def test_report_filters_and_dtypes(path):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from .._native import library
-from . import backend
+from . import backend, experimental
 from ._frames import read_module
 from ._log import DamagedLogError
 from .backend.cffi_backend import (
@@ -19,12 +21,16 @@ __all__ = [
     "log_get_apmpi_record", "log_get_apxc_record", "log_get_dxt_record", "log_get_exe",
     "log_get_generic_record", "log_get_job", "log_get_modules", "log_get_mounts",
     "log_get_name_records", "log_get_record", "log_lookup_name_records", "log_open",
-    "mod_name_to_idx", "read_module"]
+    "mod_name_to_idx", "options", "read_module"]
 
 __version__ = __darshanutil_version__ = get_lib_version()
+
+options: dict[str, Any] = {}  # As in PyDarshan, callers may fill it and nothing reads it.
 
 library()  # like PyDarshan, a missing library fails the import
 
 
 def enable_experimental(verbose: bool = False) -> None:
-    """Accepted because Drishti calls it. PyDarshan's experimental methods are not provided."""
+    """A DarshanReport always has PyDarshan's experimental methods, so this only lists them."""
+    for name in experimental.METHODS if verbose else ():
+        print(f"DarshanReport has the method {name}.")

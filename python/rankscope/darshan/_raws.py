@@ -34,6 +34,9 @@ class Raws:
     def __len__(self) -> int:
         return len(self.heads)
 
+    def __getitem__(self, chosen: NDArray[Any]) -> Raws:
+        return Raws(self._module, self.heads[chosen], self._parts)
+
     def __iter__(self) -> Iterator[Raw]:
         parts = self._parts.data
         for id_, rank, is_header, first, second, third, end in self.heads.tolist():

@@ -144,6 +144,17 @@ def heatmap(raw: Raw) -> Record:
             "read_bins": np.frombuffer(raw.second, np.int64).copy()}
 
 
+def shaped(stored: Any, module: str, dtype: str, threads: bool) -> Record:
+    """One record of any module, from its row or its Raw."""
+    if module in _abi.DXT:
+        return dxt(stored, threads, dtype)
+    if module in _abi.AUTOPERF:
+        return autoperf(stored, module)
+    if module == "LUSTRE":
+        return lustre(stored, dtype)
+    return heatmap(stored) if module == "HEATMAP" else generic(stored, module, dtype)[0]
+
+
 def _mode(names: tuple[str, ...], stored: int) -> str:
     index = stored & 0x7FFFFFFF
     return names[index if index < len(names) else 0]

@@ -7,7 +7,7 @@ import datetime
 import json
 import logging
 import re
-from typing import TYPE_CHECKING, Any, Iterator, Optional, Sequence
+from typing import Any, Iterator, Optional, Sequence
 
 import numpy as np
 
@@ -16,9 +16,11 @@ from . import _abi, _shapes
 from ._collection import DarshanRecordCollection, DarshanReportJSONEncoder
 from ._log import Log, Rows
 from ._shapes import Record
+from ._text import print_facts, printable
 from .backend import cffi_backend as backend
-from .backend._handle import LogDict, handle_of
+from .backend._handle import LogDict, handle_of, records_of
 from .datatypes.heatmap import Heatmap
+from .experimental import aggregators, operations, timelines
 
 __all__ = ["DarshanRecordCollection", "DarshanReport", "DarshanReportJSONEncoder",
            "ModuleNotInDarshanLog"]
@@ -28,11 +30,6 @@ Patterns = Optional[Sequence[str]]
 HEATMAP_LAYERS = {16592106915301738621: "POSIX", 3668870418325792824: "MPIIO",
                   3989511027826779520: "STDIO", 1597927878319380788: "DFS",
                   4131494093108637317: "DAOS"}
-
-_EXPERIMENTAL = frozenset(
-    "agg_ioops create_dxttimeline create_sankey create_time_summary create_timeline filter merge "
-    "mod_agg_iohist name_records_summary print_module_records records_as_dict reduce "
-    "summarize".split())
 
 _logger = logging.getLogger(__name__)
 
@@ -57,15 +54,42 @@ def named_rows(rows: Rows, names: dict[int, str]) -> Rows:
     return rows if all(named) else np.compress(named, rows)
 
 
+def _counter_names(mod: str) -> Record:
+    if mod in _abi.NOT_GENERIC:
+        return {"counters": list(_abi.int_names(mod))} if mod == "LUSTRE" else {}
+    return {key: list(_shapes.names_of(mod, key)) for key in ("counters", "fcounters")}
+
+
 class DarshanReport:
     """Records whose id has no name, or a name that the filter rejects, are left out."""
+
+    log: LogDict | None = None
+
+    agg_ioops = aggregators.agg_ioops
+    create_sankey = aggregators.create_sankey
+    create_time_summary = aggregators.create_time_summary
+    mod_agg_iohist = aggregators.mod_agg_iohist
+    name_records_summary = aggregators.name_records_summary
+    print_module_records = aggregators.print_module_records
+    records_as_dict = aggregators.records_as_dict
+    summarize = aggregators.summarize
+    create_dxttimeline = timelines.create_dxttimeline
+    create_timeline = timelines.create_timeline
+    filter = operations.filter
+    merge = __add__ = operations.merge
+    rebase_timestamps = operations.rebase_timestamps
+    reduce = operations.reduce
 
     def __init__(self, filename: Path | None = None, dtype: str = "numpy", start_time: Any = None,
                  end_time: Any = None, automatic_summary: bool = False, read_all: bool = True,
                  filter_patterns: Patterns = None, filter_mode: str = "exclude") -> None:
         self.filename, self.dtype, self.automatic_summary = filename, dtype, automatic_summary
-        self.start_time, self.end_time = start_time or float("inf"), end_time or float("-inf")
-        self.log: LogDict | None = None
+        self.start_time: Any = start_time or float("inf")  # a datetime once a log is open
+        self.end_time: Any = end_time or float("-inf")
+        self.timebase: datetime.datetime | None = None  # what the records' timestamps count from
+        self.provenance_enabled = True
+        self.provenance_graph: list[tuple[Any, ...]] = []
+        self.provenance_reports: dict[Any, None] = {}
         self.metadata: Record = {}
         self.records: dict[str, Any] = {}
         self.summary: Record = {}
@@ -102,6 +126,7 @@ class DarshanReport:
         self.metadata.update(job=job, exe=backend.log_get_exe(log))
         self.start_time = datetime.datetime.fromtimestamp(job["start_time_sec"])
         self.end_time = datetime.datetime.fromtimestamp(job["end_time_sec"])
+        self.timebase = self.start_time + datetime.timedelta(seconds=job["start_time_nsec"] / 1e9)
         self.mounts = self.data["mounts"] = backend.log_get_mounts(log)
         self.modules = self.data["modules"] = backend.log_get_modules(log)
 
@@ -122,11 +147,9 @@ class DarshanReport:
             stored = log.raws(mod)
             if mod not in _abi.AUTOPERF:
                 stored.heads = named_rows(stored.heads, self.name_records)
-            self.counters[mod] = {"counters": list(_abi.int_names(mod))} if mod == "LUSTRE" else {}
         else:
             stored = named_rows(log.rows(mod), self.name_records)
-            self.counters[mod] = {key: list(_shapes.names_of(mod, key))
-                                  for key in ("counters", "fcounters")}
+        self.counters[mod] = _counter_names(mod)
         self.modules[mod]["num_records"] = len(stored)
         self.records[mod] = DarshanRecordCollection(mod, stored=stored, dtype=dtype,
                                                     threads=mod in log.with_threads)
@@ -139,10 +162,12 @@ class DarshanReport:
             self.records[mod] = [{"rank": -1, "id": -1, **_shapes.row_frames(stored, mod)}]
 
     def _offers(self, mod: str, supported: Sequence[str], warnings: bool) -> bool:
-        offered = mod in supported and mod in self.modules
-        if warnings and not offered:
-            _logger.warning("skipping %s: the log lacks it, or another method reads it", mod)
-        return offered
+        if warnings and mod not in self.modules:
+            _logger.warning("Log does not contain data for mod %s, so nothing is read", mod)
+        elif warnings and mod not in supported:
+            _logger.warning("Unsupported module: %s; this method reads %s", mod,
+                            " and ".join(supported))
+        return mod in supported and mod in self.modules
 
     def read_all(self, dtype: str | None = None, filter_patterns: Patterns = None,
                  filter_mode: str = "exclude") -> None:
@@ -177,10 +202,13 @@ class DarshanReport:
     def mod_read_all_records(self, mod: str, dtype: str | None = None, warnings: bool = True,
                              filter_patterns: Patterns = None, filter_mode: str = "exclude",
                              refresh_names: bool = False) -> None:
-        if mod not in self.modules and mod not in _abi.NOT_GENERIC:
-            raise ModuleNotInDarshanLog(f"mod {mod} is not available in this DarshanReport object.")
-        if self._offers(mod, () if mod in _abi.NOT_GENERIC else (mod,), warnings):
+        if mod in _abi.NOT_GENERIC:
+            if warnings:
+                _logger.warning("Currently unsupported: %s has a method of its own", mod)
+        elif mod in self.modules:
             self._load(mod, dtype, filter_patterns, filter_mode, refresh_names)
+        else:
+            raise ModuleNotInDarshanLog(f"mod {mod} is not available in this DarshanReport object.")
 
     def mod_read_all_dxt_records(self, mod: str, dtype: str | None = None, warnings: bool = True,
                                  reads: bool = True, writes: bool = True,
@@ -206,12 +234,13 @@ class DarshanReport:
 
     def mod_records(self, mod: str, dtype: str = "numpy",
                     warnings: bool = True) -> Iterator[Record]:
-        """A module's generic records one at a time, without keeping them."""
-        log, _ = self._open_log()
-        self.counters[mod] = {"counters": backend.counter_names(mod),
-                              "fcounters": backend.fcounter_names(mod)}
-        while (record := backend.log_get_generic_record(log, mod, dtype)) is not None:
-            yield record
+        """A module's records one at a time, without keeping them."""
+        _, log = self._open_log()
+        if mod not in self.modules:
+            return
+        self.counters[mod] = _counter_names(mod)
+        for stored in records_of(log, mod):
+            yield _shapes.shaped(stored, mod, dtype, mod in log.with_threads)
 
     def info(self, metadata: bool = False) -> None:
         facts = {"Filename": self.filename, "Executable": self.metadata.get("exe"),
@@ -222,11 +251,14 @@ class DarshanReport:
                           "JobID": job["jobid"], "UID": job["uid"],
                           "Modules in Log": list(self.modules)})
         facts.update({"Loaded Records": {mod: len(found) for mod, found in self.records.items()},
-                      "Name Records": len(self.name_records), "Darshan/Hints": job.get("metadata")})
-        for label, value in facts.items():
-            print(f"{label + ':':16}{printable(str(value))}")
-        for key, value in job.items() if metadata else ():
-            print(f"metadata['job']['{key}'] = {value}")
+                      "Name Records": len(self.name_records), "Darshan/Hints": job.get("metadata"),
+                      "DarshanReport": f"id({id(self)})"})
+        print_facts(facts, 16)
+        if metadata:
+            for key, value in job.items():
+                print(f"metadata['job']['{key}'] = {value}")
+            if "exe" in self.metadata:
+                print(f"metadata['exe'] = {printable(self.metadata['exe'])}")
 
     def to_dict(self) -> Record:
         """`data` with the records as plain lists. The report's dtype must not be 'pandas'."""
@@ -236,14 +268,6 @@ class DarshanReport:
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), cls=DarshanReportJSONEncoder)
-
-    if not TYPE_CHECKING:  # which would take any name for an attribute
-        def __getattr__(self, name: str) -> Any:
-            why = ""
-            if name in _EXPERIMENTAL:
-                why = (": rankscope lacks PyDarshan's experimental methods; use to_df() on the "
-                       "records, or 'rankscope report --json' for a job's totals")
-            raise AttributeError(f"'DarshanReport' object has no attribute {name!r}{why}")
 
     def __getstate__(self) -> Record:
         """A copy or pickle holds what was read, but not the open file."""
@@ -257,7 +281,6 @@ class DarshanReport:
             backend.log_close(self.log)
         self.log = None
 
-
-def printable(text: str) -> str:
-    """Text from a log, safe on one line of a terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\udc80-\udcff]", "?", text)
+    def __del__(self) -> None:
+        """Scripts call this to let go of the file, which closes when nothing else holds it."""
+        self.log = None

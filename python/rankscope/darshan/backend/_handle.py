@@ -26,7 +26,7 @@ class Handle:
         """One row or raw record. At the end it is None, and the next call starts again."""
         if self.log is None or module not in self.log.modules:
             return None
-        position = self._positions.pop(module, None) or _records(self.log, module)
+        position = self._positions.pop(module, None) or records_of(self.log, module)
         record = next(position, None)
         if record is not None:
             self._positions[module] = position
@@ -37,7 +37,7 @@ class Handle:
             self.log.close()
 
 
-def _records(log: Log, module: str) -> Generator[Any, None, None]:
+def records_of(log: Log, module: str) -> Generator[Any, None, None]:
     with Reader(log, module) as reader:
         if module in _abi.NOT_GENERIC:
             while raws := reader.raws(1 if module in _abi.DXT else 64):

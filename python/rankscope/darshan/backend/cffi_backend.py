@@ -181,13 +181,24 @@ class AccumulatedRecords(NamedTuple):
 
 def accumulate_records(rec_dict: Record, mod_name: str, nprocs: int) -> AccumulatedRecords:
     if mod_name not in _abi.ACCUMULATED:
-        raise RuntimeError(f"{mod_name} records cannot be accumulated; "
-                           f"those of {', '.join(_abi.ACCUMULATED)} can")
+        raise RuntimeError(f"the {mod_name} module does not support derived metrics; "
+                           f"{', '.join(_abi.ACCUMULATED)} do")
     rows = _rows_of(rec_dict, mod_name)
     if len(rows) and rows["rank"].max() >= nprocs:
         raise UsageError(f"a record has rank {rows['rank'].max()}, but nprocs is {nprocs}")
     totals, summary = accumulate(rows, mod_name, int(nprocs))
     return AccumulatedRecords(totals, _shapes.generic(summary, mod_name, "pandas")[0])
+
+
+class _NoLibrary:
+    """Lets a script that imports `libdutil` load, and tells one that calls it what to do."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"libdutil.{name}: rankscope does not load Darshan's C library; use "
+                             "the log_* functions or accumulate_records()")
+
+
+libdutil = _NoLibrary()
 
 
 @functools.lru_cache(maxsize=None)
