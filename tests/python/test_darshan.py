@@ -14,7 +14,7 @@ import pytest
 
 import rankscope
 from rankscope import darshan
-from rankscope.darshan._commands import main
+from rankscope.darshan.cli import main
 from rankscope.darshan.backend import cffi_backend
 
 BIG, SMALL, HEAT = 2**63 + 5, 7, 16592106915301738621
@@ -28,10 +28,22 @@ def posix(id_, rank, written, seconds):
     return struct.pack("<Qq69q17d", id_, rank, *ints.values(), *floats.values())
 
 
+def pack_log(path, named, modules, start=1700000000, nprocs=2):
+    """A job of ten seconds. `modules` maps an index to the module's version and records."""
+    job = struct.pack("<7q1024s", 1000, start, 0, start + 10, 0, nprocs, 42, b"lib_ver=3.5.0\n")
+    names = b"".join(struct.pack("<Q", id_) + name + b"\0" for id_, name in named.items())
+    regions = [zlib.compress(job + b"./demo x\nlustre\t/s\0"), zlib.compress(names)]
+    extents, versions = [0] * 128, [0] * 64
+    for slot, (version, records) in modules.items():
+        regions.append(zlib.compress(records))
+        extents[2 * slot:2 * slot + 2] = 1328 + sum(map(len, regions[:-1])), len(regions[-1])
+        versions[slot] = version
+    path.write_bytes(struct.pack("<8s133Q64I", b"3.41", 6567223, 0, 0, 1328 + len(regions[0]),
+                                 len(regions[1]), *extents, *versions) + b"".join(regions))
+    return path
+
+
 def write_log(path, seconds=1.0):
-    job = struct.pack("<7q1024s", 1000, 1700000000, 0, 1700000010, 0, 2, 42, b"lib_ver=3.5.0\n")
-    names = b"".join(struct.pack("<Q", id_) + name + b"\0"
-                     for id_, name in ((BIG, b"/s/big"), (SMALL, b"=caf\xe9")))
     modules = {
         1: (4, posix(BIG, 0, 100, seconds) + posix(BIG, 1, 300, 2 * seconds) + posix(SMALL, 0, 8, 0)
             + posix(99, 0, 1, 0)),
@@ -42,15 +54,7 @@ def write_log(path, seconds=1.0):
         15: (1, struct.pack("<Qqd7q", HEAT, 1, 0.5, 2, 0, 0, 10, 20, 1, 2)),
         10: (2, struct.pack("<Qqq64s2q", BIG, 1, 0, b"node", 1, 1)
              + struct.pack("<qqddQqqddQ", 0, 300, 1, 2, 71, 8, 4, 3, 4, 72))}
-    regions = [zlib.compress(job + b"./demo x\nlustre\t/s\0"), zlib.compress(names)]
-    extents, versions = [0] * 128, [0] * 64
-    for slot, (version, records) in modules.items():
-        regions.append(zlib.compress(records))
-        extents[2 * slot:2 * slot + 2] = 1328 + sum(map(len, regions[:-1])), len(regions[-1])
-        versions[slot] = version
-    path.write_bytes(struct.pack("<8s133Q64I", b"3.41", 6567223, 0, 0, 1328 + len(regions[0]),
-                                 len(regions[1]), *extents, *versions) + b"".join(regions))
-    return path
+    return pack_log(path, {BIG: b"/s/big", SMALL: b"=caf\xe9"}, modules)
 
 
 @pytest.fixture
@@ -239,3 +243,11 @@ def test_the_alias_package(source, path):
                   "from darshan.report import DarshanReport;"
                   "print(b is r.backend.cffi_backend, DarshanReport is r.DarshanReport)"
                   ) == "True True\n"
+    assert python("-c", """if True:
+        import sys, darshan.cli, rankscope.darshan as real
+        print("pandas" in sys.modules)
+        from darshan.experimental.plots.plot_io_cost import plot_io_cost
+        import darshan.cli.summary, darshan.lib.accum, darshan.log_utils
+        print(plot_io_cost is darshan.experimental.plots.plot_io_cost, darshan.cli is real.cli,
+              darshan.options is real.options, "matplotlib" in sys.modules)
+        """) == "False\nTrue True True False\n"

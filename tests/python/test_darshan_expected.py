@@ -106,7 +106,7 @@ def test_accumulation(shared, samples, name):
 
 
 def test_job_stats_give_the_summary_figures(shared, capsys):
-    from rankscope.darshan._commands import main
+    from rankscope.darshan.cli import main
     folder = shared / "data/darshan"
     with open(folder / "summary-figures.tsv") as stream:
         expected = {row["log"]: row for row in csv.DictReader(stream, delimiter="\t")

@@ -1,5 +1,5 @@
 import sys
 
-from rankscope.darshan._commands import main
+from rankscope.darshan.cli import main
 
 sys.exit(main())

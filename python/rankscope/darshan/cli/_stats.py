@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import argparse
+import codecs
 import csv
 import os
 import sys
-from typing import Any, Iterable, NamedTuple
+from typing import Any, Iterable, NamedTuple, Sequence
 
 import numpy as np
 
-from . import _abi
-from ._log import Log, Rows, accumulate
-from ._shapes import Record
-from .report import Patterns, filter_names, named_rows, printable
+from ..._native import Error, UsageError
+from .. import _abi
+from .._log import Log, Rows, accumulate
+from .._shapes import Record
+from .._text import printable, size
+from ..report import Patterns, filter_names, named_rows
+from ._arguments import DAMAGED, DONE, FAILED, add_filters, name_filter, say
 
 JOB_FIGURES = ("perf_by_slowest", "time_by_slowest", "total_bytes", "total_files")
 JOB_COLUMNS = ("log_file", "job_id", "uid", "nprocs", "start_time", "end_time", "run_time",
@@ -90,20 +95,12 @@ def print_csv(rows: Iterable[Record], columns: tuple[str, ...]) -> None:
     writer.writerows([_inert(row[column]) for column in columns] for row in rows)
 
 
-def _size(count: float) -> str:
-    for unit in "B", "KiB", "MiB", "GiB", "TiB", "PiB":
-        if abs(count) < 1024 or unit == "PiB":
-            break
-        count /= 1024
-    return f"{count:.0f} B" if unit == "B" else f"{count:.2f} {unit}"
-
-
 def _figure(column: str, value: float) -> str:
     if column == "perf_by_slowest":
-        return f"{_size(value)}/s"
+        return f"{size(value)}/s"
     if column == "time_by_slowest":
         return f"{value:.2f} s"
-    return _size(value) if "bytes" in column else f"{value:,}"
+    return size(value) if "bytes" in column else f"{value:,}"
 
 
 def _label(row: Record) -> str:
@@ -121,3 +118,48 @@ def print_table(rows: list[Record], figures: tuple[str, ...], noun: str) -> None
     widths = [max(map(len, cells)) for cells in zip(*lines)]
     for cells, label in zip(lines, [noun, *map(_label, rows), f"TOTAL ({len(rows)} {noun}s)"]):
         print(*map(str.rjust, cells, widths), printable(label), sep="  ")
+
+
+def _log_paths(args: argparse.Namespace) -> list[str]:
+    paths = list(args.log_paths)
+    if args.log_paths_file:
+        with open(args.log_paths_file, "rb") as listing:
+            lines = listing.read().removeprefix(codecs.BOM_UTF8).splitlines()
+        paths += [os.fsdecode(line.strip()) for line in lines if line.strip()]
+    if any("\0" in path for path in paths):
+        raise UsageError(f"{args.log_paths_file} is not UTF-8 text; save it as that")
+    if not paths:
+        raise UsageError("name some logs, or a file that lists them with --log_paths_file")
+    return paths
+
+
+def run(args: argparse.Namespace, jobs: bool) -> int:
+    """Prints a row for each job, or else for each file."""
+    selection = Selection(args.module, *name_filter(args))
+    table: dict[Any, Any] = {}
+    paths, unread = _log_paths(args), 0
+    for path in paths:
+        try:
+            with Log(path) as log:
+                (add_job if jobs else add_files)(table, log, selection)
+        except Error as error:
+            say("skipping a log", error)
+            unread += 1
+    rows = sorted(table.values(), key=lambda row: (-row[args.order_by], row.get("file", "")))
+    rows = rows[:args.limit] if args.limit >= 0 else rows
+    if table and args.csv:
+        print_csv(rows, JOB_COLUMNS if jobs else FILE_COLUMNS)
+    elif table:
+        print_table(rows, JOB_FIGURES if jobs else FILE_FIGURES, "job" if jobs else "file")
+    return FAILED if unread == len(paths) else DAMAGED if unread else DONE
+
+
+def add_arguments(parser: argparse.ArgumentParser, modules: Sequence[str],
+                  figures: Sequence[str]) -> None:
+    parser.add_argument("log_paths", nargs="*", metavar="LOG")
+    parser.add_argument("--log_paths_file", metavar="FILE", help="a file with a log on each line")
+    parser.add_argument("--module", "-m", default="POSIX", choices=modules)
+    parser.add_argument("--order_by", "-o", default="total_bytes", choices=figures)
+    parser.add_argument("--limit", "-l", type=int, default=-1, help="print only so many rows")
+    parser.add_argument("--csv", "-c", action="store_true", help="print CSV")
+    add_filters(parser)
