@@ -121,6 +121,14 @@ uint32_t rks_profiler_find(rks_profiler *profiler, uint32_t parent, uint32_t reg
     return profiler->recent[region] = path;
 }
 
+void rks_profiler_end_burst(rks_profiler *profiler)
+{
+    rks_burst *burst = &profiler->burst;
+    for (uint32_t at = 0; at < burst->count; at++)
+        rks_timeline_add(profiler->timeline, burst->paths[at], burst->ticks[at]);
+    *burst = (rks_burst){0};
+}
+
 static uint32_t pause_path(rks_profiler *profiler)
 {
     return rks_profiler_find(profiler, profiler->current,

@@ -14,6 +14,18 @@ typedef struct rks_frame {
     bool resumed; /* after a task switch or by a sample, so not a call to be counted */
 } rks_frame;
 
+enum { RKS_BURST_PATHS = 4 };
+
+/* Calls that only start requests, in a row, with their caller's time between them. Such a burst is
+ * most of a typical timeline, and nobody waits in it. So each of its paths goes to the timeline
+ * once, with its sum, which moves time within the burst by a few microseconds. */
+typedef struct rks_burst {
+    uint64_t until; /* the latest time that it may end at; 0 outside a burst */
+    uint32_t count;
+    uint32_t paths[RKS_BURST_PATHS];
+    uint64_t ticks[RKS_BURST_PATHS];
+} rks_burst;
+
 /* Starts as {0}. A failure is kept in `failure`, and time then goes to the root. */
 typedef struct rks_profiler {
     uint64_t now;
@@ -26,6 +38,7 @@ typedef struct rks_profiler {
     rks_call_tree tree;
     rks_spreader exclusive;
     rks_timeline_writer *timeline; /* or NULL */
+    rks_burst burst;
 
     rks_context *ctx;
     const char *input;
@@ -64,14 +77,32 @@ void rks_profiler_start(rks_profiler *profiler, const rks_scope *scope, uint64_t
 uint32_t rks_profiler_find(rks_profiler *profiler, uint32_t parent, uint32_t region);
 void rks_profiler_book_pause(rks_profiler *profiler, uint64_t time);
 
-static inline void rks_profiler_book(rks_profiler *profiler, uint32_t path, uint64_t time)
+void rks_profiler_end_burst(rks_profiler *profiler);
+
+static inline bool rks_burst_add(rks_burst *burst, uint32_t path, uint64_t ticks)
+{
+    uint32_t at = 0;
+    while (at < burst->count && burst->paths[at] != path)
+        at++;
+    if (at == RKS_BURST_PATHS) return false;
+    if (at == burst->count) burst->paths[burst->count++] = path;
+    burst->ticks[at] += ticks;
+    return true;
+}
+
+__attribute__((always_inline)) static inline void rks_profiler_book(rks_profiler *profiler,
+                                                                    uint32_t path, uint64_t time)
 {
     if (time <= profiler->now) return;
     uint64_t ticks = rks_scope_overlap(&profiler->window, profiler->now, time);
     rks_call_path *sums = &profiler->tree.paths.items[path];
     sums->exclusive += ticks;
     rks_spreader_add(&profiler->exclusive, sums->region, ticks);
-    if (profiler->timeline) rks_timeline_add(profiler->timeline, path, time - profiler->now);
+    if (time > profiler->burst.until ||
+        !rks_burst_add(&profiler->burst, path, time - profiler->now)) {
+        if (profiler->burst.until) rks_profiler_end_burst(profiler);
+        if (profiler->timeline) rks_timeline_add(profiler->timeline, path, time - profiler->now);
+    }
     profiler->now = time;
 }
 

@@ -33,6 +33,8 @@ static uint8_t traits_of_role(rks_role role)
     case RKS_ROLE_SHMEM_INIT: return RKS_TRAIT_INIT;
     case RKS_ROLE_MPI_FINALIZE:
     case RKS_ROLE_SHMEM_FINALIZE: return RKS_TRAIT_FINALIZE;
+    case RKS_ROLE_MPI_ISEND:
+    case RKS_ROLE_MPI_IRECV: return RKS_TRAIT_STARTS;
     case RKS_ROLE_MEASUREMENT_OFF: return RKS_TRAIT_OFF;
     case RKS_ROLE_OMP_BARRIER:
     case RKS_ROLE_OMP_TASK:

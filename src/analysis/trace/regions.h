@@ -16,6 +16,7 @@ typedef enum rks_region_trait {
     RKS_TRAIT_TRACER = 1 << 3,
     RKS_TRAIT_OFF = 1 << 4,     /* nothing was recorded */
     RKS_TRAIT_THREADS = 1 << 5, /* it bears on how threads wait for each other */
+    RKS_TRAIT_STARTS = 1 << 6,  /* it only starts a request */
 } rks_region_trait;
 
 /* Any region, the extra ones too. */

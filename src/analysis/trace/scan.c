@@ -169,6 +169,11 @@ static inline rks_status take_enter(rks_scanner *s, uint32_t index, uint64_t tim
     uint8_t traits = s->work->traits[index];
     rks_profiler_enter(s->profiler, region->same_as, time,
                        repair == RKS_REPAIR_RESUMED || repair == RKS_REPAIR_SAMPLED);
+    if (!(traits & RKS_TRAIT_STARTS)) {
+        if (s->profiler->burst.until) rks_profiler_end_burst(s->profiler);
+    } else if (!s->profiler->burst.until) {
+        s->profiler->burst.until = time + s->work->brief;
+    }
     if (s->mpi.depth) return RKS_OK;
     if (traits & RKS_TRAIT_MPI) {
         s->mpi = (rks_mpi_call){s->profiler->depth, region, traits, time, false, RKS_NONE};
@@ -185,6 +190,7 @@ static inline rks_status take_leave(rks_scanner *s, uint32_t index, uint64_t tim
     if (s->mpi.depth)
         return s->profiler->depth < s->mpi.depth ? rks_scan_mpi_leave(s, time, err) : RKS_OK;
     const rks_region *region = &s->work->defs->regions[index];
+    if (s->profiler->burst.until) rks_profiler_end_burst(s->profiler);
     if (s->polls.count) rks_scan_between_polls(s, region, frame->enter, time);
     if (s->work->traits[index] & RKS_TRAIT_THREADS || s->thread_calls.count)
         return rks_scan_thread_leave(s, region, time, err);
@@ -248,6 +254,7 @@ static rks_status finish_location(rks_scanner *s, uint64_t dropped, rks_error *e
     rks_location_sums *sums = &s->sums;
     const rks_location *location = &work->defs->locations[s->location];
     rks_profiler_advance(profiler, sums->last);
+    rks_profiler_end_burst(profiler);
     rks_scan_give_up_polls(s);
     rks_finish_gauges(&s->gpu);
     RKS_TRY(rks_scan_pass_untested(s, sums->last, err));

@@ -288,6 +288,11 @@ rks_status rks_scan_mpi_leave(rks_scanner *s, uint64_t time, rks_error *err)
     const rks_region *region = s->mpi.region;
     rks_role role = region->role;
     s->mpi.depth = 0;
+    if (s->mpi.traits & RKS_TRAIT_STARTS && s->held.count && !s->polls.count &&
+        !s->ends_requests_unrecorded) {
+        rks_scan_release_held(s, s->mpi.enter, time, 0);
+        return RKS_OK;
+    }
     if (s->untested.count && rks_region_has(region, RKS_COMPLETES))
         RKS_TRY(rks_scan_pass_untested(s, s->mpi.enter, err));
     uint64_t begin = s->polls.count || is_poll(s) ? follow_polls(s, time) : s->mpi.enter;
