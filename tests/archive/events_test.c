@@ -1,5 +1,6 @@
 /* From raw events to OTF2's. */
 #include "archive/scene.h"
+#include "formats/otf2/archive.h"
 #include "record/archive/archive.h"
 #include "trace/align.h"
 #include "trace/calls.h"
@@ -79,6 +80,11 @@ static double flight_error(int64_t wall_error_ns, bool aligns)
     }
     rks_context *ctx = test_context("");
     rks_trace *trace = scene_trace(folder, ctx);
+    /* libotf2 must make the same of the offsets and mapping tables. */
+    if (!aligns && wall_error_ns == 0) {
+        rks_trace_close(trace);
+        assert_ok(rks_otf2_open_plainly(ctx, folder, &trace, &test_err));
+    }
     if (aligns) assert_ok(rks_trace_align_clocks(ctx, trace, &test_err));
     collect(trace, 0, RKS_EVENT_MPI_SEND, &sent);
     collect(trace, 1, RKS_EVENT_MPI_RECV, &received);

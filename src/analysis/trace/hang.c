@@ -190,7 +190,7 @@ static bool tell_deadlock(telling *t)
     point_at_chosen(t, finding);
     size_t room = tell_waits(t, finding, MOST_EVIDENCE);
     choose(t, is_behind_deadlock);
-    tell_waits(t, finding, room);
+    tell_waits(t, finding, RKS_MAX(room, 1));
     return true;
 }
 

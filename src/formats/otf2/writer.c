@@ -221,6 +221,10 @@ static OTF2_ErrorCode add_attribute(rks_otf2_writer *writer, const rks_attribute
                                            attribute->type, value);
 }
 
+/* libotf2 searches a list of every location that it has seen, which is quadratic. So a location is
+ * written under a spare id whenever that is free, and its file is renamed afterwards. */
+#define SPARE_ID (OTF2_UNDEFINED_LOCATION - 1)
+
 static rks_status open_sink(rks_otf2_writer *writer, uint64_t id, location_state *state,
                             rks_error *err)
 {
@@ -234,10 +238,10 @@ static rks_status open_sink(rks_otf2_writer *writer, uint64_t id, location_state
 }
 
 rks_status rks_otf2_writer_move(const rks_otf2_writer *writer, const char *from, uint64_t id,
-                                const char *extension, rks_error *err)
+                                rks_error *err)
 {
-    char *spare = rks_format("%s/%" PRIu64 ".%s", writer->folder, SPARE_ID, extension);
-    char *to = rks_format("%s/%" PRIu64 ".%s", writer->folder, id, extension);
+    char *spare = rks_format("%s/%" PRIu64 ".evt", writer->folder, SPARE_ID);
+    char *to = rks_format("%s/%" PRIu64 ".evt", writer->folder, id);
     rks_status status = spare && to ? RKS_OK : rks_fail_memory(err);
     if (status == RKS_OK && rename(from ? from : spare, to) != 0)
         status = rks_fail_errno(err, "cannot write %s", writer->label);
@@ -253,7 +257,7 @@ static rks_status close_sink(rks_otf2_writer *writer, uint64_t id, OTF2_EvtWrite
     RKS_TRY(rks_otf2_writer_check(writer, OTF2_Archive_CloseEvtWriter(writer->archive, sink), err));
     if (!is_spare) return RKS_OK;
     writer->spare_sink = NULL;
-    return rks_otf2_writer_move(writer, NULL, id, "evt", err);
+    return rks_otf2_writer_move(writer, NULL, id, err);
 }
 
 rks_status rks_otf2_write_events(rks_otf2_writer *writer, uint64_t location, const rks_batch *batch,
@@ -284,20 +288,27 @@ rks_status rks_otf2_write_events(rks_otf2_writer *writer, uint64_t location, con
     return rks_otf2_writer_check(writer, code, err);
 }
 
+rks_status rks_otf2_writer_put_file(const rks_otf2_writer *writer, uint64_t id,
+                                    const char *extension, const uint8_t *bytes, size_t size,
+                                    rks_error *err)
+{
+    char *path = rks_format("%s/%" PRIu64 ".%s", writer->folder, id, extension);
+    if (!path) return rks_fail_memory(err);
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    rks_status status = fd < 0 ? rks_fail_errno(err, "cannot write %s", writer->label)
+                               : rks_file_write_at(fd, writer->label, 0, bytes, size, err);
+    if (fd >= 0 && close(fd) != 0 && status == RKS_OK)
+        status = rks_fail_errno(err, "cannot write %s", writer->label);
+    free(path);
+    return status;
+}
+
 /* libotf2 would clear a whole chunk, and search its list of locations, for these 20 bytes. */
 static rks_status write_empty_file(const rks_otf2_writer *writer, uint64_t id,
                                    const char *extension, rks_error *err)
 {
     static const uint8_t bytes[20] = {3, RKS_OTF2_LITTLE, 1, [18] = 2, 1};
-    char *path = rks_format("%s/%" PRIu64 ".%s", writer->folder, id, extension);
-    if (!path) return rks_fail_memory(err);
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    rks_status status = fd < 0 ? rks_fail_errno(err, "cannot write %s", writer->label)
-                               : rks_file_write_at(fd, writer->label, 0, bytes, sizeof bytes, err);
-    if (fd >= 0 && close(fd) != 0 && status == RKS_OK)
-        status = rks_fail_errno(err, "cannot write %s", writer->label);
-    free(path);
-    return status;
+    return rks_otf2_writer_put_file(writer, id, extension, bytes, sizeof bytes, err);
 }
 
 rks_status rks_otf2_end_location(rks_otf2_writer *writer, uint64_t location, rks_error *err)

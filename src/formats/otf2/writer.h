@@ -31,7 +31,8 @@ typedef struct rks_otf2_local_definitions {
     bool has_offsets;
 } rks_otf2_local_definitions;
 
-/* Completes a location by moving such a file of events into the archive. */
+/* Completes a location by moving such a file of events into the archive. It is for a writer without
+ * `defs`. */
 rks_status rks_otf2_adopt_location(rks_otf2_writer *writer, uint64_t location,
                                    const char *events_path, const rks_otf2_local_definitions *local,
                                    rks_error *err);

@@ -7,10 +7,6 @@
 /* The records that OTF2 has deprecated are still part of old traces. */
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
-/* libotf2 searches a list of every location that it has seen, which is quadratic. So a location is
- * written under a spare id whenever that is free, and its file is renamed afterwards. */
-#define SPARE_ID (OTF2_UNDEFINED_LOCATION - 1)
-
 typedef struct location_state {
     OTF2_EvtWriter *sink; /* NULL before its first event */
     bool has_ended;
@@ -22,7 +18,6 @@ struct rks_otf2_writer {
     /* After a write failed in the middle of a file, libotf2 3.0 has freed a buffer that closing the
      * archive would use and free again. */
     bool is_broken;
-    bool has_local_definitions;
     OTF2_GlobalDefWriter *definitions;
     OTF2_EvtWriter *spare_sink;
     OTF2_AttributeList *attributes;
@@ -44,9 +39,12 @@ uint64_t rks_otf2_writer_location(const rks_otf2_writer *writer, uint64_t locati
 /* The values in 32 bits each, until the next call. NULL if memory is short. */
 const uint32_t *rks_otf2_writer_narrow(rks_otf2_writer *writer, const uint64_t *values,
                                        size_t count);
-/* Makes a file the location's. Without `from` it is the one written under the spare id. */
+/* Makes a file the location's events. Without `from` it is the one that libotf2 just wrote. */
 rks_status rks_otf2_writer_move(const rks_otf2_writer *writer, const char *from, uint64_t id,
-                                const char *extension, rks_error *err);
+                                rks_error *err);
+rks_status rks_otf2_writer_put_file(const rks_otf2_writer *writer, uint64_t id,
+                                    const char *extension, const uint8_t *bytes, size_t size,
+                                    rks_error *err);
 rks_status rks_otf2_write_all_definitions(rks_otf2_writer *writer, rks_error *err);
 
 #endif
