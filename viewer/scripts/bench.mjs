@@ -12,9 +12,11 @@ const FRAMES = 24;
 const OVERLAYS = { waits: 1, path: 1 };
 /** All that the timeline can add to its lanes. */
 const EVERYTHING = { ...OVERLAYS, "timeline.counters0": "0~1", "timeline.messages": "all" };
+const SORTED = { "timeline.sort": "in:MPI_Waitall", "timeline.colour": "functions" };
 const MOVES = [
   ["", {}, 0.4],
   [", with overlays, tracks and all messages", EVERYTHING, 0.85],
+  [", sorted and coloured by function", SORTED, 0.1],
 ];
 
 const result = (what, figure, target = "") => console.log(`| ${what} | ${figure} | ${target} |`);
@@ -120,6 +122,8 @@ let smallest;
 for (const file of process.argv.slice(2)) {
   const name = basename(file);
   const url = await view(resolve(file));
+  // It answers once the run is converted; bench/view.sh measures the time until then.
+  await fetch(new URL("manifest.json", url));
   let opened;
   let ms = Infinity;
   for (let run = 0; run < RUNS; run++) {
@@ -173,6 +177,14 @@ for (const file of process.argv.slice(2)) {
   result(`${name}: peak memory of the page`, `${(peak / 1e6).toFixed(0)} MB`, "under 500 MB");
   const space = await firstPicture(`${url}#tab=space`);
   result(`${name}: first picture of the space view`, megabytes(space.bytes), "at most 2 MB");
+  await show(space.page, { tab: "space", "space.layout": "messages" });
+  const [found] = (await space.page.locator("canvas.space").getAttribute("aria-label")).split(
+    " at ",
+  );
+  result(
+    `${name}: layout from messages, when asked for`,
+    `${found}, from ${megabytes(space.fetched())}`,
+  );
   await space.page.close();
 }
 await closeBrowser();
