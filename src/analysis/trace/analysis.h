@@ -15,10 +15,10 @@ rks_status rks_analysis_diff(rks_context *ctx, rks_trace *const *traces, size_t 
 
 /* Fills `report` and, from the same analysis, gives a trace with the same locations, clock and
  * extent. Its calls are the waits, named by their kind, and "Critical path", the only region of the
- * group compute. The Enter of a wait has the attributes "cause", the location that it waited for,
- * and "cause_time", a moment there: in that location's own wait if it mostly passed a delay on, and
- * otherwise in the call that made it late. The overlay does not need `trace` any more.
- * `listener`, unless NULL, shares the reading and the matching. */
+ * group compute. A wait begins with the parameter "cause", the location that it waited for. That
+ * event's attribute "cause_time" is a moment there: in that location's own wait if it mostly passed
+ * a delay on, and otherwise in the call that made it late. The overlay does not need `trace` any
+ * more. `listener`, unless NULL, shares the reading and the matching. */
 rks_status rks_analysis_overlay(rks_context *ctx, rks_trace *trace, const rks_listener *listener,
                                 rks_report *report, rks_trace **overlay, rks_error *err);
 

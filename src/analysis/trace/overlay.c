@@ -9,7 +9,7 @@
 /* The labels of the overlay's timelines are the kinds of waits, and these. After a wait come two
  * words: its causer plus 1, and the time of its cause. */
 enum { LABEL_CRITICAL = RKS_WAIT_KINDS, LABEL_NOTHING };
-enum { ATTRIBUTE_CAUSE, ATTRIBUTE_CAUSE_TIME };
+enum { PARAMETER_CAUSE = 0, ATTRIBUTE_CAUSE_TIME = 0 };
 
 struct painter {
     rks_work *work;
@@ -96,18 +96,21 @@ static rks_status start(void *state, uint32_t location, rks_error *err)
     return RKS_OK;
 }
 
+/* An event of its own lies outside the tiles that every picture of the waits fetches. */
 static bool add_cause(rks_timeline_reader *line, rks_events *events)
 {
+    uint64_t begin = line->begin;
     uint64_t causer = rks_timeline_next_word(line);
     uint64_t time = rks_timeline_next_word(line);
-    return !causer || (rks_events_attach(events, ATTRIBUTE_CAUSE, RKS_TYPE_UINT32, causer - 1) &&
+    const uint64_t fields[] = {PARAMETER_CAUSE, causer - 1};
+    return !causer || (rks_events_add(events, RKS_EVENT_PARAMETER_UNSIGNED_INT, begin, fields) &&
                        rks_events_attach(events, ATTRIBUTE_CAUSE_TIME, RKS_TYPE_UINT64, time));
 }
 
 static rks_status next(void *state, rks_events *events, rks_error *err)
 {
     rks_timeline_reader *line = &((struct cursor *)state)->line;
-    while (events->count + 2 <= RKS_BATCH_EVENTS && rks_timeline_next(line)) {
+    while (events->count + 3 <= RKS_BATCH_EVENTS && rks_timeline_next(line)) {
         const uint64_t region = line->label;
         if (region != LABEL_NOTHING &&
             !(rks_events_add(events, RKS_EVENT_ENTER, line->begin, &region) &&
@@ -169,7 +172,8 @@ static rks_status define_overlay(const rks_defs *run, rks_defs *defs, rks_error 
     if (run->mpi_rank_count) rks_define_world(defs, OTF2_PARADIGM_MPI, world, run->mpi_rank_count);
     free(world);
     define_regions(defs);
-    rks_define_attribute(defs, "cause", RKS_TYPE_UINT32);
+    const uint64_t cause[] = {rks_define_string(defs, "cause"), OTF2_PARAMETER_TYPE_UINT64};
+    rks_define(defs, RKS_DEF_PARAMETER, cause);
     rks_define_attribute(defs, "cause_time", RKS_TYPE_UINT64);
     return rks_defs_finish(defs, err);
 }

@@ -4,16 +4,25 @@
  * the chain goes on from there; otherwise the call at that time is the cause.
  */
 import { Group } from "../../core/palette";
-import { type Span, type Time, timeOf } from "../../core/time";
-import { readCalls } from "../../data/calls";
+import { type Span, tickAt, type Time, timeOf } from "../../core/time";
+import { readCalls, startsOf } from "../../data/calls";
 import type { QueryContext } from "../../data/host";
-import { boxOf, findTiles } from "../../data/tiles";
-import { details, type Frame, frames } from "./inspect";
+import { boxOf, findTiles, tilesIn } from "../../data/tiles";
+import { type Frame, frames } from "./inspect";
 
 const MOST_LINKS = 1000;
 /** Of the run's own tiles, which are read only to name the call that each wait lies in. */
 const NAMED_LINKS = 12;
 const SEARCH_BUDGET = 1e6;
+
+/** An overlay's only other events are of kind 34, ParameterUnsignedInt, and each has its one attribute. */
+const CAUSE_COLUMN = "34.1";
+const CAUSE_TIME_COLUMN = "attribute:0:4";
+
+interface Place {
+  readonly row: number;
+  readonly time: Time;
+}
 
 export interface Link {
   readonly row: number;
@@ -27,7 +36,7 @@ export interface Chain {
   /** From the wait that was asked about back to the first. Empty if the call did not wait. */
   readonly links: Link[];
   /** The work that began it; null if the analysis does not know whom the first wait was for. */
-  readonly origin: { row: number; time: Time; frames: Frame[] } | null;
+  readonly origin: (Place & { frames: Frame[] }) | null;
   /** Whether the chain is longer than was followed. */
   readonly cut: boolean;
 }
@@ -55,24 +64,46 @@ async function longestWait(
   return longest > 0 ? timeOf(info.clock, box.begin + BigInt(at)) : null;
 }
 
+/** The parameter event with which the wait of `row` at `begin` starts, if it has one. */
+async function causeOf(
+  context: QueryContext,
+  overlay: number,
+  row: number,
+  begin: Time,
+): Promise<Place | null> {
+  const { source, info } = context.file(overlay);
+  const wanted = tickAt(info.clock, begin);
+  const box = { begin: wanted, end: wanted + 1n, firstRow: row, endRow: row + 1 };
+  for (const { table, begin: start, firstRow } of await tilesIn(
+    source,
+    "events",
+    box,
+    context.signal,
+  )) {
+    const local = row - firstRow;
+    const starts = startsOf(table.numbers("count", local + 1), local + 1);
+    for (let i = starts[local], tick = start; i < starts[local + 1]; i++) {
+      if ((tick += table.exact("time", i)) !== wanted) continue;
+      const causeRow = info.rows.location.indexOf(table.number(CAUSE_COLUMN, i));
+      const time = timeOf(
+        info.clock,
+        table.exact(CAUSE_TIME_COLUMN, i) - source.directory.exact("origin"),
+      );
+      return causeRow < 0 ? null : { row: causeRow, time };
+    }
+  }
+  return null;
+}
+
 async function waitAt(
   context: QueryContext,
   overlay: number,
   row: number,
   time: Time,
-): Promise<{ wait: Frame; cause: { row: number; time: Time } | null } | null> {
-  const { source, info } = context.file(overlay);
-  const found = await details(context, { file: overlay, row, time, depth: Infinity });
-  const wait = found.frames.at(-1);
+): Promise<{ wait: Frame; cause: Place | null } | null> {
+  const wait = (await frames(context, { file: overlay, row, time, depth: Infinity })).at(-1);
   if (!wait || wait.region.group === Group.compute) return null;
-  const attributes = new Map(found.attributes);
-  const [causeRow, tick] = [
-    info.rows.location.indexOf(Number(attributes.get("cause"))),
-    attributes.get("cause_time"),
-  ];
-  if (causeRow < 0 || tick === undefined) return { wait, cause: null };
-  const causeTime = timeOf(info.clock, BigInt(tick) - source.directory.exact("origin"));
-  return { wait, cause: { row: causeRow, time: causeTime } };
+  return { wait, cause: await causeOf(context, overlay, row, wait.span.begin) };
 }
 
 /** From the wait at `time`; or else, with `inCall`, from the longest in the call there. */
