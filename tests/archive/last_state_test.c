@@ -11,6 +11,7 @@ static const char *verdict(const char *folder)
     if (json_object_array_length(findings) == 0) return "";
     const char *id = json_object_get_string(test_at(findings, "/0/id"));
     if (strcmp(id, "deadlock") != 0 && strcmp(id, "stalled") != 0) return "";
+    assert_null(strstr(json_object_to_json_string(findings), "hot_spot"));
     return test_format("%s %s", id,
                        json_object_to_json_string_ext(test_at(findings, "/0/ranks"), 0));
 }

@@ -1,6 +1,7 @@
 /* The findings on time that is not waiting: transfer, I/O, the threads' runtime, and the hot spot.
  */
 #include "analysis/trace/findings.h"
+#include "analysis/trace/hang.h"
 #include <math.h>
 
 /* A call that moves fewer bytes than this takes the time of its latency. */
@@ -212,7 +213,9 @@ void rks_tell_hot_spot(rks_show *show)
     /* With one thread nobody waits, and where the time goes is the answer. */
     bool is_serial = study->efficiency.threads == 1 && show->defs->mpi_rank_count == 0 &&
                      !study->gpu.devices.count;
-    if ((show->has_warning && !is_serial) || rks_much_is_unknown(study)) return;
+    if ((show->has_warning && !is_serial) || rks_much_is_unknown(study) ||
+        rks_report_has_hang(show->report))
+        return;
     if (study->gpu.devices.count && rks_tell_hot_kernel(show)) return;
     hot_spot spot = find_hot_spot(show, RKS_USEFUL);
     if (spot.ticks <= 0 || rks_share_of_work(show, (double)study->ledger[RKS_USEFUL]) < 0.5) return;

@@ -268,9 +268,14 @@ static void tell_stall(telling *t)
     point_at_chosen(t, finding);
     for (size_t at = 0, room = MOST_EVIDENCE / 2; at < t->count && room > 0; at += count, room--) {
         count = alike(t, at, false);
-        if (t->chosen[at]->context != RKS_NONE)
-            rks_finding_evidence(finding, "%s: %s", who(t, t->chosen + at, count).text,
-                                 rks_context_stack(t->defs, t->chosen[at]->context).text);
+        if (t->chosen[at]->context == RKS_NONE) continue;
+        rks_words label = {""};
+        if (t->defs->rank_count > 1)
+            label = who(t, t->chosen + at, count);
+        else
+            rks_words_add(&label, "Thread %u", t->defs->locations[t->chosen[at]->location].thread);
+        rks_finding_evidence(finding, "%s: %s", label.text,
+                             rks_context_stack(t->defs, t->chosen[at]->context).text);
     }
     if (first->longest_s > 0 && !is_gone(t, first))
         rks_finding_evidence(finding, "Before that, its longest such stretch took %s.",
@@ -352,4 +357,11 @@ rks_status rks_report_hang(const rks_defs *defs, rks_report *report, rks_error *
     free((void *)t.chosen);
     free(t.ranks);
     return status;
+}
+
+bool rks_report_has_hang(const rks_report *report)
+{
+    rks_finding found;
+    return rks_report_find(report, "deadlock", &found) ||
+           rks_report_find(report, "stalled", &found);
 }

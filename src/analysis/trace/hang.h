@@ -10,6 +10,9 @@
  * other leading finding was added before. */
 rks_status rks_report_hang(const rks_defs *defs, rks_report *report, rks_error *err);
 
+/* Whether it added one of those findings. */
+bool rks_report_has_hang(const rks_report *report);
+
 /* The totals by call path of what the size limit dropped. */
 rks_status rks_report_dropped(const rks_defs *defs, rks_report *report, rks_error *err);
 
