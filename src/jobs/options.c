@@ -36,6 +36,8 @@ static const rks_option common_options[] = {
      RKS_JOB_VIEW},
     {"allow-host", "NAME", "also answer to this host name, such as a JupyterHub proxy's",
      RKS_JOB_VIEW},
+    {"embed", NULL, "let a page that knows the URL, such as a notebook, show the viewer in a frame",
+     RKS_JOB_VIEW},
     {"cache-size", "SIZE", "the most that converted files may take up (default 20G)", RKS_JOB_VIEW},
     {"workers", "N", "threads (default: the cores that you may use, at most 16)", WORKING},
     {"memory", "SIZE", "the most memory to use, such as 512M (default 1G)", WORKING},

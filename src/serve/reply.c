@@ -13,8 +13,7 @@ enum { PIECE = 1 << 14 };
 /* The token is in the URL, so no referrer may leave and nothing may be kept. */
 static const char guard_headers[] =
     "Content-Security-Policy: default-src 'self'; img-src 'self' data: blob:; media-src blob:; "
-    "style-src 'self' 'unsafe-inline'; object-src 'none'; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'self'\r\n"
+    "style-src 'self' 'unsafe-inline'; object-src 'none'; base-uri 'none'; form-action 'none'\r\n"
     "Referrer-Policy: no-referrer\r\n"
     "X-Content-Type-Options: nosniff\r\n"
     "Cross-Origin-Resource-Policy: same-origin\r\n"
@@ -28,6 +27,8 @@ static bool begin(struct mg_connection *link, int code, const char *name, uint64
     const char *type = strstr(name, ".pv3dbin") ? NULL : mg_get_builtin_mime_type(name);
     mg_response_header_start(link, code);
     mg_response_header_add_lines(link, guard_headers);
+    if (!rks_server_may_be_framed(mg_get_request_info(link)->user_data))
+        mg_response_header_add(link, "Content-Security-Policy", "frame-ancestors 'self'", -1);
     snprintf(text, sizeof text, "%s; charset=utf-8", type ? type : "");
     mg_response_header_add(link, "Content-Type", type ? text : "application/octet-stream", -1);
     snprintf(text, sizeof text, "%" PRIu64, length);

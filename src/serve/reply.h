@@ -3,6 +3,10 @@
 #define RKS_SERVE_REPLY_H
 
 #include <civetweb.h>
+#include <rankscope/view.h>
+
+/* Whether pages of other origins may show this server's pages in a frame. */
+bool rks_server_may_be_framed(const rks_server *server);
 
 /* `name`'s ending gives the content type. */
 int rks_reply_bytes(struct mg_connection *link, const char *name, const char *bytes, size_t size);

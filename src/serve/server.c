@@ -50,6 +50,11 @@ static bool host_is_allowed(const rks_server *server, const char *header)
     return false;
 }
 
+bool rks_server_may_be_framed(const rks_server *server)
+{
+    return rks_setting(server->ctx, "embed") != NULL;
+}
+
 /* What follows the token, which a proxy's prefix may precede; or NULL. */
 static const char *after_token(const rks_server *server, const char *path)
 {
