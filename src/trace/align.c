@@ -9,6 +9,7 @@
 #include "trace/clock_bounds.h"
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Adding `difference` to a time of the higher rank gives that of the lower. */
 typedef struct clock_link {
@@ -220,6 +221,21 @@ static rks_alignment settle(aligner *all, uint64_t origin)
     return result;
 }
 
+/* If aligning does not help, it was not the clocks: records are missing, and others paired wrongly.
+ */
+static rks_status keep_if_better(rks_context *ctx, rks_trace *trace, aligner *all,
+                                 const rks_order_check *raw, rks_error *err)
+{
+    rks_order_check aligned = {0};
+    rks_shuffle_close(all->bounds);
+    all->bounds = NULL;
+    memset(all->clocks, 0, all->rank_count * sizeof *all->clocks);
+    RKS_TRY(rks_clock_bounds_find(ctx, trace, all->clocks, &all->bounds, &aligned, err));
+    RKS_TRY(rks_order_share(ctx, &aligned, err));
+    if (aligned.worst < raw->worst || aligned.violations < raw->violations) return RKS_OK;
+    return rks_trace_set_alignment(trace, NULL, err);
+}
+
 static rks_status align(rks_context *ctx, rks_trace *trace, aligner *all, rks_error *err)
 {
     size_t count = all->rank_count;
@@ -241,7 +257,8 @@ static rks_status align(rks_context *ctx, rks_trace *trace, aligner *all, rks_er
     RKS_TRY(find_tree(ctx, all, err));
     follow_tree(all);
     rks_alignment result = settle(all, rks_trace_defs(trace)->origin);
-    return rks_trace_set_alignment(trace, &result, err);
+    RKS_TRY(rks_trace_set_alignment(trace, &result, err));
+    return all->only_if_apart ? keep_if_better(ctx, trace, all, &order, err) : RKS_OK;
 }
 
 static rks_status align_clocks(rks_context *ctx, rks_trace *trace, bool only_if_apart,
