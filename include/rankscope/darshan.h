@@ -7,7 +7,6 @@
 #define RANKSCOPE_DARSHAN_H
 
 #include <rankscope/core.h>
-#include <rankscope/trace.h>
 #include <stdio.h>
 
 /* Numbered like the slots of log format 3.41. */
@@ -167,19 +166,6 @@ RKS_API RKS_NODISCARD rks_status rks_darshan_next_segments(rks_darshan_reader *r
 /* Why the records ended early, or NULL if they did not. */
 RKS_API const char *rks_darshan_reader_damage(const rks_darshan_reader *reader);
 
-/* The remaining records of a module with counters as rows of 8-byte cells: id, rank, ints, floats,
- * file id. Up to `capacity` rows are filled, and `*count` says how many; 0 at the end. */
-RKS_API RKS_NODISCARD rks_status rks_darshan_next_rows(rks_darshan_reader *reader, void *rows,
-                                                       size_t capacity, size_t *count,
-                                                       rks_error *err);
-
-/* Up to `most` further records of any module, for callers to whom each call is costly. The vector
- * "records.heads" has seven 8-byte cells for each: id, rank, `is_header`, and four offsets into
- * "records.parts" that bound its three parts. DXT: writes, reads, host. HEATMAP: write bins, read
- * bins, `bin_seconds`. LUSTRE: components, list, nothing. Others: ints, floats and list, host. */
-RKS_API RKS_NODISCARD rks_status rks_darshan_next_packed(rks_darshan_reader *reader, size_t most,
-                                                         rks_vectors **out, rks_error *err);
-
 /* ---- Writing: all names first, then one module after another, then the commit ---- */
 
 typedef struct rks_darshan_writer rks_darshan_writer;
@@ -255,10 +241,6 @@ RKS_API RKS_NODISCARD rks_status rks_darshan_accumulator_open(rks_darshan_module
 RKS_API RKS_NODISCARD rks_status rks_darshan_accumulate(rks_darshan_accumulator *accumulator,
                                                         const rks_darshan_record *record,
                                                         rks_error *err);
-/* Many records, laid out as by rks_darshan_next_rows(). */
-RKS_API RKS_NODISCARD rks_status rks_darshan_accumulate_rows(rks_darshan_accumulator *accumulator,
-                                                             const void *rows, size_t count,
-                                                             rks_error *err);
 RKS_API void rks_darshan_totals_of(const rks_darshan_accumulator *accumulator,
                                    rks_darshan_totals *totals);
 RKS_API void rks_darshan_accumulator_close(rks_darshan_accumulator *accumulator);

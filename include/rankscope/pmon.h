@@ -62,15 +62,10 @@ RKS_API RKS_NODISCARD rks_status rks_pmon_read_stream(rks_context *ctx, const ch
                                                       rks_pmon_records_fn *listener, void *user,
                                                       rks_error *err);
 
-/* Delivers the metadata's entries whose values pass rks_pmon_check_pickle(), and warns of others.
- */
+/* Delivers the metadata's entries whose values are Python pickles of data alone, and warns of
+ * others. */
 RKS_API RKS_NODISCARD rks_status rks_pmon_read_metadata(rks_context *ctx, const char *path,
                                                         rks_pmon_entry_fn *listener, void *user,
                                                         rks_error *err);
-
-/* Succeeds if a Python pickle holds only data: it names no function or class, and loading it takes
- * time and memory in proportion to its size. Otherwise `err` says why not. */
-RKS_API RKS_NODISCARD rks_status rks_pmon_check_pickle(const void *pickle, size_t size,
-                                                       rks_error *err);
 
 #endif

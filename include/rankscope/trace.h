@@ -1,4 +1,4 @@
-/* Traces for programs: as columns, as one stream of events in order of time, and written as OTF2.
+/* Traces for programs: read as columns, and written as OTF2.
  *
  * Events and definitions travel as 64-bit words, in the field order of rks_trace_schema(). Signed
  * values are sign-extended and floating ones are their bits. */
@@ -9,9 +9,13 @@
 
 typedef struct rks_trace rks_trace;
 
-/* Opens any input that has a timeline. `ctx` gets the warnings and must outlive the trace. */
+/* Opens any input that has a timeline, also from an archive. `ctx` gets the warnings and must
+ * outlive the trace. */
 RKS_API RKS_NODISCARD rks_status rks_trace_open(rks_context *ctx, const char *path, rks_trace **out,
                                                 rks_error *err);
+/* The same for a run that is several files, such as a Chrome trace for each rank. */
+RKS_API RKS_NODISCARD rks_status rks_trace_open_run(rks_context *ctx, const char *const *paths,
+                                                    size_t count, rks_trace **out, rks_error *err);
 RKS_API void rks_trace_close(rks_trace *trace);
 
 /* Line `index` of a description of all records, or NULL after the last. Later versions add lines.
@@ -38,26 +42,13 @@ typedef struct rks_vector {
  * A reference is a position among the definitions of its type, or UINT32_MAX. */
 RKS_API RKS_NODISCARD rks_status rks_trace_definitions(rks_trace *trace, rks_vectors **out,
                                                        rks_error *err);
-/* The tables "intervals", "messages" and "counters", for the options "begin", "end" and "ranks". */
+/* The tables "intervals", "messages" and "counters", for the options "begin", "end" and "ranks".
+ * Clocks that disagree are aligned first, unless the option "raw-clocks" is set. */
 RKS_API RKS_NODISCARD rks_status rks_trace_tables(rks_trace *trace, rks_vectors **out,
                                                   rks_error *err);
 /* NULL after the last. The caller may change the items. */
 RKS_API const rks_vector *rks_vectors_at(const rks_vectors *vectors, size_t index);
 RKS_API void rks_vectors_close(rks_vectors *vectors);
-
-/* The events of several locations, by time and then location id. It keeps no file open. */
-typedef struct rks_merge rks_merge;
-
-RKS_API RKS_NODISCARD rks_status rks_merge_open(rks_trace *trace, const uint32_t *locations,
-                                                size_t count, rks_merge **out, rks_error *err);
-/* Reads some more events, none at the end. Event i is the next row of the group `(*groups)[i]`:
- * its kind, or 0 if it has attributes. Both results are valid until the next call. */
-RKS_API RKS_NODISCARD rks_status rks_merge_next(rks_merge *merge, const uint8_t **groups,
-                                                size_t *count, rks_error *err);
-/* A group's rows: location, time, fields. In group 0 each starts with its kind, its number of
- * attributes, those as (attribute, type, value), and the number of words that follow. */
-RKS_API const uint64_t *rks_merge_rows(const rks_merge *merge, uint8_t group, size_t *words);
-RKS_API void rks_merge_close(rks_merge *merge);
 
 /* Writes FOLDER/NAME.otf2 and its other files, in place. References are the caller's own ids. */
 typedef struct rks_trace_writer rks_trace_writer;

@@ -27,7 +27,10 @@ class Handle:
     def close(self) -> None:
         if self:
             self._close(self)
-            self._as_parameter_ = ctypes.c_void_p()
+            self.forget()
+
+    def forget(self) -> None:
+        self._as_parameter_ = ctypes.c_void_p()
 
     __del__ = close
 
@@ -46,11 +49,12 @@ def _each_vector(vectors: Handle) -> Iterator[_Vector]:
         index += 1
 
 
-def tables(context: _native.Context, function: str, *arguments: Any) -> dict[str, dict[str, Any]]:
+def tables(context: _native.Context, function: str, *arguments: Any,
+           is_long: bool = False) -> dict[str, dict[str, Any]]:
     """The rks_vectors that a function makes. Each column is a list of texts, or a memoryview that
     owns the library's memory."""
     vectors = Handle("rks_vectors_close")
-    context.call(function, *arguments, vectors.out)
+    (context.run if is_long else context.call)(function, *arguments, vectors.out)
     found: dict[str, dict[str, Any]] = {}
     for vector in _each_vector(vectors):
         table, column = vector.name.decode().split(".")
@@ -66,10 +70,12 @@ def tables(context: _native.Context, function: str, *arguments: Any) -> dict[str
 class TraceHandle(Handle):
     """An open rks_trace with its context."""
 
-    def __init__(self, path: _native.Path, options: Mapping[str, object] | None = None) -> None:
+    def __init__(self, path: _native.Paths, options: Mapping[str, object] | None = None) -> None:
         super().__init__("rks_trace_close")
         self.context = _native.Context(options)
-        self.context.call("rks_trace_open", self.context, _native.path(path), self.out)
+        names = _native.paths([path])
+        self.context.run("rks_trace_open_run", self.context, names, ctypes.c_size_t(len(names)),
+                         self.out)
 
-    def tables(self, function: str) -> dict[str, dict[str, Any]]:
-        return tables(self.context, function, self)
+    def tables(self, function: str, *arguments: Any) -> dict[str, dict[str, Any]]:
+        return tables(self.context, function, self, *arguments, is_long=True)

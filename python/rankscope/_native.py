@@ -14,9 +14,12 @@ import functools
 import os
 import sys
 import warnings
-from typing import Any, Callable, Mapping, Union
+from typing import Any, Callable, Iterable, Mapping, Union
+
+from ._ahead import Ahead
 
 Path = Union[str, bytes, "os.PathLike[str]", "os.PathLike[bytes]"]
+Paths = Union[Path, Iterable[Path]]
 
 _PACKAGE = os.path.dirname(os.path.abspath(__file__))
 
@@ -105,6 +108,22 @@ def path(value: Path) -> bytes:
     return encoded
 
 
+def paths(inputs: Iterable[Paths]) -> ctypes.Array[ctypes.c_char_p]:
+    """A C array of paths. Each input is one path or several."""
+    names = [path(name) for given in inputs
+             for name in ([given] if isinstance(given, (str, bytes, os.PathLike)) else given)]
+    return (ctypes.c_char_p * len(names))(*names)
+
+
+def keywords(given: Mapping[str, Any]) -> dict[str, object]:
+    """Keyword arguments as the options of a Context."""
+    options = {name.replace("_", "-"): value for name, value in given.items()}
+    ranks = options.get("ranks")
+    if isinstance(ranks, Iterable) and not isinstance(ranks, str):
+        options["ranks"] = ",".join(map(str, ranks))
+    return options
+
+
 def text(value: bytes) -> str:
     """A name from an input. Bytes that are not UTF-8 survive, as they do in file names."""
     return value.decode(errors="surrogateescape")
@@ -125,7 +144,8 @@ def _levels_to_user() -> int:
 class Context:
     """An rks_context, for one job at a time. Close it after every handle that was opened with it.
 
-    Options are named as on the command line; True turns a switch on and None leaves one out.
+    Options are named as on the command line; True turns a switch on, None leaves one out, and a
+    list gives an option several times.
     """
 
     def __init__(self, options: Mapping[str, object] | None = None) -> None:
@@ -139,10 +159,14 @@ class Context:
         call("rks_context_open", ctypes.byref(self._as_parameter_))
         function("rks_context_on_warning", None, ctypes.c_void_p, _WarningListener,
                  ctypes.c_void_p)(self, self._on_warning, None)
-        for name, value in (options or {}).items():
-            if value is not None and value is not False:
-                given = value if isinstance(value, (bytes, os.PathLike)) else str(value)
-                call("rks_context_set", self, name.encode(), None if value is True else path(given))
+        for name, values in (options or {}).items():
+            for value in values if isinstance(values, (list, tuple)) else [values]:
+                self._set(name, value)
+
+    def _set(self, name: str, value: object) -> None:
+        if value is not None and value is not False:
+            given = value if isinstance(value, (bytes, os.PathLike)) else str(value)
+            call("rks_context_set", self, name.encode(), None if value is True else path(given))
 
     @property
     def damaged(self) -> bool:
@@ -151,10 +175,29 @@ class Context:
 
     def call(self, name: str, *arguments: Any) -> None:
         """Like call(), and then issues the library's warnings."""
+        self._perform(prepare(name, *arguments))
+
+    def run(self, name: str, *arguments: Any) -> None:
+        """The same for a long job. Ctrl-C ends it, and leaves the context of no further use."""
+        self._perform(functools.partial(self._interruptibly, prepare(name, *arguments)))
+
+    def _interruptibly(self, job: Callable[[], None]) -> None:
+        # Python handles signals only between calls of C, so another thread makes the call.
+        ahead = Ahead(job)
+        try:
+            ahead.begin()
+            ahead.finish()
+        except BaseException:
+            if ahead.is_running:
+                function("rks_context_cancel", None, ctypes.c_void_p)(self)
+                ahead.settle()
+            raise
+
+    def _perform(self, job: Callable[[], None]) -> None:
         if not self._as_parameter_:
             raise UsageError("the file is closed")
         try:
-            call(name, *arguments)
+            job()
         except Error:
             if not self._raised:
                 raise

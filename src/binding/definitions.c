@@ -1,13 +1,6 @@
 /* A trace's definitions, and the tables that describe all records, for other languages. */
 #include "binding/vectors.h"
-#include "jobs/kinds.h"
 #include "trace/trace.h"
-#include <string.h>
-
-rks_status rks_trace_open(rks_context *ctx, const char *path, rks_trace **out, rks_error *err)
-{
-    return rks_input_open_trace(ctx, path, out, err);
-}
 
 const char *rks_trace_schema(size_t index)
 {
@@ -25,33 +18,9 @@ const char *rks_trace_schema(size_t index)
     return index < RKS_COUNT(lines) ? lines[index] : NULL;
 }
 
-static void append_text(rks_vectors *vectors, const char *text)
-{
-    rks_vectors_append(vectors, text, strlen(text) + 1);
-}
-
-static void append_word(rks_vectors *vectors, uint64_t word)
-{
-    rks_vectors_append(vectors, &word, sizeof word);
-}
-
-static void append_index(rks_vectors *vectors, uint32_t index)
-{
-    rks_vectors_append(vectors, &index, sizeof index);
-}
-
-/* A vector with `value` for each `at` below `count`. */
-#define COLUMN(name, format, append, count, value)                                                 \
-    rks_vectors_start(vectors, name, format);                                                      \
-    for (uint32_t at = 0; at < (count); at++)                                                      \
-    append(vectors, value)
-#define TEXTS(name, count, value) COLUMN(name, 's', append_text, count, value)
-#define WORDS(name, count, value) COLUMN(name, 'Q', append_word, count, value)
-#define INDICES(name, count, value) COLUMN(name, 'I', append_index, count, value)
-
 static void add_records(rks_vectors *vectors, const rks_defs *defs)
 {
-    TEXTS("records.texts", rks_defs_count(defs, RKS_TYPE_STRING), rks_defs_string(defs, at));
+    RKS_TEXTS("records.texts", rks_defs_count(defs, RKS_TYPE_STRING), rks_defs_string(defs, at));
     rks_vectors_start(vectors, "records.words", 'Q');
     for (size_t at = 0; at < defs->records.count; at++) {
         const rks_def *record = &defs->records.items[at];
@@ -78,36 +47,37 @@ static void add_locations(rks_vectors *vectors, const rks_defs *defs)
 {
     const rks_location *locations = defs->locations;
     uint32_t count = defs->location_count;
-    WORDS("locations.id", count, locations[at].id);
-    TEXTS("locations.name", count, locations[at].name);
-    TEXTS("locations.type", count, type_name(locations[at].type));
-    INDICES("locations.rank", count, locations[at].rank);
-    INDICES("locations.thread", count, locations[at].thread);
-    TEXTS("locations.node", count, node_name(defs, locations[at].process));
+    RKS_WORDS("locations.id", count, locations[at].id);
+    RKS_TEXTS("locations.name", count, locations[at].name);
+    RKS_TEXTS("locations.type", count, type_name(locations[at].type));
+    RKS_INDICES("locations.rank", count, locations[at].rank);
+    RKS_INDICES("locations.thread", count, locations[at].thread);
+    RKS_TEXTS("locations.node", count, node_name(defs, locations[at].process));
 }
 
 static void add_regions(rks_vectors *vectors, const rks_defs *defs)
 {
     const rks_region *regions = defs->regions;
-    TEXTS("regions.name", defs->region_count, regions[at].name);
-    TEXTS("regions.group", defs->region_count, rks_region_group_name(regions[at].group));
-    TEXTS("regions.file", defs->region_count, regions[at].file);
-    INDICES("regions.line", defs->region_count, regions[at].line);
+    RKS_TEXTS("regions.name", defs->region_count, regions[at].name);
+    RKS_TEXTS("regions.group", defs->region_count, rks_region_group_name(regions[at].group));
+    RKS_TEXTS("regions.file", defs->region_count, regions[at].file);
+    RKS_INDICES("regions.line", defs->region_count, regions[at].line);
 }
 
 rks_status rks_trace_definitions(rks_trace *trace, rks_vectors **out, rks_error *err)
 {
     const rks_defs *defs = rks_trace_defs(trace);
     rks_vectors *vectors = &(rks_vectors){0};
-    WORDS("clock.ticks_per_second", 1, defs->ticks_per_second);
-    WORDS("clock.origin", 1, defs->origin);
+    RKS_WORDS("clock.ticks_per_second", 1, defs->ticks_per_second);
+    RKS_WORDS("clock.origin", 1, defs->origin);
     add_records(vectors, defs);
     add_locations(vectors, defs);
     add_regions(vectors, defs);
-    TEXTS("communicators.name", defs->comm_count, defs->comms[at].name);
-    INDICES("communicators.size", defs->comm_count,
-            defs->comms[at].members.count + defs->comms[at].others.count + defs->comms[at].is_self);
-    TEXTS("metrics.name", defs->metric_member_count, defs->metric_members[at].name);
-    TEXTS("metrics.unit", defs->metric_member_count, defs->metric_members[at].unit);
+    RKS_TEXTS("communicators.name", defs->comm_count, defs->comms[at].name);
+    RKS_INDICES("communicators.size", defs->comm_count,
+                defs->comms[at].members.count + defs->comms[at].others.count +
+                    defs->comms[at].is_self);
+    RKS_TEXTS("metrics.name", defs->metric_member_count, defs->metric_members[at].name);
+    RKS_TEXTS("metrics.unit", defs->metric_member_count, defs->metric_members[at].unit);
     return rks_vectors_finish(vectors, RKS_OK, out, err);
 }

@@ -1,9 +1,11 @@
 /* Merges locations by time, and groups the events by kind so that a caller can convert in bulk. */
+#include "binding/python.h"
 #include "trace/trace.h"
 #include <stdlib.h>
 #include <string.h>
 
-enum { MERGED_EVENTS = 32768, WITH_ATTRIBUTES = 0 };
+enum { MERGED_EVENTS = 32768, WITH_ATTRIBUTES = 128, GROUP_LIMIT = 2 * WITH_ATTRIBUTES };
+_Static_assert((int)RKS_EVENT_LIMIT <= WITH_ATTRIBUTES, "a group is one byte");
 
 typedef struct lane {
     uint64_t id;
@@ -25,7 +27,7 @@ struct rks_merge {
     ticket *tree;
     size_t leaves;
     uint8_t groups[MERGED_EVENTS];
-    RKS_ARRAY(uint64_t) rows[RKS_EVENT_LIMIT];
+    RKS_ARRAY(uint64_t) rows[GROUP_LIMIT];
 };
 
 static void replay(rks_merge *merge, size_t position)
@@ -98,6 +100,14 @@ rks_status rks_merge_open(rks_trace *trace, const uint32_t *locations, size_t co
     return status;
 }
 
+static uint64_t *put_attribute(uint64_t *word, const rks_attribute_value *attribute)
+{
+    *word++ = attribute->attribute;
+    *word++ = attribute->type;
+    *word++ = attribute->value;
+    return word;
+}
+
 static bool add_row(rks_merge *merge, lane *from, uint8_t *group)
 {
     const rks_batch *batch = &from->batch;
@@ -111,30 +121,26 @@ static bool add_row(rks_merge *merge, lane *from, uint8_t *group)
     const uint64_t *fields = rks_batch_fields(batch, from->at, &region);
     size_t size = rks_layout_size(&rks_event_layouts[kind], fields);
 
-    *group = attributes > 0 ? WITH_ATTRIBUTES : kind;
-    if (!rks_array_reserve(&merge->rows[*group], 5 + 3 * attributes + size)) return false;
+    *group = attributes > 0 ? kind + WITH_ATTRIBUTES : kind;
+    if (!rks_array_reserve(&merge->rows[*group], 3 + 3 * attributes + size)) return false;
     uint64_t *word = merge->rows[*group].items + merge->rows[*group].count;
     if (attributes > 0) {
-        *word++ = kind;
-        *word++ = attributes;
-        for (size_t at = first; at < from->attribute; at++) {
-            *word++ = batch->attributes[at].attribute;
-            *word++ = batch->attributes[at].type;
-            *word++ = batch->attributes[at].value;
-        }
-        *word++ = 2 + size;
+        *word++ = attributes - 1;
+        word = put_attribute(word, &batch->attributes[first]);
     }
     *word++ = from->location;
     *word++ = batch->times[from->at];
     for (size_t at = 0; at < size; at++)
         *word++ = fields[at];
+    for (size_t at = first + 1; at < from->attribute; at++)
+        word = put_attribute(word, &batch->attributes[at]);
     merge->rows[*group].count = (size_t)(word - merge->rows[*group].items);
     return true;
 }
 
 rks_status rks_merge_next(rks_merge *merge, const uint8_t **groups, size_t *count, rks_error *err)
 {
-    for (size_t group = 0; group < RKS_EVENT_LIMIT; group++)
+    for (size_t group = 0; group < GROUP_LIMIT; group++)
         merge->rows[group].count = 0;
     *groups = merge->groups;
     for (*count = 0; *count < MERGED_EVENTS && merge->tree[1] != ENDED; ++*count) {
@@ -155,7 +161,7 @@ rks_status rks_merge_next(rks_merge *merge, const uint8_t **groups, size_t *coun
 
 const uint64_t *rks_merge_rows(const rks_merge *merge, uint8_t group, size_t *words)
 {
-    *words = group < RKS_EVENT_LIMIT ? merge->rows[group].count : 0;
+    *words = merge->rows[group].count;
     return *words > 0 ? merge->rows[group].items : NULL;
 }
 
@@ -164,7 +170,7 @@ void rks_merge_close(rks_merge *merge)
     if (!merge) return;
     for (size_t at = 0; at < merge->lane_count; at++)
         rks_reader_close(merge->lanes[at].reader);
-    for (size_t group = 0; group < RKS_EVENT_LIMIT; group++)
+    for (size_t group = 0; group < GROUP_LIMIT; group++)
         free(merge->rows[group].items);
     free(merge->lanes);
     free(merge->tree);

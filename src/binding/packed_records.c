@@ -1,4 +1,5 @@
-/* Darshan records of varying size, many in one call, for other languages. */
+/* Darshan records, many in one call. */
+#include "binding/python.h"
 #include "binding/vectors.h"
 #include "formats/darshan/log.h"
 #include <stdlib.h>
@@ -83,4 +84,40 @@ rks_status rks_darshan_next_packed(rks_darshan_reader *reader, size_t most, rks_
     rks_vectors_append(&vectors, heads.items, heads.count * sizeof *heads.items);
     free(heads.items);
     return rks_vectors_finish(&vectors, status, out, err);
+}
+
+rks_status rks_darshan_next_rows(rks_darshan_reader *reader, void *rows, size_t capacity,
+                                 size_t *count, rks_error *err)
+{
+    const rks_darshan_layout *layout = rks_darshan_reader_layout(reader);
+    *count = 0;
+    if (!layout) return RKS_OK;
+    if (layout->shape != RKS_SHAPE_COUNTERS)
+        return rks_fail(err, RKS_ERR_USAGE, "%s records are not rows of counters", layout->name);
+    for (char *at = rows; *count < capacity; ++*count) {
+        const rks_darshan_record *record = NULL;
+        RKS_TRY(rks_darshan_next(reader, &record, err));
+        if (!record) break;
+        at = mempcpy(at, &record->id, CELL);
+        at = mempcpy(at, &record->rank, CELL);
+        at = mempcpy(at, record->ints, layout->int_count * CELL);
+        at = mempcpy(at, record->floats, layout->float_count * CELL);
+        at = mempcpy(at, &record->file_id, CELL);
+    }
+    return RKS_OK;
+}
+
+rks_status rks_darshan_accumulate_rows(rks_darshan_accumulator *accumulator, const void *rows,
+                                       size_t count, rks_error *err)
+{
+    const rks_darshan_layout *layout = rks_darshan_accumulator_layout(accumulator);
+    const int64_t *row = rows;
+    for (size_t i = 0; i < count; i++, row += 3 + layout->int_count + layout->float_count) {
+        rks_darshan_record record = {.id = (uint64_t)row[0],
+                                     .rank = row[1],
+                                     .ints = row + 2,
+                                     .floats = (const void *)(row + 2 + layout->int_count)};
+        RKS_TRY(rks_darshan_accumulate(accumulator, &record, err));
+    }
+    return RKS_OK;
 }

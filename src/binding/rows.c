@@ -116,3 +116,12 @@ rks_status rks_rows_to_columns(rks_context *ctx, const rks_row_pile *piles, size
     free(work.runs.items);
     return status;
 }
+
+rks_status rks_array_to_columns(rks_context *ctx, const void *rows, size_t count,
+                                const rks_row_column *columns, size_t row_size,
+                                rks_vectors *vectors, rks_error *err)
+{
+    rks_row_run run = {.count = count, .rows = rows};
+    const rks_row_pile pile = {.runs = {&run, count > 0}};
+    return rks_rows_to_columns(ctx, &pile, 1, columns, row_size, vectors, err);
+}

@@ -5,6 +5,13 @@
 
 #include "base/context.h"
 #include "binding/vectors.h"
+#include "trace/defs.h"
+
+/* A moment as all tables give it: seconds from the trace's origin. */
+static inline double rks_table_time(const rks_defs *defs, uint64_t time)
+{
+    return rks_defs_seconds(defs, (double)(int64_t)(time - defs->origin));
+}
 
 /* The offset of the 'I' column that holds each row's key. */
 #define RKS_ROW_KEY SIZE_MAX
@@ -37,6 +44,10 @@ RKS_NODISCARD bool rks_rows_add(rks_row_pile *pile, size_t key, const void *rows
 rks_status rks_rows_to_columns(rks_context *ctx, const rks_row_pile *piles, size_t pile_count,
                                const rks_row_column *columns, size_t row_size, rks_vectors *vectors,
                                rks_error *err);
+/* The same for rows that are in one array, and in order. */
+rks_status rks_array_to_columns(rks_context *ctx, const void *rows, size_t count,
+                                const rks_row_column *columns, size_t row_size,
+                                rks_vectors *vectors, rks_error *err);
 void rks_rows_release(rks_row_pile *pile);
 
 #endif

@@ -1,6 +1,7 @@
 /* A trace's calls, messages and counter samples as columns. */
 #include "base/budget.h"
 #include "binding/rows.h"
+#include "trace/align.h"
 #include "trace/match.h"
 #include "trace/pass.h"
 #include "trace/scope.h"
@@ -12,9 +13,17 @@
 typedef struct interval_row {
     double start;
     double end;
+    double exclusive;
     uint32_t region;
     uint32_t depth;
+    uint32_t parent; /* among the rows of its location, until number_parents() */
 } interval_row;
+
+typedef struct open_call {
+    uint32_t row; /* RKS_NONE if it begins after the window */
+    uint64_t start;
+    uint64_t in_children; /* ticks */
+} open_call;
 
 typedef struct message_row {
     double send_time;
@@ -44,7 +53,9 @@ static const struct table {
       {"intervals.region", 'I', offsetof(interval_row, region)},
       {"intervals.depth", 'I', offsetof(interval_row, depth)},
       {"intervals.start", 'd', offsetof(interval_row, start)},
-      {"intervals.end", 'd', offsetof(interval_row, end)}}},
+      {"intervals.end", 'd', offsetof(interval_row, end)},
+      {"intervals.parent", 'I', offsetof(interval_row, parent)},
+      {"intervals.exclusive", 'd', offsetof(interval_row, exclusive)}}},
     {sizeof(message_row),
      {{"messages.sender", 'I', offsetof(message_row, sender)},
       {"messages.receiver", 'I', offsetof(message_row, receiver)},
@@ -62,7 +73,7 @@ static const struct table {
 
 /* Its arrays hold the rows of one location, or some messages of one part. */
 typedef struct worker {
-    _Alignas(64) RKS_ARRAY(size_t) open; /* rows of the open calls */
+    _Alignas(64) RKS_ARRAY(open_call) open;
     RKS_ARRAY(interval_row) intervals;
     RKS_ARRAY(message_row) messages;
     RKS_ARRAY(counter_row) counters;
@@ -81,7 +92,7 @@ typedef struct job {
 
 static double seconds(const job *all, uint64_t time)
 {
-    return rks_defs_seconds(all->defs, (double)(int64_t)(time - all->defs->origin));
+    return rks_table_time(all->defs, time);
 }
 
 static bool in_window(const job *all, uint64_t time)
@@ -103,8 +114,34 @@ static bool add_samples(const job *all, worker *own, uint64_t time, const uint64
     return true;
 }
 
-/* A call outside the window has no row, or is the last row when it ends, as all inside it are gone.
- */
+static void enter(const job *all, worker *own, uint64_t time, uint32_t region)
+{
+    uint32_t depth = (uint32_t)own->open.count++;
+    bool is_late = time > all->scope.end;
+    own->open.items[depth] = (open_call){is_late ? RKS_NONE : (uint32_t)own->intervals.count, time};
+    if (is_late) return;
+    own->intervals.items[own->intervals.count++] =
+        (interval_row){.start = seconds(all, time),
+                       .region = all->defs->regions[region].same_as,
+                       .depth = depth,
+                       .parent = depth ? own->open.items[depth - 1].row : RKS_NONE};
+}
+
+/* A call that ends before the window is the last row, as all inside it are gone. */
+static void leave(const job *all, worker *own, uint64_t time)
+{
+    const open_call *call = &own->open.items[--own->open.count];
+    uint64_t ticks = time - call->start;
+    if (own->open.count) own->open.items[own->open.count - 1].in_children += ticks;
+    if (time < all->scope.begin) {
+        own->intervals.count--;
+    } else if (call->row != RKS_NONE) {
+        interval_row *row = &own->intervals.items[call->row];
+        row->end = seconds(all, time);
+        row->exclusive = rks_defs_seconds(all->defs, (double)(ticks - call->in_children));
+    }
+}
+
 static bool add_rows(const job *all, worker *own, const rks_batch *batch)
 {
     if (!rks_array_reserve(&own->intervals, batch->count) ||
@@ -113,19 +150,9 @@ static bool add_rows(const job *all, worker *own, const rks_batch *batch)
     for (size_t at = 0; at < batch->count; at++) {
         uint64_t time = batch->times[at];
         if (batch->kinds[at] == RKS_EVENT_ENTER) {
-            bool is_late = time > all->scope.end;
-            own->open.items[own->open.count++] = is_late ? SIZE_MAX : own->intervals.count;
-            if (is_late) continue;
-            own->intervals.items[own->intervals.count++] =
-                (interval_row){.start = seconds(all, time),
-                               .region = all->defs->regions[batch->args[at]].same_as,
-                               .depth = (uint32_t)own->open.count - 1};
+            enter(all, own, time, batch->args[at]);
         } else if (batch->kinds[at] == RKS_EVENT_LEAVE) {
-            size_t row = own->open.items[--own->open.count];
-            if (time < all->scope.begin)
-                own->intervals.count--;
-            else if (row != SIZE_MAX)
-                own->intervals.items[row].end = seconds(all, time);
+            leave(all, own, time);
         } else if (batch->kinds[at] == RKS_EVENT_METRIC &&
                    !add_samples(all, own, time, batch->fields + batch->args[at])) {
             return false;
@@ -142,12 +169,23 @@ static rks_status pile_up(const job *all, unsigned table, unsigned number, size_
                                                                         : rks_fail_memory(err);
 }
 
+/* Python reads row numbers as signed. */
+static rks_status check_row_count(const job *all, size_t count, rks_error *err)
+{
+    if (count <= INT32_MAX) return RKS_OK;
+    return rks_fail(err, RKS_ERR_LIMIT,
+                    "%s has more than two billion calls; choose a part with begin, end or ranks",
+                    rks_trace_name(all->trace));
+}
+
 /* Other ranks are read too: their records complete the chosen ranks' messages. */
 static rks_status take_batch(void *opaque, rks_visit *visit, const rks_batch *batch, rks_error *err)
 {
     job *all = opaque;
     if (!rks_scope_has(&all->scope, all->defs, visit->location)) return RKS_OK;
-    return add_rows(all, &all->workers[visit->worker], batch) ? RKS_OK : rks_fail_memory(err);
+    worker *own = &all->workers[visit->worker];
+    RKS_TRY(check_row_count(all, own->intervals.count + batch->count, err));
+    return add_rows(all, own, batch) ? RKS_OK : rks_fail_memory(err);
 }
 
 static rks_status end_location(void *opaque, const rks_visit *visit, rks_error *err)
@@ -206,6 +244,9 @@ static rks_status collect(job *all, rks_error *err)
         return rks_fail(err, RKS_ERR_FORMAT,
                         "%s has only simplified levels; open the trace that it was made from",
                         rks_trace_name(all->trace));
+    /* The analyses that follow must find the times as they are in these tables. */
+    RKS_TRY(rks_trace_repair_clocks(ctx, all->trace, err));
+    rks_trace_keep_clocks(all->trace);
     RKS_TRY(rks_scope_read(ctx, all->defs, &all->scope, err));
     RKS_TRY(rks_matcher_open(ctx, all->defs, rks_budget_share(ctx, RKS_USE_MATCHING), &all->matcher,
                              err));
@@ -219,6 +260,20 @@ static rks_status collect(job *all, rks_error *err)
     RKS_TRY(rks_matcher_run(all->matcher, add_message, all, &totals, err));
     for (unsigned number = 0; number < all->threads; number++)
         RKS_TRY(flush_messages(all, number, err));
+    return RKS_OK;
+}
+
+static rks_status number_parents(const job *all, const rks_vectors *vectors, rks_error *err)
+{
+    const rks_vector *column = rks_vectors_find(vectors, "intervals.location");
+    const uint32_t *locations = column->items;
+    uint32_t *parents = rks_vectors_find(vectors, "intervals.parent")->items;
+    size_t count = column->size / sizeof *locations;
+    RKS_TRY(check_row_count(all, count, err));
+    for (uint32_t row = 0, first = 0; row < count; row++) {
+        if (locations[row] != locations[first]) first = row;
+        if (parents[row] != RKS_NONE) parents[row] += first;
+    }
     return RKS_OK;
 }
 
@@ -248,6 +303,7 @@ rks_status rks_trace_tables(rks_trace *trace, rks_vectors **out, rks_error *err)
         for (unsigned number = 0; number < all.threads; number++)
             rks_rows_release(&piles[number]);
     }
+    if (status == RKS_OK) status = number_parents(&all, &vectors, err);
     for (worker *own = all.workers; own < all.workers + all.threads; own++) {
         free(own->open.items);
         free(own->intervals.items);

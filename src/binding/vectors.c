@@ -33,6 +33,13 @@ void rks_vectors_append(rks_vectors *vectors, const void *bytes, size_t size)
     last->size += size;
 }
 
+const rks_vector *rks_vectors_find(const rks_vectors *vectors, const char *name)
+{
+    for (size_t at = 0; at < vectors->all.count; at++)
+        if (strcmp(vectors->all.items[at].name, name) == 0) return &vectors->all.items[at];
+    return NULL;
+}
+
 static void release(rks_vectors *vectors)
 {
     for (size_t at = 0; at < vectors->growing.count; at++)

@@ -66,6 +66,8 @@ void *rks_trace_state(const rks_trace *trace, const rks_source *source);
 bool rks_trace_fills_folder(const rks_trace *trace);
 rks_status rks_trace_each_file(const rks_trace *trace, rks_file_fn *visit, void *user,
                                rks_error *err);
+/* Has `release` called once the trace is closed, for what must outlive its source. */
+void rks_trace_after_close(rks_trace *trace, void (*release)(void *user), void *user);
 void rks_trace_mark_lossy(rks_trace *trace);
 void rks_trace_set_extent(rks_trace *trace, uint64_t first, uint64_t last);
 

@@ -14,6 +14,8 @@ struct rks_trace {
     rks_reservation memory;
     const rks_source *source;
     void *state;
+    void (*after_close)(void *user);
+    void *after_close_user;
     atomic_uchar *notices; /* per location, then one for the whole trace */
     rks_alignment alignment;
     bool is_aligned;
@@ -68,7 +70,14 @@ void rks_trace_close(rks_trace *trace)
     free(trace->name);
     free(trace->notices);
     free(trace->alignment.clocks);
+    if (trace->after_close) trace->after_close(trace->after_close_user);
     free(trace);
+}
+
+void rks_trace_after_close(rks_trace *trace, void (*release)(void *user), void *user)
+{
+    trace->after_close = release;
+    trace->after_close_user = user;
 }
 
 const rks_defs *rks_trace_defs(const rks_trace *trace)

@@ -5,7 +5,8 @@ source "$(dirname "$0")/../support/lib.sh"
 export LC_ALL=C
 
 nm -D --defined-only "$BUILD/librankscope.so" | awk '{ print $3 }' | sort >exported
-cat "$SOURCE"/include/rankscope/*.h | grep -v '^#' | tr '\n' ' ' | grep -o 'RKS_API [^(;]*' |
+cat "$SOURCE"/include/rankscope/*.h "$SOURCE"/src/{binding/python,formats/pmon/pickle}.h |
+    grep -v '^#' | tr '\n' ' ' | grep -o 'RKS_API [^(;]*' |
     grep -o 'rks_[a-z0-9_]*$' | sort >declared
 diff declared exported || fail "the headers (<) and the library (>) differ: see packaging/symbols.txt"
 diff <(sort "$SOURCE/packaging/symbols.txt") exported || fail "a promised symbol is gone"

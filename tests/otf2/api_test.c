@@ -1,4 +1,5 @@
-/* The public C interface, on a trace with every kind of record. labels: threads */
+/* The C interface and that for Python, on a trace with every kind of record. labels: threads */
+#include "binding/python.h"
 #include "traces.h"
 #include <string.h>
 

@@ -1,11 +1,17 @@
 import os
 import pathlib
+import subprocess
 import sys
 
 import pytest
 
 SOURCE = pathlib.Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(SOURCE / "python"))
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("RANKSCOPE_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
 
 
 @pytest.fixture(scope="session")
@@ -26,3 +32,11 @@ def shared():
 def program():
     """The rankscope binary."""
     return os.environ.get("RANKSCOPE", str(SOURCE / "build" / "rankscope"))
+
+
+@pytest.fixture(scope="session")
+def demo(program, tmp_path_factory):
+    """The trace of `rankscope demo`, in which rank 105 is late once."""
+    folder = tmp_path_factory.mktemp("demo") / "heat"
+    subprocess.run([program, "demo", folder], check=True, capture_output=True)
+    return folder

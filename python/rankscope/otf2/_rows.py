@@ -12,7 +12,11 @@ from ._records import Definitions
 Pair = Tuple[Any, Any]
 Converter = Callable[[Iterator[int]], Iterator[Pair]]
 
-_WITH_ATTRIBUTES = 0
+_WITH_ATTRIBUTES = 128
+_FURTHER_ATTRIBUTES = [
+    "    if more:",
+    "      for _, key, form, value in zip(range(more), words, words, words):",
+    "        event.attributes[ATTRIBUTE[key]] = decoders[form](value)"]
 
 
 def _expression(known: _schema.FieldType, word: str) -> str:
@@ -22,9 +26,10 @@ def _expression(known: _schema.FieldType, word: str) -> str:
 
 
 @functools.lru_cache(maxsize=None)
-def _compile(kind: int) -> Any:
-    """Straight-line code for one kind, as a loop over its fields would take several times as long.
+def _compile(group: int) -> Any:
+    """Straight-line code for one group, as a loop over its fields would take several times as long.
     Its text comes from the schema alone."""
+    has_attributes, kind = divmod(group, _WITH_ATTRIBUTES)
     event = events._BY_KIND[kind]
     layout = event._layout
     words = [f"word{at}" for at in range(len(layout.fields) + bool(layout.items))]
@@ -35,13 +40,15 @@ def _compile(kind: int) -> Any:
     elif layout.items:
         values.append(f"[{_expression(layout.items[0].type, 'next(words)')} "
                       f"for _ in range({words[-1]})]")
+    head = ["more", "key", "form", "value"] * has_attributes + ["location", "time", *words]
+    attributes = "{ATTRIBUTE[key]: decoders[form](value)}" if has_attributes else "None"
     lines = ["def convert(words):",
              f"  blanks = starmap(object.__new__, repeat(({event.__name__},)))",
-             f"  for {', '.join(['location', 'time', *words])}, event in "
-             f"zip({'words, ' * (2 + len(words))}blanks):",
+             f"  for {', '.join(head)}, event in zip({'words, ' * len(head)}blanks):",
              "    event.time = time",
-             "    event.attributes = None",
+             f"    event.attributes = {attributes}",
              *(f"    event.{name} = {value}" for name, value in zip(event._names, values)),
+             *_FURTHER_ATTRIBUTES * has_attributes,
              "    yield locations[location], event"]
     return compile("\n".join(lines), f"<{event.__name__} rows>", "exec")
 
@@ -50,30 +57,19 @@ class Converters(dict):  # type: ignore[type-arg]
     """For each group of rows, a function from its words to its pairs."""
 
     def __init__(self, definitions: Definitions) -> None:
-        self._definitions = definitions
         numbers = (_schema.TYPES[name].number for name in ("INT64", "DOUBLE"))
         self._scope: dict[str, Any] = {
             **definitions.spaces, **_values.ENUMS,
             **{event.__name__: event for event in events._BY_KIND.values()},
             "locations": list(definitions.registry.locations), "signed": _values.signed,
             "starmap": itertools.starmap, "repeat": itertools.repeat,
+            "decoders": definitions.decoders,
             # A call's region is always defined, and a list is quicker than a dict.
             "REGION": list(definitions.registry.regions),
             "number": {number: definitions.decoders[number] for number in numbers}.get}
-        self[_WITH_ATTRIBUTES] = self._convert_with_attributes
 
-    def __missing__(self, kind: int) -> Converter:
+    def __missing__(self, group: int) -> Converter:
         made: dict[str, Converter] = {}
-        exec(_compile(kind), self._scope, made)
-        self[kind] = made["convert"]
+        exec(_compile(group), self._scope, made)
+        self[group] = made["convert"]
         return made["convert"]
-
-    def _convert_with_attributes(self, words: Iterator[int]) -> Iterator[Pair]:
-        decoders = self._definitions.decoders
-        known = self._definitions.spaces["ATTRIBUTE"]
-        for kind, count in zip(words, words):
-            attributes = {known[index]: decoders[type_id](word)
-                          for _, index, type_id, word in zip(range(count), words, words, words)}
-            location, event = next(self[kind](itertools.islice(words, next(words))))
-            event.attributes = attributes
-            yield location, event

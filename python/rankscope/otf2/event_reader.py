@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import ctypes
 import itertools
+import operator
 from array import array
 from typing import TYPE_CHECKING, Any, Iterable, Iterator
 
 from .. import _native
+from .._ahead import Ahead
 from .._handles import Handle
-from ._ahead import Ahead
 from ._rows import Pair
 from .definitions import Location
 
@@ -79,4 +80,5 @@ class BufferedEventReader:
             reading = Ahead(read)
             if len(groups) >= _EVENTS_WORTH_A_THREAD:
                 reading.begin()
-            yield map(next, map(pairs.__getitem__, groups))
+            # Several times quicker than mapping; the extra item makes it a tuple even for one event.
+            yield map(next, operator.itemgetter(*groups, 0)(pairs)[:-1])

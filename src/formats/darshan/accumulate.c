@@ -1,6 +1,7 @@
 #include "formats/darshan/fold.h"
 
 #include "base/map.h"
+#include "formats/darshan/log.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -103,19 +104,9 @@ rks_status rks_darshan_accumulate(rks_darshan_accumulator *accumulator,
     return RKS_OK;
 }
 
-rks_status rks_darshan_accumulate_rows(rks_darshan_accumulator *accumulator, const void *rows,
-                                       size_t count, rks_error *err)
+const rks_darshan_layout *rks_darshan_accumulator_layout(const rks_darshan_accumulator *accumulator)
 {
-    const rks_darshan_layout *layout = accumulator->fold.layout;
-    const int64_t *row = rows;
-    for (size_t i = 0; i < count; i++, row += 3 + layout->int_count + layout->float_count) {
-        rks_darshan_record record = {.id = (uint64_t)row[0],
-                                     .rank = row[1],
-                                     .ints = row + 2,
-                                     .floats = (const void *)(row + 2 + layout->int_count)};
-        RKS_TRY(rks_darshan_accumulate(accumulator, &record, err));
-    }
-    return RKS_OK;
+    return accumulator->fold.layout;
 }
 
 static void count_file(rks_darshan_files *files, const file_sums *file, int64_t job_nprocs)

@@ -50,8 +50,10 @@ rks_status rks_darshan_reopen(rks_context *ctx, const char *path, rks_darshan **
 /* Whether any damage has been met in this log. */
 bool rks_darshan_is_damaged(const rks_darshan *log);
 
-/* Of a reader that has given a record. */
+/* NULL for a module that is not readable. */
 const rks_darshan_layout *rks_darshan_reader_layout(const rks_darshan_reader *reader);
+const rks_darshan_layout *
+rks_darshan_accumulator_layout(const rks_darshan_accumulator *accumulator);
 
 typedef rks_status rks_darshan_visit_fn(void *user, const rks_darshan_record *record,
                                         rks_darshan_reader *reader, rks_error *err);

@@ -458,27 +458,6 @@ rks_status rks_darshan_next(rks_darshan_reader *reader, const rks_darshan_record
     return RKS_OK;
 }
 
-rks_status rks_darshan_next_rows(rks_darshan_reader *reader, void *rows, size_t capacity,
-                                 size_t *count, rks_error *err)
-{
-    const rks_darshan_layout *layout = reader->layout;
-    *count = 0;
-    if (reader->ended) return RKS_OK;
-    if (layout->shape != RKS_SHAPE_COUNTERS)
-        return rks_fail(err, RKS_ERR_USAGE, "%s records are not rows of counters", layout->name);
-    for (char *at = rows; *count < capacity; ++*count) {
-        const rks_darshan_record *record = NULL;
-        RKS_TRY(rks_darshan_next(reader, &record, err));
-        if (!record) break;
-        at = mempcpy(at, &record->id, CELL);
-        at = mempcpy(at, &record->rank, CELL);
-        at = mempcpy(at, record->ints, layout->int_count * CELL);
-        at = mempcpy(at, record->floats, layout->float_count * CELL);
-        at = mempcpy(at, &record->file_id, CELL);
-    }
-    return RKS_OK;
-}
-
 rks_status rks_darshan_each(rks_darshan *log, rks_darshan_module module,
                             rks_darshan_visit_fn *visit, void *user, rks_error *err)
 {

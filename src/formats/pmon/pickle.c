@@ -5,7 +5,6 @@
 #include "base/decimal.h"
 #include <ctype.h>
 #include <math.h>
-#include <rankscope/pmon.h>
 #include <stdlib.h>
 
 enum { MOST_OPERATIONS = 4000000, COSTLIEST_KEY = 64, MEMO_SLACK = 256 };

@@ -36,4 +36,10 @@ const rks_pickle *rks_pickle_at(const rks_pickle *sequence, size_t index);
 const char *rks_pickle_text(const rks_pickle *value);
 double rks_pickle_number(const rks_pickle *value);
 
+/* Succeeds if a Python pickle holds only data: it names no function or class, and loading it takes
+ * time and memory in proportion to its size. Otherwise `err` says why not. Exported for
+ * the Python package only. */
+RKS_API RKS_NODISCARD rks_status rks_pmon_check_pickle(const void *pickle, size_t size,
+                                                       rks_error *err);
+
 #endif

@@ -12,9 +12,11 @@ class Ahead(threading.Thread):
     """A call that may begin before its result is needed."""
 
     def __init__(self, call: Callable[[], None]) -> None:
-        super().__init__(name="rankscope read-ahead")
+        super().__init__(name="rankscope")
         self._call = call
         self._begun = False
+        # An interrupted join() may take a running thread for finished.
+        self._returned = threading.Event()
         self._failure: BaseException | None = None
 
     def begin(self) -> None:
@@ -28,11 +30,22 @@ class Ahead(threading.Thread):
             self._call()
         except BaseException as error:
             self._failure = error
+        self._returned.set()
+
+    @property
+    def is_running(self) -> bool:
+        return self.ident is not None and not self._returned.is_set()
+
+    def settle(self) -> None:
+        """Waits for the call through any Ctrl-C, since it uses what the caller is about to free."""
+        while self.is_running:
+            with contextlib.suppress(KeyboardInterrupt):
+                self._returned.wait()
 
     def finish(self) -> None:
         """Returns or raises as the call does."""
         if self._begun:
-            self.join()
+            self._returned.wait()
         else:
             self._call()
         if self._failure:
