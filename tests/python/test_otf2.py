@@ -220,3 +220,19 @@ def test_mistakes_raise_and_leave_nothing(tmp_path):
         list(trace.events)
     with pytest.raises(rankscope.FileError):
         otf2.reader.open(tmp_path / "none.otf2")
+
+
+def test_the_values_of_otf2_3_1_and_all_modules_are_there(tmp_path):
+    theirs, ours = (run("-c", "import otf2, pkgutil\nfor module in pkgutil.iter_modules("
+                        "otf2.__path__): print(module.name)", ours=ours) for ours in (False, True))
+    assert "definition_writer" in theirs and set(theirs) <= set(ours)
+    run("-c", "".join(f"import otf2.{name}\n" for name in theirs), ours=True)
+    with otf2.writer.open(tmp_path) as trace:
+        for role in (otf2.RegionRole.KERNEL, otf2.RegionRole.CANCEL):
+            trace.definitions.region(str(role), region_role=role,
+                                     paradigm=otf2.Paradigm.OPENMP_TARGET)
+        trace.event_writer("t", group=trace.definitions.location_group("p", system_tree_parent=None))
+    with otf2.reader.open(tmp_path) as trace:
+        assert [(region.region_role.value, str(region.paradigm))
+                for region in trace.definitions.regions] == [(40, "Paradigm.OPENMP_TARGET"),
+                                                             (39, "Paradigm.OPENMP_TARGET")]

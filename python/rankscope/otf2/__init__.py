@@ -7,13 +7,13 @@
             ...
 """
 
-from . import (attribute_value, definitions, enums, error, event_reader, event_writer, events,
-               reader, registry, writer)
+from . import (attribute_list, attribute_value, definition_writer, definitions, enums, error,
+               event_reader, event_writer, events, reader, registry, writer)
 from .enums import *  # noqa: F401,F403
 
 # The version of OTF2 whose interface this is.
 __version__ = "3.0.2"
 
-__all__ = ["attribute_value", "definitions", "enums", "error", "event_reader", "event_writer",
-           "events", "reader", "registry", "writer"]
+__all__ = ["attribute_list", "attribute_value", "definition_writer", "definitions", "enums",
+           "error", "event_reader", "event_writer", "events", "reader", "registry", "writer"]
 __all__ += enums.__all__

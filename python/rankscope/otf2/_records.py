@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from array import array
 from typing import Any, Iterator, NamedTuple
 
 from . import _schema, _values, definitions, enums
@@ -110,7 +109,7 @@ def read_definitions(records: dict[str, Any]) -> Definitions:
     return Definitions(registry, spaces, decode)
 
 
-def _in_writing_order(registry: DefinitionRegistry) -> Iterator[Any]:
+def in_writing_order(registry: DefinitionRegistry) -> Iterator[Any]:
     """Each kind follows those that it refers to."""
     metric_groups = [group for group in registry.groups
                      if group.group_type == enums.GroupType.METRIC]
@@ -127,7 +126,7 @@ def _in_writing_order(registry: DefinitionRegistry) -> Iterator[Any]:
         yield from (one for one in getattr(registry, name) if one not in metric_groups)
 
 
-class _Encoder:
+class Encoder:
     def __init__(self, registry: DefinitionRegistry) -> None:
         self._strings = registry.strings
         self._ranks = {paradigm: {location: rank for rank, location in enumerate(members)}
@@ -157,19 +156,3 @@ class _Encoder:
             items = self._items(definition, layout, words)
             words += [len(items) // len(layout.items), *items]
         return [layout.kind, definition._ref if layout.space else 0, len(words), *words]
-
-
-def write_definitions(registry: DefinitionRegistry, clock: Any) -> tuple[array[int], bytes]:
-    """The words and texts of all definitions."""
-    encoder = _Encoder(registry)
-    rest = array("Q")
-    for definition in _in_writing_order(registry):
-        rest.extend(encoder.record(definition))
-    # Only now are all strings known.
-    words = array("Q", encoder.record(clock))
-    for string in registry.strings:
-        if "\0" in string.name:
-            raise TraceWriterError(f"OTF2 cannot store the NUL in {string.name!r}")
-        words.extend(encoder.record(string))
-    texts = "".join(string.name + "\0" for string in registry.strings)
-    return words + rest, texts.encode(errors="surrogateescape")

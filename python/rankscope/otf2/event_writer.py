@@ -8,6 +8,7 @@ from array import array
 from typing import TYPE_CHECKING, Any, Callable
 
 from . import _schema, _values, events
+from .attribute_list import AttributeList
 from .definitions import Location
 from .error import TraceWriterError
 
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
 _BUFFERED_WORDS = 1 << 16
 
 
-def _words_of(event: events._Event, strings: Any) -> list[int]:
-    layout = event._layout
+def _words_of(event: events._Event, registry: Any) -> list[int]:
+    layout, strings = event._layout, registry.strings
     words = [layout.kind, operator.index(event.time)]
     for name, field in zip(event._names, layout.fields):
         words.append(_values.encode(field.type, getattr(event, name), strings))
@@ -32,10 +33,7 @@ def _words_of(event: events._Event, strings: Any) -> list[int]:
         else:
             for member, value in zip(event.metric.members, items):
                 words += _values.encode_typed(member.value_type, value, strings)
-    words.append(len(event.attributes or ()))
-    for attribute, value in (event.attributes or {}).items():
-        words += [attribute._ref, *_values.encode_typed(attribute.type, value, strings)]
-    return words
+    return words + (AttributeList(registry, event.attributes)._words if event.attributes else [0])
 
 
 class EventWriter:
@@ -53,7 +51,7 @@ class EventWriter:
     def write(self, event: events._Event) -> None:
         if self._is_closed:
             raise TraceWriterError(f"the writer of {self._location!r} is closed")
-        words = _words_of(event, self._archive.definitions.strings)
+        words = _words_of(event, self._archive.definitions)
         if not self._last_time <= words[1] < 1 << 64:
             raise TraceWriterError(f"the time {words[1]} cannot follow {self._last_time} on "
                                    f"{self._location!r}")

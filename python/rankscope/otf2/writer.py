@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import os
 import shutil
 import tempfile
@@ -13,7 +12,8 @@ from typing import Any
 from .. import _native
 from .._handles import Handle
 from . import enums
-from ._records import write_definitions
+from ._records import in_writing_order
+from .definition_writer import DefinitionWriter
 from .definitions import ClockProperties, Location
 from .error import TraceWriterError
 from .event_writer import EventWriter
@@ -113,21 +113,22 @@ class Writer:
             self._abandon()
             raise
 
-    def _clock(self) -> ClockProperties:
+    def _write_definitions(self) -> None:
         used = [writer for writer in self._event_writers.values() if writer._count]
         first = min((writer._first_time or 0 for writer in used), default=0)
         last = max((writer._last_time for writer in used), default=0)
-        return ClockProperties(None, self.timer_resolution, first, last - first,
-                               self._started_ns or enums.Undefined.TIMESTAMP.value)
+        with DefinitionWriter(self) as definitions:
+            definitions.write_clock_properties(self.timer_resolution, first, last - first,
+                                               self._started_ns or enums.Undefined.TIMESTAMP.value)
+            for definition in in_writing_order(self.definitions):
+                definitions.write(definition)
 
     def _finish(self) -> None:
         for location in self.definitions.locations:
             writer = self.event_writer_from_location(location)
             writer.close()
             location.number_of_events = writer._count
-        words, texts = write_definitions(self.definitions, self._clock())
-        self._call("rks_trace_write_definitions", words.tobytes(), ctypes.c_size_t(len(words)),
-                   texts, ctypes.c_size_t(len(texts)))
+        self._write_definitions()
         for key, value in ((b"creator", self.creator), (b"description", self.description),
                            (b"machine", self.machine_name)):
             self._call("rks_trace_write_property", key, _native.path(value))
