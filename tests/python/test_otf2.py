@@ -21,7 +21,8 @@ MOST_EVENTS = os.environ.get("OTF2_MOST_EVENTS", "2500")
 
 def run(*arguments, ours, **options):
     path = f"{PACKAGES}:{PACKAGES / 'compat'}" if ours else ""
-    return subprocess.run([sys.executable, *map(str, arguments)], check=True, text=True,
+    python = sys.executable if ours else "/usr/bin/python3"  # which has the original
+    return subprocess.run([python, *map(str, arguments)], check=True, text=True,
                           stdout=subprocess.PIPE, env={**os.environ, "PYTHONPATH": path},
                           **options).stdout.splitlines()
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import itertools
-import operator
 from array import array
 from typing import TYPE_CHECKING, Any, Iterable, Iterator
 
@@ -20,11 +19,19 @@ if TYPE_CHECKING:
 
 _ALL_BYTES = bytes(range(256))
 _EVENTS_WORTH_A_THREAD = 8192
+# One type for all sizes, since ctypes makes a class for each.
+_Memory = ctypes.c_char * (1 << 48)
 
 
 def _distinct(values: bytes) -> bytes:
     """Many times quicker than a set."""
     return _ALL_BYTES.translate(None, _ALL_BYTES.translate(None, values))
+
+
+def _copy_words(address: int, count: int) -> array[int]:
+    words = array("Q")
+    words.frombytes(memoryview(_Memory.from_address(address))[:8 * count])
+    return words
 
 
 class BufferedEventReader:
@@ -74,11 +81,10 @@ class BufferedEventReader:
                 return
             groups = ctypes.string_at(start, size.value)
             for group in _distinct(groups):
-                rows = ctypes.string_at(rows_of(merge, group, ctypes.byref(size)), 8 * size.value)
-                pairs[group] = self.reader._converters[group](iter(array("Q", rows)))
+                rows = _copy_words(rows_of(merge, group, ctypes.byref(size)), size.value)
+                pairs[group] = self.reader._converters[group](iter(rows))
             # All is copied, so the library may overwrite it.
             reading = Ahead(read)
             if len(groups) >= _EVENTS_WORTH_A_THREAD:
                 reading.begin()
-            # Several times quicker than mapping; the extra item makes it a tuple even for one event.
-            yield map(next, operator.itemgetter(*groups, 0)(pairs)[:-1])
+            yield map(next, map(pairs.__getitem__, groups))
