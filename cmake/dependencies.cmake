@@ -6,7 +6,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET otf2>=3.0 libdeflate zlib l
 find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
 find_path(CIVETWEB_INCLUDE_DIR civetweb.h REQUIRED)
 # For its demangler.
-find_library(IBERTY_LIBRARY iberty REQUIRED)
+find_library(IBERTY_LIBRARY iberty PATH_SUFFIXES lib64 REQUIRED)
 find_path(IBERTY_INCLUDE_DIR libiberty/demangle.h REQUIRED)
 
 add_library(rankscope_dependencies INTERFACE)

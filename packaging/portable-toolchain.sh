@@ -28,7 +28,8 @@ done
 apt=(apt-get -qq -o "Dir::State::Lists=$PWD/apt/lists" -o "Dir::Etc::SourceParts=$PWD/apt/parts"
     -o Dir::Etc::SourceList=/dev/null -o "Dir::Cache=$PWD/apt")
 "${apt[@]}" update
-"${apt[@]}" source civetweb libisal libarchive libdeflate utf8proc sqlite3 elfutils libiberty
+"${apt[@]}" source civetweb libisal libarchive libdeflate utf8proc sqlite3 elfutils libiberty \
+    xz-utils libzstd
 # Debian's patches rename OTF2's library, so that one is built as its makers ship it.
 "${apt[@]}" source --download-only otf2
 tar xf otf2_*.orig.tar.*
@@ -48,8 +49,14 @@ library sqlite3 -DSQLITE_OMIT_LOAD_EXTENSION -DSQLITE_ENABLE_MATH_FUNCTIONS "$PW
 cp civetweb-*/include/civetweb.h libdeflate-*/libdeflate.h utf8proc-*/utf8proc.h \
     sqlite3-*/sqlite3.h "$prefix/include"
 
+(cd xz-utils-*/ && ./configure --disable-{shared,nls} --with-pic CC="$CC" CFLAGS="$CFLAGS" &&
+    make -C src/liblzma -j "$(nproc)" && cp src/liblzma/.libs/liblzma.a "$prefix/lib" &&
+    cp -r src/liblzma/api/lzma{,.h} "$prefix/include")
+library zstd -DZSTD_DISABLE_ASM "$PWD"/libzstd-*/lib/{common,compress,decompress}/*.c
+cp libzstd-*/lib/zstd{,_errors}.h "$prefix/include"
+
 cmake -S libarchive-*/ -B objects-archive -G Ninja -DCMAKE_PREFIX_PATH="$prefix" \
-    -DENABLE_{OPENSSL,LIBB2,LZ4,LZMA,ZSTD,LIBXML2,EXPAT,PCREPOSIX,ACL,XATTR,ICONV,TEST,WERROR}=OFF
+    -DENABLE_{OPENSSL,LIBB2,LZ4,LIBXML2,EXPAT,PCREPOSIX,ACL,XATTR,ICONV,TEST,WERROR}=OFF
 cmake --build objects-archive --target archive_static
 cp objects-archive/libarchive/libarchive.a "$prefix/lib"
 cp libarchive-*/libarchive/archive{,_entry}.h "$prefix/include"
@@ -83,7 +90,7 @@ while read -r name libraries; do
 done <<'LIST'
 otf2 -lotf2
 libdeflate -ldeflate
-libarchive -larchive -lbz2 -lz
+libarchive -larchive -llzma -lzstd -lbz2 -lz
 libpng -lpng -lz
 zlib -lz
 json-c -ljson-c
@@ -96,7 +103,8 @@ libutf8proc -lutf8proc
 LIST
 
 cp otf2-*/COPYING "$prefix/licenses/otf2"
-for source in civetweb libisal libarchive libdeflate utf8proc sqlite3 elfutils libiberty; do
+for source in civetweb libisal libarchive libdeflate utf8proc sqlite3 elfutils libiberty xz-utils \
+    libzstd; do
     cp "$source"-*/debian/copyright "$prefix/licenses/$source"
 done
 cp elfutils-*/COPYING-LGPLV3 "$prefix/licenses/elfutils-lgpl"
