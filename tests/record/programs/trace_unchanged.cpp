@@ -178,7 +178,7 @@ static void load_and_unload(const char *path)
 {
     void *library = dlopen(path, RTLD_NOW);
     REQUIRE(library && dlerror() == nullptr);
-    REQUIRE(((long (*)(int))dlsym(library, "add_up"))(20000) == 199990000);
+    REQUIRE(((long (*)(int))dlsym(library, "add_up"))(200000) == 19999900000);
     REQUIRE(dlclose(library) == 0);
     dl_iterate_phdr([](dl_phdr_info *, size_t, void *) { return 0; }, nullptr);
 }
