@@ -175,11 +175,18 @@ static const char *calls_of(rks_trace *trace, uint32_t location)
     assert_ok(rks_reader_open(trace, &reader, &test_err));
     assert_ok(rks_reader_start(reader, location, &test_err));
     assert_ok(rks_reader_next(reader, &batch, &test_err));
-    for (size_t i = 0; i < batch.count; i += 2) {
-        const rks_region *region = &rks_trace_defs(trace)->regions[batch.args[i]];
-        text = test_format("%s%s%s %d-%d;", text, region->name,
-                           region->group == RKS_GROUP_COMPUTE ? "*" : "", (int)batch.times[i],
-                           (int)batch.times[i + 1]);
+    for (size_t i = 0; i < batch.count; i++) {
+        if (batch.kinds[i] == RKS_EVENT_ENTER) {
+            const rks_region *region = &rks_trace_defs(trace)->regions[batch.args[i]];
+            text = test_format("%s%s%s %d", text, region->name,
+                               region->group == RKS_GROUP_COMPUTE ? "*" : "", (int)batch.times[i]);
+        } else if (batch.kinds[i] == RKS_EVENT_LEAVE) {
+            text = test_format("%s-%d;", text, (int)batch.times[i]);
+        } else {
+            assert_int_equal(batch.times[i], batch.times[i - 1]);
+            text = test_format("%s (for %d)", text,
+                               (int)RKS_FIELDS(ParameterUnsignedInt, &batch, i)->value);
+        }
     }
     rks_reader_close(reader);
     return text;
@@ -202,8 +209,9 @@ static void the_overlay_has_waits_and_the_path_as_calls(void **state)
     assert_ticks(test_json(report), "/waits_s/late_sender", 6);
     rks_report_close(report);
     assert_string_equal(calls_of(overlay, 0), "Critical path* 0-5;");
-    assert_string_equal(calls_of(overlay, 1), "Late Sender 2-5;Wait at Finalize 6-9;");
-    assert_string_equal(calls_of(overlay, 2), "Late Sender 2-5;Critical path* 5-10;");
+    assert_string_equal(calls_of(overlay, 1),
+                        "Late Sender 2 (for 0)-5;Wait at Finalize 6 (for 2)-9;");
+    assert_string_equal(calls_of(overlay, 2), "Late Sender 2 (for 1)-5;Critical path* 5-10;");
     assert_int_equal(rks_trace_defs(overlay)->locations_by_rank[2], helper);
     rks_trace_close(overlay);
 }
