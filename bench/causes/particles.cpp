@@ -11,9 +11,9 @@ namespace sim
 
 constexpr int steps = 8;
 
-template <int dimensions> struct Cloud {
+struct Cloud {
     long weight;
-    FUNCTION void push() const
+    template <int dimensions> FUNCTION void push() const
     {
         spend(weight);
     }
@@ -26,11 +26,11 @@ template <int dimensions> struct Cloud {
 // A slow rank, with a reduction that overlaps other work.
 void overlap(int rank, int culprit)
 {
-    Cloud<3> heavy{rank == culprit ? 100 : 40}, light{40};
+    Cloud heavy{rank == culprit ? 100 : 40}, light{40};
     for (int step = 0; step < steps; step++) {
         double energy = 1;
         MPI_Request request;
-        heavy.push();
+        heavy.push<3>();
         MPI_Iallreduce(MPI_IN_PLACE, &energy, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &request);
         light.deposit();
         MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -40,10 +40,10 @@ void overlap(int rank, int culprit)
 // The work grows with the rank.
 void gradient(int rank)
 {
-    Cloud<2> cloud{20 + 15 * rank};
+    Cloud cloud{20 + 15 * rank};
     for (int step = 0; step < steps; step++) {
         double offset = 1;
-        cloud.push();
+        cloud.push<3>();
         MPI_Exscan(MPI_IN_PLACE, &offset, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
         MPI_Barrier(MPI_COMM_WORLD);
     }
@@ -57,9 +57,9 @@ void shared_grid()
     for (int thread = 0; thread < 4; thread++)
         threads.emplace_back([&grid] {
             for (int step = 0; step < steps; step++) {
-                Cloud<1>{10}.push();
+                Cloud{10}.push<3>();
                 std::lock_guard<std::mutex> guard(grid);
-                Cloud<1>{60}.deposit();
+                Cloud{60}.deposit();
             }
         });
     for (std::thread &thread : threads)

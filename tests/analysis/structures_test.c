@@ -84,6 +84,40 @@ static void a_master_is_a_fault_only_if_others_wait_for_it(void **state)
     assert_first(farm(WORK), "serialisation", "merge");
 }
 
+/* Rank 0 takes the results in the order of the ranks, of which the first is slow. */
+static json_object *collect(uint64_t work_on_each)
+{
+    sim s;
+    sim_start(&s, 4, 1, 6, 0);
+    for (int step = 0; step < STEPS; step++) {
+        for (uint32_t rank = 1; rank < 4; rank++) {
+            sim_work(&s, rank, "render", rank == 1 ? 3 * WORK : WORK);
+            sim_pass(&s, rank, 0);
+            sim_work(&s, 0, "blend", work_on_each);
+        }
+        sim_meetings[0].meet(&s);
+    }
+    return finish(&s);
+}
+
+static void wrong_order_is_told_only_where_another_order_helps(void **state)
+{
+    (void)state;
+    assert_non_null(item_with(collect(WORK), "/findings", "id", "wrong_order"));
+    assert_null(item_with(collect(1), "/findings", "id", "wrong_order"));
+    for (const sim_meeting *meeting = sim_meetings; meeting->name; meeting++) {
+        sim s;
+        sim_start(&s, 6, 1, 7, 0.01);
+        for (int step = 0; step < STEPS; step++) {
+            for (uint32_t rank = 0; rank < s.ranks; rank++)
+                sim_work(&s, rank, "solve", rank == 2 ? 3 * WORK : WORK);
+            meeting->meet(&s);
+        }
+        if (item_with(finish(&s), "/findings", "id", "wrong_order"))
+            fail_msg("in %s", meeting->name);
+    }
+}
+
 static void a_rank_that_is_slow_in_everything_is_one_finding(void **state)
 {
     (void)state;
@@ -179,6 +213,7 @@ int main(void)
         cmocka_unit_test(a_token_that_goes_round_is_one_chain),
         cmocka_unit_test(a_pipeline_is_told_its_filling_or_its_slow_stage),
         cmocka_unit_test(a_master_is_a_fault_only_if_others_wait_for_it),
+        cmocka_unit_test(wrong_order_is_told_only_where_another_order_helps),
         cmocka_unit_test(a_rank_that_is_slow_in_everything_is_one_finding),
         cmocka_unit_test(slow_ranks_that_share_a_node_name_it),
         cmocka_unit_test(the_factors_of_mpi_and_openmp_multiply),

@@ -148,19 +148,21 @@ static void tell_order(rks_show *show)
         double ticks;
         const char *what;
         const char *advice;
+        bool may_be_symptom;
     } remedies[] = {
         {"wrong_order", (double)totals->avoidable_order,
          "Receives waited although an older message was there to be worked on",
          "Post all receives with MPI_Irecv, and handle them as they arrive with MPI_Waitany."},
         {"late_receiver", (double)totals->waits[RKS_WAIT_LATE_RECEIVER].ticks,
          "Sends were held until their receives were posted",
-         "Post receives earlier with MPI_Irecv, or send with MPI_Isend and wait later."},
+         "Post receives earlier with MPI_Irecv, or send with MPI_Isend and wait later.", true},
         {"no_progress", (double)totals->waits[RKS_WAIT_PROGRESS].ticks,
          "Transfers stood still while their other side computed",
          "Call MPI_Test now and then during that work, or switch on the library's progress "
          "thread."},
     };
-    for (size_t i = 0; i < RKS_COUNT(remedies) && !has_dominant_culprit(show); i++) {
+    for (size_t i = 0; i < RKS_COUNT(remedies); i++) {
+        if (remedies[i].may_be_symptom && has_dominant_culprit(show)) continue;
         if (!rks_stands_out(show, remedies[i].ticks)) continue;
         /* This time is counted at its cause, so it carries none here. */
         rks_report_finding(show->report,
@@ -194,7 +196,10 @@ static void tell_startup(rks_show *show)
     double finalising =
         fmax(show->finalisation - (double)show->study->totals.waits[RKS_WAIT_FINALIZE].ticks, 0);
     double starting = fmax((double)show->study->ledger[RKS_STARTUP] - finalising, 0);
-    if (share_of_run(show, starting) >= NOTABLE_STARTUP)
+    /* Without MPI or GPUs, a process that starts late was just forked late. */
+    bool has_startup =
+        show->defs->mpi_rank_count || show->startup > 0 || show->study->gpu.devices.count;
+    if (has_startup && share_of_run(show, starting) >= NOTABLE_STARTUP)
         rks_report_finding(
             show->report,
             &(rks_finding){.id = "startup",

@@ -138,7 +138,8 @@ static rks_status take_message(void *user, unsigned worker, size_t part, const r
     if (receive->finish.label & RKS_WAITS_TO_RECEIVE && until > receive->finish.enter)
         add_wait(work, worker, message, RKS_WAIT_LATE_SENDER, until, 0);
     if (message->overtaken)
-        add_wait(work, worker, message, RKS_WAIT_LATE_SENDER, receive->finish.enter, RKS_OVERTAKEN);
+        add_wait(work, worker, message, RKS_WAIT_LATE_SENDER, receive->finish.enter,
+                 RKS_OVERTAKEN | (receive->finish.label & RKS_FOLLOWS_SEND ? RKS_NEXT_STEP : 0));
     find_late_receiver(work, worker, message);
     if (message->bytes < LARGEST_UNAIDED_MESSAGE) return RKS_OK;
     find_lack_of_progress(work, worker, send, receive);

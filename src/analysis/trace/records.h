@@ -25,6 +25,8 @@ typedef enum rks_wait_flag {
     RKS_OVERTAKEN = 1 << 4,
     /* The waiter has done work that its causer still has before it, or the other way round. */
     RKS_STAGGERED = 1 << 5,
+    /* An overtaken message that could not have been taken sooner, since its receiver sent first. */
+    RKS_NEXT_STEP = 1 << 6,
 } rks_wait_flag;
 
 /* By waiting location: a reason for which a call may have waited. */

@@ -229,7 +229,8 @@ static void start_location(rks_scanner *s, uint64_t first)
     s->teams.count = s->thread_calls.count = s->locks.count = 0;
     s->polls.count = s->bare_collectives = s->window_lock.channel = s->io.depth = 0;
     s->exposed_to = NULL;
-    s->in_collective = s->forked = s->in_access_epoch = s->ends_requests_unrecorded = false;
+    s->has_sent = s->in_collective = s->forked = s->in_access_epoch = s->ends_requests_unrecorded =
+        false;
     rks_map_release(&s->collective_counts);
     rks_map_release(&s->started);
     rks_gpu_scan_start(&s->gpu, s->location);

@@ -25,8 +25,11 @@ void rks_scan_release_held(rks_scanner *s, uint64_t begin, uint64_t leave, uint3
     for (const rks_held_event *held = s->held.items; held < end; held++) {
         /* Only the end of a request was waited for by the polls. */
         bool starts = held->kind == RKS_EVENT_MPI_SEND || held->kind == RKS_EVENT_MPI_ISEND;
+        bool receives = held->kind == RKS_EVENT_MPI_IRECV || held->kind == RKS_EVENT_MPI_RECV;
+        uint32_t own = label | (receives && s->has_sent ? RKS_FOLLOWS_SEND : 0);
+        s->has_sent = starts || (s->has_sent && !receives);
         rks_matcher_event(s->work->matcher, s->worker, held->kind, held->time, held->fields,
-                          &(rks_message_call){starts ? s->mpi.enter : begin, leave, label});
+                          &(rks_message_call){starts ? s->mpi.enter : begin, leave, own});
     }
     s->held.count = 0;
 }

@@ -14,6 +14,7 @@ typedef enum rks_call_label {
     RKS_WAITS_FOR_ALL = 1 << 2,
     RKS_WAITS_BY_POLLS = 1 << 3, /* it is taken to begin with the probes or polls before it */
     RKS_RECEIVES_TOO = 1 << 4,
+    RKS_FOLLOWS_SEND = 1 << 5, /* its location has sent since it last received */
 } rks_call_label;
 
 /* A message event that waits for the end of its call. */
@@ -75,6 +76,7 @@ typedef struct rks_scanner {
     rks_mpi_call mpi;
     RKS_ARRAY(rks_held_event) held;
     rks_polls polls;
+    bool has_sent; /* since it last received */
     bool ends_requests_unrecorded;
     uint64_t bare_collectives;    /* non-blocking ones that may still be open */
     RKS_ARRAY(rks_part) untested; /* those of them that no test or wait has followed yet */

@@ -102,7 +102,8 @@ static void find_wrong_order(struct settler *s, const rks_found_wait *older)
         if (earlier->latest_sent <= older->since) break;
         if (earlier->sent <= older->since) continue;
         s->totals->wrong_order += earlier->charged;
-        if (earlier->avoidable && age == 1 && older->begin > earlier->end)
+        if (earlier->avoidable && !(older->flags & RKS_NEXT_STEP) && age == 1 &&
+            older->begin > earlier->end)
             s->totals->avoidable_order += RKS_MIN(earlier->charged, older->begin - earlier->end);
         earlier->charged = 0;
     }
