@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Usage: gpu.sh [MEGABYTES]. The report of a PyTorch trace beside gzip -dc, and how report and view's
-# conversion grow up to a job of 64 ranks and MEGABYTES (10,000) of JSON, and to one file of 40% of that.
+# conversion grow up to a job of 64 ranks and MEGABYTES (2,000) of JSON, and to one file of 40% of that.
+# The goals are set for 10,000, which takes some minutes.
 source "$(dirname "$0")/lib.sh"
 cmake --build "$BUILD" --target chrome_generate >/dev/null
-total=${1:-10000}
+total=${1:-2000}
 
 large=$SHARED/data/gpu/v100-large.json.gz
 take_turns "measure gzip -dc '$large'" "measure '$RANKSCOPE' report '$large'"

@@ -1,6 +1,7 @@
 /* A job of one or two files, with "\n--\n" between them, from the bytes to the report. */
 #include "analysis/trace/analysis.h"
 #include "formats/chrome/chrome.h"
+#include "report/tree.h"
 #include "support.h"
 #include <stdlib.h>
 #include <string.h>

@@ -10,6 +10,7 @@ job() {
 # There `near(A; B; TOLERANCE)` compares numbers, and `worries` lists the findings above INFO.
 reports() {
     expect 0 "$RANKSCOPE" report --json "${@:2}"
+    # shellcheck disable=SC2016
     holds stdout 'def near($a; $b; $by): ($a - $b | fabs) <= $by;
         def worries: [.findings[] | select(.level | ascii_downcase | . == "high" or . == "warn")];
         near([.time_s[]] | add; .total_s; 1e-9) and ('"$1)"

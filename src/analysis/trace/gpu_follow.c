@@ -331,8 +331,8 @@ static rks_status finish_rank(follower *f, rks_error *err)
              figure++)
             rks_sum_for(f->sums, f->location, RKS_SUM_DEVICE, gpu->number, figure)->amount +=
                 gpu->figures[figure];
-    for (uint8_t reason = 0; reason < RKS_IDLE_REASONS; reason++) {
-        rks_sum *sum = rks_sum_for(f->sums, f->location, RKS_SUM_GPU_GAPS, 1, reason);
+    for (rks_idle_reason reason = 0; reason < RKS_IDLE_REASONS; reason++) {
+        rks_sum *sum = rks_sum_for(f->sums, f->location, RKS_SUM_GPU_GAPS, 1, (uint8_t)reason);
         sum->amount += f->longest[reason].length;
         sum->transfers += f->longest[reason].begin;
     }

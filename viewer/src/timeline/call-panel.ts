@@ -98,7 +98,7 @@ export class CallPanel {
   private content(pane: Pane, answer: Answer): Child[] {
     const { info, file } = pane;
     const { pick, frames, attributes, name, launch } = answer;
-    const where = ["On", rowTitle(info.rows, pick.row)] as const;
+    const where = ["On", rowTitle(info.rows, pick.row, name)] as const;
     const call = frames.at(-1);
     if (!call) return [this.header([noCallTitle(info, pick, name)], null), facts([where])];
     const { region, span, ends } = call;
