@@ -131,7 +131,7 @@ static const family other_families[] = {
     FAMILY(THREAD_JOIN, THREAD_WAIT, "pthread_join|__pthread_clockjoin_ex|std::thread::join"),
     FAMILY(THREAD_BLOCK, WRAPPER,
            "pthread_cond_wait|pthread_cond_timedwait|pthread_cond_clockwait|sem_wait|sem_timedwait|"
-           "std::condition_variable::wait*"),
+           "std::condition_variable::wait*|[blocked]"),
     FAMILY(THREAD_OTHER, WRAPPER,
            "pthread_create|pthread_detach|pthread_exit|pthread_cancel|pthread_mutex_*|"
            "pthread_cond_*|pthread_spin_*|pthread_rwlock_*|sem_post"),

@@ -272,6 +272,25 @@ static void a_scripts_function_does_not_pass_for_a_call_of_libc(void **state)
                         "app.read");
 }
 
+static void a_helper_thread_that_is_blocked_is_idle(void **state)
+{
+    (void)state;
+    const char *folder = scene_folder();
+    actor a = {0};
+    actor_start(&a, folder, 0, 0);
+    rks_raw_add_thread(a.writer, 7, a.process.start);
+    for (uint64_t now = 4000; now <= 1000000; now += 4000) {
+        rks_raw_event sample = {.ns = 4000000, .kind = RKS_RAW_SAMPLE};
+        add_moment(&a, 0, now, "main>solve", sample);
+        sample.flags = RKS_RAW_OFF_CPU;
+        add_moment(&a, 1, now, "serve", sample);
+    }
+    actor_end(&a, RKS_RAW_EXITED, 1000000);
+    json_object *json = scene_report(folder);
+    assert_near(json_object_get_double(test_at(json, "/time_s/useful")), 1, 0.01);
+    assert_near(json_object_get_double(test_at(json, "/time_s/idle")), 1, 0.01);
+}
+
 static void damage_ends_one_rank_early(void **state)
 {
     (void)state;
@@ -315,6 +334,7 @@ int main(void)
         cmocka_unit_test(only_polls_without_work_between_are_one_call),
         cmocka_unit_test(a_worker_waits_in_the_barrier_until_the_join),
         cmocka_unit_test(a_scripts_function_does_not_pass_for_a_call_of_libc),
+        cmocka_unit_test(a_helper_thread_that_is_blocked_is_idle),
         cmocka_unit_test(damage_ends_one_rank_early),
         cmocka_unit_test(an_empty_recording_is_explained),
     };

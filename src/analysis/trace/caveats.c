@@ -1,4 +1,5 @@
 /* What the trace cannot tell, and how far the figures can be trusted. */
+#include "analysis/trace/hang.h"
 #include "analysis/trace/show.h"
 #include "trace/gpu.h"
 #include "trace/last_state.h"
@@ -145,7 +146,8 @@ static void report_notes(rks_show *show)
 static void report_unknown(rks_show *show)
 {
     const rks_study *study = show->study;
-    if (!rks_much_is_unknown(study) || !rks_untold(study)) return;
+    if (!rks_much_is_unknown(study) || !rks_untold(study) || rks_report_has_hang(show->report))
+        return;
     rks_wait_kind most = 0;
     for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++)
         if (study->totals.waits[kind].unknown > study->totals.waits[most].unknown) most = kind;

@@ -164,7 +164,7 @@ static bool index_symbols(rks_binary *binary)
             dwfl_module_getsym_info(binary->module, index, &symbol, &address, NULL, NULL, NULL);
         if (!name || !*name || GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_size == 0)
             continue;
-        uint64_t brevity = UINT32_MAX - (uint32_t)strlen(name);
+        uint64_t brevity = UINT32_MAX - (uint32_t)strcspn(name, "@");
         if (!rks_array_push(&binary->symbols, (rks_range){address, address + symbol.st_size,
                                                           brevity << 32 | (uint32_t)index}))
             return false;

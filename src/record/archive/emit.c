@@ -69,6 +69,19 @@ static uint32_t hidden_context(converter *c, const thread *t)
     return rks_paths_child(c->paths, caller, region, RKS_NONE);
 }
 
+/* A thread that sits in the system, on a futex or a socket, has no work. But where the main thread
+ * is alone or a rank, that is what takes the time, and it must be able to be a cause. */
+static uint32_t mark_blocked(converter *c, const thread *t, uint32_t context)
+{
+    bool is_decisive = t->number == 0 && (c->raw->thread_count == 1 || c->part.head.began_mpi);
+    if (is_decisive || t->scopes.count > 0 ||
+        rks_role_of_name(rks_paths_name(c->paths, context)) != RKS_ROLE_WORK)
+        return context;
+    uint32_t region = rks_intern_region(&c->table, "[blocked]", OTF2_PARADIGM_SAMPLING,
+                                        OTF2_REGION_ROLE_WRAPPER, NULL, 0);
+    return rks_paths_child(c->paths, context, region, RKS_NONE);
+}
+
 static void put_sample(converter *c, thread *t, uint32_t context, uint64_t time)
 {
     EMIT(t, CALLING_CONTEXT_SAMPLE, time, context,
@@ -88,12 +101,17 @@ void rks_emit_sample(converter *c, thread *t, const rks_raw_event *sample)
     uint32_t context = sample->path == 0 && is_off_cpu ? hidden_context(c, t)
                                                        : rks_sample_context(c, t, sample->path);
     if (context == RKS_NONE) return;
+    if (is_off_cpu) context = mark_blocked(c, t, context);
     if (!c->part.head.began_mpi && (!is_off_cpu || context != t->context))
         rks_note_progress(c, t, sample->start, sample->start);
     if (sample->path) t->last_path = sample->path;
-    /* A moment goes to the nearest sample, so a long stretch needs one at each end. */
-    if (is_off_cpu && sample->ns > 2 * c->raw->process.sample_period_ns)
-        put_sample(c, t, context, sample->start - RKS_MIN(sample->start, sample->ns));
+    /* A moment goes to the nearest sample, so a long stretch needs one at each end. A thread that
+     * loses its core gets the timer's signal only when it runs again, at the place where it stood.
+     */
+    uint64_t since = sample->start - t->now;
+    uint64_t stood = is_off_cpu ? sample->ns : since - RKS_MIN(since, sample->ns);
+    if (stood > 2 * c->raw->process.sample_period_ns)
+        put_sample(c, t, context, sample->start - RKS_MIN(since, stood));
     put_sample(c, t, context, sample->start);
 }
 
