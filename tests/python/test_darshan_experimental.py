@@ -142,6 +142,7 @@ def test_filter(report):
 def test_reduce(report):
     whole = report.reduce()
     assert written(whole) == [6144] and whole.records["POSIX"][0]["id"] == "*"
+    assert list(whole.records) == ["POSIX", "STDIO"]
     files = report.reduce(mods=["POSIX"], name_records="distinct")
     assert written(files) == [6144, 0] and list(files.records) == ["POSIX"]
     assert [entry["id"] for entry in files.records["POSIX"]] == [BIG, SMALL]
@@ -229,6 +230,8 @@ def test_bar_charts(path, pyplot):
     report = darshan.DarshanReport(path)
     assert heights(plots.plot_opcounts(report, "POSIX")) == [5, 6, 0, 7, 0, 1, 3]
     assert heights(plots.plot_io_cost(report)) == [0.5, 0, 3, 0, 0, 0.25, 0, 0]
+    report.metadata["job"]["run_time"] = -1.7e9  # as in a log without an end time
+    assert [3.5 <= axes.get_ylim()[1] < 4 for axes in plots.plot_io_cost(report).axes] == [True]
     _, total = darshan.accumulate_records(report.records["POSIX"].to_df(), "POSIX", 2)
     assert heights(plots.plot_posix_access_pattern(total)) == [5, 6, 0, 3, 0, 0]
     assert not pyplot.get_fignums()

@@ -103,7 +103,7 @@ class DarshanRecordCollection(MutableSequence[Any]):
         if (describe or plot) and len(self) and self.mod not in _abi.NOT_GENERIC:
             for table in self.to_df(attach=None).values():
                 if plot:
-                    table.plot.box(vert=False, figsize=(7, 1 + table.shape[1] / 4))
+                    table.plot.box(rot=90, figsize=(1 + table.shape[1] / 4, 5))
                 if describe:
                     print(table.describe().T.to_string())
 

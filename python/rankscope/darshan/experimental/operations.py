@@ -74,7 +74,7 @@ def _summed(records: DarshanRecordCollection, by_id: bool) -> DarshanRecordColle
     ids = records.column("id").tolist() if by_id else ["*"] * len(records)
     places = {id_: place for place, id_ in enumerate(dict.fromkeys(ids))}
     sums = [{"id": id_, "rank": -1} for id_ in places]
-    for key in () if records.mod in _abi.NOT_GENERIC else ("counters", "fcounters"):
+    for key in "counters", "fcounters":
         cells = records.column(key)
         table = np.zeros((len(places), cells.shape[1]), cells.dtype)
         np.add.at(table, [places[id_] for id_ in ids], cells)
@@ -88,7 +88,7 @@ def _summed(records: DarshanRecordCollection, by_id: bool) -> DarshanRecordColle
 def reduce(self: DarshanReport, operation: str = "sum", mods: Choice = None,
            name_records: Choice = None, mode: str = "append",
            data_format: str = "numpy") -> DarshanReport:
-    """A report in which the records of each module are added up into one, with the id "*".
+    """A report in which the records of a module with counters are added up into one, with id "*".
 
     If `name_records` is "distinct" or lists names or ids, each file gets a record of its own.
     Every counter is added, even a timestamp or a maximum; accumulate_records() knows better.
@@ -98,7 +98,8 @@ def reduce(self: DarshanReport, operation: str = "sum", mods: Choice = None,
     wanted = _listed(name_records)
     by_id = wanted is not None or name_records in _EACH
     chosen = _selected(self, mods, set(self.name_records) if wanted is None else _ids(self, wanted))
-    return _with_records(self, {mod: _summed(records, by_id) for mod, records in chosen.items()})
+    return _with_records(self, {mod: _summed(records, by_id) for mod, records in chosen.items()
+                                if mod not in _abi.NOT_GENERIC})
 
 
 def merge(self: DarshanReport, other: DarshanReport, reduce_first: bool = False) -> DarshanReport:

@@ -51,18 +51,20 @@ def plot_io_cost(report: DarshanReport) -> Any:
         return None
     figure = new_figure(figsize=(5.5, 4))
     seconds = figure.add_subplot()
-    share = seconds.twinx()
     places, below = np.arange(len(table)), np.zeros(len(table))
     for kind in _KINDS:
         seconds.bar(places, table[kind], 0.6, below, label=kind, zorder=2)
         below = below + table[kind].to_numpy()
+    seconds.set_ylabel("Runtime (s)")
     run_time = job_of(report)["run_time"]
-    percents = np.arange(0, 101, 20)
-    for axes, top, unit in (seconds, run_time, "s"), (share, 100, "%"):
-        axes.set(yticks=percents * top / 100, ylim=(0, top), ylabel=f"Runtime ({unit})")
+    if run_time > 0:  # A log without an end time has none.
+        percents = np.arange(0, 101, 20)
+        seconds.set(yticks=percents * run_time / 100, ylim=(0, run_time))
+        seconds.twinx().set(yticks=percents, yticklabels=[f"{percent}%" for percent in percents],
+                            ylim=(0, 100), ylabel="Runtime (%)")
+    for axes in figure.axes:
         axes.set_xticks(places)
         axes.set_xticklabels(table.index, rotation=90)
-    share.set_yticklabels([f"{percent}%" for percent in percents])
     seconds.grid(axis="y", alpha=0.5)
     seconds.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncol=len(_KINDS), frameon=False)
     figure.tight_layout()
