@@ -87,6 +87,12 @@ def test_a_module_is_one_frame(path):
         darshan.read_module(path, "MPIIO")
 
 
+def test_a_job_without_io_has_no_names_and_no_rows(tmp_path):
+    path = pack_log(tmp_path / "idle.darshan", {}, {})
+    assert darshan.log_get_name_records(darshan.log_open(path)) == {}
+    assert darshan.read_module(path, "POSIX").empty
+
+
 def test_each_module_has_its_own_position_and_starts_again(path):
     log = darshan.log_open(os.fsencode(path))
     ranks = []

@@ -79,6 +79,8 @@ class Log:
             count = c_size_t()
             pairs = function("rks_darshan_names", c_void_p, c_void_p, c_void_p)(
                 self._handle, byref(count))
+            if not count.value:
+                return {}
             # Two strided slices are several times faster than a struct for each name.
             ids = ctypes.cast(pairs, POINTER(c_uint64))[0:2 * count.value:2]
             texts: Any = ctypes.cast(pairs, POINTER(c_char_p))[1:2 * count.value:2]
