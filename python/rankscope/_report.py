@@ -27,7 +27,7 @@ def _lists(node: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, lis
 
 
 class Report(Mapping[str, Any]):
-    """A result, indexed by the keys of its JSON. print() gives the text, and a notebook the page."""
+    """A result, indexed by the keys of its JSON. print() gives its text, a notebook its page."""
 
     def __init__(self, data: dict[str, Any], text: str, page: str) -> None:
         self._data = data

@@ -42,7 +42,8 @@ def _columns(table: dict[str, Any]) -> Table:
 
 def _looked_up(values: Any, rows: Any) -> Any:
     """values[rows], where the row -1 gives -1 for numbers and a missing value for texts."""
-    return numpy.append(values, None if values.dtype == object else -1)[rows]
+    missing: Any = None if values.dtype == object else -1
+    return numpy.append(values, missing)[rows]
 
 
 class Trace:

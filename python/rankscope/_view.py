@@ -19,7 +19,8 @@ _serving: set[Viewer] = set()
 class Viewer:
     """A server that runs until close(), or until Python ends. A notebook shows it in a frame."""
 
-    def __init__(self, inputs: Sequence[_native.Paths], height: int, options: dict[str, Any]) -> None:
+    def __init__(self, inputs: Sequence[_native.Paths], height: int,
+                 options: dict[str, Any]) -> None:
         self._height = int(height)
         self._is_behind_proxy = bool(options.get("allow_host"))
         self._names = _native.paths(inputs)

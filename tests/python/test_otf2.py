@@ -232,7 +232,8 @@ def test_the_values_of_otf2_3_1_and_all_modules_are_there(tmp_path):
         for role in (otf2.RegionRole.KERNEL, otf2.RegionRole.CANCEL):
             trace.definitions.region(str(role), region_role=role,
                                      paradigm=otf2.Paradigm.OPENMP_TARGET)
-        trace.event_writer("t", group=trace.definitions.location_group("p", system_tree_parent=None))
+        process = trace.definitions.location_group("p", system_tree_parent=None)
+        trace.event_writer("t", group=process)
     with otf2.reader.open(tmp_path) as trace:
         assert [(region.region_role.value, str(region.paradigm))
                 for region in trace.definitions.regions] == [(40, "Paradigm.OPENMP_TARGET"),
