@@ -118,17 +118,15 @@ static rks_status take_overlay(void *user, rks_visit *visit, const rks_batch *ba
 {
     job *all = user;
     for (size_t at = 0, next = 0; at < batch->count; at++) {
-        if (batch->kinds[at] == RKS_EVENT_LEAVE) {
-            if (!add_overlay_call(all, visit->location, batch->args[at], batch->times[at]))
-                return rks_fail_memory(err);
-            continue;
-        }
-        all->entered = batch->times[at];
-        all->cause = RKS_NONE;
-        /* The attributes "cause" and "cause_time" come together, in that order. */
-        if (next + 1 < batch->attribute_count && batch->attributes[next].event == at) {
-            all->cause = (uint32_t)batch->attributes[next++].value;
+        if (batch->kinds[at] == RKS_EVENT_ENTER) {
+            all->entered = batch->times[at];
+            all->cause = RKS_NONE;
+        } else if (batch->kinds[at] == RKS_EVENT_PARAMETER_UNSIGNED_INT) {
+            /* The overlay's only attribute is "cause_time", and each of these events has it. */
+            all->cause = (uint32_t)RKS_FIELDS(ParameterUnsignedInt, batch, at)->value;
             all->cause_time = batch->attributes[next++].value;
+        } else if (!add_overlay_call(all, visit->location, batch->args[at], batch->times[at])) {
+            return rks_fail_memory(err);
         }
     }
     return RKS_OK;
