@@ -10,7 +10,7 @@ if ldd "$RANKSCOPE" | grep libasan >/dev/null; then export FAULT_TRIES=${FAULT_T
 # survives OUTPUT ARGUMENT...: see driver/driver.c.
 survives() {
     echo -n "${*:2}: "
-    "$BUILD/fault_driver" "$@" 2>&1 || failed=true
+    "$BUILD/${DRIVER:-fault_driver}" "$@" 2>&1 || failed=true
 }
 
 conclude() {
