@@ -342,7 +342,8 @@ static void estimate_from_useful_time(struct diagnostician *d)
         lost += u.most - d->sorted[i];
     rks_pattern pattern = u.slow == 1 ? RKS_PATTERN_SLOW_RANK : RKS_PATTERN_SLOW_RANKS;
     rks_diagnosis *same = NULL;
-    for (rks_diagnosis *each = d->found->items; each < d->found->items + d->found->count; each++) {
+    for (rks_diagnosis *each = d->found->items; each && each < d->found->items + d->found->count;
+         each++) {
         if (each->pattern != RKS_PATTERN_SLOW_RANKS && !rks_is_of_one_rank(each)) continue;
         lost -= each->cost;
         if (!same && each->pattern == pattern && (u.slow > 1 || each->rank == u.slowest))
@@ -365,7 +366,8 @@ static void add_locks_without_holder(struct diagnostician *d)
     const struct rks_wait_sums *sums = &study->totals.waits[RKS_WAIT_THREAD_LOCK];
     if (!sums->without_causer) return;
     double cost = fmin(study->unexplained, (double)sums->inferred);
-    for (rks_diagnosis *each = d->found->items; each < d->found->items + d->found->count; each++) {
+    for (rks_diagnosis *each = d->found->items; each && each < d->found->items + d->found->count;
+         each++) {
         if (each->pattern != RKS_PATTERN_LOCK) continue;
         each->cost += each->estimated = cost;
         return;
@@ -405,6 +407,6 @@ void rks_diagnose(const rks_study *study, double *scratch, rks_diagnoses *found)
     estimate_from_useful_time(&d);
     add_locks_without_holder(&d);
     rks_diagnoses_sort(found);
-    for (rks_diagnosis *each = found->items; each < found->items + found->count; each++)
+    for (rks_diagnosis *each = found->items; each && each < found->items + found->count; each++)
         if (!each->worst) each->worst = worst_call(&d, each);
 }

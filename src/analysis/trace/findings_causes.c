@@ -334,7 +334,8 @@ void rks_tell_causes(rks_show *show)
 {
     const rks_diagnoses *all = show->diagnoses;
     size_t told = 0;
-    for (const rks_diagnosis *found = all->items; found < all->items + all->count; found++) {
+    for (const rks_diagnosis *found = all->items; found && found < all->items + all->count;
+         found++) {
         if (told == MOST_TOLD || !rks_matters(show, found->cost)) break;
         if (!rks_stands_out(show, found->cost) && found->cost < DWARFED * all->items[0].cost) break;
         if (is_told_elsewhere(show, found) || rks_is_loading(show, found) ||

@@ -44,7 +44,7 @@ static void show_devices(rks_show *show, rks_node *section)
     rks_node *list = rks_put_list(show->data, "gpus");
     rks_node *table = rks_section_table(section, "By GPU", columns, TERMINAL_ROWS);
     for (const rks_device *device = gpu->devices.items;
-         device < gpu->devices.items + gpu->devices.count; device++) {
+         device && device < gpu->devices.items + gpu->devices.count; device++) {
         rks_node *item = rks_put_object(list, NULL);
         rks_put_integer(item, "rank", device->rank);
         rks_put_integer(item, "device", device->number);
@@ -267,8 +267,8 @@ void rks_show_steps(rks_show *show)
     rks_node *list = rks_put_list(show->data, "steps");
     rks_node *table = rks_section_table(section, "", columns, TERMINAL_ROWS);
     size_t count = 0;
-    for (const rks_step *step = gpu->steps.items; step < gpu->steps.items + gpu->steps.count;
-         step++)
+    for (const rks_step *step = gpu->steps.items;
+         step && step < gpu->steps.items + gpu->steps.count; step++)
         if (step->figures[RKS_STEP_LENGTH].total && count++ < RKS_LIST_ITEMS)
             show_step(show, list, table, step);
     rks_section_cut(section, &(rks_cut){RKS_CUT_OMITTED, (double)RKS_MIN(count, RKS_LIST_ITEMS),

@@ -18,6 +18,7 @@ enum { MOST_UNTESTED = 1024 };
 
 void rks_scan_release_held(rks_scanner *s, uint64_t begin, uint64_t leave, uint32_t label)
 {
+    if (!s->held.count) return;
     const rks_held_event *end = s->held.items + s->held.count;
     for (const rks_held_event *held = s->held.items; s->held.count > 1 && held < end; held++)
         if (held->kind == RKS_EVENT_MPI_IRECV || held->kind == RKS_EVENT_MPI_RECV)

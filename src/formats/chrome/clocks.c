@@ -82,6 +82,7 @@ static int64_t shift_from(const sample *samples, size_t count)
 static void set_sampled_ranks(aligner *a)
 {
     sample *samples = a->samples.items;
+    if (!a->samples.count) return;
     qsort(samples, a->samples.count, sizeof *samples, by_rank_and_shift);
     for (size_t first = 0, end = 0; first < a->samples.count; first = end) {
         while (end < a->samples.count && samples[end].rank == samples[first].rank)

@@ -16,7 +16,7 @@ enum { KEY_NAMED, KEY_ASSUMED, KEY_GLOO, KEY_KINDS };
 
 #define EACH_OPERATION(each, file)                                                                 \
     for (rks_chrome_operation *each = (file)->operations.items;                                    \
-         each < (file)->operations.items + (file)->operations.count; each++)
+         each && each < (file)->operations.items + (file)->operations.count; each++)
 
 static uint32_t size_of_world(const rks_chrome_run *run)
 {
@@ -117,6 +117,7 @@ static rks_status group_nccl(rks_chrome_run *run, rks_chrome_file *file, rks_map
         RKS_TRY(find_named_group(run, file, each, err));
         if (!rks_map_put(known, each->group_name, each->group)) return rks_fail_memory(err);
     }
+    if (!count) return RKS_OK;
     qsort(streams, count, sizeof *streams, by_first_launch);
     rks_chrome_operation *end = file->operations.items + file->operations.count;
     for (size_t at = 0; at < count; at++) {

@@ -213,8 +213,8 @@ rks_status rks_chrome_number_ranks(rks_chrome_run *run, rks_error *err)
     borrow_bases(run);
     for (rks_chrome_file *file = run->files; file < run->files + run->file_count; file++) {
         if (file->rank != RANKS_ARE_PROCESSES) run->is_present[file->rank] = false;
-        for (rks_chrome_row *row = file->rows.items; row < file->rows.items + file->rows.count;
-             row++) {
+        for (rks_chrome_row *row = file->rows.items;
+             row && row < file->rows.items + file->rows.count; row++) {
             row->rank = file->rank;
             recognise_device(file, row);
             if (!rks_array_push(&run->rows, row)) return rks_fail_memory(err);

@@ -262,7 +262,7 @@ rks_status rks_chrome_define_rows(rks_chrome_run *run, rks_error *err)
     OTF2_Paradigm paradigm = are_ranks ? OTF2_PARADIGM_MPI : OTF2_PARADIGM_USER;
     rks_define_world(run->defs, paradigm, d.main_locations, run->rank_count);
     for (const rks_chrome_group *group = run->groups.items;
-         group < run->groups.items + run->groups.count; group++)
+         group && group < run->groups.items + run->groups.count; group++)
         rks_define_comm(run->defs, group->name, paradigm, group->members, group->size);
     return RKS_OK;
 }
