@@ -10,6 +10,9 @@ import sys
 import otf2
 from otf2 import events
 
+# Debian's package is older than these.
+SINCE_3_1 = {"Paradigm": ["OPENMP_TARGET"], "RegionRole": ["CANCEL", "KERNEL"],
+             "ThumbnailType": ["COMM", "IO_HANDLE", "RMA_WIN"]}
 KINDS = """strings paradigms paradigm_properties io_paradigms attributes system_tree_nodes
     system_tree_node_properties system_tree_node_domains location_groups location_group_properties
     locations location_properties regions callsites callpaths callpath_parameters groups
@@ -35,7 +38,7 @@ def dump(most, *anchors):
                  and hasattr(kind, "_fields")))
     for name in sorted(set(otf2.enums.__all__)):
         print(name, sorted((key, plain(value)) for key, value in vars(getattr(otf2, name)).items()
-                           if key.isupper()))
+                           if key.isupper() and key not in SINCE_3_1.get(name, ())))
     for anchor in anchors:
         with otf2.reader.open(anchor) as trace:
             print(anchor, trace.definitions.clock_properties, len(trace.events))

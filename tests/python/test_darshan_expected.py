@@ -26,7 +26,8 @@ def tagged(value):
         return {"$ndarray": str(value.dtype), "data": value.tolist()}
     if isinstance(value, pd.DataFrame):
         return {"$frame": list(value.index), "columns": list(value.columns),
-                "dtypes": [str(kind) for kind in value.dtypes],
+                # pandas 3 has a type for texts, and the samples are older.
+                "dtypes": ["object" if kind == "str" else kind for kind in map(str, value.dtypes)],
                 "data": [tagged(row) for row in zip(*(value[c].tolist() for c in value.columns))]}
     if isinstance(value, dict) and any(isinstance(item, np.generic) for item in value.values()):
         return {"$scalars": dict(collections.Counter(str(item.dtype) for item in value.values())),

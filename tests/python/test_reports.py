@@ -65,6 +65,14 @@ def test_a_perfmon_file(program, shared):
     assert dict(rankscope.report(path)) == command_json(program, "report", path)
 
 
+def test_the_readers_open_packed_inputs_too(inputs):
+    log = rankscope.darshan.DarshanReport(str(inputs / "dd.darshan.gz"))
+    assert log.records["POSIX"].to_df()["counters"]["POSIX_BYTES_WRITTEN"].sum() == 12288
+    with rankscope.otf2.reader.open(inputs / "demo.tar.gz") as trace:
+        last = list(trace.definitions.locations)[-1]
+        assert sum(1 for _ in trace.events(last)) == last.number_of_events > 0
+
+
 def test_the_files_of_one_run(inputs):
     files = sorted((inputs / "torch").iterdir())
     assert rankscope.report(files)["gpus"] == rankscope.report(*files)["gpus"]
@@ -84,7 +92,7 @@ def test_tables_and_forms(program, demo):
         [program, "report", demo, "--ranks", "96-111", "--begin", "1ms", "--raw-clocks"],
         check=True, capture_output=True, text=True).stdout
     page = re.fullmatch('<iframe srcdoc="([^"<>]*)"[^<>]*></iframe>', report._repr_html_())[1]
-    assert html.unescape(page) == report.html and "Late sender" in report.html
+    assert html.unescape(page) == report.html and report["findings"][0]["id"] in report.html
     assert pickle.loads(pickle.dumps(report)) == report
 
 
