@@ -127,3 +127,21 @@ test("a real GPU's power is a reading, not a rate", needsShared, async () => {
   assert.match(await trackReading(page, 0.5), /device=0 500 M Recorded as a running total/);
   await page.close();
 });
+
+test(
+  "a real trace without receives has its sends, and says that its clocks were corrected",
+  needsShared,
+  async () => {
+    const page = await open(`${await view(sharedTrace("eztrace-lammps"))}#timeline.find=MPI_Send`);
+    assert.match(
+      await textOf(page, ".notice.info"),
+      /Only one end of .* clocks were up to .* apart, and are corrected/,
+    );
+    await page.keyboard.press("n");
+    assert.match(
+      await textOf(page, ".call"),
+      /^MPI_Send .* To Rank \d, tag \d+ [\d.]+ \w*B.* receive not recorded$/,
+    );
+    await page.close();
+  },
+);

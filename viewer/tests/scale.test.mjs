@@ -189,19 +189,21 @@ test("grid576 has the waves that Vampir shows", needsShared, async () => {
 
 test("a finding shows one late call from close by, and a wave on all ranks", async () => {
   rankscope("demo", "demo");
-  const page = await open(await view("demo"));
-  const { findings } = JSON.parse(rankscope("report", "demo", "--json"));
-  const showFinding = async (passes) => {
-    const place = findings.findIndex(passes);
-    await page.evaluate((place) => (location.hash += `&finding=0.${place}`), place);
-    await settled(page);
-    await page.getByText("Show me").click();
-    return findings[place].moment.rank;
-  };
-  const rank = await showFinding(({ id, moment }) => id !== "idle_wave" && moment?.rank >= 16);
+  const page = await newPage();
+  await page.route("**/report/0.json", async (route) => {
+    const json = await (await route.fetch()).json();
+    const wave = json.findings.find(({ id }) => id === "idle_wave");
+    const late = { ...wave, id: "delay", moment: { ...wave.moment, rank: 196 } };
+    await route.fulfill({ json: { ...json, findings: [late, wave] } });
+  });
+  await page.goto(await view("demo"));
+  await settled(page);
+  await page.getByText("Show me").click();
   const close = await address(page);
-  assert.deepEqual([close.rows, close["timeline.lanes0"]], [`${rank}-${rank}`, `${rank - 16}~32`]);
-  await showFinding(({ id }) => id === "idle_wave");
+  assert.deepEqual([close.rows, close["timeline.lanes0"]], ["196-196", "180~32"]);
+  await page.getByLabel("Next finding").click();
+  await settled(page);
+  await page.getByText("Show me").click();
   const wide = await address(page);
   assert.deepEqual([wide.rows, wide["timeline.lanes0"]], ["105-105", undefined]);
   await page.close();
