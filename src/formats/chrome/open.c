@@ -150,7 +150,7 @@ static void sum_up(rks_chrome_run *run, rks_chrome_summary *summary)
 
 static void release(rks_chrome_run *run)
 {
-    for (rks_chrome_file *file = run->files; file < run->files + run->file_count; file++) {
+    for (rks_chrome_file *file = run->files; file && file < run->files + run->file_count; file++) {
         for (size_t at = 0; at < file->rows.count; at++) {
             rks_chrome_row *row = &file->rows.items[at];
             while (row->lanes.count)
