@@ -163,7 +163,7 @@ class DarshanReport:
 
     def _offers(self, mod: str, supported: Sequence[str], warnings: bool) -> bool:
         if warnings and mod not in self.modules:
-            _logger.warning("Log does not contain data for mod %s, so nothing is read", mod)
+            _logger.warning("The log has no module %s, so nothing is read", mod)
         elif warnings and mod not in supported:
             _logger.warning("Unsupported module: %s; this method reads %s", mod,
                             " and ".join(supported))
@@ -208,7 +208,7 @@ class DarshanReport:
         elif mod in self.modules:
             self._load(mod, dtype, filter_patterns, filter_mode, refresh_names)
         else:
-            raise ModuleNotInDarshanLog(f"mod {mod} is not available in this DarshanReport object.")
+            raise ModuleNotInDarshanLog(f"mod {mod} is not available: the log has no such module")
 
     def mod_read_all_dxt_records(self, mod: str, dtype: str | None = None, warnings: bool = True,
                                  reads: bool = True, writes: bool = True,

@@ -20,19 +20,10 @@ table { margin-bottom: 0.5em; border-collapse: collapse; }
 th, td { padding: 0.25em 0.8em; border-bottom: 1px solid #e4e4e4; text-align: left; }
 th { white-space: nowrap; }
 td { overflow-wrap: anywhere; }
-code { color: blue; }
 .incomplete { color: red; }
-figcaption {
-  font-size: 0.75em;
-  font-weight: 300;
-  line-height: 1.4;
-}
-small {
-  font-size: 80%;
-}
+figcaption, small { font-size: 0.85em; line-height: 1.4; color: #555; }
 """
-_INCOMPLETE = ('<span class="incomplete">&#x26A0; Module data incomplete due to runtime memory or '
-               "record count limits</span>")
+_INCOMPLETE = '<span class="incomplete">&#x26A0; Records are missing: the recorder ran out of room</span>'
 
 
 def _text(value: object) -> str:
@@ -71,8 +62,7 @@ class ReportData:
         command = self.get_full_command(report)
         program = command if command == "N/A" else os.path.basename(command.split()[0])
         self.header = f"{program} ({report.start_time.date()})"
-        self.footer = (f"Summary report generated via PyDarshan v{get_lib_version()}'s interface "
-                       "in rankscope")
+        self.footer = f"Drawn by rankscope, with the interface of PyDarshan {get_lib_version()}"
         self.stylesheet = _STYLE
         self.metadata_table, self.module_table = self._job_table(), self._module_table()
         self.figures = list(figures_of(report, enable_dxt_heatmap))

@@ -34,7 +34,7 @@ def __getattr__(name: str) -> Any:
 
 
 def setup_parser(parser: argparse.ArgumentParser) -> None:
-    parser.description = "Generates a Darshan Summary Report"
+    parser.description = "Writes one log's report as an HTML page."
     parser.set_defaults(run=_command)
     parser.add_argument("log_path", type=str, metavar="LOG")
     parser.add_argument("--output", metavar="FILE", help="default: LOG_report.html")
@@ -73,7 +73,7 @@ def main(args: argparse.Namespace | None = None) -> int:
     args = parsed(args, setup_parser)
     output = _output(args)
     _save(ReportData(args.log_path, args.enable_dxt_heatmap, *name_filter(args)).html(), output)
-    print(f"Saving report at location: {output}")
+    print(f"Wrote {output}")
     return DONE
 
 
@@ -107,5 +107,5 @@ def _command(args: argparse.Namespace) -> int:
         finally:
             os.chdir(home)
             _native.function("rks_report_close", None, ctypes.c_void_p)(report)
-        print(f"Saving report at location: {output}")
+        print(f"Wrote {output}")
         return DAMAGED if context.damaged else DONE

@@ -43,7 +43,7 @@ def get_aggregate_data(report: DarshanReport, mod: str = "DXT_POSIX",
     """The calls of all `ops` in one table."""
     tables = [table for table in get_single_df_dict(report, mod, ops).values() if len(table)]
     if not tables:
-        raise UsageError("No data available for selected module(s) and operation(s).")
+        raise UsageError(f"No data available: {mod} traced no call of the kinds asked for")
     return pd.concat(tables, ignore_index=True)
 
 

@@ -99,7 +99,7 @@ def _bytes(report: DarshanReport, mod: str, ops: Sequence[str], xbins: int,
            submodule: str | None) -> tuple[Any, float]:
     """A matrix of ranks by bins, and the time at which its last bin ends."""
     if mod not in (*_abi.DXT, "HEATMAP"):
-        raise NotImplementedError("Only DXT and HEATMAP modules are supported.")
+        raise NotImplementedError(f"{mod} has no times to draw; name HEATMAP or a DXT module")
     if mod not in report.modules:
         raise UsageError(f"{mod} not found in this log")
     job = job_of(report)
