@@ -107,7 +107,10 @@ for source in civetweb libisal libarchive libdeflate utf8proc sqlite3 elfutils l
     libzstd; do
     cp "$source"-*/debian/copyright "$prefix/licenses/$source"
 done
+# elfutils is under the LGPL, which builds on the GPL and asks that its source goes with the binaries.
 cp elfutils-*/COPYING-LGPLV3 "$prefix/licenses/elfutils-lgpl"
+cp elfutils-*/COPYING "$prefix/licenses/elfutils-gpl"
+tar cf "$prefix/elfutils-source.tar" --owner=0 --group=0 elfutils_*
 for record in "$top"/conda/conda-meta/{json-c,libpng,zlib,bzip2,xxhash}-*.json; do
     cat "$(jq -r .extracted_package_dir "$record")"/info/licenses/* \
         >"$prefix/licenses/$(jq -r .name "$record")"

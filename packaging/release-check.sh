@@ -38,7 +38,8 @@ OLD_GLIBC=$(echo "${RANKSCOPE_TOOLCHAIN:-$source/build/portable}"/conda/*/sysroo
 
 echo "== the wheel"
 try_pip wheel "$(echo "$release"/*.whl)"
-ls wheel/lib/python3*/site-packages/rankscope/licenses/{otf2,licenses.txt} >/dev/null
+ls wheel/lib/python3*/site-packages/rankscope/licenses/{README,otf2,elfutils-{l,}gpl,licenses.txt} >/dev/null
+tar tf "$release/elfutils-source.tar" | grep '^elfutils_.*orig' >/dev/null
 
 echo "== the .deb, unpacked so that no root is needed"
 apt-get install -qq --simulate "$release"/*.deb >/dev/null

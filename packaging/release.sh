@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds the release files from the last commit: packaging/release.sh FOLDER
 # The source archive, the binary archive and the wheel for glibc 2.17, and a .deb for this Debian.
+# Publish all that FOLDER then holds: linked-libraries.txt says why.
 set -euo pipefail
 source=$(cd "$(dirname "$0")/.." && pwd)
 mkdir -p "$1"
@@ -38,6 +39,8 @@ cmake --install portable --strip --prefix "$portable"
 # The compiler writes its own folder into each file's search path.
 "$toolchain/conda/bin/patchelf" --remove-rpath "$portable"/{bin/rankscope,lib/*.so.*.*,lib/rankscope/*.so}
 cp -r "$toolchain/prefix/licenses" "$portable/share/doc/rankscope"
+cp "$name/packaging/linked-libraries.txt" "$portable/share/doc/rankscope/licenses/README"
+cp "$toolchain/prefix/elfutils-source.tar" "$out"
 tar czf "$out/$portable.tar.gz" --owner=0 --group=0 "$portable"
 
 (cd "$name" && RANKSCOPE_PREFIX=$work/$portable /usr/bin/python3 -m pip wheel -q --no-deps \
