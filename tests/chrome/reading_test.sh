@@ -67,6 +67,9 @@ contains stderr "both hold rank 0 at the same time"
 sed -i 's/1790000000000000000/1790000010000000000/' again.json
 expect 0 "$RANKSCOPE" info --json run/part-0.json again.json
 holds stdout '.ranks == 1 and .threads == 2 and .duration_s > 10'
+sed -i 's/"pid": 5000/"pid": 6000/g' again.json
+expect 1 "$RANKSCOPE" report run again.json
+contains stderr "rank 0 of two different runs"
 
 # The result is the same for any threads and memory, for files named singly, and from a PV3D file.
 job large ranks=3 steps=40 cause=prepare

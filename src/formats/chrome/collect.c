@@ -132,6 +132,7 @@ static rks_status put_mark(collector *c, const rks_chrome_event *event, const rk
         c->file->rows.items[span->row].has_steps = true;
         c->file->counts.steps++;
     }
+    c->file->rows.items[span->row].issues |= span->mark == RKS_MARK_ENQUEUE;
     rks_chrome_read_mark(event, &mark);
     RKS_TRY(rks_chrome_find_text(c, rks_chrome_get(event, RKS_ARG_GROUP), &mark.group_name, err));
     RKS_TRY(rks_chrome_find_text(c, rks_chrome_get(event, RKS_ARG_GROUP_RANKS), &mark.group_ranks,

@@ -17,6 +17,7 @@ static const struct track_rule {
     [RKS_TRACK_CALLS] = {true, 1},
     [RKS_TRACK_PYTHON] = {true, 1},
     [RKS_TRACK_GLOO] = {false, MOST_LANES},
+    [RKS_TRACK_GLOO_CALLS] = {true, 1},
     [RKS_TRACK_ASYNC] = {true, MOST_LANES},
     [RKS_TRACK_PROFILER] = {true, 1},
     [RKS_TRACK_STREAM] = {false, MOST_LANES},

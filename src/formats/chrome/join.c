@@ -48,6 +48,7 @@ static void link_work(joiner *j, const rks_chrome_span *launch)
     if (launch) {
         j->file->counts.before_launch += work.begin < launch->begin;
         j->file->rows.items[work.row].launcher = launch->row;
+        j->file->rows.items[launch->row].issues = true;
         rks_chrome_set(&work, RKS_DETAIL_LAUNCH_DELAY, (uint64_t)(work.begin - launch->begin));
         rks_chrome_set(&work, RKS_DETAIL_LAUNCH_THREAD, launch->row);
     }
@@ -120,6 +121,24 @@ static void join_flow(joiner *j, uint64_t id)
     rks_chrome_put_span(&j->sink, &receive);
 }
 
+/* Gloo's workers call operators to copy its results. That makes them no threads of the program. */
+static bool set_gloo_workers_aside(rks_chrome_file *file)
+{
+    rks_map workers = {0};
+    bool fine = true;
+    for (size_t at = 0; fine && at < file->operations.count; at++) {
+        const rks_chrome_operation *each = &file->operations.items[at];
+        if (each->mark == RKS_MARK_GLOO && each->issuing_row != RKS_NONE)
+            fine = rks_map_put(&workers, file->rows.items[each->row].thread_key, 0);
+    }
+    for (rks_chrome_row *row = file->rows.items; row < file->rows.items + file->rows.count; row++)
+        if (row->track == RKS_TRACK_CALLS && !row->issues && !row->has_steps &&
+            rks_map_get(&workers, row->thread_key) != RKS_NONE)
+            row->track = RKS_TRACK_GLOO_CALLS;
+    rks_map_release(&workers);
+    return fine;
+}
+
 static rks_status keep_operations(joiner *j, rks_error *err)
 {
     rks_chrome_file *file = j->file;
@@ -133,7 +152,7 @@ static rks_status keep_operations(joiner *j, rks_error *err)
     if (!file->operations.items) return rks_fail_memory(err);
     memcpy(file->operations.items, j->marks.items, j->marks.count * sizeof *j->marks.items);
     file->operations.count = file->operations.capacity = j->marks.count;
-    return RKS_OK;
+    return set_gloo_workers_aside(file) ? RKS_OK : rks_fail_memory(err);
 }
 
 static rks_status join_file(joiner *j, rks_error *err)

@@ -48,8 +48,10 @@ static bool pair_segment(matcher *m, const rks_chrome_part *parts, size_t count)
     size_t sides = rks_chrome_is_message(first) ? 2 : m->run->groups.items[first->group].present;
     if (!sides || count % sides) return true;
     size_t each = count / sides;
+    /* If several ranks send to a receive from any source, their order is not known. */
     for (size_t at = 0; at < count; at++)
         if ((at && (parts[at].side != parts[at - 1].side) != (at % each == 0)) ||
+            parts[at].rank != parts[at - at % each].rank ||
             !agree(parts[at % each].operation, parts[at].operation))
             return true;
 
@@ -219,7 +221,14 @@ static uint32_t global_peer(const rks_chrome_run *run, const rks_chrome_file *fi
     return message->peer < group->size ? group->members[message->peer] : RKS_NONE;
 }
 
-static bool list_messages(matcher *m, size_t attempt, bool by_step)
+static bool is_from_any_source(const rks_chrome_operation *message)
+{
+    return message->op == RKS_CHROME_RECEIVE && message->peer == RKS_NONE &&
+           message->tag != RKS_NONE;
+}
+
+/* With `any_source`, the receives that name no sender meet the sends that are left. */
+static bool list_messages(matcher *m, size_t attempt, bool by_step, bool any_source)
 {
     for (rks_chrome_file *file = m->run->files; file < m->run->files + m->run->file_count; file++) {
         for (size_t at = 0; at < file->operations.count; at++) {
@@ -229,11 +238,13 @@ static bool list_messages(matcher *m, size_t attempt, bool by_step)
             uint32_t rank = file->rows.items[each->row].rank;
             uint32_t peer = global_peer(m->run, file, each, attempt);
             bool receives = each->op == RKS_CHROME_RECEIVE;
-            const uint32_t ends[] = {receives ? peer : rank, receives ? rank : peer, each->tag,
-                                     each->group, each->mark};
+            uint32_t sender = any_source ? RKS_NONE : receives ? peer : rank;
+            const uint32_t ends[] = {sender, receives ? rank : peer, each->tag, each->group,
+                                     each->mark};
             rks_chrome_part part = {each, XXH3_64bits(ends, sizeof ends), by_step ? each->step : 0,
                                     rank, receives};
-            if (peer != RKS_NONE && !rks_array_push(&m->candidates, part)) return false;
+            bool takes_part = any_source && receives ? is_from_any_source(each) : peer != RKS_NONE;
+            if (takes_part && !rks_array_push(&m->candidates, part)) return false;
         }
     }
     return true;
@@ -245,8 +256,10 @@ static bool match_messages(matcher *m)
     size_t attempts = 1;
     for (size_t at = 0; at < m->run->file_count; at++)
         attempts = RKS_MAX(attempts, RKS_MIN(m->run->files[at].groups.count, MOST_ATTEMPTS));
-    for (size_t round = 0; round < 2 * attempts; round++) {
-        if (!list_messages(m, round / 2, round % 2) || !pair_candidates(m)) return false;
+    for (size_t round = 0; round < 4 * attempts; round++) {
+        bool any_source = round >= 2 * attempts;
+        if (!list_messages(m, round / 2 % attempts, round % 2, any_source) || !pair_candidates(m))
+            return false;
         accept_sound_meetings(m);
     }
     return true;

@@ -109,7 +109,10 @@ static void read_inputs(const rks_chrome_event *event, rks_chrome_operation *mar
     case RKS_CHROME_RECEIVE:
         mark->tag = input_at(event, 3);
         /* recv_any_source_ has its tag where the others have their peer. */
-        if (mark->tag != RKS_NONE) mark->peer = input_at(event, 2);
+        if (mark->tag == RKS_NONE)
+            mark->tag = input_at(event, 2);
+        else
+            mark->peer = input_at(event, 2);
         break;
     case OTF2_COLLECTIVE_OP_BCAST: mark->peer = input_at(event, 2); break;
     case OTF2_COLLECTIVE_OP_REDUCE:

@@ -14,6 +14,7 @@ static const char *const track_names[RKS_TRACKS] = {
     [RKS_TRACK_CALLS] = "",
     [RKS_TRACK_PYTHON] = "Python of ",
     [RKS_TRACK_GLOO] = "gloo on ",
+    [RKS_TRACK_GLOO_CALLS] = "operators of gloo on ",
     [RKS_TRACK_ASYNC] = "asynchronous spans",
     [RKS_TRACK_PROFILER] = "profiler on ",
     [RKS_TRACK_STREAM] = "",
@@ -77,6 +78,22 @@ static rks_status check_windows(const rks_chrome_run *run, const rks_chrome_row 
                     b->path, later->rank);
 }
 
+/* The profiler gives each file a new name, so a job that is run again adds its files to the old
+ * ones. `rows` are one rank's, with the main thread first. */
+static rks_status check_one_run(const rks_chrome_run *run, rks_chrome_row *const *rows,
+                                size_t count, rks_error *err)
+{
+    for (size_t at = 1; at < count; at++)
+        if (rows[at]->has_steps && rows[at]->file != rows[0]->file &&
+            rows[at]->process_key != rows[0]->process_key)
+            return rks_fail(err, RKS_ERR_FORMAT,
+                            "%s and %s: are rank %u of two different runs; name the files of one "
+                            "run, or move each run into a folder of its own",
+                            run->files[rows[0]->file].path, run->files[rows[at]->file].path,
+                            rows[0]->rank);
+    return RKS_OK;
+}
+
 rks_status rks_chrome_order_rows(rks_chrome_run *run, rks_error *err)
 {
     rks_chrome_row **rows = run->rows.items;
@@ -86,6 +103,7 @@ rks_status rks_chrome_order_rows(rks_chrome_run *run, rks_error *err)
             end++;
         mark_main_thread(rows + first, end - first);
         qsort_r((void *)(rows + first), end - first, sizeof *rows, by_location, run);
+        RKS_TRY(check_one_run(run, rows + first, end - first, err));
         for (size_t at = first + 1; at < end; at++) {
             bool continues = is_same_row(rows[at - 1], rows[at]);
             if (continues) RKS_TRY(check_windows(run, rows[at - 1], rows[at], err));

@@ -22,6 +22,7 @@ typedef enum rks_chrome_track {
     RKS_TRACK_CALLS,
     RKS_TRACK_PYTHON,
     RKS_TRACK_GLOO,
+    RKS_TRACK_GLOO_CALLS, /* the calls of a thread that only works for gloo */
     RKS_TRACK_ASYNC,
     RKS_TRACK_PROFILER,
     RKS_TRACK_STREAM,
@@ -45,6 +46,7 @@ typedef struct rks_chrome_row {
     rks_chrome_track track;
     uint64_t spans;
     bool has_steps;
+    bool issues;       /* it launches work on a GPU, or enqueues operations */
     uint32_t launcher; /* of a stream: a row that launched work on it, or RKS_NONE */
     uint32_t file;
     uint32_t rank;
