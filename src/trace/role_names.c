@@ -132,6 +132,9 @@ static const family other_families[] = {
     FAMILY(THREAD_BLOCK, WRAPPER,
            "pthread_cond_wait|pthread_cond_timedwait|pthread_cond_clockwait|sem_wait|sem_timedwait|"
            "std::condition_variable::wait*|[blocked]"),
+    /* XLA's. A name ends at its first bracket, so the last is "Execute (wait for completion)". */
+    FAMILY(THREAD_BLOCK, WRAPPER,
+           "wait for launchondevice completion|wait: pending_threads*|thunkexecutor::execute "),
     FAMILY(THREAD_OTHER, WRAPPER,
            "pthread_create|pthread_detach|pthread_exit|pthread_cancel|pthread_mutex_*|"
            "pthread_cond_*|pthread_spin_*|pthread_rwlock_*|sem_post"),

@@ -7,7 +7,7 @@ source "$(dirname "$0")/lib.sh"
 first() {
     rm -rf run
     job run "${@:4}"
-    reports ".findings[0] | .id == \"$1\" and .moment.rank == $2 and (.region | test(\"$3\"))" run
+    reports ".findings[0] | .id == \"$1\" and .moment.rank == $2 and (.region // \"\" | test(\"$3\"))" run
 }
 
 job healthy
@@ -48,16 +48,21 @@ contains stdout "48 of 48 NCCL and gloo operations are not matched"
 
 first launch_bound 0 '' ranks=1 kernel=5 operator=100 layers=100
 first host_sync 0 '^aten::item$' ranks=1 sync_each_layer=1 after_sync=900
+first gpu_blocked 0 '^$' ranks=1 cause=held culprit=0
+holds stdout '(.findings[0].seconds / (6 * 0.02) - 1 | fabs) < 0.02'
 first exposed_communication null nccl transfer=30000
 first pageable_copies null Pageable pageable=1 copy=9000
 holds stdout '.findings[0].copies == 24 and .findings[0].bytes == 24 * 1048576'
 
 # Gloo: the main thread's blocking has no span, and no event names a group.
 job gloo gloo=1
-reports 'worries == [] and .gpus == [] and .time_s.unknown == 0' gloo
+reports 'worries == [] and .gpus == [] and .time_s.unknown == 0 and .time_s.idle == 0' gloo
 first slow_rank 1 '^prepare$' gloo=1 cause=prepare extra=10000
 holds stdout '(.findings[0].seconds / (3 * 6 * 0.01) - 1 | fabs) < 0.1'
 first slow_rank 2 '^hook$' gloo=1 cause=hook culprit=2
-first slow_rank 1 '^save$' gloo=1 cause=save
+first slow_rank 1 '^save$' gloo=1 cause=save any_source=1
+holds stdout '.time_s.unknown == 0'
+first slow_rank 1 '^ProfilerStep$' gloo=1 cause=step
+contains stdout "plain Python code"
 first slow_rank 1 '^prepare$' gloo=1 cause=prepare skew=5000000
 first data_loader 3 DataLoader gloo=1 cause=loader culprit=3

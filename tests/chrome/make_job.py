@@ -15,9 +15,9 @@ import sys
 SETTINGS = dict(
     ranks=4, steps=6, layers=8, seed=1,
     kernel=2000, operator=20, loader=200, prepare=300, transfer=300, copy=100,
-    cause="none", culprit=1, extra=20000, every=1,  # loader, prepare, hook, kernel or save
+    cause="none", culprit=1, extra=20000, every=1,  # see the calls of length()
     pageable=0, sync_each_layer=0, after_sync=0, pipeline=0, gloo=0,
-    names=1, sequence=0, skew=0,  # skew: how far the culprit's clock is ahead
+    names=1, sequence=0, any_source=0, skew=0,  # skew: how far the culprit's clock is ahead
 )
 MAIN, AUTOGRAD, COMPUTE, NCCL = 100, 101, 7, 20
 LAUNCH_LATENCY = 8
@@ -149,6 +149,7 @@ class Rank:
             self.leave()
             if s["pipeline"]:
                 yield from self.pass_on("send", "Dst Rank", self.number + 1)
+            self.free[COMPUTE] += self.length("held", 0)
             yield from self.backward()
             self.operator("aten::add_", "update", 50)
             self.synchronise()
@@ -186,11 +187,15 @@ class GlooRank(Rank):
         end = (yield partners, begin) + self.s["transfer"]
         # A worker may record the end long after the main thread has gone on.
         self.serve("all_reduce", thread, elements, begin, end + self.random.choice((0, 0, 900)))
+        self.span("cpu_op", "aten::copy_", 5000 + self.number, thread, end - 2, end - 1, {})
         return end + 20
 
     def message(self, operator, peer):
         if 0 <= peer < self.s["ranks"]:
-            self.issue(operator, 64, ("", "", str(peer), "0"))
+            if operator == "recv_" and self.s["any_source"]:
+                self.issue("recv_any_source_", 64, ("", "", "0"))
+            else:
+                self.issue(operator, 64, ("", "", str(peer), "0"))
             begin = self.now - 0.5
             self.now = (yield tuple(sorted((self.number, peer))), begin) + 40
             self.serve(operator.strip("_"), MAIN, 64, begin, self.now)
@@ -206,6 +211,7 @@ class GlooRank(Rank):
             self.work("user_annotation", "enumerate(DataLoader)#_Iter.__next__",
                       self.length("loader", s["loader"]))
             self.work("user_annotation", "prepare", self.length("prepare", s["prepare"]))
+            self.now += self.length("step", 0)
             self.enter("user_annotation", "backward")
             ends = []
             for bucket in range(2):

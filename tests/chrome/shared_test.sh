@@ -35,7 +35,12 @@ reports '.findings[0].id == "data_loader" and any(.findings[]; .copies == 12)' \
     "$data/resnet-2021.json.gz"
 reports 'worries == [] and all(.findings[]; .moment.rank == null)' "$data/ddp-healthy"
 reports '[.by_rank.waiting_s[] * 1e6 | round] == [5580, 11125, 3280, 9571, 6370, 6041, 3342, 1534]
-    and (worries | map(.id) - ["launch_bound", "host_sync"]) == []' "$data/dlrm-8"
+    and (worries | map(.id) - ["launch_bound", "host_sync"]) == []
+    and .findings[0].seconds == .gpu_idle_s.launch_bound
+    and all(.findings[]; .id != "startup")' "$data/dlrm-8"
+# Its host waits in a copy while work that it launched long before does not begin.
+reports '.findings[0].id == "gpu_blocked" and .gpu_idle_s.copy_call < 0.01' \
+    "$data/a100-graphs.json.gz"
 reports '.waiting_s == null and .job_ranks == 128' "$data/sampled-2of128"
 reports '.findings[0].id == "launch_bound"' "$data/b200-tp.json.gz"
 reports '.findings[0].id == "exposed_communication"' "$data/mi300-rccl.json.gz"

@@ -1,5 +1,8 @@
 """Parents, exclusive times, waits, the critical path and the profile over time."""
 
+import subprocess
+import sys
+
 import numpy
 import pytest
 
@@ -151,3 +154,21 @@ def test_real_traces_agree_with_their_reports(shared, name):
     trace, report = assert_agrees_with_the_report(shared / f"data/otf2/{name}.tar.xz")
     path = trace.critical_path
     assert (path["end"] - path["start"]).sum() == pytest.approx(report["duration_s"])
+
+
+@pytest.mark.parametrize("cause, culprit, place", [("prepare", "prepare", "CPU_THREAD"),
+                                                   ("hook", "hook", "CPU_THREAD"),
+                                                   ("kernel", "lookup", "ACCELERATOR_STREAM")])
+def test_a_gpu_job_has_its_waits_and_causes_where_they_ran(source, tmp_path, cause, culprit, place):
+    subprocess.run([sys.executable, source / "tests/chrome/make_job.py", tmp_path, f"cause={cause}",
+                    "extra=60000"], check=True)
+    trace, report = rankscope.open_trace(tmp_path), rankscope.report(tmp_path)
+    waits, path = trace.table("waits"), trace.table("critical_path")
+    assert waits.name.str.startswith("nccl").all()
+    assert (waits.end - waits.start).sum() == pytest.approx(report["waiting_s"])
+    worst = waits.loc[(waits.end - waits.start).idxmax()]
+    assert (worst.cause_rank, worst.cause_name) == (1, culprit)
+    assert trace.definitions.locations[trace.locations["id"][worst.cause_location]].type == getattr(
+        otf2.LocationType, place)
+    assert (path.end - path.start)[path.name == culprit].sum() == pytest.approx(
+        sum(row["time_s"] for row in report["critical_path"] if row["region"] == culprit))

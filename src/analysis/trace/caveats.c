@@ -153,6 +153,7 @@ static void report_unknown(rks_show *show)
         if (study->totals.waits[kind].unknown > study->totals.waits[most].unknown) most = kind;
     double share = rks_share(rks_untold(study), rks_worked(study));
     bool is_of_groups = study->has_group_calls;
+    if (is_of_groups && share < RKS_INFO_SHARE) return;
     bool serious = share >= RKS_HIGH_SHARE && !is_of_groups;
     rks_node *finding = rks_report_finding(
         show->report,

@@ -334,7 +334,9 @@ static void estimate_from_useful_time(struct diagnostician *d)
         const rks_location_sums *sums = &study->locations[d->defs->ranks[rank].locations[0]];
         bool counts = study->scope.ranks[rank] && sums->calls_mpi && !sums->damaged;
         d->times[rank] = counts ? (double)sums->ledger[RKS_USEFUL] : 0;
-        if (counts) hidden += (double)rks_scope_overlap(&study->scope, sums->end, study->work_end);
+        /* A rank whose profiler stops earlier goes on with its next step, and does not wait. */
+        if (counts && !sums->has_steps)
+            hidden += (double)rks_scope_overlap(&study->scope, sums->end, study->work_end);
     }
     rks_unevenness u = measure_unevenness(d);
     double lost = 0;

@@ -89,7 +89,7 @@ static int biggest_first(const void *a, const void *b)
 static const char *advice_on(const rks_change *change)
 {
     if (rks_change_amount(change) < 0) return "Nothing to do.";
-    if (rks_roles[rks_role_of_name(change->name)].properties & RKS_IS_MPI)
+    if (rks_roles[rks_role_of_name(change->name)].properties & (RKS_IS_MPI | RKS_IS_GROUP_CALL))
         return "This is often waiting: 'rankscope report' on the later run names the delay behind "
                "it.";
     return "Look at what changed in its code or its input. 'rankscope report' on each run gives "

@@ -143,6 +143,7 @@ static bool has_dominant_culprit(const rks_show *show)
 static void tell_order(rks_show *show)
 {
     const rks_totals *totals = &show->study->totals;
+    if (show->study->has_gloo || show->study->gpu.steps.count) return; /* the remedies are MPI's */
     const struct {
         const char *id;
         double ticks;
@@ -199,7 +200,9 @@ static void tell_startup(rks_show *show)
     /* Without MPI or GPUs, a process that starts late was just forked late. */
     bool has_startup =
         show->defs->mpi_rank_count || show->startup > 0 || show->study->gpu.devices.count;
-    if (has_startup && share_of_run(show, starting) >= NOTABLE_STARTUP)
+    /* A profiler's steps begin in the middle of a run. */
+    if (has_startup && !show->study->gpu.steps.count &&
+        share_of_run(show, starting) >= NOTABLE_STARTUP)
         rks_report_finding(
             show->report,
             &(rks_finding){.id = "startup",

@@ -46,7 +46,8 @@ bool rks_tell_staggered_start(rks_show *show, double unexplained);
 void rks_tell_gloo_transfer(rks_show *show, double ticks);
 /* Advice for a late rank in a training job or on a GPU, or NULL. */
 const char *rks_straggler_advice(const rks_show *show, const rks_diagnosis *found);
-void rks_name_late_steps(const rks_show *show, rks_node *finding, const rks_diagnosis *found);
+/* The steps in which the rank was late, and what it did inside the region. */
+void rks_add_training_evidence(const rks_show *show, rks_node *finding, const rks_diagnosis *found);
 
 /* The GPUs' idle time for one reason, and the innermost call of the host that holds most of it. */
 typedef struct rks_idle_place {

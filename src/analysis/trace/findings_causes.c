@@ -302,7 +302,7 @@ static void add_evidence(rks_show *show, rks_node *finding, const rks_diagnosis 
                              rks_location_phrase(show, worst->location).text,
                              rks_duration(show, worst->lateness).text,
                              rks_moment_phrase(show, worst->begin).text);
-    rks_name_late_steps(show, finding, found);
+    rks_add_training_evidence(show, finding, found);
     bool on_worst = worst && !wording->names_rank;
     rks_finding_when(show, finding, worst,
                      on_worst ? show->defs->locations[worst->location].rank : found->rank);

@@ -1,6 +1,7 @@
 /* What the findings on late ranks and on communication say for a job that runs in steps. */
 #include "analysis/trace/findings.h"
 #include <math.h>
+#include <string.h>
 
 enum { LISTED_STEPS = 8 };
 
@@ -32,6 +33,10 @@ const char *rks_straggler_advice(const rks_show *show, const rks_diagnosis *foun
                "is "
                "slow: look for throttling with 'nvidia-smi -q -d PERFORMANCE', or run without its "
                "node.";
+    if (found->pattern == RKS_PATTERN_CHAIN && show->study->has_group_calls)
+        return "If these are the stages of a pipeline, cut each batch into more micro-batches, or "
+               "interleave forward and backward passes (1F1B). Moving work between the ranks will "
+               "not help.";
     bool is_straggler =
         found->pattern == RKS_PATTERN_DELAY || found->pattern == RKS_PATTERN_SLOW_RANK ||
         found->pattern == RKS_PATTERN_SLOW_RANKS || found->pattern == RKS_PATTERN_CHANGING;
@@ -42,11 +47,10 @@ const char *rks_straggler_advice(const rks_show *show, const rks_diagnosis *foun
            "the rest out of the step. record_function() around its parts narrows it down.";
 }
 
-void rks_name_late_steps(const rks_show *show, rks_node *finding, const rks_diagnosis *found)
+static void name_late_steps(const rks_show *show, rks_node *finding, const rks_diagnosis *found)
 {
     const rks_study *study = show->study;
     const rks_step *steps = study->gpu.steps.items;
-    if (!found->worst || !found->cause) return;
     char list[LISTED_STEPS * 16] = "";
     size_t length = 0, count = 0;
     for (size_t at = 0; at < study->gpu.steps.count; at++) {
@@ -70,6 +74,33 @@ void rks_name_late_steps(const rks_show *show, rks_node *finding, const rks_diag
         rks_finding_evidence(finding, "%s is latest in step%s %s%s.",
                              rks_location_phrase(show, found->worst->location).text,
                              count > 1 ? "s" : "", list, count > LISTED_STEPS ? " and others" : "");
+}
+
+/* PyTorch's own spans say little by their names, so this says what their time can be. */
+static void explain_region(const rks_show *show, rks_node *finding, const rks_diagnosis *found)
+{
+    static const char autograd_node[] = "autograd::engine::evaluate_function";
+    const rks_region *region = rks_path_region(show, found->path);
+    uint32_t inner = found->cause->leaf;
+    while (inner != RKS_ROOT_PATH && inner != found->path &&
+           show->paths[inner].parent != found->path)
+        inner = show->paths[inner].parent;
+    if (inner != found->path && rks_path_region(show, inner)->role == RKS_ROLE_OPERATOR)
+        rks_finding_evidence(finding, "Inside it, the operator that costs most is `%s`.",
+                             rks_name_phrase(rks_path_region(show, inner)->name).text);
+    else if (region->role == RKS_ROLE_STEP)
+        rks_finding_evidence(finding, "That time lies in no operator and in no named region, so it "
+                                      "is plain Python code or a blocking call.");
+    if (strncmp(region->name, autograd_node, strlen(autograd_node)) == 0)
+        rks_finding_evidence(finding, "This is a node of the backward pass. Its time includes the "
+                                      "hooks on its gradients.");
+}
+
+void rks_add_training_evidence(const rks_show *show, rks_node *finding, const rks_diagnosis *found)
+{
+    if (!found->cause) return;
+    explain_region(show, finding, found);
+    if (found->worst && found->pattern != RKS_PATTERN_CHAIN) name_late_steps(show, finding, found);
 }
 
 bool rks_tell_staggered_start(rks_show *show, double unexplained)

@@ -6,6 +6,8 @@
 
 /* GPUs work in turn if each is alone for this share of its busy time. */
 static const double IN_TURN = 0.9;
+/* Without a GPU to keep busy, loading is part of the work, and no loss below this share of it. */
+static const double USUAL_LOADING = 0.05;
 
 static double gpu_time(const rks_show *show)
 {
@@ -121,6 +123,7 @@ static void tell_loader(rks_show *show)
                       : "Load in worker processes, so that the next batch is ready in time. "
                         "If that is not enough, read from faster storage or decode less.",
         .example = "DataLoader(data, num_workers=8, pin_memory=True, persistent_workers=True)"};
+    if (!on_gpu && !sums.worst && rks_share_of_work(show, ticks) < USUAL_LOADING) return;
     if (!weigh(show, &kind, ticks, on_gpu ? gpu_time(show) : rks_worked(study))) return;
 
     const rks_diagnosis *worst = 2 * sums.waiting >= ticks ? sums.worst : NULL;
@@ -138,15 +141,16 @@ static void tell_loader(rks_show *show)
         finding = rks_report_finding(show->report, &kind, "Loading data cost %s (%s of the work).",
                                      rks_summed(show, ticks).text,
                                      rks_percent(rks_share(ticks, rks_worked(study))).text);
-    rks_finding_evidence(finding, "A batch takes %s on average, over %s batches.",
-                         rks_duration(show, rks_share((double)show->paths[sums.path].inclusive,
-                                                      (double)show->paths[sums.path].calls))
-                             .text,
-                         rks_count((double)show->paths[sums.path].calls).text);
+    const rks_call_path *loader = &show->paths[sums.path];
     if (worst && worst->times.runners > 1)
         rks_finding_evidence(finding, "rank %u loads for %s, where other ranks do for %s.",
                              worst->times.slowest, rks_duration(show, worst->times.most).text,
                              rks_duration(show, worst->times.usual).text);
+    else
+        rks_finding_evidence(
+            finding, "A batch takes %s on average, over %s batches.",
+            rks_duration(show, rks_share((double)loader->inclusive, (double)loader->calls)).text,
+            rks_count((double)loader->calls).text);
     rks_finding_place(show, finding, worst ? loader_of(show, worst->path) : sums.path);
     if (worst)
         rks_finding_when(show, finding, worst->worst, worst->rank);
@@ -186,8 +190,31 @@ static void tell_launches(rks_show *show)
     rks_finding_evidence(finding, "For %s of that time the host is in `%s`.",
                          rks_percent(place.share).text,
                          rks_name_phrase(rks_path_region(show, place.path)->name).text);
+    if (place.ticks < (double)idle->ticks)
+        rks_finding_evidence(finding,
+                             "A further %s of such idleness is part of a late rank's cost.",
+                             rks_duration(show, (double)idle->ticks - place.ticks).text);
     rks_finding_place(show, finding, place.path);
     point_at_gap(show, finding, RKS_IDLE_HOST);
+}
+
+/* A launch takes effect within microseconds. What holds it up for longer is not in the trace. */
+static void tell_held_work(rks_show *show)
+{
+    const rks_idleness *idle = &show->study->gpu.idle[RKS_IDLE_QUEUED];
+    rks_finding kind = {"gpu_blocked",
+                        .advice =
+                            "Check with nvidia-smi or rocm-smi that no other process uses "
+                            "the GPU. If none does, a stream waits for work that was not "
+                            "recorded, such as another GPU's; faster host code will not help."};
+    if (!weigh(show, &kind, (double)idle->in_long_gaps, gpu_time(show))) return;
+    rks_node *finding = rks_report_finding(
+        show->report, &kind, "%s no recorded work for %s, although the host had launched some.",
+        subject(show, "The GPU runs", "The GPUs run"),
+        gpu_cost(show, (double)idle->in_long_gaps).text);
+    rks_finding_evidence(finding, "The longest gap lasts %s. The trace does not show the reason.",
+                         rks_duration(show, (double)idle->longest.length).text);
+    point_at_gap(show, finding, RKS_IDLE_QUEUED);
 }
 
 static void tell_sync(rks_show *show)
@@ -245,8 +272,8 @@ static void tell_communication(rks_show *show)
         .advice =
             is_unknown
                 ? "Open the files of all ranks together, to see whether a late rank is the cause. "
-                  "If none is, communicate less often (no_sync() with gradient accumulation) or in "
-                  "bf16."
+                  "If none is, overlap it with compute, merge small collectives, or communicate "
+                  "less often (no_sync() with gradient accumulation) or in bf16."
                 : "Overlap it with compute (smaller bucket_cap_mb, FSDP's prefetching), "
                   "communicate less often (no_sync() with gradient accumulation) or in bf16, and "
                   "check with NCCL_DEBUG=INFO that the fast links are used."};
@@ -254,8 +281,10 @@ static void tell_communication(rks_show *show)
     rks_node *finding = rks_report_finding(
         show->report, &kind, "%s without computing for %s.",
         subject(show, "The GPU communicates", "The GPUs communicate"), gpu_cost(show, ticks).text);
-    rks_finding_evidence(finding, "Of %s in NCCL's kernels, %s overlaps with compute.",
-                         rks_duration(show, all).text,
+    rks_gpu_work kernels;
+    uint32_t heaviest = heaviest_of(show, RKS_ROLE_GPU_COMMUNICATION, &kernels);
+    rks_finding_evidence(finding, "Of %s in %s kernels of NCCL, %s overlaps with compute.",
+                         rks_duration(show, all).text, rks_count((double)kernels.count).text,
                          rks_percent(1 - rks_share(exposed, all)).text);
     if (is_unknown)
         rks_finding_evidence(
@@ -265,8 +294,7 @@ static void tell_communication(rks_show *show)
         rks_finding_evidence(finding,
                              "This is transfer. Waiting for late ranks, %s, is not counted here.",
                              rks_duration(show, waiting).text);
-    rks_gpu_work kernels;
-    rks_finding_place(show, finding, heaviest_of(show, RKS_ROLE_GPU_COMMUNICATION, &kernels));
+    rks_finding_place(show, finding, heaviest);
 }
 
 static void tell_pageable(rks_show *show)
@@ -301,13 +329,16 @@ static void tell_copies(rks_show *show)
     const rks_gpu_study *gpu = &show->study->gpu;
     double ticks =
         rks_devices_sum(gpu, RKS_DEVICE_COPIES) - rks_devices_sum(gpu, RKS_DEVICE_EXPOSED_PAGEABLE);
-    rks_finding kind = {
-        "gpu_copies",
-        .advice =
-            "Keep data on the GPU between kernels, or copy on a second stream while kernels run."};
-    if (!weigh(show, &kind, ticks, gpu_time(show))) return;
     rks_gpu_work copies;
     uint32_t path = heaviest_of(show, RKS_ROLE_GPU_COPY, &copies);
+    const char *name = rks_path_region(show, path)->name;
+    rks_finding kind = {"gpu_copies",
+                        .advice = strstr(name, "DtoD") || strstr(name, "Memset")
+                                      ? "Most of this stays within the GPU. Work in place, and "
+                                        "avoid needless clones and zeroing."
+                                      : "Keep data on the GPU between kernels, or copy on a second "
+                                        "stream while kernels run."};
+    if (!weigh(show, &kind, ticks, gpu_time(show))) return;
     rks_node *finding = rks_report_finding(show->report, &kind, "%s data without computing for %s.",
                                            subject(show, "The GPU copies", "The GPUs copy"),
                                            gpu_cost(show, ticks).text);
@@ -357,8 +388,9 @@ static void tell_turns(rks_show *show)
 
 void rks_tell_gpus(rks_show *show)
 {
-    static void (*const rules[])(rks_show *) = {tell_launches, tell_sync,   tell_communication,
-                                                tell_pageable, tell_copies, tell_turns};
+    static void (*const rules[])(rks_show *) = {tell_launches,      tell_held_work, tell_sync,
+                                                tell_communication, tell_pageable,  tell_copies,
+                                                tell_turns};
     tell_loader(show);
     for (size_t at = 0; show->study->gpu.devices.count && at < RKS_COUNT(rules); at++)
         rules[at](show);

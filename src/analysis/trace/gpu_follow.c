@@ -1,9 +1,9 @@
 /* Walks through each rank's time with its host threads and GPUs side by side.
  *
- * A GPU that idles although work is launched is about to begin it. Otherwise the host is late, and
- * the moment is charged to what the launching thread is doing. If that is ordinary code, it would
- * have been done in advance had the host not waited for the GPU before. So as much idleness as the
- * host last spent waiting is charged to that synchronisation:
+ * If a GPU idles although an earlier call has launched work, the host is not to blame. Otherwise it
+ * is late, and the moment is charged to what the launching thread is doing. If that is ordinary
+ * code, it would have been done in advance had the host not waited for the GPU before. So as much
+ * idleness as the host last spent waiting is charged to that synchronisation:
  *
  *     host    [ launch ][ item() waits 3 ][ prepare 5           ][ launch ]
  *     GPU       [ kernel                 ][ idle: sync 3 ][ host 2 ][ kernel ]
@@ -27,13 +27,19 @@ typedef enum host_state {
     UNRECORDED
 } host_state;
 
+typedef struct activity {
+    uint32_t path;
+    uint32_t location;
+} activity;
+
 typedef struct device {
     uint32_t number;
     uint64_t first; /* operation, and the end of the last */
     uint64_t last;
     uint64_t until[RKS_WORK_CLASSES];
-    uint32_t paths[RKS_WORK_CLASSES];
+    activity running[RKS_WORK_CLASSES];
     uint64_t queued;
+    uint64_t being_launched; /* of those, by the call that `launching_thread` is still in */
     uint64_t figures[RKS_DEVICE_FIGURES];
     uint64_t lead_lost;             /* by the host's last synchronisation, and not charged yet */
     uint64_t gap[RKS_IDLE_REASONS]; /* the parts of the idle gap in hand */
@@ -53,6 +59,7 @@ typedef struct follower {
     RKS_ARRAY(uint32_t) device_of_thread; /* by position in the rank */
     RKS_ARRAY(uint32_t) path_of_thread;
     uint32_t active_thread;
+    uint32_t launching_thread;
     uint32_t sync_path;
     uint32_t step;
     uint64_t step_end;
@@ -61,6 +68,12 @@ typedef struct follower {
     uint32_t label; /* of the timeline's segment in hand */
     uint64_t label_since;
     rks_timeline_writer timeline;
+    struct places {
+        uint32_t pace_setter;
+        uint32_t nccl_stream;
+        uint64_t since;
+    } places; /* likewise */
+    rks_timeline_writer place_line;
 } follower;
 
 static host_state state_of(const rks_region *region, host_state outer)
@@ -98,6 +111,7 @@ static rks_idle_reason reason_for(const device *gpu, host_state host, bool other
 {
     if (host == SETS_UP) return RKS_IDLE_SETUP;
     if ((host == WAITS || host == COPIES) && other_is_busy) return RKS_IDLE_DEVICE;
+    if (gpu->queued > gpu->being_launched) return RKS_IDLE_QUEUED;
     if (host == COPIES) return RKS_IDLE_COPY;
     /* With nothing to wait for, a call returns at once, unless a library starts up inside it. */
     if (host == WAITS && !gpu->queued) return lasts ? RKS_IDLE_SETUP : RKS_IDLE_SYNC;
@@ -108,6 +122,9 @@ static rks_idle_reason reason_for(const device *gpu, host_state host, bool other
 static void pass_idle(follower *f, device *gpu, uint32_t path, bool other_is_busy, uint64_t ticks)
 {
     rks_idle_reason reason = reason_for(gpu, f->states[path], other_is_busy, is_long(f, ticks));
+    /* Work that stays queued while another GPU runs is taken to need that GPU's result. */
+    if (reason == RKS_IDLE_QUEUED && other_is_busy && is_long(f, gpu->gap[reason] + ticks))
+        reason = RKS_IDLE_DEVICE;
     uint64_t hidden = RKS_MIN(ticks, gpu->lead_lost);
     uint64_t after_sync = reason == RKS_IDLE_HOST ? hidden : 0;
     gpu->lead_lost -= hidden;
@@ -144,21 +161,38 @@ static void pass_busy(follower *f, device *gpu, bool is_alone, uint64_t ticks)
     if (is_alone) gpu->figures[RKS_DEVICE_ALONE] += ticks;
     if (computes || communicates) return;
     gpu->figures[RKS_DEVICE_COPIES] += ticks;
-    uint32_t region = study->profile.tree.paths.items[gpu->paths[RKS_WORK_COPY]].region;
+    uint32_t region = study->profile.tree.paths.items[gpu->running[RKS_WORK_COPY].path].region;
     if (rks_region_at(study->defs, region)->role == RKS_ROLE_GPU_PAGEABLE_COPY)
         gpu->figures[RKS_DEVICE_EXPOSED_PAGEABLE] += ticks;
 }
 
-static uint32_t pace_setter(const follower *f, uint32_t host_path)
+static activity pace_setter(const follower *f, uint32_t host_path)
 {
     host_state host = f->states[host_path];
     bool host_waits = host == WAITS || host == COPIES || host_path == RKS_ROOT_PATH;
     for (rks_work_class class = 0; class < RKS_WORK_CLASSES; class ++)
         for (const device *gpu = f->devices.items; gpu < f->devices.items + f->devices.count; gpu++)
-            if (gpu->until[class] > f->now && gpu->paths[class] != RKS_ROOT_PATH &&
+            if (gpu->until[class] > f->now && gpu->running[class].path != RKS_ROOT_PATH &&
                 (gpu->queued || host_waits))
-                return gpu->paths[class];
-    return host_path;
+                return gpu->running[class];
+    const rks_defs *defs = f->work->defs;
+    const rks_rank *rank = &defs->ranks[defs->locations[f->location].rank];
+    return (activity){host_path, rank->locations[f->active_thread]};
+}
+
+static void set_places(follower *f, uint32_t location)
+{
+    struct places next = {location, f->location, f->now};
+    for (const device *gpu = f->devices.items; gpu < f->devices.items + f->devices.count; gpu++)
+        if (gpu->until[RKS_WORK_NCCL] > f->now)
+            next.nccl_stream = gpu->running[RKS_WORK_NCCL].location;
+    if (next.pace_setter == f->places.pace_setter && next.nccl_stream == f->places.nccl_stream)
+        return;
+    if (f->now > f->places.since) {
+        rks_timeline_add(&f->place_line, f->places.pace_setter, f->now - f->places.since);
+        rks_timeline_add_word(&f->place_line, f->places.nccl_stream);
+    }
+    f->places = next;
 }
 
 static void set_label(follower *f, uint32_t label)
@@ -195,7 +229,9 @@ static void pass(follower *f, uint64_t time)
         gpu->lead_lost += ticks;
         f->sync_path = path;
     }
-    set_label(f, pace_setter(f, path));
+    activity pace = pace_setter(f, path);
+    set_label(f, pace.path);
+    if (f->work->gpu_places) set_places(f, pace.location);
     f->now = time;
 }
 
@@ -215,6 +251,8 @@ static void take_host(follower *f, const rks_gpu_record *record)
 {
     uint32_t thread = f->work->defs->locations[record->location].thread;
     f->path_of_thread.items[thread] = (uint32_t)record->path;
+    for (size_t at = 0; thread == f->launching_thread && at < f->devices.count; at++)
+        f->devices.items[at].being_launched = 0;
     if (record->path != RKS_ROOT_PATH)
         f->active_thread = thread;
     else if (thread == f->active_thread)
@@ -245,7 +283,9 @@ static void take_launch(follower *f, const rks_gpu_record *record)
     if (class == RKS_WORK_NCCL)
         f->communicated_until = RKS_MAX(f->communicated_until, begin + record->length);
     if (record->subject == RKS_NONE) return;
-    uint32_t path = f->path_of_thread.items[f->work->defs->locations[record->subject].thread];
+    device_of(f, record)->being_launched++;
+    f->launching_thread = f->work->defs->locations[record->subject].thread;
+    uint32_t path = f->path_of_thread.items[f->launching_thread];
     add_work(f, RKS_SUM_GPU_LAUNCHED, path, record, begin);
     uint64_t ticks = rks_scope_overlap(&f->window, begin, begin + record->length);
     if (ticks && record->time < f->step_end)
@@ -258,13 +298,14 @@ static void take_operation(follower *f, const rks_gpu_record *record)
     rks_work_class class = rks_work_class_of(f->work->study, (uint32_t)record->path);
     uint64_t end = record->time + record->length;
     gpu->queued -= gpu->queued > 0;
+    gpu->being_launched = RKS_MIN(gpu->being_launched, gpu->queued);
     end_gap(f, gpu);
     gpu->gap_begin = RKS_MAX(gpu->gap_begin, end);
     gpu->figures[RKS_DEVICE_OPERATIONS] += rks_window_holds(&f->window, record->time, end);
     add_work(f, RKS_SUM_GPU_WORK, (uint32_t)record->path, record, record->time);
     if (end <= gpu->until[class]) return;
     gpu->until[class] = end;
-    gpu->paths[class] = (uint32_t)record->path;
+    gpu->running[class] = (activity){(uint32_t)record->path, (uint32_t)record->location};
 }
 
 /* While one collective runs, a rank that was on time gets ahead with the work for the next. Only
@@ -308,10 +349,13 @@ static bool start_rank(follower *f, uint32_t location)
                     ? study->scope
                     : (rks_scope){.begin = UINT64_MAX};
     f->now = f->label_since = study->locations[location].first;
-    f->devices.count = f->step_end = f->communicated_until = f->active_thread = 0;
+    f->devices.count = f->step_end = f->communicated_until = 0;
+    f->active_thread = f->launching_thread = 0;
     f->label = f->sync_path = RKS_ROOT_PATH;
     memset(f->longest, 0, sizeof f->longest);
     rks_timeline_begin(&f->timeline, f->work->timelines, location);
+    f->places = (struct places){location, location, f->now};
+    if (f->work->gpu_places) rks_timeline_begin(&f->place_line, f->work->gpu_places, location);
     for (uint32_t thread = 0; thread < rank->location_count; thread++) {
         f->path_of_thread.items[thread] = RKS_ROOT_PATH;
         if (study->locations[rank->locations[thread]].operations &&
@@ -336,7 +380,10 @@ static rks_status finish_rank(follower *f, rks_error *err)
         sum->amount += f->longest[reason].length;
         sum->transfers += f->longest[reason].begin;
     }
-    return rks_timeline_end(&f->timeline, sums->first, err);
+    RKS_TRY(rks_timeline_end(&f->timeline, sums->first, err));
+    if (!f->work->gpu_places) return RKS_OK;
+    set_places(f, RKS_NONE);
+    return rks_timeline_end(&f->place_line, sums->first, err);
 }
 
 typedef struct pursuit {
@@ -386,6 +433,9 @@ static rks_status follow_all(pursuit *all, uint8_t *states, rks_error *err)
         f->states = states;
         f->sums = &work->tallies[worker].sums;
     }
+    if (work->depth == RKS_STUDY_OVERLAY)
+        RKS_TRY(rks_timelines_open(work->ctx, work->defs->location_count, work->memory / 32,
+                                   &work->gpu_places, err));
     RKS_TRY(rks_sort_gpu_records(work, &all->by_rank, err));
     return rks_for_parts(work, all->by_rank, follow_part, all, err);
 }

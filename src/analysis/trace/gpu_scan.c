@@ -12,8 +12,10 @@ rks_status rks_prepare_gpus(rks_work *work, rks_error *err)
     rks_study *study = work->study;
     work->follows_gpus = rks_attribute_named(defs, RKS_ATTRIBUTE_STEP) != RKS_NONE;
     study->lacks_ranks = *rks_defs_property(defs, RKS_PROPERTY_JOB_RANKS);
-    for (uint32_t region = 0; region < defs->region_count; region++)
+    for (uint32_t region = 0; region < defs->region_count; region++) {
         study->has_group_calls |= rks_region_has(&defs->regions[region], RKS_IS_GROUP_CALL);
+        study->has_gloo |= defs->regions[region].role == RKS_ROLE_GROUP_WAIT;
+    }
     for (uint32_t location = 0; location < defs->location_count; location++) {
         if (!rks_location_is_stream(&defs->locations[location])) continue;
         if (!study->first_streams) {

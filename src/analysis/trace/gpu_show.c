@@ -13,7 +13,7 @@ static const rks_term idle_reasons[RKS_IDLE_REASONS] = {
     [RKS_IDLE_RANKS] = {"other_ranks", "Host communicates"},
     [RKS_IDLE_DEVICE] = {"other_gpu", "Another GPU's turn"},
     [RKS_IDLE_SETUP] = {"startup", "Start-up or tracer"},
-    [RKS_IDLE_QUEUED] = {"queued", "Launched, about to run"},
+    [RKS_IDLE_QUEUED] = {"queued", "Launched, but not begun"},
 };
 
 static void put_seconds(const rks_show *show, rks_node *item, const char *key, rks_node *table,
@@ -72,8 +72,15 @@ static uint32_t heaviest_child(const rks_show *show, const double *inclusive, ui
 static bool is_told_as_cause(const rks_show *show, uint32_t path)
 {
     const rks_cause *cause = rks_cause_of(show->study, path);
-    return cause && cause->total > (double)show->study->gpu.idle[RKS_IDLE_HOST].by_path[path] / 2 &&
-           rks_matters(show, cause->total);
+    if (!cause || cause->total <= (double)show->study->gpu.idle[RKS_IDLE_HOST].by_path[path] / 2)
+        return false;
+    for (size_t at = 0; at < show->diagnoses->count; at++) {
+        const rks_diagnosis *found = &show->diagnoses->items[at];
+        if (found->cause == cause && rks_matters(show, found->cost) &&
+            !rks_may_be_chance(show, found))
+            return true;
+    }
+    return false;
 }
 
 rks_idle_place rks_place_idleness(rks_show *show, rks_idle_reason reason, bool without_causes)

@@ -80,8 +80,13 @@ void rks_place_gpus(rks_study *study);
 /* Uses up the scan's records, and adds the host's calls and the launches. The caller closes
  * `*by_rank`, even after a failure. */
 rks_status rks_sort_gpu_records(rks_work *work, rks_shuffle **by_rank, rks_error *err);
-/* Sums what each GPU did and why it idled, and writes the timelines. */
+/* Sums what each GPU did and why it idled, and writes the timelines. For an overlay it also writes
+ * `work->gpu_places`: a segment's label is the location that set the pace, and the word after it
+ * the stream on which NCCL ran. */
 rks_status rks_follow_gpus(rks_work *work, rks_error *err);
+/* Moves the sealed `work->links` to those places, and gives a copy of the critical path that is
+ * moved likewise. The caller closes `*critical`, even after a failure. */
+rks_status rks_place_gpu_overlay(rks_work *work, rks_shuffle **critical, rks_error *err);
 
 /* On process 0, for the sums that the steps above made. */
 rks_status rks_gather_gpu_sum(rks_study *study, uint32_t location, const rks_sum *sum,

@@ -1,7 +1,7 @@
 /* The waits and the critical path as a trace of their own, for the viewer to lay over the run. */
 #include "analysis/trace/analysis.h"
+#include "analysis/trace/gpu_steps.h"
 #include "analysis/trace/show.h"
-#include "analysis/trace/steps.h"
 #include "trace/define.h"
 #include "trace/source.h"
 #include <stdlib.h>
@@ -13,6 +13,7 @@ enum { PARAMETER_CAUSE = 0, ATTRIBUTE_CAUSE_TIME = 0 };
 
 struct painter {
     rks_work *work;
+    rks_shuffle *critical;
     uint64_t now;
     rks_timeline_writer line;
 };
@@ -39,10 +40,10 @@ static rks_status paint_part(void *job, size_t part, unsigned worker, rks_error 
     struct painter *p = (struct painter *)job + worker;
     const rks_study *study = p->work->study;
     rks_shuffled *links = rks_shuffle_read(p->work->links, worker, part);
-    rks_shuffled *pieces = rks_shuffle_read(p->work->critical, worker, part);
+    rks_shuffled *pieces = rks_shuffle_read(p->critical, worker, part);
     const rks_link *link = RKS_RECORD(rks_link, links);
-    for (uint32_t location = rks_shuffle_part_start(p->work->critical, part);
-         location < rks_shuffle_part_start(p->work->critical, part + 1); location++) {
+    for (uint32_t location = rks_shuffle_part_start(p->critical, part);
+         location < rks_shuffle_part_start(p->critical, part + 1); location++) {
         rks_timeline_begin(&p->line, study->overlay, location);
         p->now = study->run_begin;
         for (; links->bucket == location; rks_shuffle_next(links)) {
@@ -66,9 +67,14 @@ rks_status rks_draw_overlay(rks_work *work, rks_error *err)
                                &work->study->overlay, err));
     struct painter *painters = calloc(work->workers, sizeof *painters);
     if (!painters) return rks_fail_memory(err);
-    for (unsigned worker = 0; worker < work->workers; worker++)
+    rks_shuffle *moved = NULL;
+    rks_status st = work->gpu_places ? rks_place_gpu_overlay(work, &moved, err) : RKS_OK;
+    for (unsigned worker = 0; worker < work->workers; worker++) {
         painters[worker].work = work;
-    rks_status st = rks_for_parts(work, work->critical, paint_part, painters, err);
+        painters[worker].critical = moved ? moved : work->critical;
+    }
+    if (st == RKS_OK) st = rks_for_parts(work, work->critical, paint_part, painters, err);
+    rks_shuffle_close(moved);
     free(painters);
     rks_drop_shuffle(&work->links);
     return st;

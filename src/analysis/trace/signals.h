@@ -59,6 +59,7 @@ static inline bool rks_ends_soon_after(const rks_work *work, uint64_t begin, uin
 static inline bool rks_lacked_progress(const rks_work *work, uint64_t ready, uint64_t back,
                                        uint64_t end)
 {
+    if (work->study->has_gloo) return false; /* its own threads move the data */
     return back > ready + 10 * work->brief && back <= end && end - back <= (back - ready) / 2;
 }
 

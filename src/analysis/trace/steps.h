@@ -39,6 +39,7 @@ typedef struct rks_work {
     uint32_t nccl_path;   /* the one with most time */
 
     rks_timelines *timelines;
+    rks_timelines *gpu_places; /* only for an overlay; see gpu_steps.h */
     rks_matcher *matcher;
     rks_shuffle *sums;
     rks_shuffle *unnumbered; /* collectives of ranks with several threads */

@@ -275,6 +275,7 @@ static void release_work(rks_work *work)
     free(work->same_paths);
     free(work->scanned_by);
     rks_timelines_close(work->timelines);
+    rks_timelines_close(work->gpu_places);
     rks_matcher_close(work->matcher);
     rks_shuffle *shuffles[] = {work->unnumbered, work->collectives, work->candidates,
                                work->contacts,   work->waits,       work->excesses,

@@ -257,6 +257,7 @@ typedef struct rks_study {
     uint32_t *first_streams;
     rks_gpu_study gpu;
     bool has_group_calls; /* of NCCL or gloo */
+    bool has_gloo;
     bool lacks_ranks;
 
     rks_timelines *overlay; /* if it was asked for */
