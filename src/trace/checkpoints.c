@@ -34,11 +34,11 @@ typedef struct row {
     bool is_spoilt;
 } row;
 
-typedef struct worker {
+typedef struct worker_state {
     row row;
     sums sums[MOST_TRIED];
     maxima maxima[MOST_TRIED];
-} worker;
+} worker_state;
 
 struct rks_checkpoint_finder {
     const rks_defs *defs;
@@ -46,7 +46,7 @@ struct rks_checkpoint_finder {
     unsigned worker_count;
     bool has_counted_calls; /* some region is_paired_by_count() */
     rks_checkpoint found[MOST_TRIED];
-    worker workers[];
+    worker_state workers[];
 };
 
 static bool holds_all_ranks(const rks_defs *defs, const struct rks_MpiCollectiveEnd *event)
@@ -73,7 +73,8 @@ static bool is_paired_by_count(const rks_region *region)
 rks_status rks_checkpoint_finder_open(const rks_defs *defs, uint64_t most_collectives,
                                       unsigned workers, rks_checkpoint_finder **out, rks_error *err)
 {
-    rks_checkpoint_finder *finder = *out = calloc(1, sizeof *finder + workers * sizeof(worker));
+    rks_checkpoint_finder *finder = *out =
+        calloc(1, sizeof *finder + workers * sizeof(worker_state));
     if (!finder) return rks_fail_memory(err);
     finder->defs = defs;
     finder->stride = most_collectives / MOST_TRIED + 1;
@@ -100,7 +101,7 @@ static inline uint64_t channel_hash(const rks_defs *defs, uint32_t location, con
     return hash ^ hash >> 32;
 }
 
-static void note_collective(const rks_checkpoint_finder *finder, worker *own, uint64_t time)
+static void note_collective(const rks_checkpoint_finder *finder, worker_state *own, uint64_t time)
 {
     row *at = &own->row;
     uint64_t before = at->ended;
@@ -167,11 +168,11 @@ static size_t list_relevant(const rks_batch *batch, uint16_t *listed)
     return count;
 }
 
-void rks_checkpoint_finder_take(rks_checkpoint_finder *finder, unsigned number, uint32_t location,
+void rks_checkpoint_finder_take(rks_checkpoint_finder *finder, unsigned worker, uint32_t location,
                                 bool is_first, const rks_batch *batch)
 {
     const rks_defs *defs = finder->defs;
-    worker *own = &finder->workers[number];
+    worker_state *own = &finder->workers[worker];
     row *at = &own->row;
     if (defs->locations[location].thread) return;
     if (is_first)
@@ -214,9 +215,9 @@ rks_status rks_checkpoint_finder_settle(rks_context *ctx, rks_checkpoint_finder 
         SUM_WORDS = MOST_TRIED * sizeof(sums) / 8,
         MAXIMUM_WORDS = MOST_TRIED * sizeof(maxima) / 8
     };
-    worker *all = finder->workers;
+    worker_state *all = finder->workers;
     uint64_t *sum_words = (uint64_t *)all->sums, *maximum_words = (uint64_t *)all->maxima;
-    for (const worker *other = all + 1; other < all + finder->worker_count; other++) {
+    for (const worker_state *other = all + 1; other < all + finder->worker_count; other++) {
         for (size_t i = 0; i < SUM_WORDS; i++)
             sum_words[i] += ((const uint64_t *)other->sums)[i];
         for (size_t i = 0; i < MAXIMUM_WORDS; i++)

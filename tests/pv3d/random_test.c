@@ -76,8 +76,10 @@ static void test_any_budget_gives_the_same_bytes(void **state)
     (void)state;
     static const rks_v3_budget budgets[] = {{3, 0, 9000}, {2, 20000, 200000}, {5, 1 << 30, 30000}};
     for (const shape *of = shapes; of < shapes + RKS_COUNT(shapes); of++) {
-        rks_context *ctx = test_context(
-            of->seed % 2 ? "loss-level=0+1+2" : "quantize-mode=delta-ceil ll1-drop-threshold=2");
+        /* No budget may have more threads than the context has workers. */
+        rks_context *ctx =
+            test_context(of->seed % 2 ? "workers=5 loss-level=0+1+2"
+                                      : "workers=5 quantize-mode=delta-ceil ll1-drop-threshold=2");
         rks_trace *trace = paper_trace(nested_trace(of), ctx);
         size_t size = 0;
         const char *path = convert_within(ctx, trace, (rks_v3_budget){1, 1 << 30, 1 << 26});

@@ -60,10 +60,9 @@ static void definitions_that_do_not_fit_name_what_would(void **state)
 {
     (void)state;
     paper *p = paper_open(1);
-    char name[4000] = {0};
-    memset(name, 'x', sizeof name - 1);
     for (int i = 0; i < 1500; i++) {
-        memcpy(name, test_format("%04d", i), 4);
+        char name[4000];
+        snprintf(name, sizeof name, "%03999d", i);
         paper_call(p, 0, name, (uint64_t)i, (uint64_t)i + 1);
     }
     paper_save(p, test_path("names"));
