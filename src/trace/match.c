@@ -6,8 +6,9 @@
 #include "trace/match_join.h"
 #include "trace/match_overflow.h"
 #include <stdlib.h>
+#include <wchar.h>
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, MOST_MRECV_REGIONS = 8 };
 
 /* The threads of a rank share its requests, so their events are brought into one order first. */
 enum {
@@ -30,6 +31,8 @@ struct feeder {
     bool threaded;
     rks_message_call receiving; /* the latest call that received */
     uint64_t earlier_leave;     /* the end of the one before */
+    uint8_t last_kind;          /* before the batch in hand, metrics aside */
+    uint64_t bare_receives;
     char apart[CACHE_LINE];
 };
 
@@ -42,9 +45,22 @@ struct rks_matcher {
     rks_shuffle *receives;
     struct feeder *feeders;
     unsigned workers;
+    uint32_t mrecv_regions[MOST_MRECV_REGIONS];
+    unsigned mrecv_count;
+    uint64_t bare_receives; /* of the team */
     rks_message_fn *take;
     void *user;
 };
+
+static void find_mrecv_regions(rks_matcher *matcher)
+{
+    const rks_defs *defs = matcher->defs;
+    for (uint32_t at = 0; at < defs->region_count && matcher->mrecv_count < MOST_MRECV_REGIONS;
+         at++)
+        if (defs->regions[at].role == RKS_ROLE_MPI_MRECV ||
+            defs->regions[at].role == RKS_ROLE_MPI_IMRECV)
+            matcher->mrecv_regions[matcher->mrecv_count++] = at;
+}
 
 rks_status rks_matcher_open(rks_context *ctx, const rks_defs *defs, uint64_t memory,
                             rks_matcher **out, rks_error *err)
@@ -58,6 +74,7 @@ rks_status rks_matcher_open(rks_context *ctx, const rks_defs *defs, uint64_t mem
     if (!matcher) return rks_fail_memory(err);
     *matcher = (rks_matcher){.ctx = ctx, .defs = defs, .workers = rks_workers(ctx)};
     matcher->feeders = calloc(matcher->workers, sizeof *matcher->feeders);
+    find_mrecv_regions(matcher);
 
     uint32_t ranks = defs->rank_count;
     bool has_threads = defs->location_count > ranks;
@@ -118,6 +135,7 @@ void rks_matcher_begin(rks_matcher *matcher, unsigned worker, uint32_t location)
     feeder->threaded = defs->ranks[defs->locations[location].rank].location_count > 1;
     feeder->receiving = (rks_message_call){0};
     feeder->earlier_leave = 0;
+    feeder->last_kind = 0;
 }
 
 void rks_matcher_end(rks_matcher *matcher, unsigned worker)
@@ -190,9 +208,46 @@ void rks_matcher_event(rks_matcher *matcher, unsigned worker, uint8_t kind, uint
         rks_ends_add(&feeder->ends, &event);
 }
 
+void rks_matcher_bare_receive(rks_matcher *matcher, unsigned worker, uint64_t time)
+{
+    struct feeder *feeder = &matcher->feeders[worker];
+    const uint64_t mark[RKS_RUN_HEAD] = {
+        [RKS_RUN_CHANNEL] = RKS_CHANNEL_BARE, [RKS_RUN_TAG] = time};
+    rks_shuffle_put(matcher->receives, worker, matcher->defs->locations[feeder->location].rank,
+                    mark, RKS_RUN_HEAD);
+    feeder->bare_receives++;
+}
+
+static uint8_t kind_before(const struct feeder *feeder, const rks_batch *batch, size_t event)
+{
+    while (event > 0 && batch->kinds[event - 1] == RKS_EVENT_METRIC)
+        event--;
+    return event > 0 ? batch->kinds[event - 1] : feeder->last_kind;
+}
+
+/* Score-P defines these regions in every trace, so the search has to be as fast as wmemchr(). */
+static void find_bare_receives(rks_matcher *matcher, unsigned worker, const rks_batch *batch)
+{
+    _Static_assert(sizeof(wchar_t) == sizeof *batch->args, "regions are searched as characters");
+    struct feeder *feeder = &matcher->feeders[worker];
+    const wchar_t *args = (const wchar_t *)batch->args;
+    for (unsigned i = 0; i < matcher->mrecv_count; i++) {
+        wchar_t region = (wchar_t)matcher->mrecv_regions[i];
+        for (const wchar_t *at = args;
+             (at = wmemchr(at, region, batch->count - (size_t)(at - args))); at++) {
+            size_t event = (size_t)(at - args);
+            if (batch->kinds[event] == RKS_EVENT_LEAVE &&
+                kind_before(feeder, batch, event) == RKS_EVENT_ENTER)
+                rks_matcher_bare_receive(matcher, worker, batch->times[event]);
+        }
+    }
+    feeder->last_kind = kind_before(feeder, batch, batch->count);
+}
+
 void rks_matcher_feed(rks_matcher *matcher, unsigned worker, const rks_batch *batch)
 {
     struct feeder *feeder = &matcher->feeders[worker];
+    find_bare_receives(matcher, worker, batch);
     if (!feeder->threaded && feeder->ends.runs.omits_calls) {
         rks_ends_add_batch(&feeder->ends, feeder->location, batch);
         return;
@@ -214,7 +269,8 @@ static rks_status join_part(void *job, size_t part, unsigned worker, rks_error *
 {
     rks_matcher *matcher = job;
     rks_ends *ends = &matcher->feeders[worker].ends;
-    rks_join join = {&ends->runs, matcher->take, matcher->user, part, &ends->totals};
+    rks_join join = {&ends->runs, matcher->take, matcher->user,
+                     part,        &ends->totals, matcher->bare_receives > 0};
     return rks_join_part(&join, err);
 }
 
@@ -238,6 +294,9 @@ rks_status rks_matcher_run(rks_matcher *matcher, rks_message_fn *take, void *use
     matcher->overflow = NULL;
     RKS_TRY(rks_shuffle_seal(matcher->sends, err));
     RKS_TRY(rks_shuffle_seal(matcher->receives, err));
+    for (unsigned worker = 0; worker < matcher->workers; worker++)
+        matcher->bare_receives += matcher->feeders[worker].bare_receives;
+    RKS_TRY(rks_team_sum(ctx, &matcher->bare_receives, 1, err));
     RKS_TRY(rks_parallel(ctx, matcher->workers, parts, join_part, matcher, err));
 
     uint64_t sums[sizeof *totals / sizeof(uint64_t)] = {0};

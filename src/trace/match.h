@@ -1,4 +1,5 @@
-/* Pairs sends with receives by MPI's ordering rule, never by their timestamps.
+/* Pairs sends with receives by MPI's ordering rule. Timestamps only give a receive without a
+ * record its place in that order.
  *
  * Each worker feeds whole locations, in any order and on any process of the team; then
  * rks_matcher_run() hands out the messages on the process that owns their receiver. */
@@ -75,6 +76,9 @@ void rks_matcher_feed(rks_matcher *matcher, unsigned worker, const rks_batch *ba
 /* Takes one event of any kind, with the call that it lies in. */
 void rks_matcher_event(rks_matcher *matcher, unsigned worker, uint8_t kind, uint64_t time,
                        const uint64_t *fields, const rks_message_call *call);
+/* Takes an MPI_Mrecv or MPI_Imrecv that ended at `time` without a record. The message that it took
+ * is handed out as an unmatched send. rks_matcher_feed() finds these calls by itself. */
+void rks_matcher_bare_receive(rks_matcher *matcher, unsigned worker, uint64_t time);
 void rks_matcher_end(rks_matcher *matcher, unsigned worker);
 
 /* Receives are grouped into parts, which run in parallel. `part` numbers those of this process in

@@ -1,4 +1,13 @@
+/* The k-th send of a key pairs with its k-th receive, unless the rank has bare receives, which left
+ * no record of their key. A key with more sends than receives lost the difference to those. So
+ * while it has such a surplus, a send is passed over if a bare receive ended between it and the
+ * receive that is next.
+ *
+ *     sends      a        b        c           `a` went to the bare receive,
+ *     receives     bare     recv     recv      so the two others pair with `b` and `c`
+ */
 #include "trace/match_join.h"
+#include <stdlib.h>
 
 /* The ends of one side of a part. */
 typedef struct run_reader {
@@ -132,6 +141,81 @@ static rks_status hand_out_pairs(const rks_join *join, run_reader *sends, run_re
     return RKS_OK;
 }
 
+/* The state of a part that may have bare receives. */
+typedef struct bare_join {
+    RKS_ARRAY(int64_t) surpluses; /* per key that has both sends and receives, in order */
+    size_t keys;                  /* how many of them were begun */
+    rks_shuffled key;             /* a run of the latest */
+    RKS_ARRAY(uint64_t) times;    /* of the bare receives of `rank`, ascending */
+    uint32_t rank;
+    size_t unused; /* the first of them that took no message of this key */
+} bare_join;
+
+static rks_status add_bare_receive(bare_join *bare, const rks_shuffled *mark, rks_error *err)
+{
+    if (bare->rank != mark->bucket) bare->times.count = 0;
+    bare->rank = mark->bucket;
+    return rks_array_push(&bare->times, mark->words[RKS_RUN_TAG]) ? RKS_OK : rks_fail_memory(err);
+}
+
+/* Whether a bare receive that the key has not used yet ended from `sent` on and before `next`. */
+static bool use_bare_receive(bare_join *bare, uint64_t sent, uint64_t next)
+{
+    size_t low = 0;
+    for (size_t high = bare->times.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (bare->times.items[middle] < sent)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    low = RKS_MAX(low, bare->unused);
+    if (low == bare->times.count || bare->times.items[low] > next) return false;
+    bare->unused = low + 1;
+    return true;
+}
+
+/* A reader that ends after the next end of `reader`. `run` holds its words. */
+static run_reader only_next(const run_reader *reader, rks_shuffled *run)
+{
+    run_reader one = *reader;
+    *run = *reader->run;
+    run->count = (uint32_t)(reader->next + reader->width);
+    one.run = run;
+    return one;
+}
+
+static void pass_end(run_reader *reader, const run_reader *one)
+{
+    reader->next = one->next;
+    reader->time = one->time;
+}
+
+/* Hands out the next send, alone or with the next receive. */
+static rks_status hand_out_among_bare(const rks_join *join, bare_join *bare, run_reader *sends,
+                                      run_reader *receives, rks_message *pair, rks_error *err)
+{
+    if (bare->keys == 0 || compare_keys(&bare->key, receives->run) != 0) {
+        bare->key = *sends->run;
+        bare->keys++;
+        bare->unused = 0;
+    }
+    int64_t *surplus = &bare->surpluses.items[bare->keys - 1];
+    if (*surplus <= 0 || bare->rank != receives->run->bucket)
+        return hand_out_pairs(join, sends, receives, pair, err);
+    const uint64_t *send = sends->run->words + sends->next;
+    const uint64_t *receive = receives->run->words + receives->next;
+    bool is_taken = use_bare_receive(bare, rks_unfold_difference(send[RKS_END_TIME], sends->time),
+                                     rks_unfold_difference(receive[RKS_END_TIME], receives->time));
+    rks_shuffled run;
+    run_reader one = only_next(sends, &run);
+    *surplus -= is_taken;
+    RKS_TRY(is_taken ? hand_out_unmatched(join, &one, true, err)
+                     : hand_out_pairs(join, &one, receives, pair, err));
+    pass_end(sends, &one);
+    return RKS_OK;
+}
+
 static run_reader read_side(const rks_join *join, bool is_send)
 {
     const rks_run_writer *source = join->source;
@@ -140,7 +224,37 @@ static run_reader read_side(const rks_join *join, bool is_send)
                      rks_end_width(source->omits_calls, is_send), source->defs->origin);
 }
 
-rks_status rks_join_part(const rks_join *join, rks_error *err)
+/* Steps over the runs that have the key of `key`, and counts their ends. */
+static int64_t count_ends(run_reader *reader, const rks_shuffled *key)
+{
+    size_t count = 0;
+    for (; compare_keys(key, reader->run) == 0; next_run(reader))
+        count += (reader->run->count - RKS_RUN_HEAD) / reader->width;
+    return (int64_t)count;
+}
+
+static rks_status count_surpluses(const rks_join *join, bare_join *bare, rks_error *err)
+{
+    run_reader sends = read_side(join, true);
+    run_reader receives = read_side(join, false);
+    uint32_t blind_rank = RKS_NONE;
+    while (sends.run->bucket != RKS_SHUFFLE_END && receives.run->bucket != RKS_SHUFFLE_END) {
+        if (receives.run->words[RKS_RUN_CHANNEL] == RKS_CHANNEL_BLIND)
+            blind_rank = receives.run->bucket;
+        int order = receives.run->bucket == blind_rank ? 1 : compare_keys(sends.run, receives.run);
+        if (order != 0) {
+            next_run(order < 0 ? &sends : &receives);
+            continue;
+        }
+        const rks_shuffled key = *sends.run;
+        int64_t surplus = count_ends(&sends, &key) - count_ends(&receives, &key);
+        if (!rks_array_push(&bare->surpluses, surplus)) return rks_fail_memory(err);
+    }
+    RKS_TRY(rks_shuffle_check(sends.run, err));
+    return rks_shuffle_check(receives.run, err);
+}
+
+static rks_status join_sides(const rks_join *join, bare_join *bare, rks_error *err)
 {
     run_reader sends = read_side(join, true);
     run_reader receives = read_side(join, false);
@@ -150,8 +264,12 @@ rks_status rks_join_part(const rks_join *join, rks_error *err)
     while (sends.run->bucket != RKS_SHUFFLE_END || receives.run->bucket != RKS_SHUFFLE_END) {
         int order = compare_keys(sends.run, receives.run);
         if (order == 0 && receives.run->bucket == blind_rank) order = -1;
-        if (order == 0)
+        if (order == 0 && join->has_bare_receives)
+            RKS_TRY(hand_out_among_bare(join, bare, &sends, &receives, &pair, err));
+        else if (order == 0)
             RKS_TRY(hand_out_pairs(join, &sends, &receives, &pair, err));
+        else if (order > 0 && receives.run->words[RKS_RUN_CHANNEL] == RKS_CHANNEL_BARE)
+            RKS_TRY(add_bare_receive(bare, receives.run, err));
         else if (order > 0 && receives.run->words[RKS_RUN_CHANNEL] == RKS_CHANNEL_BLIND)
             blind_rank = receives.run->bucket;
         else
@@ -161,4 +279,14 @@ rks_status rks_join_part(const rks_join *join, rks_error *err)
     }
     RKS_TRY(rks_shuffle_check(sends.run, err));
     return rks_shuffle_check(receives.run, err);
+}
+
+rks_status rks_join_part(const rks_join *join, rks_error *err)
+{
+    bare_join bare = {.rank = RKS_NONE};
+    rks_status st = join->has_bare_receives ? count_surpluses(join, &bare, err) : RKS_OK;
+    if (st == RKS_OK) st = join_sides(join, &bare, err);
+    free(bare.surpluses.items);
+    free(bare.times.items);
+    return st;
 }

@@ -10,6 +10,7 @@ typedef struct rks_join {
     void *user;
     size_t part;
     rks_match_totals *totals;
+    bool has_bare_receives;
 } rks_join;
 
 rks_status rks_join_part(const rks_join *join, rks_error *err);

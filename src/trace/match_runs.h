@@ -17,6 +17,7 @@ enum {
 
 enum {
     RKS_CHANNEL_BLIND,   /* among the receives: nothing sent to this rank can be paired */
+    RKS_CHANNEL_BARE,    /* among the receives: one without a record. Its tag is its time */
     RKS_CHANNEL_NOWHERE, /* the peer is not defined; the bucket is the end's own rank */
     RKS_CHANNEL_FIRST,
     RKS_THREAD_BITS = 21, /* RKS_RUN_THREADS has the record's, the start's and the finish's */

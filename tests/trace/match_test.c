@@ -71,6 +71,29 @@ static void pairs_by_starting_and_posting_not_by_completion(void **state)
     assert_int_equal(r.by_bytes[3].receive.time, 1);
 }
 
+/* Message 4 is pending during the MPI_Mrecv too, but a recorded receive takes it. */
+static void a_receive_without_a_record_keeps_its_place(void **state)
+{
+    (void)state;
+    for (int omits_calls = 0; omits_calls < 2; omits_calls++) {
+        paper *p = paper_open(2);
+        paper_send(p, 0, 0, 0, 1, 9, 4);
+        for (uint64_t bytes = 1; bytes <= 3; bytes++)
+            paper_send(p, 0, bytes, bytes, 1, 0, bytes);
+        paper_recv(p, 1, 10, 11, 0, 0, 1);
+        paper_call(p, 1, "MPI_Mrecv", 20, 21);
+        paper_recv(p, 1, 30, 31, 0, 0, 3);
+        paper_recv(p, 1, 40, 41, 0, 9, 4);
+        struct result r = {0};
+        assert_int_equal(run_matcher(p, omits_calls, keep, &r).matched, 3);
+        assert_int_equal(r.by_bytes[1].receive.time, 11);
+        assert_int_equal(r.by_bytes[2].receive.location, RKS_NONE);
+        assert_int_equal(r.by_bytes[3].receive.time, 31);
+        assert_int_equal(r.by_bytes[3].send.time, 3);
+        assert_int_equal(r.by_bytes[4].receive.time, 41);
+    }
+}
+
 static void cancelled_and_open_requests_take_no_slot(void **state)
 {
     (void)state;
@@ -265,6 +288,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pairs_by_starting_and_posting_not_by_completion),
+        cmocka_unit_test(a_receive_without_a_record_keeps_its_place),
         cmocka_unit_test(cancelled_and_open_requests_take_no_slot),
         cmocka_unit_test(peers_are_ranks_of_their_communicator),
         cmocka_unit_test(threads_share_their_requests),
