@@ -253,7 +253,7 @@ rks_status rks_record(rks_context *ctx, char *const *command, const char *output
         how.end_ns = rks_unix_ns();
         rks_counters_await(run.session.folder, GRACE_MS);
         how.gaps = rks_notices_collect(run.notices, run.session.start_ns);
-        st = rks_tracing_finish_session(&run.tracing, &run.session, &how, err);
+        st = rks_tracing_finish_session(&run.tracing, &run.session, &how, *wait_status, err);
     } else {
         rks_tracing_give_up(&run.tracing);
         rks_folder_remove(run.session.folder);

@@ -1,8 +1,9 @@
 /* The mapped file through which a traced process hands its events to `record`.
  *
  * It is sparse: a header and four regions at fixed places, of which only the used part is claimed.
- * The process never waits for `record`, which in turn trusts nothing in here: a program may write
- * over any of it. Times count from the header's origin. Both sides are of one build. */
+ * Except in MPI_Abort, the process never waits for `record`, which in turn trusts nothing in here:
+ * a program may write over any of it. Times count from the header's origin. Both sides are of one
+ * build. */
 #ifndef RKS_RECORD_LIVE_TRACE_H
 #define RKS_RECORD_LIVE_TRACE_H
 
@@ -48,6 +49,7 @@ typedef struct rks_live_header {
     rks_raw_process process;
     rks_python python;
     uint32_t unloads; /* calls of dlclose() */
+    uint32_t aborts;  /* set in MPI_Abort, and cleared when `record` has stored that */
     rks_live_region regions[RKS_LIVE_REGIONS];
     /* A stack that `record` pushes to. The upper half counts changes. */
     _Alignas(64) uint64_t free_chunks;

@@ -216,6 +216,7 @@ enum {
     RKS_RAW_NO_STACKS = 2,   /* the system would not show the stacks of threads off the CPU */
     RKS_RAW_TABLES_FULL = 4, /* some paths were cut, or objects or threads left out */
     RKS_RAW_NO_TIMER = 8,    /* some thread could not be sampled */
+    RKS_RAW_HAS_STATUS = 16,
 };
 
 typedef struct rks_raw_process {
@@ -232,7 +233,10 @@ typedef struct rks_raw_process {
     uint64_t sample_period_ns;
     char clock[48]; /* processes with the same text share a clock */
     char host[64];
-    char program[256]; /* argv[0] */
+    char program[240];   /* argv[0] */
+    uint64_t queued_ns;  /* in which its threads were ready but had no core, since MPI_Init */
+    uint32_t cores;      /* that its threads may run on; 0 if that is not known */
+    int32_t wait_status; /* as from waitpid(), with the note HAS_STATUS */
 } rks_raw_process;
 
 #endif

@@ -47,17 +47,17 @@ void rks_tracing_give_up(rks_tracing *tracing)
 {
     if (!tracing->folder || tracing->is_finished) return;
     rks_listing stored = {0};
-    rks_drain_stop(tracing->drain, &stored);
+    rks_drain_stop(tracing->drain, -1, &stored);
     rks_listing_release(&stored);
     rks_trace_folder_give_up(tracing->folder, tracing->rank);
     *tracing = (rks_tracing){tracing->ctx};
 }
 
 /* A process that fails to convert here is tried again at the end, which then tells why. */
-static void convert_own_processes(rks_tracing *tracing)
+static void convert_own_processes(rks_tracing *tracing, int wait_status)
 {
     rks_listing stored = {0};
-    rks_drain_stop(tracing->drain, &stored);
+    rks_drain_stop(tracing->drain, wait_status, &stored);
     rks_status st = RKS_OK;
     for (size_t i = 0; st == RKS_OK && i < stored.paths.count; i++)
         st = rks_archive_add_process(tracing->ctx, tracing->folder, stored.paths.items[i], NULL);
@@ -71,11 +71,11 @@ static void note_log(void *user, const char *path)
 }
 
 rks_status rks_tracing_finish_session(rks_tracing *tracing, const rks_session *session,
-                                      const rks_finishing *how, rks_error *err)
+                                      const rks_finishing *how, int wait_status, rks_error *err)
 {
     if (!tracing->folder) return rks_finish_session(how, session->folder, err);
     tracing->is_finished = true;
-    convert_own_processes(tracing);
+    convert_own_processes(tracing, wait_status);
     rks_error failure;
     rks_finishing quietly = *how;
     quietly.on_log = note_log;

@@ -30,7 +30,7 @@ void rks_tracing_give_up(rks_tracing *tracing);
  * writes the log makes the archive; `on_log` is then told of the folder. Failures are then only
  * warnings: the launcher would end the other ranks for them. */
 rks_status rks_tracing_finish_session(rks_tracing *tracing, const rks_session *session,
-                                      const rks_finishing *how, rks_error *err);
+                                      const rks_finishing *how, int wait_status, rks_error *err);
 
 /* Whether a folder is a recording that has no archive yet. */
 bool rks_tracing_is_unfinished(const char *folder);

@@ -50,8 +50,10 @@ static void end_request(converter *c, thread *t, const rks_raw_event *event, uin
     bool was_begun = !c->counts || rks_take_pending(c, event->request);
     bool is_receive = event->kind == RKS_RAW_IRECV_DONE;
     bool is_lost = event->flags & (RKS_RAW_CANCELLED | (is_receive ? RKS_RAW_FREED : 0));
-    if (is_lost || (is_receive && !is_kept(c, event))) {
+    if (is_lost) {
         if (was_begun) EMIT(t, MPI_REQUEST_CANCELLED, end, event->request);
+    } else if (is_receive && !is_kept(c, event)) {
+        if (was_begun) rks_withdraw_receive(c, t, event->request, end);
     } else if (is_receive && was_begun) {
         EMIT(t, MPI_IRECV, end, (uint32_t)event->peer, comm, (uint32_t)event->tag, event->bytes,
              event->request);
@@ -120,7 +122,11 @@ static void put_group_sync(converter *c, thread *t, const rks_raw_event *call, u
         call->function != RKS_RAW_MPI_Win_start && call->function != RKS_RAW_MPI_Win_complete;
     uint32_t *group = &c->objects[call->object].epoch_groups[exposes];
     rks_raw_event detail;
-    if (begins) *group = take_detail(c, t, &detail) ? rks_object_group(c, detail.object) + 1 : 0;
+    if (begins) {
+        bool has_group = take_detail(c, t, &detail);
+        *group = has_group ? rks_object_group(c, detail.object) + 1 : 0;
+        c->objects[call->object].epoch_objects[exposes] = *group ? detail.object : 0;
+    }
     OTF2_RmaSyncLevel level = begins ? OTF2_RMA_SYNC_LEVEL_NONE
                                      : OTF2_RMA_SYNC_LEVEL_PROCESS | OTF2_RMA_SYNC_LEVEL_MEMORY;
     if (*group) EMIT(t, RMA_GROUP_SYNC, call->end, level, window, *group - 1);
@@ -144,6 +150,7 @@ static void put_window_call(converter *c, thread *t, const rks_raw_event *call, 
     case RKS_RAW_MPI_Win_test: put_group_sync(c, t, call, window); break;
     default: break;
     }
+    if (c->counts) rks_count_window_call(c, call);
 }
 
 static void put_io(converter *c, thread *t, const rks_raw_event *call)
@@ -195,6 +202,8 @@ void rks_convert_call(converter *c, thread *t, const rks_raw_event *call)
     c->part.head.ended_mpi |= call->function == RKS_RAW_MPI_Finalize;
     put_records(c, t, call);
     rks_emit_leave(c, t, context, call->end);
+    if (call->function == RKS_RAW_MPI_Init || call->function == RKS_RAW_MPI_Init_thread)
+        c->unseen_ns = 0;
     if (c->counts && (is_mpi || !c->part.head.began_mpi))
         rks_note_progress(c, t, call->start, call->end);
 }

@@ -20,6 +20,15 @@ typedef struct rks_channel_id {
     uint32_t unused;
 } rks_channel_id;
 
+/* The tags of a window's channels. An epoch is two messages: the target posts, and the origin
+ * completes. A lock is a message to the target, which is received when it is released. */
+enum { RKS_TAG_POST = -10, RKS_TAG_COMPLETE, RKS_TAG_SHARED_LOCK, RKS_TAG_EXCLUSIVE_LOCK };
+
+static inline bool rks_channel_is_lock(int32_t tag)
+{
+    return tag == RKS_TAG_SHARED_LOCK || tag == RKS_TAG_EXCLUSIVE_LOCK;
+}
+
 typedef struct rks_channel {
     rks_channel_id id;
     uint64_t begun;    /* sends, or collectives */

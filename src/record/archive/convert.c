@@ -92,6 +92,7 @@ bool rks_converter_open_thread(converter *c)
     }
     t->number = (uint32_t)c->opened++;
     t->context = RKS_NONE;
+    t->booked_until = c->raw->threads[t->number].start;
     c->threads[t->number] = c->live.items[c->live.count++] = t;
     c->part.threads.items[t->number] =
         (rks_part_thread){.context = RKS_NONE, .since = c->raw->threads[t->number].start};
@@ -123,6 +124,9 @@ static void finish_thread(converter *c, thread *t)
     rks_polls_flush(c, t);
     rks_emit_samples(c, t, UINT64_MAX);
     rks_note_thread_end(c, t);
+    /* A thread is not known to have run after its last event. */
+    rks_book_between_calls(c, t, t->now);
+    t->booked_until = UINT64_MAX;
     rks_close_scopes(c, t, 0, process->end);
     if (t->number == 0) EMIT(t, PROGRAM_END, process->end, (uint64_t)OTF2_UNDEFINED_INT64);
     c->part.threads.items[t->number].events = t->out.events;
@@ -229,6 +233,8 @@ static rks_status run(converter *c, rks_error *err)
     rks_define_basics(c);
     convert_threads(c);
     rks_note_process_end(c);
+    if ((int64_t)c->unseen_ns > 0)
+        c->part.head.queued_in_work_ns = RKS_MIN(c->unseen_ns, raw->process.queued_ns);
     RKS_TRY(rks_error_pass(&c->failure, err));
     return c->table.defs->out_of_memory ? rks_fail_memory(err) : RKS_OK;
 }

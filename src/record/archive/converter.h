@@ -49,6 +49,7 @@ typedef struct thread {
     poll_loop polls;
     bool is_worker;
     bool is_queued;
+    uint64_t booked_until; /* its time between calls is in `unseen_ns` up to here */
 
     /* For the last state. */
     uint32_t last_path;
@@ -79,7 +80,8 @@ typedef struct object_info {
     uint32_t comm;
     uint32_t window;
     uint32_t handles[2];
-    uint32_t epoch_groups[2]; /* of the access and the exposure epoch of a window */
+    uint32_t epoch_groups[2];  /* of the access and the exposure epoch of a window */
+    uint32_t epoch_objects[2]; /* the same as raw objects, while the epochs are open; no plus 1 */
 } object_info;
 
 typedef struct parallel_run {
@@ -115,6 +117,7 @@ typedef struct converter {
     rks_map locks_by_address;
     RKS_ARRAY(uint32_t) acquisitions; /* per lock */
     uint32_t gaps;
+    uint64_t unseen_ns; /* between calls, less what the samples account for; it may wrap */
 
     /* Only for a process that did not exit, or in a job with gaps. */
     bool counts;
@@ -124,6 +127,7 @@ typedef struct converter {
     const rks_omissions *omissions;
     rks_omissions *survey;
     rks_map totals_by_context;
+    uint32_t withdrawn_attribute; /* 0 until it is needed */
 } converter;
 
 static inline bool converter_check(converter *c, bool allocated)
@@ -174,6 +178,8 @@ static inline uint64_t advance(thread *t, uint64_t time)
 
 void rks_emit_enter(converter *c, thread *t, uint32_t context, uint64_t time);
 void rks_emit_leave(converter *c, thread *t, uint32_t context, uint64_t time);
+/* Call it before the thread enters or leaves anything. */
+void rks_book_between_calls(converter *c, thread *t, uint64_t time);
 /* Puts a context under the OpenMP constructs that the thread is inside. */
 uint32_t rks_context_in_scope(converter *c, const thread *t, uint32_t context);
 uint32_t rks_call_context(converter *c, const thread *t, uint32_t path, uint16_t function);
@@ -215,10 +221,18 @@ bool rks_count_operation(converter *c, const rks_raw_event *event);
 /* Whether the request that this ends was written and is still open. */
 bool rks_take_pending(converter *c, uint32_t request);
 void rks_add_pending(converter *c, const rks_raw_event *event);
+/* Ends a receive that was posted, but whose message is left out. */
+void rks_withdraw_receive(converter *c, thread *t, uint32_t request, uint64_t time);
 void rks_convert_gap(converter *c, thread *t, const rks_raw_event *gap);
 /* Takes one of the totals that follow a gap, and ignores other events. */
 void rks_count_dropped(converter *c, thread *t, const rks_raw_event *total);
 rks_channel_id rks_channel_of(const converter *c, const rks_raw_event *event);
+
+/* windows.c: only where `counts` is set. */
+/* Counts the locks and epochs that a call on a window has begun or ended. */
+void rks_count_window_call(converter *c, const rks_raw_event *call);
+/* Notes what such a call that never returned may be waiting for. */
+void rks_note_window_wait(converter *c, const thread *t, const rks_raw_event *call);
 
 /* last_state.c */
 /* Notes that the thread got on from `start` to `end`. */

@@ -1,5 +1,6 @@
 /* Counts a process's messages and collectives, and deals with its gaps. See channels.h. */
 #include "record/archive/converter.h"
+#include "trace/last_state.h"
 
 static bool is_send(const rks_raw_event *event)
 {
@@ -108,13 +109,25 @@ void rks_count_dropped(converter *c, thread *t, const rks_raw_event *total)
     if (context != RKS_NONE) add_total(c, context, total);
 }
 
+void rks_withdraw_receive(converter *c, thread *t, uint32_t request, uint64_t time)
+{
+    if (!c->withdrawn_attribute)
+        c->withdrawn_attribute = RKS_INTERN(
+            &c->table, ATTRIBUTE, rks_define_string(c->table.defs, RKS_ATTRIBUTE_WITHDRAWN_NAME),
+            rks_define_string(c->table.defs,
+                              "The program did not cancel this; its message was not kept"),
+            RKS_TYPE_UINT64);
+    rks_otf2_encode_attribute(&t->out, advance(t, time), c->withdrawn_attribute, 1);
+    EMIT(t, MPI_REQUEST_CANCELLED, time, request);
+}
+
 /* The ends of open requests may lie in the gap. A receive that ends later is written as a plain
  * one. */
 static void drop_pending(converter *c, thread *t, uint64_t time)
 {
     for (; c->pending.count > 0; c->pending.count--) {
         const rks_raw_event *open = &c->pending.items[c->pending.count - 1];
-        if (open->kind == RKS_RAW_IRECV) EMIT(t, MPI_REQUEST_CANCELLED, time, open->request);
+        if (open->kind == RKS_RAW_IRECV) rks_withdraw_receive(c, t, open->request, time);
         if (open->kind == RKS_RAW_ISEND) EMIT(t, MPI_ISEND_COMPLETE, time, open->request);
         if (open->kind == RKS_RAW_ICOLLECTIVE && c->survey)
             converter_check(
@@ -127,6 +140,7 @@ void rks_convert_gap(converter *c, thread *t, const rks_raw_event *gap)
 {
     c->part.head.has_gaps = true;
     c->gaps++;
+    rks_book_between_calls(c, t, gap->start);
     rks_close_scopes(c, t, 0, gap->start);
     if (t->mpi_calls > 0) drop_pending(c, t, gap->start);
     EMIT(t, MEASUREMENT_ON_OFF, gap->start, OTF2_MEASUREMENT_OFF);
@@ -144,5 +158,5 @@ void rks_convert_gap(converter *c, thread *t, const rks_raw_event *gap)
         rks_count_dropped(c, t, &total);
     }
     EMIT(t, MEASUREMENT_ON_OFF, gap->end, OTF2_MEASUREMENT_ON);
-    c->part.threads.items[t->number].since = t->now;
+    c->part.threads.items[t->number].since = t->booked_until = t->now;
 }

@@ -3,6 +3,7 @@
 
 void rks_emit_enter(converter *c, thread *t, uint32_t context, uint64_t time)
 {
+    rks_book_between_calls(c, t, time);
     EMIT(t, CALLING_CONTEXT_ENTER, time, context,
          RKS_MAX(rks_paths_distance(c->paths, t->context, context), 2));
     t->context = context;
@@ -12,6 +13,7 @@ void rks_emit_leave(converter *c, thread *t, uint32_t context, uint64_t time)
 {
     EMIT(t, CALLING_CONTEXT_LEAVE, time, context);
     t->context = rks_paths_parent(c->paths, context);
+    t->booked_until = t->now;
 }
 
 static const scope *innermost(const thread *t)
@@ -59,6 +61,13 @@ static bool is_idle(const thread *t)
            inner->function == RKS_RAW_OMP_TASKWAIT || inner->function == RKS_RAW_OMP_TASKGROUP;
 }
 
+void rks_book_between_calls(converter *c, thread *t, uint64_t time)
+{
+    if (time <= t->booked_until) return;
+    if (!is_idle(t) && !c->part.head.ended_mpi) c->unseen_ns += time - t->booked_until;
+    t->booked_until = time;
+}
+
 /* Where the system hides the stack of a sleeping thread, the time goes under the last path. */
 static uint32_t hidden_context(converter *c, const thread *t)
 {
@@ -98,6 +107,7 @@ void rks_emit_sample(converter *c, thread *t, const rks_raw_event *sample)
     }
     if (!is_off_cpu) c->part.head.cpu_ns += sample->ns;
     if (sample->start < t->now || is_idle(t)) return;
+    if (!c->part.head.ended_mpi) c->unseen_ns -= sample->ns;
     uint32_t context = sample->path == 0 && is_off_cpu ? hidden_context(c, t)
                                                        : rks_sample_context(c, t, sample->path);
     if (context == RKS_NONE) return;

@@ -55,10 +55,14 @@ void rks_note_open_call(converter *c, thread *t, const rks_raw_event *call, uint
     if (is_mpi || !c->part.head.began_mpi) rks_note_progress(c, t, call->start, call->start);
     if (!is_mpi) return;
     summary->state = RKS_LAST_BLOCKED;
+    summary->has_aborted = call->function == RKS_RAW_MPI_Abort;
     summary->waits_for_any = rks_function_info(c, call->function)->role == RKS_ROLE_MPI_WAITANY;
     add_open_operation(c, t, call);
     for (rks_raw_event detail; take_detail(c, t, &detail);)
         add_open_operation(c, t, &detail);
+    if ((call->kind == RKS_RAW_CALL || call->kind == RKS_RAW_ONE_SIDED) && call->object &&
+        rks_object_window(c, call->object) != RKS_NONE)
+        rks_note_window_wait(c, t, call);
 }
 
 /* Not all that a loop polls for is recorded, so any open request may end it. */
@@ -70,7 +74,10 @@ static void note_polling(converter *c, thread *t, rks_part_thread *summary)
     if (rks_function_info(c, t->last_poll.function)->role != RKS_ROLE_MPI_TEST) {
         rks_raw_event probe = t->last_poll;
         probe.kind = RKS_RAW_PROBE;
-        if (probe.function != RKS_RAW_MPI_Win_test) add_wait(c, t, &probe);
+        if (probe.function != RKS_RAW_MPI_Win_test)
+            add_wait(c, t, &probe);
+        else if (rks_object_window(c, probe.object) != RKS_NONE)
+            rks_note_window_wait(c, t, &probe);
     }
     for (size_t at = 0; at < c->pending.count; at++)
         add_wait(c, t, &c->pending.items[at]);

@@ -11,6 +11,7 @@
 #include "trace/last_state.h"
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 typedef struct merger {
     rks_context *ctx;
@@ -117,6 +118,29 @@ static void put_property(merger *m, rks_def_kind kind, uint32_t owner, const cha
                (const uint64_t[]){owner, rks_define_string(m->table.defs, name), type, value});
 }
 
+static void define_core_use(merger *m, const rks_part_head *head, uint32_t location)
+{
+    const rks_def_kind kind = RKS_DEF_LOCATION_PROPERTY;
+    if (!head->process.queued_ns) return;
+    put_property(m, kind, location, RKS_PROPERTY_QUEUED, RKS_TYPE_UINT64, head->process.queued_ns);
+    put_property(m, kind, location, RKS_PROPERTY_QUEUED_IN_WORK, RKS_TYPE_UINT64,
+                 head->queued_in_work_ns);
+    put_property(m, kind, location, RKS_PROPERTY_CORES, RKS_TYPE_UINT64, head->process.cores);
+}
+
+static void define_ending(merger *m, const rks_raw_process *process, uint32_t location)
+{
+    const rks_def_kind kind = RKS_DEF_LOCATION_PROPERTY;
+    int status = process->wait_status;
+    if (!(process->notes & RKS_RAW_HAS_STATUS)) return;
+    if (WIFSIGNALED(status))
+        put_property(m, kind, location, RKS_PROPERTY_SIGNAL, RKS_TYPE_UINT64,
+                     (uint64_t)WTERMSIG(status));
+    else
+        put_property(m, kind, location, RKS_PROPERTY_EXIT_STATUS, RKS_TYPE_UINT64,
+                     (uint64_t)WEXITSTATUS(status));
+}
+
 static void define_last_state(merger *m, const rks_part *part, uint32_t seat, uint32_t number)
 {
     const rks_part_thread *thread = &part->threads.items[number];
@@ -129,6 +153,9 @@ static void define_last_state(merger *m, const rks_part *part, uint32_t seat, ui
     put_property(m, kind, location, RKS_PROPERTY_SEEN, RKS_TYPE_UINT64,
                  seen - RKS_MIN(seen, m->origin));
     if (thread->state == RKS_LAST_ENDED) return;
+    define_ending(m, &part->head.process, location);
+    if (thread->has_aborted)
+        put_property(m, kind, location, RKS_PROPERTY_ABORTED, RKS_TYPE_UINT64, 1);
     put_property(m, kind, location, RKS_PROPERTY_LASTED, RKS_TYPE_UINT64,
                  end - RKS_MIN(end, thread->since));
     put_property(m, kind, location, RKS_PROPERTY_LONGEST, RKS_TYPE_UINT64, thread->longest);
@@ -220,6 +247,7 @@ static rks_status add_part(merger *m, uint32_t index, const rks_part *part, rks_
         return rks_fail(err, RKS_ERR_FORMAT, "%s: is damaged", seat->part->folder);
     rks_translate(&m->translation, part, seat, m->locations.items);
     add_totals(m, part);
+    define_core_use(m, &part->head, index);
     if (m->is_unfinished) rks_wait_graph_add_channels(&m->graph, part);
     for (uint32_t at = 0; at < part->threads.count; at++) {
         if (m->table.defs->out_of_memory) return rks_fail_memory(err);

@@ -69,6 +69,7 @@ static uint32_t region_of(converter *c, uint16_t function, bool is_inner, uint32
 static scope *open_scope(converter *c, thread *t, uint16_t function, uint32_t region,
                          uint32_t begun_at, uint64_t time)
 {
+    rks_book_between_calls(c, t, time);
     if (t->scopes.count == MOST_SCOPES) rks_close_scopes(c, t, 0, time);
     uint32_t context =
         rks_paths_child(c->paths, rks_context_in_scope(c, t, begun_at), region, RKS_NONE);
@@ -102,6 +103,7 @@ static scope *open_construct(converter *c, thread *t, const rks_raw_event *event
 
 void rks_close_scopes(converter *c, thread *t, size_t depth, uint64_t time)
 {
+    rks_book_between_calls(c, t, time);
     while (t->scopes.count > depth) {
         const scope *inner = &t->scopes.items[--t->scopes.count];
         if (inner->lock != RKS_NONE)

@@ -33,7 +33,7 @@ typedef struct rks_part_thread {
     uint64_t longest;
     uint64_t mpi_calls;
     uint32_t waits_for_any; /* one of its waits is enough */
-    uint32_t unused;
+    uint32_t has_aborted;
 } rks_part_thread;
 
 /* What gaps held of one calling context. */
@@ -57,6 +57,8 @@ typedef struct rks_part_head {
     rks_raw_anchor last_anchor;
     uint64_t world; /* the key of MPI_COMM_WORLD */
     uint64_t cpu_ns;
+    /* Of the process's `queued_ns`, the time between calls that no sample accounts for. */
+    uint64_t queued_in_work_ns;
 } rks_part_head;
 
 /* In its definitions, the members of an MPI group are runs of first, step and count, and those of

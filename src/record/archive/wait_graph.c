@@ -49,7 +49,9 @@ void rks_wait_graph_add_channels(rks_wait_graph *graph, const rks_part *part)
         rks_channel_id id = channel->id;
         if (is_collective(id)) id.sender = part->head.process.rank;
         add_counts(graph, id, channel);
-        if (is_collective(id) || id.sender == RKS_RAW_ANY || id.tag == RKS_RAW_ANY) continue;
+        if (rks_channel_is_lock(id.tag) && channel->begun > channel->received)
+            check(graph, rks_array_push(&graph->held_locks, id));
+        if (id.sender == RKS_RAW_ANY || id.tag < 0) continue;
         for (unsigned wild = 1; wild < 4; wild++)
             add_counts(graph,
                        (rks_channel_id){id.comm, wild & 1 ? RKS_RAW_ANY : id.sender, id.receiver,
@@ -59,6 +61,7 @@ void rks_wait_graph_add_channels(rks_wait_graph *graph, const rks_part *part)
     for (size_t at = 0; at < part->waits.count; at++) {
         const rks_part_wait *wait = &part->waits.items[at];
         rks_channel_id id = wait->channel;
+        if (rks_channel_is_lock(id.tag)) add_counts(graph, id, &(rks_channel){.asked = 1});
         if (!is_collective(id)) continue;
         id.sender = part->head.process.rank;
         rks_channel *own = rks_channels_add(&graph->channels, id);
@@ -197,6 +200,27 @@ static bool lacks_message(const rks_wait_graph *graph, const waiter *who, size_t
     return counts.begun <= counts.received;
 }
 
+/* A rank that is itself stuck in a call under the lock has only asked for it. */
+static bool holds(const rks_wait_graph *graph, rks_channel_id lock)
+{
+    rks_channel counts = counts_of(graph, lock);
+    return counts.begun > counts.received && !counts.asked;
+}
+
+static void add_holders(rks_wait_graph *graph, awaited *set, const waiter *who,
+                        rks_channel_id wanted)
+{
+    for (size_t at = 0; at < graph->held_locks.count; at++) {
+        rks_channel_id lock = graph->held_locks.items[at];
+        bool overlaps = lock.receiver == wanted.receiver || lock.receiver == RKS_RAW_ANY ||
+                        wanted.receiver == RKS_RAW_ANY;
+        bool excludes = lock.tag == RKS_TAG_EXCLUSIVE_LOCK || wanted.tag == RKS_TAG_EXCLUSIVE_LOCK;
+        if (lock.comm == wanted.comm && lock.sender != wanted.sender && overlaps && excludes &&
+            holds(graph, lock))
+            add_rank(graph, set, who, lock.sender);
+    }
+}
+
 /* The ranks that have not come to MPI_Init. */
 static uint32_t group_before_init(rks_wait_graph *graph)
 {
@@ -222,6 +246,8 @@ static void define_waiter(rks_wait_graph *graph, const waiter *who)
         const rks_part_wait *wait = &waits[who->first_wait + at];
         if (is_collective(wait->channel))
             add_group(graph, wait->is_rooted ? &any : needed, group_of(graph, wait));
+        else if (rks_channel_is_lock(wait->channel.tag))
+            add_holders(graph, &any, who, wait->channel);
         else if (wait->is_send || !lacks_message(graph, who, at))
             continue;
         else if (wait->channel.sender == RKS_RAW_ANY)
@@ -255,6 +281,7 @@ void rks_wait_graph_release(rks_wait_graph *graph)
     rks_channels_release(&graph->channels);
     free(graph->waiters.items);
     free(graph->waits.items);
+    free(graph->held_locks.items);
     rks_map_release(&graph->groups_by_wait);
     free(graph->members.items);
 }

@@ -13,6 +13,7 @@ typedef struct rks_wait_graph {
     rks_channels channels;
     RKS_ARRAY(struct rks_waiter) waiters;
     RKS_ARRAY(rks_part_wait) waits;
+    RKS_ARRAY(rks_channel_id) held_locks; /* of windows */
     rks_map groups_by_wait;
     RKS_ARRAY(uint32_t) members;
 } rks_wait_graph;

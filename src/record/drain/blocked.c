@@ -3,6 +3,7 @@
 #include "record/drain/traced.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -142,4 +143,28 @@ void rks_traced_look(rks_traced_process *process)
                                           .flags = RKS_RAW_OFF_CPU};
     }
     process->looked_at = now;
+}
+
+/* A thread's schedstat has its time on a core, and then its time in the queue for one. */
+void rks_traced_read_queues(rks_traced_process *process)
+{
+    bool is_rank = process->live->process.rank >= 0;
+    cpu_set_t all = {0};
+    for (uint32_t i = 0; i < process->threads.count; i++) {
+        rks_followed *thread = &process->threads.items[i];
+        const rks_live_thread *live = rks_traced_item(process, RKS_REGION_THREADS, i + 1, 1);
+        char line[LINE_BYTES];
+        if (!thread->is_known || !live || !read_line(process, live->tid, "schedstat", line))
+            continue;
+        uint64_t queued = strtoull(line + strcspn(line, " "), NULL, 10);
+        process->queued_ns += queued - RKS_MIN(queued, thread->queued_ns);
+        thread->queued_ns = queued;
+        cpu_set_t allowed;
+        if (sched_getaffinity(live->tid, sizeof allowed, &allowed) == 0)
+            CPU_OR(&all, &all, &allowed);
+    }
+    /* Ranks crowd each other in MPI_Init, which is no part of the work. */
+    if (is_rank && !process->was_rank) process->queued_ns = process->cores = 0;
+    process->was_rank = is_rank;
+    process->cores = RKS_MAX(process->cores, (uint32_t)CPU_COUNT(&all));
 }

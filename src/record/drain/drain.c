@@ -4,9 +4,11 @@
 #include <ctype.h>
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,6 +20,7 @@ enum {
     LEAST_SHARE = 64 << 10,
     TICK_MS = 10,
     TICKS_BETWEEN_SEARCHES = 4,
+    LOOKS_BETWEEN_QUEUES = 8,
     /* Looking at blocked threads takes at most one part in this many of a core. */
     LOOKING_SHARE = 100,
     /* Scripts run many short helpers, which are left out. */
@@ -36,6 +39,7 @@ typedef struct followed_process {
     bool is_stored;
     bool has_failed;
     uint64_t committed_at;
+    uint64_t told_queued_ns;
 } followed_process;
 
 struct rks_drain {
@@ -53,8 +57,11 @@ struct rks_drain {
     uint32_t processes_seen;
     size_t blank_files;
     uint64_t next_look;
+    unsigned looks;
     uint64_t look_cost; /* a running mean */
     rks_listing stored;
+    const char *command_defs; /* of the process that was the command itself, or NULL */
+    const char *rank_defs;    /* of the latest rank */
     rks_error failure;
     uint32_t notes;
     int32_t world_size;
@@ -169,6 +176,8 @@ static rks_raw_process describe(const rks_drain *drain, const followed_process *
     told.rank = now->rank;
     told.ranks = now->ranks;
     told.notes = now->notes | traced->notes;
+    told.queued_ns = process->told_queued_ns;
+    told.cores = traced->cores;
     told.fate = RKS_RAW_RUNNING;
     if (ended)
         told.fate =
@@ -201,6 +210,10 @@ static void commit(rks_drain *drain, followed_process *process, bool ended, bool
     rks_error err;
     if (process->has_failed || !traced->threads.count || !is_notable(drain, process, ended)) return;
     rks_traced_add_open(traced, is_last);
+    /* Each change costs a write of the head. */
+    if (is_last || traced->queued_ns < process->told_queued_ns ||
+        traced->queued_ns > process->told_queued_ns + process->told_queued_ns / 16 + TICK_MS * MS)
+        process->told_queued_ns = traced->queued_ns;
     rks_raw_process told = describe(drain, process, ended);
     rks_raw_anchor anchor = rks_node_clock_anchor(&drain->clock);
     rks_raw_writer_set_limit(traced->writer, share_of_limit(drain, &told));
@@ -234,6 +247,13 @@ static void let_go(rks_drain *drain, size_t index, bool ended)
         if (rks_raw_wants_commit(process->traced.writer)) commit(drain, process, false, false);
     commit(drain, process, ended, true);
     const rks_raw_process *last = &process->traced.live->process;
+    if (ended && process->is_stored && !process->has_failed) {
+        const char *defs = rks_arena_printf(&drain->stored.arena, "%s",
+                                            rks_raw_writer_defs_path(process->traced.writer));
+        if (last->parent_pid == getpid())
+            drain->command_defs = was_replaced(drain, process) ? NULL : defs;
+        if (last->rank >= 0) drain->rank_defs = defs;
+    }
     drain->ranks_seen += last->rank >= 0;
     drain->world_size = RKS_MAX(drain->world_size, last->ranks);
     unlink(process->path);
@@ -255,9 +275,14 @@ static void look_at_blocked(rks_drain *drain)
     uint64_t now = rks_monotonic_ns();
     if (now < drain->next_look) return;
     uint64_t before = cpu_ns();
-    for (size_t i = 0; i < drain->processes.count; i++)
-        if (!drain->processes.items[i].has_failed)
-            rks_traced_look(&drain->processes.items[i].traced);
+    bool reads_queues = drain->looks++ % LOOKS_BETWEEN_QUEUES == 0;
+    for (size_t i = 0; i < drain->processes.count; i++) {
+        rks_traced_process *traced = &drain->processes.items[i].traced;
+        if (drain->processes.items[i].has_failed) continue;
+        rks_traced_look(traced);
+        if (reads_queues || traced->was_rank != (traced->live->process.rank >= 0))
+            rks_traced_read_queues(traced);
+    }
     uint64_t cost = cpu_ns() - before;
     drain->look_cost += (RKS_MIN(cost, 2 * drain->look_cost + MS / 10) / 8) - drain->look_cost / 8;
     drain->next_look = now + drain->look_cost * LOOKING_SHARE;
@@ -274,7 +299,11 @@ static bool take_turn(rks_drain *drain)
             continue;
         }
         behind |= rks_traced_take(&process->traced);
-        if (is_commit_due(process, rks_monotonic_ns())) commit(drain, process, false, false);
+        uint32_t *aborts = &process->traced.live->aborts;
+        bool is_aborting = __atomic_load_n(aborts, __ATOMIC_ACQUIRE);
+        if (is_aborting || is_commit_due(process, rks_monotonic_ns()))
+            commit(drain, process, false, false);
+        if (is_aborting) __atomic_store_n(aborts, 0, __ATOMIC_RELEASE);
         i++;
     }
     return behind;
@@ -362,7 +391,17 @@ static void warn_of_losses(const rks_drain *drain)
                       "only their totals; --trace-memory gives them more room");
 }
 
-void rks_drain_stop(rks_drain *drain, rks_listing *stored)
+/* A script around a rank passes on the signal that ended it as 128 and its number. */
+static void note_status(const rks_drain *drain, int status)
+{
+    if (drain->command_defs) (void)rks_raw_note_status(drain->command_defs, status, NULL);
+    int signal = WIFEXITED(status) ? WEXITSTATUS(status) - 128 : 0;
+    if (drain->ranks_seen == 1 && drain->rank_defs && drain->rank_defs != drain->command_defs &&
+        signal > 0 && signal < NSIG)
+        (void)rks_raw_note_status(drain->rank_defs, W_EXITCODE(0, signal), NULL);
+}
+
+void rks_drain_stop(rks_drain *drain, int wait_status, rks_listing *stored)
 {
     if (!drain) return;
     pthread_mutex_lock(&drain->lock);
@@ -370,6 +409,7 @@ void rks_drain_stop(rks_drain *drain, rks_listing *stored)
     pthread_cond_signal(&drain->wake);
     pthread_mutex_unlock(&drain->lock);
     pthread_join(drain->thread, NULL);
+    if (wait_status >= 0) note_status(drain, wait_status);
     warn_of_losses(drain);
     *stored = drain->stored;
     release(drain);

@@ -13,7 +13,7 @@ rks_status rks_drain_start(rks_context *ctx, const rks_session *session, const c
                            uint64_t size_limit, rks_drain **out, rks_error *err);
 
 /* Stores the rest, sets `stored` to the NAME.defs of each process, warns of what was lost, and
- * releases the drain, which may be NULL. */
-void rks_drain_stop(rks_drain *drain, rks_listing *stored);
+ * releases the drain, which may be NULL. `wait_status` is the command's, or -1. */
+void rks_drain_stop(rks_drain *drain, int wait_status, rks_listing *stored);
 
 #endif

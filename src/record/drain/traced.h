@@ -24,6 +24,7 @@ typedef struct rks_followed {
     uint64_t last_sample;
     rks_raw_event blocked; /* a sample off the CPU that still grows, if its ns is not 0 */
     uint32_t blocked_path;
+    uint64_t queued_ns; /* the kernel's count when it was last read */
 } rks_followed;
 
 typedef struct rks_traced_process {
@@ -46,6 +47,10 @@ typedef struct rks_traced_process {
     uint32_t unloads;
     uint32_t notes;
     uint64_t looked_at;
+
+    uint64_t queued_ns;
+    uint32_t cores;
+    bool was_rank;
 } rks_traced_process;
 
 /* clock.c */
@@ -81,5 +86,7 @@ uint32_t rks_traced_object(rks_traced_process *process, uint32_t number);
 /* blocked.c */
 /* Books the time since the last look to each thread that is blocked outside a recorded call. */
 void rks_traced_look(rks_traced_process *process);
+/* Brings `queued_ns` and `cores` up to date. */
+void rks_traced_read_queues(rks_traced_process *process);
 
 #endif

@@ -361,6 +361,20 @@ static rks_status store_head(rks_raw_writer *writer, const rks_raw_process *proc
     return write_at(writer->defs_path, 0, &head, sizeof head, err);
 }
 
+rks_status rks_raw_note_status(const char *defs_path, int wait_status, rks_error *err)
+{
+    int fd;
+    uint64_t size;
+    rks_raw_head head;
+    RKS_TRY(rks_file_open(defs_path, &fd, &size, err));
+    rks_status st = rks_file_read_at(fd, defs_path, 0, &head, sizeof head, err);
+    close(fd);
+    RKS_TRY(st);
+    head.process.notes |= RKS_RAW_HAS_STATUS;
+    head.process.wait_status = wait_status;
+    return write_at(defs_path, 0, &head, sizeof head, err);
+}
+
 /* In this order, a reader that goes by the head finds all that it and the events refer to. */
 static rks_status store(rks_raw_writer *writer, const rks_raw_process *process, rks_error *err)
 {

@@ -41,4 +41,7 @@ rks_status rks_raw_commit(rks_raw_writer *writer, const rks_raw_process *process
 /* Whether the size limit has dropped events. */
 bool rks_raw_has_dropped(const rks_raw_writer *writer);
 
+/* Adds how a process ended to its NAME.defs, after its last commit. */
+rks_status rks_raw_note_status(const char *defs_path, int wait_status, rks_error *err);
+
 #endif

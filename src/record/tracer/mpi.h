@@ -123,7 +123,7 @@ rks_mpi_handler rks_mpi_send, rks_mpi_receive, rks_mpi_send_receive, rks_mpi_beg
 rks_mpi_handler rks_mpi_collective;
 
 /* mpi_other.c */
-rks_mpi_handler rks_mpi_plain, rks_mpi_poll_flag, rks_mpi_fence, rks_mpi_lock_window,
+rks_mpi_handler rks_mpi_plain, rks_mpi_abort, rks_mpi_poll_flag, rks_mpi_fence, rks_mpi_lock_window,
     rks_mpi_open_epoch, rks_mpi_one_sided, rks_mpi_file_alone, rks_mpi_file_together;
 
 RKS_INLINE int rks_mpi_pass_on_to(const rks_mpi_function *function, const rks_word *a)

@@ -1,5 +1,7 @@
 /* One-sided communication, MPI-IO, and the calls of which only the time is kept. */
 #include "record/tracer/mpi.h"
+#include <sys/syscall.h>
+#include <time.h>
 
 static rks_raw_event *begin_on(rks_mpi_call *call, int object_at, int peer_at)
 {
@@ -14,6 +16,18 @@ static rks_raw_event *begin_on(rks_mpi_call *call, int object_at, int peer_at)
 int rks_mpi_plain(rks_mpi_call *call)
 {
     rks_raw_event *event = begin_on(call, call->of->at[0], call->of->at[1]);
+    return rks_mpi_leave(call, rks_mpi_run(call, event));
+}
+
+/* Some launchers kill `record` at once too, so it gets a moment to store who aborted, and where. */
+int rks_mpi_abort(rks_mpi_call *call)
+{
+    enum { PAUSES = 100, PAUSE_NS = 2000000 };
+    rks_raw_event *event = begin_on(call, call->of->at[0], -1);
+    rks_event_start(call->thread, event);
+    RKS_PUBLISH(&rks_header->aborts, 1);
+    for (int pause = 0; pause < PAUSES && RKS_LOAD(&rks_header->aborts); pause++)
+        rks_syscall(SYS_nanosleep, &(struct timespec){0, PAUSE_NS}, NULL);
     return rks_mpi_leave(call, rks_mpi_run(call, event));
 }
 

@@ -59,7 +59,7 @@ static int dispatch(rks_mpi_function *function, rks_mpi_call *call, rks_mpi_hand
 WRAP(Init, 2, init, -1)
 WRAP(Init_thread, 4, init, -1)
 WRAP(Finalize, 1, finalize, -1)
-WRAP(Abort, 2, plain, 0)
+WRAP(Abort, 2, abort, 0)
 
 #define SENDS(name, immediate)                                                                     \
     WRAP_C(name, 6, send, -1)                                                                      \
