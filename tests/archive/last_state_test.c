@@ -1,6 +1,8 @@
 /* The findings on jobs that were killed. */
 #include "archive/scene.h"
+#include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 
 enum { END = 10000000, MOST_RANKS = 8 };
 
@@ -10,7 +12,8 @@ static const char *verdict(const char *folder)
     json_object *findings = test_at(scene_report(folder), "/findings");
     if (json_object_array_length(findings) == 0) return "";
     const char *id = json_object_get_string(test_at(findings, "/0/id"));
-    if (strcmp(id, "deadlock") != 0 && strcmp(id, "stalled") != 0) return "";
+    if (strcmp(id, "deadlock") != 0 && strcmp(id, "stalled") != 0 && strcmp(id, "crashed") != 0)
+        return "";
     assert_null(strstr(json_object_to_json_string(findings), "hot_spot"));
     return test_format("%s %s", id,
                        json_object_to_json_string_ext(test_at(findings, "/0/ranks"), 0));
@@ -157,6 +160,108 @@ static void a_rank_that_left_early_is_named(void **state)
     assert_string_equal(verdict(folder), "stalled [1]");
 }
 
+/* Rank 1 ends with `status` a moment before the others are ended with `others_status`. */
+static const char *verdict_on_ending(int status, int others_status)
+{
+    actor actors[3];
+    const char *folder = start_all(actors, 3);
+    for (int32_t rank = 0; rank < 3; rank++) {
+        actor_collective(&actors[rank], RKS_RAW_MPI_Barrier, END - 9000, END - 8000);
+        if (rank != 1) actor_collective(&actors[rank], RKS_RAW_MPI_Barrier, END - 7000, 0);
+        actors[rank].process.notes = RKS_RAW_HAS_STATUS;
+        actors[rank].process.wait_status = rank == 1 ? status : others_status;
+        actor_end(&actors[rank], RKS_RAW_KILLED, rank == 1 ? END - 1000 : END);
+    }
+    return verdict(folder);
+}
+
+static void the_rank_that_ended_the_job_is_named(void **state)
+{
+    (void)state;
+    assert_string_equal(verdict_on_ending(W_EXITCODE(0, SIGSEGV), W_EXITCODE(0, SIGTERM)),
+                        "crashed [1]");
+    assert_string_equal(verdict_on_ending(W_EXITCODE(2, 0), W_EXITCODE(1, 0)), "crashed [1]");
+    assert_string_equal(verdict_on_ending(W_EXITCODE(0, SIGKILL), W_EXITCODE(0, SIGTERM)),
+                        "crashed [1]");
+    assert_string_equal(verdict_on_ending(W_EXITCODE(0, SIGKILL), W_EXITCODE(0, SIGKILL)), "");
+    assert_string_equal(verdict_on_ending(W_EXITCODE(0, SIGTERM), W_EXITCODE(0, SIGTERM)), "");
+}
+
+static uint32_t add_object(actor *a, rks_raw_object_kind kind, rks_raw_ranks members)
+{
+    return rks_raw_add_object(a->writer,
+                              &(rks_raw_object){kind, a->world, 100 + kind, "", 1, 0, &members});
+}
+
+/* With `end` 0 the call stays open. */
+static void window_call(actor *a, uint32_t window, rks_raw_function function, bool is_exclusive,
+                        uint64_t start, uint64_t end)
+{
+    bool has_target = function == RKS_RAW_MPI_Win_lock || function == RKS_RAW_MPI_Win_unlock;
+    actor_add(a, 0,
+              (rks_raw_event){.start = start,
+                              .end = end,
+                              .path = actor_path(a, "main"),
+                              .object = window,
+                              .peer = has_target ? 0 : RKS_RAW_NOBODY,
+                              .tag = is_exclusive,
+                              .function = function});
+}
+
+/* Rank 1 takes a lock and goes into a barrier. Rank 2 is stuck in releasing one, as where locks are
+ * lazy. */
+static const char *verdict_on_locks(rks_raw_function first, bool is_exclusive, bool releases)
+{
+    actor actors[3];
+    const char *folder = start_all(actors, 3);
+    uint32_t holders = add_object(&actors[1], RKS_RAW_WINDOW, (rks_raw_ranks){0, 1, 3});
+    uint32_t waiters = add_object(&actors[2], RKS_RAW_WINDOW, (rks_raw_ranks){0, 1, 3});
+    window_call(&actors[1], holders, first, false, 2000, 2001);
+    if (releases) window_call(&actors[1], holders, RKS_RAW_MPI_Win_unlock, false, 2002, 2003);
+    window_call(&actors[2], waiters, RKS_RAW_MPI_Win_lock, is_exclusive, 3000, 3001);
+    window_call(&actors[2], waiters, RKS_RAW_MPI_Win_unlock, false, 3002, 0);
+    for (int rank = 0; rank < 2; rank++)
+        actor_collective(&actors[rank], RKS_RAW_MPI_Barrier, 4000, 0);
+    kill_all(actors, 3);
+    return verdict(folder);
+}
+
+static void a_window_lock_waits_for_those_that_exclude_it(void **state)
+{
+    (void)state;
+    assert_string_equal(verdict_on_locks(RKS_RAW_MPI_Win_lock, true, false), "deadlock [1,2]");
+    assert_string_equal(verdict_on_locks(RKS_RAW_MPI_Win_lock_all, true, false), "deadlock [1,2]");
+    assert_string_equal(verdict_on_locks(RKS_RAW_MPI_Win_lock, false, false), "stalled [2]");
+    assert_string_equal(verdict_on_locks(RKS_RAW_MPI_Win_lock, true, true), "stalled [2]");
+}
+
+static void begin_epoch(actor *a, uint32_t window, rks_raw_function function,
+                        rks_raw_ranks partners)
+{
+    window_call(a, window, function, false, 2000, 2001);
+    actor_add(a, 0,
+              (rks_raw_event){.object = add_object(a, RKS_RAW_GROUP, partners),
+                              .function = function,
+                              .flags = RKS_RAW_DETAIL});
+}
+
+static void an_exposed_window_waits_for_the_origins_that_have_not_completed(void **state)
+{
+    (void)state;
+    actor actors[3];
+    const char *folder = start_all(actors, 3);
+    uint32_t targets = add_object(&actors[0], RKS_RAW_WINDOW, (rks_raw_ranks){0, 1, 3});
+    uint32_t origins = add_object(&actors[1], RKS_RAW_WINDOW, (rks_raw_ranks){0, 1, 3});
+    begin_epoch(&actors[0], targets, RKS_RAW_MPI_Win_post, (rks_raw_ranks){1, 1, 2});
+    window_call(&actors[0], targets, RKS_RAW_MPI_Win_wait, false, 3000, 0);
+    begin_epoch(&actors[1], origins, RKS_RAW_MPI_Win_start, (rks_raw_ranks){0, 1, 1});
+    window_call(&actors[1], origins, RKS_RAW_MPI_Win_complete, false, 3000, 3001);
+    for (int rank = 1; rank < 3; rank++)
+        actor_collective(&actors[rank], RKS_RAW_MPI_Barrier, 4000, 0);
+    kill_all(actors, 3);
+    assert_string_equal(verdict(folder), "deadlock [0,2]");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -168,6 +273,9 @@ int main(void)
         cmocka_unit_test(a_wildcard_needs_only_one_rank_that_can_go_on),
         cmocka_unit_test(a_step_as_long_as_earlier_ones_is_no_stall),
         cmocka_unit_test(a_rank_that_left_early_is_named),
+        cmocka_unit_test(the_rank_that_ended_the_job_is_named),
+        cmocka_unit_test(a_window_lock_waits_for_those_that_exclude_it),
+        cmocka_unit_test(an_exposed_window_waits_for_the_origins_that_have_not_completed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,8 +1,8 @@
 #include "analysis/trace/hang.h"
 
-#include "analysis/trace/context_text.h"
-#include "analysis/trace/hang_graph.h"
+#include "analysis/trace/hang_threads.h"
 #include "base/text.h"
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,50 +11,8 @@ enum { MOST_EVIDENCE = 6, MOST_ROWS = 200, TERMINAL_ROWS = 8 };
 /* A rank that was last seen this long before the others had ended by itself. */
 static const double ENDED_BEFORE_S = 3;
 
-typedef struct telling {
-    const rks_defs *defs;
-    rks_report *report;
-    rks_hang_graph graph;
-    bool is_running;
-    double end_s;
-    /* Scratch, with room for every thread or location. */
-    const rks_last_thread **chosen;
-    size_t count;
-    uint32_t *ranks;
-} telling;
-
-static int ascending(const void *left, const void *right)
-{
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
-}
-
-/* Sorts the first `count` of `ranks`, and returns how many are distinct. */
-static size_t settle_ranks(const telling *t, size_t count)
-{
-    qsort(t->ranks, count, sizeof *t->ranks, ascending);
-    size_t kept = 0;
-    for (size_t at = 0; at < count; at++)
-        if (kept == 0 || t->ranks[at] != t->ranks[kept - 1]) t->ranks[kept++] = t->ranks[at];
-    return kept;
-}
-
-static size_t ranks_of(const telling *t, const rks_last_thread *const *threads, size_t count)
-{
-    for (size_t at = 0; at < count; at++)
-        t->ranks[at] = threads[at]->rank;
-    return settle_ranks(t, count);
-}
-
-static rks_words who(const telling *t, const rks_last_thread *const *threads, size_t count)
-{
-    rks_words words = rks_ranks_words(t->ranks, ranks_of(t, threads, count));
-    words.text[0] = 'R';
-    return words;
-}
-
-static rks_words whom(const telling *t, const rks_last_thread *thread)
+/* One waiter does not wait for itself, but several alike may wait for each other. */
+static rks_words whom(const rks_telling *t, const rks_last_thread *thread, bool are_many)
 {
     rks_words words = {""};
     for (size_t is_any = 0; is_any < 2; is_any++) {
@@ -64,10 +22,10 @@ static rks_words whom(const telling *t, const rks_last_thread *thread)
         for (size_t at = 0; at < RKS_MIN(size, t->defs->location_count); at++) {
             uint32_t rank =
                 members[at] == RKS_NONE ? RKS_NONE : t->defs->locations[members[at]].rank;
-            if (rank != RKS_NONE && (size == 1 || !is_any || rank != thread->rank))
+            if (rank != RKS_NONE && (size == 1 || are_many || !is_any || rank != thread->rank))
                 t->ranks[count++] = rank;
         }
-        count = settle_ranks(t, count);
+        count = rks_settle_ranks(t, count);
         if (count > 0)
             rks_words_add(&words, "%s%s%s", *words.text ? ", and " : "",
                           is_any && count > 1 ? "one of " : "",
@@ -76,7 +34,7 @@ static rks_words whom(const telling *t, const rks_last_thread *thread)
     return words;
 }
 
-static bool is_gone(const telling *t, const rks_last_thread *thread)
+static bool is_gone(const rks_telling *t, const rks_last_thread *thread)
 {
     return thread->state == RKS_LAST_ENDED ||
            (!t->is_running && thread->seen_s + ENDED_BEFORE_S < t->end_s);
@@ -94,7 +52,7 @@ static int by_place(const void *left, const void *right)
 }
 
 /* How many of the chosen threads from `first` on are in one state at one place. */
-static size_t alike(const telling *t, size_t first, bool with_partners)
+static size_t alike(const rks_telling *t, size_t first, bool with_partners)
 {
     const rks_last_thread *a = t->chosen[first];
     size_t at = first + 1;
@@ -105,34 +63,18 @@ static size_t alike(const telling *t, size_t first, bool with_partners)
     return at - first;
 }
 
-typedef bool choice_fn(const telling *t, const rks_last_thread *thread);
-
-/* Returns how long the chosen threads have been in their states, in all. */
-static double choose(telling *t, choice_fn *fits)
-{
-    double seconds = 0;
-    t->count = 0;
-    for (size_t at = 0; at < t->graph.threads.count; at++) {
-        const rks_last_thread *thread = &t->graph.threads.items[at];
-        if (fits && !fits(t, thread)) continue;
-        t->chosen[t->count++] = thread;
-        seconds += thread->lasted_s;
-    }
-    return seconds;
-}
-
 /* One line for each kind of the chosen threads, up to `room`. Returns the room that is left. */
-static size_t tell_waits(telling *t, rks_node *finding, size_t room)
+static size_t tell_waits(rks_telling *t, rks_node *finding, size_t room)
 {
     qsort((void *)t->chosen, t->count, sizeof(rks_last_thread *), by_place);
     size_t at = 0;
     for (size_t count; at < t->count && room > 0; at += count, room--) {
         const rks_last_thread *thread = t->chosen[at];
         count = alike(t, at, true);
-        rks_words waiters = who(t, t->chosen + at, count);
+        rks_words waiters = rks_who(t, t->chosen + at, count);
         rks_finding_evidence(finding, "%s %s%s for %s in %s, for %s.", waiters.text,
                              thread->state == RKS_LAST_POLLING ? "poll" : "wait",
-                             count == 1 ? "s" : "", whom(t, thread).text,
+                             count == 1 ? "s" : "", whom(t, thread, count > 1).text,
                              rks_context_place(t->defs, thread->context).text,
                              rks_seconds(thread->lasted_s).text);
     }
@@ -142,32 +84,20 @@ static size_t tell_waits(telling *t, rks_node *finding, size_t room)
     return room;
 }
 
-/* The finding points at the first of the chosen threads. */
-static void point_at_chosen(const telling *t, rks_node *finding)
-{
-    const rks_last_thread *first = t->chosen[0];
-    rks_finding_moment(finding, first->seen_s - first->lasted_s,
-                       first->lasted_s > 0 ? first->seen_s : t->end_s, first->rank);
-    rks_put_context(finding, t->defs, first->context);
-    rks_node *list = rks_put_list(finding, "ranks");
-    for (size_t at = 0, count = ranks_of(t, t->chosen, t->count); at < count; at++)
-        rks_put_integer(list, NULL, t->ranks[at]);
-}
-
-static bool is_deadlocked(const telling *t, const rks_last_thread *thread)
+static bool is_deadlocked(const rks_telling *t, const rks_last_thread *thread)
 {
     return t->graph.fates[thread->rank] == RKS_RANK_DEADLOCKED;
 }
 
-static bool is_behind_deadlock(const telling *t, const rks_last_thread *thread)
+static bool is_behind_deadlock(const rks_telling *t, const rks_last_thread *thread)
 {
     return t->graph.fates[thread->rank] == RKS_RANK_BEHIND_DEADLOCK;
 }
 
-static bool tell_deadlock(telling *t)
+static bool tell_deadlock(rks_telling *t)
 {
-    double seconds = choose(t, is_behind_deadlock);
-    seconds += choose(t, is_deadlocked);
+    double seconds = rks_choose(t, is_behind_deadlock);
+    seconds += rks_choose(t, is_deadlocked);
     /* A loop of polls may end for a reason that we do not see, such as a time limit of its own. */
     bool is_certain = true;
     for (size_t at = 0; at < t->count; at++) {
@@ -176,30 +106,31 @@ static bool tell_deadlock(telling *t)
         is_certain = false;
     }
     if (t->count == 0) return false;
-    rks_words ranks = who(t, t->chosen, t->count);
+    rks_words ranks = rks_who(t, t->chosen, t->count);
     rks_node *finding = rks_report_finding(
         t->report,
         &(rks_finding){"deadlock", is_certain ? RKS_LEVEL_HIGH : RKS_LEVEL_WARN, seconds,
                        "Check that every rank makes the same collective calls in the same order, "
                        "and that tags and peers agree. Where ranks send to each other or receive "
-                       "from each other first, use MPI_Sendrecv, or post MPI_Irecv beforehand.",
+                       "from each other first, use MPI_Sendrecv, or post MPI_Irecv beforehand. "
+                       "End a window's lock or epoch before waiting for a rank that needs it.",
                        .leads = true},
         "%s %s %s; rank %u is in %s.", ranks.text, t->count == 1 ? "is" : "are",
         is_certain ? "deadlocked" : "probably deadlocked, in part by polling", t->chosen[0]->rank,
         rks_context_place(t->defs, t->chosen[0]->context).text);
-    point_at_chosen(t, finding);
+    rks_point_at_chosen(t, finding);
     size_t room = tell_waits(t, finding, MOST_EVIDENCE);
-    choose(t, is_behind_deadlock);
+    rks_choose(t, is_behind_deadlock);
     tell_waits(t, finding, RKS_MAX(room, 1));
     return true;
 }
 
-static bool is_waiting(const telling *t, const rks_last_thread *thread)
+static bool is_waiting(const rks_telling *t, const rks_last_thread *thread)
 {
     return rks_last_awaits(thread) && !is_gone(t, thread);
 }
 
-static bool holds_others_up(const telling *t, const rks_last_thread *thread)
+static bool holds_others_up(const rks_telling *t, const rks_last_thread *thread)
 {
     return t->graph.is_awaited[thread->rank] &&
            (is_gone(t, thread) || (!rks_last_awaits(thread) && rks_last_is_overdue(thread)));
@@ -207,19 +138,19 @@ static bool holds_others_up(const telling *t, const rks_last_thread *thread)
 
 /* A rank may compute for as long as it likes while nobody waits for it. A process without MPI is
  * overdue only while it does not run. */
-static bool stands_still(const telling *t, const rks_last_thread *thread)
+static bool stands_still(const rks_telling *t, const rks_last_thread *thread)
 {
     return rks_last_is_overdue(thread) && !rks_last_awaits(thread) &&
            (thread->state != RKS_LAST_WORKING || t->defs->mpi_rank_count == 0);
 }
 
-static bool may_go_on(const telling *t, const rks_last_thread *thread)
+static bool may_go_on(const rks_telling *t, const rks_last_thread *thread)
 {
     return thread->state != RKS_LAST_ENDED && !stands_still(t, thread) &&
            !(rks_last_awaits(thread) && rks_last_is_overdue(thread));
 }
 
-static rks_words plight_of(const telling *t, const rks_last_thread *thread, bool are_many)
+static rks_words plight_of(const rks_telling *t, const rks_last_thread *thread, bool are_many)
 {
     rks_words words = {""};
     const char *has = !t->is_running ? "had" : are_many ? "have" : "has";
@@ -237,22 +168,23 @@ static rks_words plight_of(const telling *t, const rks_last_thread *thread, bool
     return words;
 }
 
-static void tell_stall(telling *t)
+static bool tell_stall(rks_telling *t)
 {
-    double seconds = choose(t, is_waiting);
-    size_t waiting = ranks_of(t, t->chosen, t->count);
-    choose(t, holds_others_up);
+    double seconds = rks_choose(t, is_waiting);
+    size_t waiting = rks_ranks_of(t, t->chosen, t->count);
+    rks_choose(t, holds_others_up);
     if (t->count == 0) {
-        choose(t, may_go_on);
-        if (t->count > 0) return;
-        seconds += choose(t, stands_still);
-        if (t->count == 0) return;
+        rks_choose(t, may_go_on);
+        if (t->count > 0) return false;
+        seconds += rks_choose(t, stands_still);
+        if (t->count == 0) return false;
     }
     const rks_last_thread *first = t->chosen[0];
+    if (rks_has_left(t, first) && is_gone(t, first)) return false;
     size_t count = alike(t, 0, false);
     rks_words summary =
-        t->defs->rank_count > 1 ? who(t, t->chosen, count) : (rks_words){"The program"};
-    rks_words_add(&summary, " %s", plight_of(t, first, ranks_of(t, t->chosen, count) > 1).text);
+        t->defs->rank_count > 1 ? rks_who(t, t->chosen, count) : (rks_words){"The program"};
+    rks_words_add(&summary, " %s", plight_of(t, first, rks_ranks_of(t, t->chosen, count) > 1).text);
     if (waiting > 0)
         rks_words_add(&summary, ", while %s %s", rks_count((double)waiting).text,
                       waiting == 1 ? "other rank waited" : "other ranks waited");
@@ -265,13 +197,13 @@ static void tell_stall(telling *t)
     rks_node *finding = rks_report_finding(
         t->report, &(rks_finding){"stalled", RKS_LEVEL_HIGH, seconds, advice, .leads = true}, "%s.",
         summary.text);
-    point_at_chosen(t, finding);
+    rks_point_at_chosen(t, finding);
     for (size_t at = 0, room = MOST_EVIDENCE / 2; at < t->count && room > 0; at += count, room--) {
         count = alike(t, at, false);
         if (t->chosen[at]->context == RKS_NONE) continue;
         rks_words label = {""};
         if (t->defs->rank_count > 1)
-            label = who(t, t->chosen + at, count);
+            label = rks_who(t, t->chosen + at, count);
         else
             rks_words_add(&label, "Thread %u", t->defs->locations[t->chosen[at]->location].thread);
         rks_finding_evidence(finding, "%s: %s", label.text,
@@ -280,8 +212,17 @@ static void tell_stall(telling *t)
     if (first->longest_s > 0 && !is_gone(t, first))
         rks_finding_evidence(finding, "Before that, its longest such stretch took %s.",
                              rks_seconds(first->longest_s).text);
-    choose(t, is_waiting);
+    rks_choose(t, is_waiting);
     tell_waits(t, finding, MOST_EVIDENCE / 2);
+    return true;
+}
+
+/* A hang explains why ranks were ended from outside, or gave up. A crash explains a stall. */
+static void tell_fate(rks_telling *t)
+{
+    bool crashed = rks_tell_crash(t, rks_has_crashed);
+    if (tell_deadlock(t) || crashed) return;
+    if (!tell_stall(t)) rks_tell_crash(t, rks_has_left);
 }
 
 static const char *const state_names[] = {[RKS_LAST_ENDED] = "ended",
@@ -289,7 +230,7 @@ static const char *const state_names[] = {[RKS_LAST_ENDED] = "ended",
                                           [RKS_LAST_BLOCKED] = "in MPI",
                                           [RKS_LAST_POLLING] = "polling"};
 
-static void show_states(telling *t)
+static void show_states(rks_telling *t)
 {
     static const rks_column columns[] = {{"Ranks", RKS_UNIT_TEXT},
                                          {"State", RKS_UNIT_TEXT},
@@ -301,7 +242,7 @@ static void show_states(telling *t)
                            t->is_running ? "Where the job is now" : "Where the job was last");
     rks_node *table = rks_section_table(section, "", columns, TERMINAL_ROWS);
     rks_node *list = rks_put_list(rks_report_data(t->report), "last_states");
-    choose(t, NULL);
+    rks_choose(t, NULL);
     qsort((void *)t->chosen, t->count, sizeof(rks_last_thread *), by_place);
     size_t rows = 0;
     for (size_t at = 0, count; at < t->count; at += count) {
@@ -310,7 +251,7 @@ static void show_states(telling *t)
         double least = thread->lasted_s;
         for (size_t other = at; other < at + count; other++)
             least = RKS_MIN(least, t->chosen[other]->lasted_s);
-        size_t ranks = ranks_of(t, t->chosen + at, count);
+        size_t ranks = rks_ranks_of(t, t->chosen + at, count);
         rks_node *entry = rks_put_object(list, NULL);
         rks_node *members = rks_put_list(entry, "ranks");
         for (size_t i = 0; i < ranks; i++)
@@ -331,16 +272,18 @@ static void show_states(telling *t)
                                         (double)rows, "places", "--json has all"});
 }
 
-static rks_status tell(telling *t, rks_error *err)
+static rks_status tell(rks_telling *t, rks_error *err)
 {
     RKS_TRY(rks_hang_graph_read(t->defs, &t->graph, err));
     if (t->graph.threads.count == 0) return RKS_OK;
     t->chosen = (const rks_last_thread **)calloc(t->graph.threads.count, sizeof(rks_last_thread *));
     t->ranks = calloc(t->defs->location_count, sizeof *t->ranks);
     if (!t->chosen || !t->ranks) return rks_fail_memory(err);
-    for (size_t at = 0; at < t->graph.threads.count; at++)
+    for (size_t at = 0; at < t->graph.threads.count; at++) {
         t->end_s = RKS_MAX(t->end_s, t->graph.threads.items[at].seen_s);
-    if (!tell_deadlock(t)) tell_stall(t);
+        t->has_survivor |= t->graph.threads.items[at].signal != SIGKILL;
+    }
+    tell_fate(t);
     show_states(t);
     return RKS_OK;
 }
@@ -349,10 +292,14 @@ rks_status rks_report_hang(const rks_defs *defs, rks_report *report, rks_error *
 {
     const char *condition = rks_defs_property(defs, RKS_PROPERTY_UNFINISHED);
     if (!*condition) return RKS_OK;
-    telling t = {defs, report, .is_running = strcmp(condition, "running") == 0};
+    rks_telling t = {defs, report, .is_running = strcmp(condition, "running") == 0};
     rks_put_text(rks_report_data(report), "unfinished", t.is_running ? "running" : "killed");
-    rks_fact_text(rks_report_headline(report), "Job", t.is_running ? "still running" : "killed");
     rks_status status = tell(&t, err);
+    rks_finding crash;
+    rks_fact_text(rks_report_headline(report), "Job",
+                  t.is_running                                 ? "still running"
+                  : rks_report_find(report, "crashed", &crash) ? "ended early"
+                                                               : "killed");
     rks_hang_graph_release(&t.graph);
     free((void *)t.chosen);
     free(t.ranks);
@@ -362,6 +309,7 @@ rks_status rks_report_hang(const rks_defs *defs, rks_report *report, rks_error *
 bool rks_report_has_hang(const rks_report *report)
 {
     rks_finding found;
-    return rks_report_find(report, "deadlock", &found) ||
+    return (rks_report_find(report, "crashed", &found) && found.level == RKS_LEVEL_HIGH) ||
+           rks_report_find(report, "deadlock", &found) ||
            rks_report_find(report, "stalled", &found);
 }

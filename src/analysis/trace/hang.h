@@ -6,8 +6,8 @@
 #include "report/tree.h"
 #include "trace/defs.h"
 
-/* The findings `deadlock` and `stalled`, and the table of last states. They lead the list if no
- * other leading finding was added before. */
+/* The findings `crashed`, `deadlock` and `stalled`, and the table of last states. They lead the
+ * list if no other leading finding was added before. */
 rks_status rks_report_hang(const rks_defs *defs, rks_report *report, rks_error *err);
 
 /* Whether it added one of those findings. */

@@ -74,6 +74,10 @@ static void take_property(const rks_defs *defs, const struct rks_def_LocationPro
         thread->lasted = property->value;
         thread->lasted_s = seconds;
     }
+    if (strcmp(name, RKS_PROPERTY_ABORTED) == 0) thread->has_aborted = true;
+    if (strcmp(name, RKS_PROPERTY_SIGNAL) == 0) thread->signal = (uint8_t)property->value;
+    if (strcmp(name, RKS_PROPERTY_EXIT_STATUS) == 0)
+        thread->exit_status = (uint8_t)property->value + 1;
     if (strcmp(name, RKS_PROPERTY_LONGEST) == 0) thread->longest_s = seconds;
     if (strcmp(name, RKS_PROPERTY_PATH) == 0 && property->type == RKS_TYPE_CALLING_CONTEXT)
         thread->context = (uint32_t)property->value;

@@ -15,6 +15,9 @@ typedef struct rks_last_thread {
     double seen_s;
     double lasted_s;
     double longest_s;
+    bool has_aborted;
+    int signal;      /* that ended its process, or 0 */
+    int exit_status; /* plus 1, if its process exited without MPI_Finalize */
 } rks_last_thread;
 
 typedef enum rks_rank_fate {
