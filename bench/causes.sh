@@ -8,5 +8,22 @@ score() {
     result "$1" "$(tail -n 1 scores)"
 }
 
+# score-cases knows only Open MPI's commands, so MPICH's get their names.
+use_mpich() {
+    local tool
+    mkdir mpich
+    for tool in mpicc mpicxx mpif90; do
+        printf '#!/bin/sh\nexec %s.mpich "$@"\n' $tool >mpich/$tool.openmpi
+    done
+    # shellcheck disable=SC2016
+    printf '#!/bin/sh\nwhile [ "$1" != -n ]; do shift; done\nexec mpirun.mpich "$@"\n' >mpich/mpirun.openmpi
+    chmod +x mpich/*
+    PATH=$PWD/mpich:$PATH
+}
+
 score "planted causes, Score-P's traces" "$RANKSCOPE" "$SHARED/cases/mpi"
-score "planted causes, recorded in C, C++ and Fortran" --record "$RANKSCOPE" "$SOURCE/bench/causes"
+for family in "Open MPI" MPICH; do
+    [ "$family" != MPICH ] || use_mpich
+    score "the same programs, recorded with $family" --record "$RANKSCOPE" "$SHARED/cases/mpi"
+    score "others in C, C++ and Fortran, recorded with $family" --record "$RANKSCOPE" "$SOURCE/bench/causes"
+done

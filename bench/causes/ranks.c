@@ -155,6 +155,34 @@ static void overlapped(void)
     }
 }
 
+/* The root waits for an uneven loop, and then the others wait for its output. */
+static void gathered(void)
+{
+    for (int step = 0; step < STEPS; step++) {
+        diffuse(30 + 30 * rank);
+        MPI_Gather(out, 8, MPI_DOUBLE, in, 8, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+        if (rank == 0) dump_field();
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
+/* Rank 0 hands out tasks, of which one near the end is long. */
+static void farm(void)
+{
+    int task = 0;
+    MPI_Status status;
+    for (int left = 3 * STEPS, working = size - 1; rank == 0 && working > 0; left--) {
+        MPI_Recv(&task, 1, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &status);
+        working -= left <= 0;
+        MPI_Send(&left, 1, MPI_INT, status.MPI_SOURCE, 0, MPI_COMM_WORLD);
+    }
+    while (rank > 0) {
+        MPI_Sendrecv_replace(&task, 1, MPI_INT, 0, 0, 0, 0, MPI_COMM_WORLD, &status);
+        if (task <= 0) break;
+        diffuse(task == 2 ? 640 : 40);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -168,6 +196,8 @@ int main(int argc, char **argv)
                  {"coarse", coarse},
                  {"output", slow_and_output},
                  {"late", late_and_slow},
+                 {"gathered", gathered},
+                 {"farm", farm},
                  {"overlapped", overlapped}};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

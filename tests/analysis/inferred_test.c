@@ -53,6 +53,39 @@ static void sleeps_between_polls_are_waiting_and_work_is_not(void **state)
     assert_ledger(poll_with("relax"), 110 + 81, 0, 1, 9);
 }
 
+/* Four steps of 200. In each, rank 1 polls from 10 until rank 0 sends at 100, with `between` after
+ * each failure. Then it runs `after` three times. */
+static double waiting_in_steps(const char *between, const char *after, const char *last)
+{
+    paper *p = paper_open_at(2, 100000);
+    for (uint64_t step = 0; step < 800; step += 200) {
+        paper_call(p, 0, "compute", step, step + 100);
+        paper_send(p, 0, step + 100, step + 100, 1, 0, 8);
+        PAPER_EVENT(p, 1, step + 10, MPI_IRECV_REQUEST, 1);
+        for (uint64_t time = step + 10; time < step + 100; time += 10) {
+            paper_call(p, 1, "MPI_Test", time, time);
+            paper_call(p, 1, between, time, time + 10);
+        }
+        paper_enter(p, 1, last, step + 100);
+        PAPER_EVENT(p, 1, step + 100, MPI_IRECV, 0, PAPER_WORLD, 0, 8, 1);
+        paper_leave(p, 1, last, step + 100);
+        for (uint64_t time = step + 100; time < step + 130; time += 10)
+            paper_call(p, 1, after, time, time + 10);
+    }
+    return 100000 * number_at(explain(p, ""), "/time_s/waiting");
+}
+
+/* The first step only shows what the function is. */
+static void a_function_that_only_fills_polls_is_waiting(void **state)
+{
+    (void)state;
+    assert_near(waiting_in_steps("back_off", "solve", "MPI_Test"), 3 * 90, 1e-6);
+    assert_near(waiting_in_steps("solve", "solve", "MPI_Test"), 0, 1e-6);
+    assert_near(waiting_in_steps("interior", "solve", "MPI_Wait"), 0, 1e-6);
+    assert_near(waiting_in_steps("usleep", "solve", "MPI_Test"), 4 * 90, 1e-6);
+    assert_near(waiting_in_steps("usleep", "usleep", "MPI_Test"), 90, 1e-6);
+}
+
 static void a_probe_waits_for_the_message_that_follows_it(void **state)
 {
     (void)state;
@@ -210,6 +243,37 @@ static void a_window_lock_is_charged_to_the_work_under_it(void **state)
     assert_first(json, "lock_contention", "update", 120);
 }
 
+/* Rank 0 holds a lock until 40. Rank 1 asks for one at 10, and has it at 40. */
+static json_object *two_locks(uint64_t held_target, OTF2_LockType held, uint64_t asked_target,
+                              OTF2_LockType asked)
+{
+    paper *p = paper_open(2);
+    uint32_t window = define_window(p);
+    paper_enter(p, 0, "MPI_Win_lock", 0);
+    PAPER_EVENT(p, 0, 0, RMA_REQUEST_LOCK, window, held_target, 0, held);
+    paper_leave(p, 0, "MPI_Win_lock", 0);
+    paper_call(p, 0, "look_up", 0, 40);
+    paper_enter(p, 0, "MPI_Win_unlock", 40);
+    PAPER_EVENT(p, 0, 40, RMA_RELEASE_LOCK, window, held_target, 0);
+    paper_leave(p, 0, "MPI_Win_unlock", 40);
+    paper_enter(p, 1, "MPI_Win_lock", 10);
+    PAPER_EVENT(p, 1, 10, RMA_REQUEST_LOCK, window, asked_target, 0, asked);
+    paper_leave(p, 1, "MPI_Win_lock", 40);
+    return explain(p, "");
+}
+
+static void shared_window_locks_hold_up_only_exclusive_ones(void **state)
+{
+    (void)state;
+    const uint64_t all = OTF2_UNDEFINED_UINT32;
+    assert_first(two_locks(1, OTF2_LOCK_SHARED, 1, OTF2_LOCK_EXCLUSIVE), "lock_contention",
+                 "look_up", 30);
+    assert_ticks(two_locks(all, OTF2_LOCK_SHARED, 1, OTF2_LOCK_EXCLUSIVE), "/waiting_s", 30);
+    assert_ticks(two_locks(1, OTF2_LOCK_EXCLUSIVE, all, OTF2_LOCK_SHARED), "/waiting_s", 30);
+    assert_ticks(two_locks(1, OTF2_LOCK_SHARED, 1, OTF2_LOCK_SHARED), "/waiting_s", 0);
+    assert_ticks(two_locks(0, OTF2_LOCK_SHARED, 1, OTF2_LOCK_EXCLUSIVE), "/waiting_s", 0);
+}
+
 static void a_mutex_needs_no_records(void **state)
 {
     (void)state;
@@ -358,6 +422,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sleeps_between_polls_are_waiting_and_work_is_not),
+        cmocka_unit_test(a_function_that_only_fills_polls_is_waiting),
         cmocka_unit_test(a_probe_waits_for_the_message_that_follows_it),
         cmocka_unit_test(a_matched_receive_without_a_record_keeps_its_place),
         cmocka_unit_test(a_large_message_stands_still_while_its_sender_computes),
@@ -366,6 +431,7 @@ int main(void)
         cmocka_unit_test(epochs_wait_for_the_post_and_for_the_last_access),
         cmocka_unit_test(an_access_waits_for_a_target_that_is_outside_mpi),
         cmocka_unit_test(a_window_lock_is_charged_to_the_work_under_it),
+        cmocka_unit_test(shared_window_locks_hold_up_only_exclusive_ones),
         cmocka_unit_test(a_mutex_needs_no_records),
         cmocka_unit_test(a_task_wait_is_charged_to_the_long_task),
         cmocka_unit_test(threads_that_start_together_wait_for_the_last_to_end),

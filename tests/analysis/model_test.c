@@ -98,16 +98,24 @@ static void assign_costs(struct model *m)
 {
     for (const struct wait *w = m->waits + m->wait_count; w-- > m->waits;) {
         int excess[REGIONS + 1] = {0};
+        int own[REGIONS + 1] = {0};
         for (int tick = w->since; tick < w->end; tick++) {
+            own[m->doing[w->causer][tick]]++;
             excess[m->doing[w->causer][tick]]++;
             if (m->doing[w->waiter][tick] != WAITING) excess[m->doing[w->waiter][tick]]--;
         }
         int surplus = 0;
         int busier_by = 0;
+        int alone = 0;
+        int waiter_slower = 0;
         for (int region = 0; region < REGIONS; region++) {
             surplus += RKS_MAX(excess[region], 0);
             busier_by += excess[region];
+            if (excess[region] == own[region]) alone += own[region];
+            if (own[region] && excess[region] < 0 && own[region] >= -excess[region] / 8)
+                waiter_slower -= excess[region];
         }
+        busier_by += RKS_MIN(alone, waiter_slower);
         int length = w->end - w->begin;
         int by_work = RKS_MIN(RKS_MAX(busier_by, 0), length);
         double per_tick = 1 + w->passed_back / length;

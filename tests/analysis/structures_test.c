@@ -37,6 +37,62 @@ static void a_token_that_goes_round_is_one_chain(void **state)
     assert_near(number_at(json, "/findings/0/seconds"), number_at(json, "/waiting_s"), 0.01);
 }
 
+static void release_all(sim *s)
+{
+    for (uint32_t rank = 1; rank < s->ranks; rank++)
+        sim_pass(s, 0, rank);
+}
+
+/* Rank 0 waits for uneven work, and then the others wait for its own. */
+static void a_master_is_not_excused_by_the_imbalance_before_it(void **state)
+{
+    (void)state;
+    sim s;
+    sim_start(&s, 4, 1, 1, 0.002);
+    for (int step = 0; step < STEPS; step++) {
+        for (uint32_t rank = 0; rank < 4; rank++)
+            sim_work(&s, rank, "solve", (uint64_t)WORK * (2 + rank));
+        for (uint32_t rank = 4; rank-- > 1;)
+            sim_pass(&s, rank, 0);
+        sim_work(&s, 0, "summarise", UINT64_C(3) * WORK);
+        release_all(&s);
+    }
+    json_object *json = finish(&s);
+    assert_first(json, "serialisation", "summarise");
+    assert_near(number_at(json, "/findings/0/seconds"), STEPS * 3 * 0.060, 0.05);
+    assert_near(number_at(json, "/findings/1/seconds"), STEPS * 6 * 0.020, 0.05);
+}
+
+static void work_of_one_thread_in_a_team_is_serial(void **state)
+{
+    (void)state;
+    for (uint64_t others = 0; others <= WORK; others += WORK) {
+        sim s;
+        sim_start(&s, 1, 3, 1, 0.002);
+        for (int step = 0; step < STEPS; step++)
+            sim_parallel(&s, 0, "pack", (uint64_t[]){others, UINT64_C(3) * WORK, others}, 0);
+        assert_first(finish(&s), others ? "thread_imbalance" : "idle_threads", "pack");
+    }
+}
+
+static void a_slow_rank_behind_a_slower_one_is_named(void **state)
+{
+    (void)state;
+    sim s;
+    sim_start(&s, 4, 1, 1, 0.002);
+    for (int step = 0; step < STEPS; step++) {
+        for (uint32_t rank = 0; rank < 4; rank++) {
+            sim_work(&s, rank, "assemble", (uint64_t)WORK * (rank == 1 ? 4 : 1));
+            sim_work(&s, rank, "solve", (uint64_t)WORK * (rank == 3 ? 3 : 1));
+        }
+        sim_meetings[0].meet(&s);
+    }
+    json_object *json = finish(&s);
+    assert_first(json, "slow_rank", "assemble");
+    assert_contains(text_at(json, "/findings/0/evidence/1"), "rank 3 works 40");
+    assert_contains(text_at(json, "/findings/0/evidence/1"), "`solve`");
+}
+
 /* The last stage is done before the second starts, unless the blocks are many. */
 static json_object *pipeline(uint32_t blocks, uint32_t slow_stage)
 {
@@ -210,6 +266,9 @@ static void runs_compare_by_their_threads(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_master_is_not_excused_by_the_imbalance_before_it),
+        cmocka_unit_test(work_of_one_thread_in_a_team_is_serial),
+        cmocka_unit_test(a_slow_rank_behind_a_slower_one_is_named),
         cmocka_unit_test(a_token_that_goes_round_is_one_chain),
         cmocka_unit_test(a_pipeline_is_told_its_filling_or_its_slow_stage),
         cmocka_unit_test(a_master_is_a_fault_only_if_others_wait_for_it),

@@ -173,6 +173,50 @@ static void what_is_kept_and_what_is_dropped_add_up(void **state)
                      2 * LONG_STEPS);
 }
 
+/* Only the sender's recording has a gap, so the receiver's must leave out what was sent in it. */
+static void receives_whose_messages_were_dropped_are_not_cancelled(void **state)
+{
+    (void)state;
+    const char *folder = scene_folder();
+    actor sender = {.limit = 30000};
+    actor receiver = {0};
+    uint64_t seed = 1;
+    actor_start(&sender, folder, 0, 2);
+    actor_start(&receiver, folder, 1, 2);
+    for (uint32_t step = 1; step <= LONG_STEPS; step++) {
+        uint64_t now = UINT64_C(1000) * step + test_random(&seed) % 400;
+        rks_raw_event posted = {.start = now,
+                                .end = now + 20,
+                                .path = actor_path(&receiver, "main"),
+                                .object = receiver.world,
+                                .request = step,
+                                .function = RKS_RAW_MPI_Irecv,
+                                .kind = RKS_RAW_IRECV};
+        rks_raw_event done = {.object = receiver.world,
+                              .request = step,
+                              .function = RKS_RAW_MPI_Irecv,
+                              .kind = RKS_RAW_IRECV_DONE,
+                              .flags =
+                                  RKS_RAW_DETAIL | (step == LONG_STEPS ? RKS_RAW_CANCELLED : 0)};
+        if (step < LONG_STEPS) actor_message(&sender, RKS_RAW_SEND, now, now + 10, 1, 8);
+        actor_add(&receiver, 0, posted);
+        actor_add(&receiver, 0,
+                  (rks_raw_event){.start = now + 30,
+                                  .end = now + 40,
+                                  .path = posted.path,
+                                  .function = RKS_RAW_MPI_Wait});
+        actor_add(&receiver, 0, done);
+        if (step % 500 == 0) actor_commit(&sender, now + 500);
+    }
+    assert_true(rks_raw_has_dropped(sender.writer));
+    actor_end(&sender, RKS_RAW_EXITED, 1000 * (uint64_t)(LONG_STEPS + 2));
+    actor_end(&receiver, RKS_RAW_EXITED, 1000 * (uint64_t)(LONG_STEPS + 2));
+    json_object *counts = test_at(scene_report(folder), "/messages");
+    assert_in_range(json_object_get_int(test_at(counts, "/matched")), 1000, LONG_STEPS - 1000);
+    assert_int_equal(json_object_get_int(test_at(counts, "/cancelled")), 1);
+    assert_int_equal(json_object_get_int(test_at(counts, "/never_completed")), 0);
+}
+
 static void add_polls(actor *a, uint64_t start, uint64_t end, uint64_t count, uint64_t inside)
 {
     actor_add(a, 0,
@@ -329,6 +373,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(clocks_of_nodes_agree_despite_offset_and_drift),
+        cmocka_unit_test(receives_whose_messages_were_dropped_are_not_cancelled),
         cmocka_unit_test(partners_still_pair_up_after_a_gap),
         cmocka_unit_test(what_is_kept_and_what_is_dropped_add_up),
         cmocka_unit_test(only_polls_without_work_between_are_one_call),

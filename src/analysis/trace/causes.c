@@ -112,7 +112,7 @@ struct finder {
     uint8_t *causes; /* per path, an index or NO_CAUSE */
     uint32_t location;
     double times[RKS_MOST_CAUSES]; /* of that location */
-    double largest_excess;
+    double largest_excesses[2];    /* of the busiest ranks */
 };
 
 static void end_location(struct finder *f)
@@ -125,17 +125,17 @@ static void end_location(struct finder *f)
     }
 }
 
-static void weigh_for_busiest(struct finder *f, uint32_t location, const rks_sum *sum)
+static void weigh_for_busiest(struct finder *f, size_t place, uint32_t location, const rks_sum *sum)
 {
     rks_study *study = f->study;
     uint32_t path = (uint32_t)sum->subject;
-    if (location != study->defs->ranks[study->busiest_rank].locations[0] ||
+    if (location != study->defs->ranks[study->busiest[place].rank].locations[0] ||
         study->profile.path_accounts[path] != RKS_USEFUL)
         return;
     double excess = (double)sum->amount - (double)study->busy[path] / study->scope.rank_count;
-    if (excess <= f->largest_excess) return;
-    f->largest_excess = excess;
-    study->busiest_path = rks_culprit_path(study, path);
+    if (excess <= f->largest_excesses[place]) return;
+    f->largest_excesses[place] = excess;
+    study->busiest[place].path = rks_culprit_path(study, path);
 }
 
 static rks_status take_sum(void *user, uint32_t location, const rks_sum *sum, rks_error *err)
@@ -145,13 +145,16 @@ static rks_status take_sum(void *user, uint32_t location, const rks_sum *sum, rk
     rks_study *study = f->study;
     if (location != f->location) end_location(f);
     f->location = location;
-    if (sum->measure == RKS_SUM_BUSY) weigh_for_busiest(f, location, sum);
+    for (size_t place = 0; sum->measure == RKS_SUM_BUSY && place < RKS_COUNT(study->busiest);
+         place++)
+        weigh_for_busiest(f, place, location, sum);
     bool of_path = sum->measure == RKS_SUM_BUSY || sum->measure == RKS_SUM_COST ||
                    sum->measure == RKS_SUM_CRITICAL;
     if (!of_path || f->causes[sum->subject] == NO_CAUSE) return RKS_OK;
 
     rks_cause *cause = &study->causes[f->causes[sum->subject]];
     if (sum->measure == RKS_SUM_BUSY) f->times[cause - study->causes] += (double)sum->amount;
+    if (sum->measure == RKS_SUM_BUSY) cause->time += (double)sum->amount;
     if (sum->measure == RKS_SUM_CRITICAL) cause->critical += (double)sum->amount;
     if (sum->measure != RKS_SUM_COST) return RKS_OK;
     double cost = (double)(sum->amount + sum->idle) / study->cost_scale;
@@ -163,13 +166,14 @@ static rks_status take_sum(void *user, uint32_t location, const rks_sum *sum, rk
     return RKS_OK;
 }
 
-static uint32_t busiest_rank(const rks_study *study)
+static uint32_t busiest_rank(const rks_study *study, uint32_t other_than)
 {
     uint32_t busiest = 0;
     uint64_t most = 0;
     for (uint32_t rank = 0; rank < study->defs->rank_count; rank++) {
         uint64_t useful =
             study->locations[study->defs->ranks[rank].locations[0]].ledger[RKS_USEFUL];
+        if (rank == other_than) continue;
         if (useful > most) busiest = rank;
         most = RKS_MAX(most, useful);
     }
@@ -183,7 +187,8 @@ static rks_status fill_causes(rks_work *work, struct finder *f, rks_error *err)
         const rks_cause *cause = rks_cause_of(study, path);
         f->causes[path] = cause ? (uint8_t)(cause - study->causes) : NO_CAUSE;
     }
-    study->busiest_rank = busiest_rank(study);
+    study->busiest[0].rank = busiest_rank(study, RKS_NONE);
+    study->busiest[1].rank = busiest_rank(study, study->busiest[0].rank);
     RKS_TRY(rks_sums_read(work->sums, take_sum, f, err));
     end_location(f);
     return RKS_OK;

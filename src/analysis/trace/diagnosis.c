@@ -9,6 +9,7 @@
  *
  * Where the waits cannot be told, a rank's excess of useful time stands in for them. */
 #include "analysis/trace/diagnosis.h"
+#include "trace/last_state.h"
 #include <math.h>
 #include <stdlib.h>
 
@@ -22,6 +23,7 @@ static const double MINOR = 0.2;
 static const double STEADY = 0.3;
 /* Ranks that take less than this times the usual are not slow, only unlucky. */
 static const double LEAST_SLOWNESS = 1.015;
+static const double NEARLY_ALL = 0.85;
 
 enum { MOST_LATE_CALLS = 3 };
 
@@ -96,6 +98,23 @@ static bool may_be_delay(const struct diagnostician *d, size_t index, const rks_
            delay->blame != RKS_BLAME_SERIAL && rks_cause_of(d->study, delay->path) == cause;
 }
 
+/* A sampled function has no count of calls, so its other late calls stand for them. */
+static uint64_t usual_stay(const struct diagnostician *d, const rks_cause *cause,
+                           const rks_delay *delay)
+{
+    uint64_t sum = 0;
+    uint64_t count = 0;
+    for (const rks_delay *other = d->study->delays;
+         other < d->study->delays + d->study->delay_count; other++) {
+        if (other == delay || other->path != delay->path ||
+            rks_cause_of(d->study, other->path) != cause)
+            continue;
+        sum += other->length;
+        count++;
+    }
+    return count >= MOST_LATE_CALLS ? sum / count : delay->length;
+}
+
 /* A call that others waited for as for their turn is late only if it is also long. */
 static bool is_only_a_turn(const struct diagnostician *d, const rks_cause *cause,
                            const rks_delay *delay, const rks_unevenness *u)
@@ -109,7 +128,8 @@ static bool is_only_a_turn(const struct diagnostician *d, const rks_cause *cause
     bool at_edge = delay->begin <= d->study->work_begin + edge ||
                    delay->begin + delay->length + edge >= d->study->work_end;
     if (runs_once) return at_edge && d->defs->rank_count > 2;
-    return !path->calls || delay->length < 2 * path->inclusive / path->calls;
+    return delay->length <
+           2 * (path->calls ? path->inclusive / path->calls : usual_stay(d, cause, delay));
 }
 
 static bool is_unlike_its_fellows(const struct diagnostician *d, const rks_cause *cause,
@@ -258,12 +278,29 @@ static uint32_t find_coordinator(const struct diagnostician *d, const rks_diagno
     return waited >= 0.8 * cost && waited > 4 * useful_time(study, rank) ? rank : RKS_NONE;
 }
 
+/* Only if one thread of a team runs it do all the others wait for all of its time. */
+static bool runs_on_one_thread(const struct diagnostician *d, const rks_cause *cause,
+                               double waiting)
+{
+    const rks_study *study = d->study;
+    const rks_call_path *paths = study->profile.tree.paths.items;
+    bool is_in_team = false;
+    for (uint32_t path = cause->path; path != RKS_ROOT_PATH; path = paths[path].parent) {
+        rks_role role = rks_region_at(d->defs, paths[path].region)->role;
+        if (role == RKS_ROLE_OMP_TASK) return false;
+        is_in_team |= role == RKS_ROLE_OMP_PARALLEL;
+    }
+    double others = study->efficiency.threads / RKS_MAX(study->efficiency.ranks, 1) - 1;
+    return is_in_team && others >= 1 && waiting >= NEARLY_ALL * others * cause->time;
+}
+
 static void diagnose_work(struct diagnostician *d, const rks_cause *cause, double *costs)
 {
     rks_diagnosis base = {.path = cause->path, .cause = cause, .times = measure_unevenness(d)};
     double parts[RKS_PATTERNS] = {[RKS_PATTERN_LOCK] = costs[RKS_BLAME_LOCK],
                                   [RKS_PATTERN_UNEVEN_THREADS] = costs[RKS_BLAME_THREAD],
                                   [RKS_PATTERN_IDLE_THREADS] = costs[RKS_BLAME_SERIAL]};
+    base.is_in_team = runs_on_one_thread(d, cause, parts[RKS_PATTERN_UNEVEN_THREADS]);
     rks_diagnosis of_ranks = base;
     find_culprit(d, &of_ranks, true);
     find_culprit(d, &base, false);
@@ -271,11 +308,13 @@ static void diagnose_work(struct diagnostician *d, const rks_cause *cause, doubl
     of_ranks.cost = costs[RKS_BLAME_RANK] + turns;
     rks_pattern pattern = RKS_PATTERN_UNEVEN_MPI;
     uint32_t coordinator = find_coordinator(d, &of_ranks, of_ranks.cost);
-    if (cause->account == RKS_TRANSFER) {
-        parts[pattern] = of_ranks.cost;
-        /* One thread of a team communicates while the others wait. */
+    /* One thread of a team works or communicates while the others wait. */
+    if (base.is_in_team || cause->account == RKS_TRANSFER) {
         parts[RKS_PATTERN_IDLE_THREADS] += parts[RKS_PATTERN_UNEVEN_THREADS];
         parts[RKS_PATTERN_UNEVEN_THREADS] = 0;
+    }
+    if (cause->account == RKS_TRANSFER) {
+        parts[pattern] = of_ranks.cost;
     } else if (is_master(d, &of_ranks, costs)) {
         parts[pattern = RKS_PATTERN_MASTER] = of_ranks.cost;
     } else if (coordinator != RKS_NONE) {
@@ -329,6 +368,8 @@ static void diagnose_cause(struct diagnostician *d, const rks_cause *cause)
 static void estimate_from_useful_time(struct diagnostician *d)
 {
     const rks_study *study = d->study;
+    /* The recordings of a job that did not finish end at different times. */
+    if (*rks_defs_property(d->defs, RKS_PROPERTY_UNFINISHED)) return;
     double hidden = rks_untold(study) + study->unexplained;
     for (uint32_t rank = 0; rank < d->defs->rank_count; rank++) {
         const rks_location_sums *sums = &study->locations[d->defs->ranks[rank].locations[0]];
@@ -352,12 +393,12 @@ static void estimate_from_useful_time(struct diagnostician *d)
             same = each;
     }
     lost = fmin(lost, hidden);
-    if (lost < RKS_WARN_SHARE * rks_worked(study) || u.slowest != study->busiest_rank) return;
+    if (lost < RKS_WARN_SHARE * rks_worked(study) || u.slowest != study->busiest[0].rank) return;
     if (same)
         same->cost += lost;
     else
-        same = add(d, (rks_diagnosis){pattern, study->busiest_path, .cost = lost, .rank = u.slowest,
-                                      .rank_share = 1, .times = u});
+        same = add(d, (rks_diagnosis){pattern, study->busiest[0].path, .cost = lost,
+                                      .rank = u.slowest, .rank_share = 1, .times = u});
     if (same) same->estimated = lost;
 }
 

@@ -40,6 +40,7 @@ rks_finding rks_loss(rks_show *show, const char *id, double ticks, const char *a
 {
     rks_level level = level_of(show, ticks);
     show->has_warning |= level != RKS_LEVEL_INFO;
+    show->largest_loss = fmax(show->largest_loss, ticks);
     return (rks_finding){
         .id = id, .level = level, .seconds = rks_in_seconds(show, ticks), .advice = advice};
 }
@@ -226,11 +227,11 @@ static void tell_startup(rks_show *show)
 
 void rks_show_findings(rks_show *show)
 {
-    /* The report sorts them by cost. Only the last depends on those before it. */
+    /* The report sorts them by cost. The last two depend on those before them. */
     static void (*const rules[])(rks_show *) = {
-        rks_tell_causes,  rks_tell_gpus, rks_tell_transfer, rks_tell_io,
-        rks_tell_runtime, tell_tracer,   tell_unrecorded,   tell_unexplained,
-        tell_order,       tell_startup,  rks_tell_hot_spot,
+        rks_read_core_use, rks_tell_causes,       rks_tell_gpus,     rks_tell_transfer, rks_tell_io,
+        rks_tell_runtime,  tell_tracer,           tell_unrecorded,   tell_unexplained,  tell_order,
+        tell_startup,      rks_tell_shared_cores, rks_tell_hot_spot,
     };
     for (size_t i = 0; i < RKS_COUNT(rules); i++)
         rules[i](show);

@@ -30,6 +30,11 @@ void rks_tell_causes(rks_show *show);
 void rks_tell_transfer(rks_show *show);
 void rks_tell_io(rks_show *show);
 void rks_tell_runtime(rks_show *show);
+/* Threads that had no core. The two in the middle take a loss over if that explains it. */
+void rks_read_core_use(rks_show *show);
+bool rks_cores_take_cause(rks_show *show, const rks_diagnosis *found);
+bool rks_cores_take_calls(rks_show *show, double ticks);
+void rks_tell_shared_cores(rks_show *show);
 /* The function with most time, unless there is a warning. */
 void rks_tell_hot_spot(rks_show *show);
 /* Idle GPUs, their communication and copies, and data loaders. */

@@ -4,6 +4,10 @@
 
 /* A mere note is left out if it costs less than this of the first cause. */
 static const double DWARFED = 0.1;
+/* Ranks that take this part of the longest time differ little, if others do not run it at all. */
+static const double ALIKE = 0.75;
+/* A second slow rank is named if its excess is this part of the first's. */
+static const double HIDDEN = 0.3;
 
 enum { MOST_TOLD = 8, LISTED_RANKS = 6 };
 
@@ -70,6 +74,32 @@ static rks_node *tell_delay(rks_show *show, rks_finding *kind, const rks_diagnos
     return finding;
 }
 
+/* Nobody waits for the second slowest rank until the slowest is cured, so it has no finding. */
+static void name_hidden_rank(rks_show *show, rks_node *finding, const rks_diagnosis *found)
+{
+    const rks_study *study = show->study;
+    const struct rks_busy_rank *next = &study->busiest[1];
+    if (found->rank != study->busiest[0].rank || !found->cause || found->times.runners < 3 ||
+        next->rank == found->rank || !study->scope.ranks[next->rank])
+        return;
+    const rks_diagnoses *all = show->diagnoses;
+    for (const rks_diagnosis *other = all->items; other < all->items + all->count; other++)
+        if (other->rank == next->rank && rks_stands_out(show, other->cost)) return;
+    double others = (double)study->ledger[RKS_USEFUL] - show->ranks[found->rank].useful -
+                    show->ranks[next->rank].useful;
+    double threads = study->efficiency.threads / RKS_MAX(study->efficiency.ranks, 1);
+    double excess = (show->ranks[next->rank].useful - show->ranks[next->rank].queued_in_work -
+                     others / RKS_MAX(study->scope.rank_count - 2, 1)) /
+                    fmax(threads, 1);
+    if (excess >= HIDDEN * (found->times.most - found->times.usual) &&
+        rks_stands_out(show, excess * study->efficiency.threads))
+        rks_finding_evidence(finding,
+                             "Behind it, rank %u works %s longer than the rest, mostly in `%s`. "
+                             "Curing only one of them gains less.",
+                             next->rank, rks_duration(show, excess).text,
+                             rks_name_phrase(rks_path_region(show, next->path)->name).text);
+}
+
 static rks_node *tell_slow_rank(rks_show *show, rks_finding *kind, const rks_diagnosis *found)
 {
     const rks_unevenness *times = &found->times;
@@ -78,11 +108,12 @@ static rks_node *tell_slow_rank(rks_show *show, rks_finding *kind, const rks_dia
                            name_of(show, found).text, cost_of(show, found).text);
     if (times->runners > 1 && times->slowest == found->rank)
         rks_finding_evidence(
-            finding, "It %s %s, where other ranks %s %s.", found->cause ? "spends" : "computes for",
-            rks_duration(show, times->most).text, found->cause ? "spend" : "do for",
-            rks_duration(show, times->usual).text);
+            finding, "It %s %s, which is %s more than is usual for the other ranks.",
+            found->cause ? "spends" : "computes for", rks_duration(show, times->most).text,
+            rks_duration(show, times->most - times->usual).text);
     else if (times->runners == 1 && times->slowest == found->rank)
         rks_finding_evidence(finding, "No other rank runs it, and their own work ends sooner.");
+    name_hidden_rank(show, finding, found);
     return finding;
 }
 
@@ -109,16 +140,19 @@ static rks_node *tell_slow_ranks(rks_show *show, rks_finding *kind, const rks_di
     rks_node *finding = rks_report_finding(
         show->report, kind, "The work in %s is spread unevenly over the ranks; that cost %s.",
         name_of(show, found).text, cost_of(show, found).text);
-    if (times->slow == times->runners)
+    bool are_alike =
+        times->slow == times->runners ||
+        (times->runners < show->study->scope.rank_count && times->usual > ALIKE * times->most);
+    if (are_alike)
         rks_finding_evidence(finding, "Only %s of %s ranks run it, for up to %s each.",
                              rks_count(times->runners).text,
                              rks_count(show->study->scope.rank_count).text,
                              rks_duration(show, times->most).text);
     else
-        rks_finding_evidence(finding, "rank %u takes longest, %s, where others take %s.",
+        rks_finding_evidence(finding, "rank %u takes longest, %s, where the faster ones take %s.",
                              times->slowest, rks_duration(show, times->most).text,
                              rks_duration(show, times->usual).text);
-    if (found->cause && times->slow > 1 && times->slow < times->runners)
+    if (found->cause && times->slow > 1 && !are_alike)
         rks_finding_evidence(finding, "%s of %s ranks are slow: %s.", rks_count(times->slow).text,
                              rks_count(times->runners).text, slow_ranks(show, found).text);
     if (times->node != RKS_NONE)
@@ -188,13 +222,16 @@ static rks_node *tell_uneven_threads(rks_show *show, rks_finding *kind, const rk
 
 static rks_node *tell_idle_threads(rks_show *show, rks_finding *kind, const rks_diagnosis *found)
 {
+    if (found->is_in_team)
+        kind->advice = "It lies in a single or master section, or only one thread gets this work. "
+                       "Share it among the threads, or let the others go on with nowait.";
     if (found->cause->account == RKS_TRANSFER)
         kind->advice = "Let one thread communicate while the others compute, or run more ranks "
                        "with fewer threads each.";
     rks_node *finding = rks_report_finding(
         show->report, kind, "%s runs on one thread while the others are idle; that cost %s.",
         name_of(show, found).text, cost_of(show, found).text);
-    rks_finding_evidence(finding, "It takes up to %s on a rank.",
+    rks_finding_evidence(finding, "It takes up to %s on a thread.",
                          rks_duration(show, found->times.most).text);
     return finding;
 }
@@ -339,7 +376,7 @@ void rks_tell_causes(rks_show *show)
         if (told == MOST_TOLD || !rks_matters(show, found->cost)) break;
         if (!rks_stands_out(show, found->cost) && found->cost < DWARFED * all->items[0].cost) break;
         if (is_told_elsewhere(show, found) || rks_is_loading(show, found) ||
-            rks_may_be_chance(show, found))
+            rks_may_be_chance(show, found) || rks_cores_take_cause(show, found))
             continue;
         const struct wording *wording = &wordings[found->pattern];
         const char *advice = rks_straggler_advice(show, found);

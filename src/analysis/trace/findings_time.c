@@ -86,6 +86,12 @@ static double bytes_per_call(const rks_show *show, const rks_region *region)
     return calls > 0 ? bytes / calls : NAN;
 }
 
+static bool is_too_slow(const rks_show *show, hot_spot spot, double bytes)
+{
+    return rks_in_seconds(show, spot.ticks) >
+           (LONGEST_LATENCY + bytes / LEAST_BANDWIDTH) * spot.calls;
+}
+
 static const char *transfer_advice(const rks_show *show, hot_spot spot, double bytes)
 {
     const rks_region *region = rks_path_region(show, spot.path);
@@ -96,7 +102,7 @@ static const char *transfer_advice(const rks_show *show, hot_spot spot, double b
     if (isnan(bytes))
         return "The trace does not say how much data that is. Try fewer calls, and overlap them "
                "with work.";
-    if (rks_in_seconds(show, spot.ticks) > (LONGEST_LATENCY + bytes / LEAST_BANDWIDTH) * spot.calls)
+    if (is_too_slow(show, spot, bytes))
         return "So little data should take far less time. Check whether ranks share cores or lose "
                "them to other processes, and which network MPI uses.";
     if (bytes >= SMALL_CALL_BYTES)
@@ -117,6 +123,8 @@ void rks_tell_transfer(rks_show *show)
         return;
     }
     double bytes = bytes_per_call(show, rks_path_region(show, spot.path));
+    if (is_too_slow(show, spot, isnan(bytes) ? 0 : bytes) && rks_cores_take_calls(show, all))
+        return;
     rks_finding kind = rks_loss(show, "transfer", all, transfer_advice(show, spot, bytes));
     rks_node *finding = rks_report_finding(
         show->report, &kind,
@@ -179,6 +187,11 @@ void rks_tell_runtime(rks_show *show)
         if (most == RKS_ROOT_PATH || study->busy[path] > study->busy[most]) most = path;
     }
     if (!rks_stands_out(show, all)) return;
+    if (is_too_slow(show,
+                    (hot_spot){most, (double)study->busy[most], (double)show->paths[most].calls},
+                    0) &&
+        rks_cores_take_calls(show, all))
+        return;
     rks_finding kind = rks_loss(show, "thread_overhead", all,
                                 "Use fewer and longer parallel regions, tasks and locked sections, "
                                 "and check that each thread has a core of its own.");

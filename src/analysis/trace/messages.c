@@ -126,7 +126,7 @@ static rks_status take_message(void *user, unsigned worker, size_t part, const r
     const rks_message_end *send = &message->send;
     const rks_message_end *receive = &message->receive;
     count_message(work, worker, message);
-    /* A receive without a record took some message, so that the later pairs may be off by one. */
+    /* A receive without a record has its place among the pairs only by the times. */
     if (send->location == RKS_NONE || receive->location == RKS_NONE ||
         work->study->locations[receive->location].bare_receives) {
         pass_to_signals(work, worker, message);

@@ -1,5 +1,6 @@
 /* The one pass over the events. */
 #include "analysis/trace/scanner.h"
+#include "trace/last_state.h"
 #include "trace/pass.h"
 #include <stdlib.h>
 
@@ -162,6 +163,16 @@ static void count_events(rks_scanner *s, const rks_batch *batch)
             rks_scanner_in_window(s, batch->times[i]) && !(batch->repairs && batch->repairs[i]);
 }
 
+/* A recording withdraws a receive whose message it dropped, and marks that with an attribute. */
+static void count_withdrawn(rks_scanner *s, const rks_batch *batch)
+{
+    for (size_t i = 0; i < batch->attribute_count; i++) {
+        const rks_attribute_value *value = &batch->attributes[i];
+        s->tally->totals.withdrawn += value->attribute == s->withdrawn_attribute &&
+                                      rks_scanner_in_window(s, batch->times[value->event]);
+    }
+}
+
 static inline rks_status take_enter(rks_scanner *s, uint32_t index, uint64_t time, uint8_t repair,
                                     rks_error *err)
 {
@@ -191,7 +202,7 @@ static inline rks_status take_leave(rks_scanner *s, uint32_t index, uint64_t tim
         return s->profiler->depth < s->mpi.depth ? rks_scan_mpi_leave(s, time, err) : RKS_OK;
     const rks_region *region = &s->work->defs->regions[index];
     if (s->profiler->burst.until) rks_profiler_end_burst(s->profiler);
-    if (s->polls.count) rks_scan_between_polls(s, region, frame->enter, time);
+    if (s->polls.count) RKS_TRY(rks_scan_between_polls(s, region, frame, time, err));
     if (s->work->traits[index] & RKS_TRAIT_THREADS || s->thread_calls.count)
         return rks_scan_thread_leave(s, region, time, err);
     return RKS_OK;
@@ -201,6 +212,7 @@ static rks_status take_batch(rks_scanner *s, const rks_batch *batch, rks_error *
 {
     if (!rks_array_reserve(&s->profiler->frames, batch->most_depth)) return rks_fail_memory(err);
     count_events(s, batch);
+    if (s->withdrawn_attribute != RKS_NONE) count_withdrawn(s, batch);
     const bool follows_gpus = s->work->follows_gpus;
     for (size_t i = 0, attribute = 0; i < batch->count; i++) {
         uint8_t kind = batch->kinds[i];
@@ -233,6 +245,8 @@ static void start_location(rks_scanner *s, uint64_t first)
         false;
     rks_map_release(&s->collective_counts);
     rks_map_release(&s->started);
+    rks_map_release(&s->fillers_by_path);
+    s->fillers.count = 0;
     rks_gpu_scan_start(&s->gpu, s->location);
     rks_matcher_begin(s->work->matcher, s->worker, s->location);
     rks_timeline_begin(&s->timeline, s->work->timelines, s->location);
@@ -309,10 +323,20 @@ static void release_scanner(rks_scanner *s)
     free(s->starts.items);
     free(s->untested.items);
     free(s->locks.items);
+    free(s->fillers.items);
+    rks_map_release(&s->fillers_by_path);
     free(s->teams.items);
     free(s->thread_calls.items);
     rks_map_release(&s->collective_counts);
     rks_map_release(&s->started);
+}
+
+static uint32_t find_withdrawn_attribute(const rks_defs *defs)
+{
+    for (uint32_t at = 0; at < rks_defs_count(defs, RKS_TYPE_ATTRIBUTE); at++)
+        if (strcmp(rks_defs_name(defs, RKS_TYPE_ATTRIBUTE, at), RKS_ATTRIBUTE_WITHDRAWN_NAME) == 0)
+            return at;
+    return RKS_NONE;
 }
 
 rks_status rks_scan(rks_work *work, rks_error *err)
@@ -328,6 +352,7 @@ rks_status rks_scan(rks_work *work, rks_error *err)
         scanners[worker].tally = &work->tallies[worker];
         scanners[worker].profiler = &work->tallies[worker].profiler;
         scanners[worker].has_samples = has_samples;
+        scanners[worker].withdrawn_attribute = find_withdrawn_attribute(work->defs);
         rks_gpu_scanner_open(&scanners[worker].gpu, work, worker);
     }
     const rks_pass pass = {.trace = work->trace,

@@ -9,7 +9,9 @@
  *
  * Time between polls counts as work if a function ran in it. A sleep that the tracer does not
  * record looks like the caller's own time, so short gaps without calls are taken for sleeps,
- * unless the trace has samples, which would show a sleep. */
+ * unless the trace has samples, which would show a sleep. So is a short function that has filled
+ * an earlier run of polls and never runs anywhere else, if the polls go on until they succeed.
+ * A sleep that goes on after the polls have succeeded was no pause between them. */
 #include "analysis/trace/scanner.h"
 
 /* In units of `brief`. Longer gaps between polls are work, unless a sleep is seen in them. */
@@ -35,14 +37,48 @@ void rks_scan_release_held(rks_scanner *s, uint64_t begin, uint64_t leave, uint3
     s->held.count = 0;
 }
 
-void rks_scan_between_polls(rks_scanner *s, const rks_region *region, uint64_t enter,
-                            uint64_t leave)
+/* Notes a call of `path` between polls. NULL if memory is short. */
+static const rks_filler *note_filler(rks_scanner *s, uint32_t path)
 {
-    if (region->role == RKS_ROLE_SLEEP)
-        s->polls.slept = true;
-    else if (enter >= s->polls.end && leave - enter > s->work->brief && !s->polls.slept &&
-             !rks_region_has(region, RKS_IS_TRACER))
-        s->polls.worked = true;
+    uint64_t calls = s->profiler->tree.paths.items[path].calls;
+    uint32_t index = rks_map_get(&s->fillers_by_path, path);
+    if (index == RKS_NONE) {
+        index = (uint32_t)s->fillers.count;
+        if (!rks_array_push(&s->fillers, (rks_filler){calls, s->poll_runs, s->poll_runs}) ||
+            !rks_map_put(&s->fillers_by_path, path, index))
+            return NULL;
+    }
+    rks_filler *filler = &s->fillers.items[index];
+    filler->ran_apart |= calls > filler->calls + 1;
+    /* A loop that sleeps first does so once before any poll. */
+    if (filler->last_run != s->poll_runs)
+        filler->went_on = calls > filler->calls + 1 + (s->poll_runs - filler->last_run);
+    /* Outside the window no calls are counted, so nothing is learnt there. */
+    if (calls == filler->calls) filler->first_run = s->poll_runs;
+    filler->calls = calls;
+    filler->last_run = s->poll_runs;
+    return filler;
+}
+
+rks_status rks_scan_between_polls(rks_scanner *s, const rks_region *region, const rks_frame *call,
+                                  uint64_t leave, rks_error *err)
+{
+    rks_polls *polls = &s->polls;
+    bool sleeps = region->role == RKS_ROLE_SLEEP;
+    if (!sleeps && (call->enter < polls->end || leave - call->enter <= s->work->brief ||
+                    polls->slept || rks_region_has(region, RKS_IS_TRACER)))
+        return RKS_OK;
+    if (!sleeps && (s->has_samples || leave - polls->end > LONGEST_UNSEEN_SLEEP * s->work->brief)) {
+        polls->worked = true;
+        return RKS_OK;
+    }
+    const rks_filler *filler = note_filler(s, call->path);
+    if (!filler) return rks_fail_memory(err);
+    if (sleeps ? filler->went_on : filler->ran_apart || filler->first_run == s->poll_runs)
+        polls->worked = true;
+    else
+        *(sleeps ? &polls->slept : &polls->paused) = true;
+    return RKS_OK;
 }
 
 /* Whether the call in hand goes on with the waiting of the polls before it. */
@@ -54,6 +90,9 @@ static bool continues_polls(const rks_scanner *s)
     if (polls->blocking && rks_region_has(region, RKS_RECEIVES)) return true;
     uint64_t gap = s->mpi.enter - polls->end;
     if (polls->worked) return false;
+    /* A loop that stops before it has succeeded had something else to do. */
+    bool succeeds = rks_region_has(region, RKS_POLLS) || (polls->ends_in_probe && !polls->paused);
+    if ((polls->paused || polls->has_pauses) && !succeeds) return false;
     if (polls->slept || gap <= LONGEST_SEAM * s->work->brief) return true;
     return !s->has_samples && gap <= LONGEST_UNSEEN_SLEEP * s->work->brief &&
            (rks_region_has(region, RKS_POLLS) || polls->count >= POLLS_OF_A_LOOP);
@@ -64,7 +103,9 @@ void rks_scan_give_up_polls(rks_scanner *s)
 {
     const rks_polls *polls = &s->polls;
     bool filled = 2 * polls->inside >= polls->end - polls->begin;
-    if (polls->count && (filled || s->bare_collectives || s->ends_requests_unrecorded))
+    bool may_have_succeeded = (s->bare_collectives || s->ends_requests_unrecorded) &&
+                              !(polls->has_pauses && (polls->paused || polls->worked));
+    if (polls->count && (filled || may_have_succeeded))
         rks_scanner_block(s, rks_channel(RKS_CHANNEL_ARRIVALS, s->rank, 0),
                           s->bare_collectives ? RKS_WAIT_NONBLOCKING : RKS_WAIT_LATE_SENDER,
                           polls->begin, polls->end, RKS_INFERRED,
@@ -81,7 +122,9 @@ static void add_poll(rks_scanner *s, uint64_t leave)
     polls->end = leave;
     polls->inside += leave - s->mpi.enter;
     polls->blocking = role == RKS_ROLE_MPI_PROBE || role == RKS_ROLE_MPI_MPROBE;
-    polls->worked = polls->slept = false;
+    polls->ends_in_probe = role != RKS_ROLE_MPI_TEST && role != RKS_ROLE_MPI_WIN_TEST;
+    polls->has_pauses |= polls->paused;
+    polls->worked = polls->slept = polls->paused = false;
 }
 
 static uint32_t label_of(rks_role role)
@@ -275,6 +318,7 @@ static uint64_t follow_polls(rks_scanner *s, uint64_t leave)
     /* MPI_Get_count, MPI_Wtime and the like. */
     if (role == RKS_ROLE_MPI_OTHER) return s->mpi.enter;
     bool continues = continues_polls(s);
+    s->poll_runs += !is_poll(s);
     bool ends_them = label_of(role) & RKS_WAITS_TO_RECEIVE || role == RKS_ROLE_MPI_WIN_TEST;
     /* What was probed for may be received by MPI_Irecv and a later Wait. */
     bool posts = continues && (role == RKS_ROLE_MPI_IRECV || role == RKS_ROLE_MPI_IMRECV);
@@ -319,6 +363,7 @@ rks_status rks_scan_mpi_leave(rks_scanner *s, uint64_t time, rks_error *err)
     }
     if (role == RKS_ROLE_MPI_MRECV || role == RKS_ROLE_MPI_IMRECV) {
         s->sums.bare_receives++;
+        rks_matcher_bare_receive(s->work->matcher, s->worker, time);
         signal_receive(s);
     }
     /* Neither side of these has a record, but ranks make them in step, as they do collectives. */

@@ -88,34 +88,54 @@ static void signal_group(rks_scanner *s, uint64_t time, uint64_t group)
     }
 }
 
-static uint64_t lock_channel(const rks_scanner *s, uint64_t window, uint64_t remote)
+/* Shared and exclusive locks are released on channels of their own. So are the locks on all targets
+ * of a window, as if there were one more rank. */
+static uint64_t lock_channel(uint64_t window, uint32_t target, bool is_shared)
 {
-    uint32_t rank = target_rank(s, window, remote);
-    return rank == RKS_NONE ? 0 : rks_channel(RKS_CHANNEL_WINDOW_LOCK, rank, window);
+    return rks_channel(RKS_CHANNEL_WINDOW_LOCK, target, window << 1 | is_shared);
+}
+
+/* Its channel, which only names it, is 0 if the record does not say which lock it is. */
+static rks_held_lock lock_on(const rks_scanner *s, uint64_t window, uint64_t remote)
+{
+    bool on_all = remote == OTF2_UNDEFINED_UINT32 && window < s->work->defs->window_count;
+    uint32_t target = on_all ? s->work->defs->rank_count : target_rank(s, window, remote);
+    return (rks_held_lock){.channel = target == RKS_NONE ? 0 : lock_channel(window, target, false),
+                           .window = (uint32_t)window,
+                           .target = target};
 }
 
 static rks_status request_lock(rks_scanner *s, const struct rks_RmaRequestLock *event,
                                rks_error *err)
 {
-    uint64_t channel = lock_channel(s, event->win, event->remote);
-    if (!s->mpi.depth || !channel || s->mpi.has_records) return RKS_OK;
+    rks_held_lock lock = lock_on(s, event->win, event->remote);
+    if (!s->mpi.depth || !lock.channel || s->mpi.has_records) return RKS_OK;
     s->mpi.has_records = true;
-    s->window_lock = (rks_held_lock){channel, s->mpi.enter, event->lockType == OTF2_LOCK_SHARED};
+    lock.requested = s->mpi.enter;
+    lock.is_shared = event->lockType == OTF2_LOCK_SHARED;
+    s->window_lock = lock;
     return rks_scan_take_lock(s, s->window_lock, err);
 }
 
 /* The next holder may go on before this call has ended, so its beginning is a signal too. */
+static void signal_release(rks_scanner *s, uint64_t channel, uint64_t time, uint64_t requested)
+{
+    rks_add_signal(s->work, s->worker, channel, s->location, RKS_WAIT_WINDOW_LOCK, s->mpi.enter,
+                   requested);
+    if (time - s->mpi.enter > s->work->brief)
+        rks_add_signal(s->work, s->worker, channel, s->location, RKS_WAIT_WINDOW_LOCK, time,
+                       requested);
+}
+
 static void release_lock(rks_scanner *s, uint64_t time, const struct rks_RmaReleaseLock *event)
 {
-    rks_held_lock lock = rks_scan_drop_lock(s, lock_channel(s, event->win, event->remote));
+    rks_held_lock lock = rks_scan_drop_lock(s, lock_on(s, event->win, event->remote).channel);
     if (!s->mpi.depth || !lock.channel) return;
     s->window_lock = lock;
-    if (lock.is_shared) return;
-    rks_add_signal(s->work, s->worker, lock.channel, s->location, RKS_WAIT_WINDOW_LOCK,
-                   s->mpi.enter, lock.requested);
-    if (time - s->mpi.enter > s->work->brief)
-        rks_add_signal(s->work, s->worker, lock.channel, s->location, RKS_WAIT_WINDOW_LOCK, time,
-                       lock.requested);
+    uint32_t all = s->work->defs->rank_count;
+    signal_release(s, lock_channel(lock.window, lock.target, lock.is_shared), time, lock.requested);
+    if (!lock.is_shared && lock.target != all)
+        signal_release(s, lock_channel(lock.window, all, false), time, lock.requested);
 }
 
 rks_status rks_scan_window_event(rks_scanner *s, uint8_t kind, uint64_t time,
@@ -140,12 +160,23 @@ rks_status rks_scan_window_event(rks_scanner *s, uint8_t kind, uint64_t time,
     return RKS_OK;
 }
 
+/* Any lock waits for an exclusive one, and an exclusive one also for shared ones. */
+static void block_at_lock(rks_scanner *s, uint64_t begin, uint64_t leave, rks_unsignalled otherwise)
+{
+    const rks_held_lock *lock = &s->window_lock;
+    const uint64_t channels[] = {lock_channel(lock->window, lock->target, false),
+                                 lock_channel(lock->window, lock->target, true),
+                                 lock_channel(lock->window, s->work->defs->rank_count, true)};
+    for (size_t i = 0; i < (lock->is_shared ? 1 : RKS_COUNT(channels)); i++)
+        rks_scanner_block(s, channels[i], RKS_WAIT_WINDOW_LOCK, begin, leave, 0,
+                          i ? RKS_THEN_NO_WAIT : otherwise);
+}
+
 static void block_in_epoch(rks_scanner *s, uint64_t begin, uint64_t leave,
                            rks_unsignalled otherwise)
 {
     if (s->window_lock.channel)
-        rks_scanner_block(s, s->window_lock.channel, RKS_WAIT_WINDOW_LOCK, begin, leave, 0,
-                          otherwise);
+        block_at_lock(s, begin, leave, otherwise);
     else if (s->in_access_epoch)
         rks_scanner_block(s, rks_channel(RKS_CHANNEL_POSTS, s->rank, 0), RKS_WAIT_LATE_POST, begin,
                           leave, 0, otherwise);

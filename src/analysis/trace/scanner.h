@@ -33,7 +33,19 @@ typedef struct rks_polls {
     bool blocking;   /* the last was MPI_Probe or MPI_Mprobe */
     bool worked;     /* since `end` */
     bool slept;
+    bool paused;     /* since `end`, in a function that seems to sleep */
+    bool has_pauses; /* the same, before `end` */
+    bool ends_in_probe;
 } rks_polls;
+
+/* A call path that has run between polls. */
+typedef struct rks_filler {
+    uint64_t calls; /* the profiler's count when it last did */
+    uint64_t first_run;
+    uint64_t last_run;
+    bool ran_apart; /* from polls, at any time since */
+    bool went_on;   /* more than once after the last run of polls */
+} rks_filler;
 
 /* The outermost call of MPI or SHMEM. */
 typedef struct rks_mpi_call {
@@ -58,7 +70,9 @@ typedef struct rks_thread_call {
 typedef struct rks_held_lock {
     uint64_t channel;
     uint64_t requested;
-    bool is_shared;
+    bool is_shared; /* this and the rest only of a window's */
+    uint32_t window;
+    uint32_t target;
 } rks_held_lock;
 
 typedef struct rks_scanner {
@@ -66,7 +80,8 @@ typedef struct rks_scanner {
     unsigned worker;
     rks_tally *tally;
     rks_profiler *profiler;
-    bool has_samples; /* the trace's functions are sampled */
+    bool has_samples;             /* the trace's functions are sampled */
+    uint32_t withdrawn_attribute; /* or RKS_NONE */
 
     uint32_t location;
     uint32_t rank;
@@ -76,6 +91,9 @@ typedef struct rks_scanner {
     rks_mpi_call mpi;
     RKS_ARRAY(rks_held_event) held;
     rks_polls polls;
+    uint64_t poll_runs;      /* that another call has ended */
+    rks_map fillers_by_path; /* an index into `fillers` */
+    RKS_ARRAY(rks_filler) fillers;
     bool has_sent; /* since it last received */
     bool ends_requests_unrecorded;
     uint64_t bare_collectives;    /* non-blocking ones that may still be open */
@@ -130,8 +148,8 @@ static inline void rks_scanner_block(rks_scanner *s, uint64_t channel, rks_wait_
 /* scan_mpi.c */
 rks_status rks_scan_mpi_leave(rks_scanner *s, uint64_t time, rks_error *err);
 /* A call outside MPI ended while there are polls. */
-void rks_scan_between_polls(rks_scanner *s, const rks_region *region, uint64_t enter,
-                            uint64_t leave);
+rks_status rks_scan_between_polls(rks_scanner *s, const rks_region *region, const rks_frame *call,
+                                  uint64_t leave, rks_error *err);
 void rks_scan_give_up_polls(rks_scanner *s);
 rks_status rks_scan_pass_untested(rks_scanner *s, uint64_t time, rks_error *err);
 void rks_scan_release_held(rks_scanner *s, uint64_t begin, uint64_t leave, uint32_t label);

@@ -18,6 +18,9 @@ typedef struct rks_rank_sums {
     double waiting;
     double cost;
     double critical;
+    double queued; /* for a core; this and the rest are known only of a recording */
+    double queued_in_work;
+    uint32_t cores;
 } rks_rank_sums;
 
 /* Figures are ticks unless their names say otherwise. */
@@ -36,7 +39,14 @@ typedef struct rks_show {
     double calling_locations;
     rks_rank_sums *ranks;
     rks_diagnoses *diagnoses;
-    bool has_warning; /* a finding about a loss is more than a note */
+    bool has_warning;    /* a finding about a loss is more than a note */
+    double largest_loss; /* that has a finding */
+    struct rks_core_sums {
+        double in_work; /* queued for a core */
+        double in_calls;
+        double waiting; /* that this explains */
+        double calls;   /* their time beyond waiting, likewise */
+    } cores;
 
     /* Scratch, with room for any list of paths, regions, ranks or matrix cells. */
     double *values;

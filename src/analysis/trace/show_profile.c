@@ -125,6 +125,12 @@ static void drop_apart_regions(rks_show *show)
     show->ranked = RKS_MIN(kept, RKS_TABLE_ROWS);
 }
 
+/* Samples do not tell how often a function was called. */
+static double shown_calls(const rks_show *show, uint64_t calls)
+{
+    return calls == 0 && show->defs->context_count > 0 ? NAN : (double)calls;
+}
+
 static void show_regions(rks_show *show, rks_node *section)
 {
     rks_column columns[] = {{"Region", RKS_UNIT_TEXT},
@@ -154,7 +160,7 @@ static void show_regions(rks_show *show, rks_node *section)
             bars[bar_count++] = rks_in_seconds(show, entry->value);
         }
         rks_cell_text(table, name.text);
-        rks_cell(table, (double)profile->regions[entry->index].calls);
+        rks_cell(table, shown_calls(show, profile->regions[entry->index].calls));
         rks_cell(table, rks_in_seconds(show, (double)profile->regions[entry->index].inclusive));
         rks_cell(table, rks_in_seconds(show, entry->value));
         rks_cell(table, rks_share(entry->value, show->worked));
@@ -270,7 +276,7 @@ static void show_tree(rks_show *show)
             at = stpcpy(at, ". ");
         stpcpy(at, name.text);
         rks_cell_text(table, indented.text);
-        rks_cell(table, (double)path->calls);
+        rks_cell(table, shown_calls(show, path->calls));
         rks_cell(table, rks_in_seconds(show, entry->value));
         rks_cell(table, rks_in_seconds(show, (double)path->exclusive));
         rks_cell_text(table, rks_source_phrase(region).text);

@@ -7,6 +7,12 @@
  *     causer   [ pack 1 ][ solve 6        ][ waits 2 ]     of the wait of 5, 3 are due to `solve`
  *     waiter   [ pack 1 ][ solve 3 ][ waits 5        ]     and 2 to the causer's own wait
  *
+ * A waiter that was slower in work that both do has only used up time which the causer spent
+ * waiting. That does not excuse work which the causer does alone, such as its output:
+ *
+ *     causer   [ solve 3 ][ waits 4     ][ write 5        ]     all 5 of `write` count,
+ *     waiter   [ solve 6            ][ waits 6            ]     though it was busier by only 2
+ *
  * At a lock, and for an idle thread, there is nothing to compare: all that the causer did counts.
  * The first of the two walks also fills the ledger. */
 #include "analysis/trace/walker.h"
@@ -26,6 +32,8 @@ typedef struct account_item {
 
 /* A waiter has done none of some work if the causer did this many times as much. */
 enum { NEXT_TO_NONE = 100 };
+/* Two do the same work if the one takes less than about this many times as long. */
+enum { SAME_WORK = 8 };
 /* A stretch longer than the work divided by this says little about when something happened. */
 enum { SHORT_STRETCHES = 4 };
 /* All that is dropped as jitter is less than the excess divided by this. */
@@ -44,6 +52,7 @@ struct comparer {
         uint64_t waiters; /* the waiter's ticks in the same path */
     })
     surpluses;
+    uint64_t unexcused; /* of the surpluses, as above */
     rks_walker walker;
 };
 
@@ -138,17 +147,22 @@ static bool find_surpluses(struct comparer *c, rks_mark since, rks_traced_wait *
 {
     const rks_history *history = &c->walker.history;
     rks_spent spent;
+    uint64_t alone = 0;
+    uint64_t waiter_slower = 0;
     c->surpluses.count = 0;
     for (uint32_t next = history->newest; rks_history_since(history, since.time, &next, &spent);) {
         uint64_t *waiters = &c->waiter_ticks[c->work->study->twins[spent.path]];
         uint64_t common = RKS_MIN(spent.ticks, *waiters);
         *waiters -= common;
+        if (!common) alone += spent.ticks;
+        if (common >= *waiters / SAME_WORK) waiter_slower += *waiters;
         if (spent.ticks == common) continue;
         wait->excess += spent.ticks - common;
         if (!rks_array_push(&c->surpluses, (struct surplus){spent, common})) return false;
     }
     while (c->waiter_paths.count)
         c->waiter_ticks[c->waiter_paths.items[--c->waiter_paths.count]] = 0;
+    c->unexcused = RKS_MIN(alone, waiter_slower);
     drop_jitter(c, wait);
     return true;
 }
@@ -254,7 +268,7 @@ static rks_status take_account(struct comparer *c, rks_shuffled *account,
                             .inherited = walker->now.waited - since.waited};
     if (!read_items(c, account) || !find_surpluses(c, since, &wait)) return rks_fail_memory(err);
 
-    uint64_t busy = walker->now.busy - since.busy;
+    uint64_t busy = walker->now.busy - since.busy + c->unexcused;
     uint64_t busier_by = busy - RKS_MIN(busy, head.busy);
     split_wait(&wait, busier_by);
     uint64_t moment = wait.by_work ? put_excesses(c, since, busier_by, &wait) : walker->now.time;

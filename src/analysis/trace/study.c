@@ -216,6 +216,7 @@ static rks_status merge_tallies(rks_work *work, rks_error *err)
     taken = RKS_MIN(taken, study->totals.unmatched_sends);
     study->totals.unmatched_sends -= taken;
     study->totals.matched += taken;
+    study->matching.cancelled -= RKS_MIN(study->matching.cancelled, study->totals.withdrawn);
     return rks_team_max(work->ctx, &study->worst_violation, 1, err);
 }
 

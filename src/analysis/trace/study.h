@@ -61,6 +61,7 @@ typedef struct rks_totals {
     uint64_t matched;
     uint64_t unmatched_sends;
     uint64_t unmatched_receives;
+    uint64_t withdrawn; /* receives that the matcher takes as cancelled, but a recording dropped */
     uint64_t bytes;
     uint64_t sizes[RKS_SIZE_CLASSES];
     uint64_t size_bytes[RKS_SIZE_CLASSES];
@@ -148,6 +149,7 @@ typedef struct rks_cause {
     double total;
     uint32_t leaf;   /* the costliest of its call paths */
     double critical; /* its time on the critical path */
+    double time;     /* on all threads */
     struct rks_rank_part {
         float time; /* in it, on the rank's busiest thread */
         float cost; /* by holding other ranks up with its work */
@@ -246,9 +248,12 @@ typedef struct rks_study {
     size_t delay_count;
     rks_cause causes[RKS_MOST_CAUSES]; /* likewise */
     size_t cause_count;
-    /* The rank with most useful time, and the call path in which it most exceeds the mean. */
-    uint32_t busiest_rank;
-    uint32_t busiest_path;
+    /* The two ranks with most useful time, and the call path in which each most exceeds the mean.
+     */
+    struct rks_busy_rank {
+        uint32_t rank;
+        uint32_t path;
+    } busiest[2];
 
     rks_efficiency efficiency;
 

@@ -1,0 +1,65 @@
+/* A rank that had to share its core is not a slow rank. */
+#include "archive/scene.h"
+
+enum { STEPS = 20, WORK = 40000, PERIOD = 4000, STEP = 2 * WORK + 100 };
+
+/* Rank 1 takes twice as long as the others. The arguments say how often its samples come, and how
+ * long it stood in the queue for a core. */
+static json_object *findings(uint64_t sample_spacing, uint64_t queued)
+{
+    const char *folder = scene_folder();
+    for (int32_t rank = 0; rank < 3; rank++) {
+        actor a = {0};
+        actor_start(&a, folder, rank, 3);
+        actor_collective(&a, RKS_RAW_MPI_Init, 10, 1000);
+        uint64_t length = rank == 1 ? 2 * WORK : WORK;
+        uint64_t spacing = rank == 1 ? sample_spacing : PERIOD;
+        uint64_t now = 1000;
+        for (int step = 0; step < STEPS; step++, now += STEP) {
+            for (uint64_t time = now + spacing / 2; time < now + length; time += spacing)
+                actor_add(&a, 0,
+                          (rks_raw_event){.start = time,
+                                          .end = time,
+                                          .ns = UINT64_C(1000) * PERIOD,
+                                          .path = actor_path(&a, "main>solve"),
+                                          .kind = RKS_RAW_SAMPLE});
+            actor_collective(&a, RKS_RAW_MPI_Barrier, now + length, now + STEP);
+        }
+        actor_collective(&a, RKS_RAW_MPI_Finalize, now, now + 10);
+        a.process.queued_ns = rank == 1 ? 1000 * queued : 0;
+        a.process.cores = 1;
+        actor_end(&a, RKS_RAW_EXITED, now + 20);
+    }
+    return test_at(scene_report(folder), "/findings");
+}
+
+static const char *first_id(json_object *list)
+{
+    return json_object_get_string(test_at(list, "/0/id"));
+}
+
+static void time_without_a_core_is_not_blamed_on_the_rank(void **state)
+{
+    (void)state;
+    json_object *list = findings(UINT64_C(2) * PERIOD, (uint64_t)STEPS * WORK);
+    assert_string_equal(first_id(list), "shared_cores");
+    assert_int_equal(json_object_array_length(list), 1);
+    assert_int_equal(json_object_get_int(test_at(list, "/0/moment/rank")), 1);
+    assert_contains(json_object_to_json_string(list), "For 0.800 rank-seconds of the useful work");
+}
+
+static void the_kernel_and_the_samples_must_both_show_it(void **state)
+{
+    (void)state;
+    assert_string_equal(first_id(findings(PERIOD, (uint64_t)STEPS * WORK)), "slow_rank");
+    assert_string_equal(first_id(findings(UINT64_C(2) * PERIOD, 0)), "slow_rank");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(time_without_a_core_is_not_blamed_on_the_rank),
+        cmocka_unit_test(the_kernel_and_the_samples_must_both_show_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
