@@ -93,7 +93,8 @@ void rks_ranking_sort(rks_show *show, size_t most)
 void rks_note_ranking_cut(const rks_show *show, rks_node *section, const char *what)
 {
     rks_section_cut(section, &(rks_cut){RKS_CUT_OMITTED, (double)show->ranked,
-                                        (double)show->ranked_before_cut, what});
+                                        (double)show->ranked_before_cut, what,
+                                        "select some ranks or a time to see others"});
 }
 
 void rks_rank_waits(rks_show *show, size_t most)

@@ -121,5 +121,6 @@ void rks_show_gauges(rks_show *show)
     for (uint32_t at = 0; at < show->defs->metric_member_count; at++)
         if (gauges[at].ticks && count++ < RKS_TABLE_ROWS) show_gauge(show, list, table, at);
     rks_section_cut(section, &(rks_cut){RKS_CUT_OMITTED, (double)RKS_MIN(count, RKS_TABLE_ROWS),
-                                        (double)count, "metrics"});
+                                        (double)count, "metrics",
+                                        "the viewer's timeline has a track for each"});
 }

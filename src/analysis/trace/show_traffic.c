@@ -163,8 +163,8 @@ static void show_matrix(rks_show *show)
         rks_cell(table, (double)pair->transfers);
         rks_cell(table, (double)pair->bytes);
     }
-    rks_section_cut(section,
-                    &(rks_cut){RKS_CUT_OMITTED, (double)shown, (double)study->pair_count, "pairs"});
+    rks_section_cut(section, &(rks_cut){RKS_CUT_OMITTED, (double)shown, (double)study->pair_count,
+                                        "pairs", "select some ranks to see theirs"});
 }
 
 void rks_show_files(rks_show *show)
