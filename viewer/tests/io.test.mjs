@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import {
+  address,
   assertColour,
   closeBrowser,
   newPage,
@@ -88,6 +89,17 @@ describe("a small log", () => {
     const zoomed = await chart(page, { across: 2.5 });
     assertColour(zoomed.colour(1.2, 1, 1.5), BLANK);
     assertColour(zoomed.colour(1.3, 1, 1.5), FEW_MIB);
+  });
+
+  test("the timeline's keys zoom and move the axes that are not time", async () => {
+    await show(page, { "io.chart": "offset-rank" });
+    for (const key of ["w", "d", "e", "ArrowDown"]) await page.keyboard.press(key);
+    const keys = await address(page);
+    assert.equal(keys.window, undefined);
+    for (const [from, to] of [keys["io.x"], keys["io.y"]].map((part) =>
+      part.split("~").map(Number),
+    ))
+      assert.ok(from > 1 - to && to - from < 0.8);
   });
 
   test("each OST is charged only its own bytes", async () => {

@@ -14,6 +14,8 @@ import {
 
 /** What one press of a key scales by. */
 export const ZOOM_STEP = 1.4;
+/** The part of a view that one press moves it by. */
+export const PAN_STEP = 0.15;
 
 /** Scales the window by `factor`, keeping the time at `fraction` of its width in place. */
 export function zoom(store: Store, factor: number, fraction?: number): void {

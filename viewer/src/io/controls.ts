@@ -1,6 +1,6 @@
 /** The I/O tab's keys in the address, and the gestures that zoom and pan its axes. */
 import { drag, wheelFactor } from "../core/dom";
-import { pan, seek, zoom } from "../core/navigate";
+import { pan, PAN_STEP, seek, zoom, ZOOM_STEP } from "../core/navigate";
 import type { Store } from "../core/state";
 import { length, scale, shifted } from "../core/time";
 import type { Range } from "./model";
@@ -34,33 +34,50 @@ export class Controls {
     this.set({ [axis]: size < 1 ? `${start}~${Math.min(1, start + size)}` : null });
   }
 
+  /** The timeline's keys, for the axes that are not time. True if the key was one of them. */
+  key(key: string, { kind, y }: Plot): boolean {
+    const up = kind.y === "offset" ? PAN_STEP : -PAN_STEP;
+    const actions: Partial<Record<string, () => void>> = {
+      ...(kind.y !== null && {
+        e: () => y[1] - y[0] > 1 && this.magnify("y", 1 / ZOOM_STEP, 0.5),
+        q: () => this.magnify("y", ZOOM_STEP, 0.5),
+        arrowup: () => this.slide("y", up),
+        arrowdown: () => this.slide("y", -up),
+      }),
+      ...(kind.x !== "time" && {
+        w: () => this.magnify("x", 1 / ZOOM_STEP, 0.5),
+        s: () => this.magnify("x", ZOOM_STEP, 0.5),
+        a: () => this.slide("x", -PAN_STEP),
+        d: () => this.slide("x", PAN_STEP),
+      }),
+    };
+    actions[key]?.();
+    return key in actions;
+  }
+
   wheel(event: WheelEvent, plot: Plot): void {
     event.preventDefault();
     const factor = wheelFactor(event);
     const panel = plot.panelAt(event.offsetY);
-    const magnify = (axis: Axis, fraction: number): void => {
-      const [from, to] = this.part(axis);
-      const size = Math.max(SMALLEST_PART, Math.min(1, (to - from) * factor));
-      this.setPart(axis, from + fraction * (to - from - size), size);
-    };
     const sideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
     if (sideways && plot.kind.x === "time")
       pan(this.store, (event.deltaX || event.deltaY) / plot.time.width);
     else if (panel && (event.altKey || event.offsetX < plot.time.left)) {
       if (factor > 1 || plot.y[1] - plot.y[0] > 1)
-        magnify("y", (plot.valueAt(panel, event.offsetY) - plot.y[0]) / (plot.y[1] - plot.y[0]));
+        this.magnify(
+          "y",
+          factor,
+          (plot.valueAt(panel, event.offsetY) - plot.y[0]) / (plot.y[1] - plot.y[0]),
+        );
     } else if (plot.kind.x === "time") zoom(this.store, factor, plot.time.fraction(event.offsetX));
-    else magnify("x", plot.time.fraction(event.offsetX));
+    else this.magnify("x", factor, plot.time.fraction(event.offsetX));
   }
 
   grab(start: PointerEvent, plot: Plot): void {
     const { store } = this;
     const { window } = store.state;
     const parts = { x: this.part("x"), y: this.part("y") };
-    const slide = (axis: Axis, fraction: number): void => {
-      const [from, to] = parts[axis];
-      this.setPart(axis, from + fraction * (to - from), to - from);
-    };
+    const slide = (axis: Axis, fraction: number): void => this.slide(axis, fraction, parts[axis]);
     const move = ({ offsetX, offsetY }: PointerEvent): void => {
       const across = (start.offsetX - offsetX) / plot.time.width;
       if (plot.kind.x === "time")
@@ -72,5 +89,16 @@ export class Controls {
       );
     };
     drag(start, move, () => plot.kind.x === "time" && seek(store, plot.time.time(start.offsetX)));
+  }
+
+  /** Keeps what lies at `fraction` of the part on screen in place. */
+  private magnify(axis: Axis, factor: number, fraction: number): void {
+    const [from, to] = this.part(axis);
+    const size = Math.max(SMALLEST_PART, Math.min(1, (to - from) * factor));
+    this.setPart(axis, from + fraction * (to - from - size), size);
+  }
+
+  private slide(axis: Axis, fraction: number, [from, to] = this.part(axis)): void {
+    this.setPart(axis, from + fraction * (to - from), to - from);
   }
 }

@@ -216,7 +216,7 @@ class IoView implements View {
   key({ key }: KeyboardEvent): boolean {
     if (key === "0") this.controls.set({ x: null, y: null });
     if (key === "/") this.filter.select();
-    return key === "/";
+    return key === "/" || (this.plot !== null && this.controls.key(key.toLowerCase(), this.plot));
   }
 
   hide(): void {
@@ -410,6 +410,8 @@ export const ioView: ViewDefinition = {
   help: [
     ["Wheel", "Zoom across; over the labels or with Alt, up and down"],
     ["Drag", "Pan"],
+    ["E  Q", "Zoom in and out, up and down"],
+    ["↑  ↓", "Scroll up and down"],
     ["/", "Filter the files"],
   ],
   available: (files) => files.some(isLog),

@@ -142,7 +142,13 @@ function imbalance(info: FileInfo, { firstLeads, overloaded }: Survey): Child[] 
     firstLeads &&
       h("p", "", lead, info.collectiveIo === false && " Collective I/O would share that work."),
     ranks.length > 0 &&
-      h("p", "", `Far above the run's mean in requests, bytes and time: ${who}.${reason}`),
+      h(
+        "p",
+        "",
+        "Far above the run's mean in requests, bytes and time: ",
+        rounded(who, ranks.join(", ")),
+        `.${reason}`,
+      ),
   ];
 }
 

@@ -1,12 +1,11 @@
 /** The keys that work in every view, and the help that lists them. */
 import { button, h, icon } from "../core/dom";
-import { pan, seek, zoom, ZOOM_STEP } from "../core/navigate";
+import { pan, PAN_STEP, seek, zoom, ZOOM_STEP } from "../core/navigate";
 import type { Store } from "../core/state";
 import { length, widened } from "../core/time";
 import type { ViewDefinition } from "../app/view";
 import type { Player } from "../app/player";
 
-const PAN_STEP = 0.15;
 const STEPS_IN_WINDOW = 200n;
 
 const TIME_HELP = [

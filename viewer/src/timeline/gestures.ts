@@ -1,6 +1,6 @@
 /** What the mouse and the keys do on the timeline. */
 import { drag, wheelFactor } from "../core/dom";
-import { pan, seek, zoom, ZOOM_STEP } from "../core/navigate";
+import { pan, PAN_STEP, seek, zoom, ZOOM_STEP } from "../core/navigate";
 import type { RowRange } from "../core/state";
 import { ordered, scale as scaled, length, shifted } from "../core/time";
 import { isOnArrow } from "./gutter";
@@ -10,7 +10,6 @@ import type { Pane } from "./pane";
 import type { Services } from "./scene";
 import type { Pick } from "./settings";
 
-const SCROLL_STEP = 0.15;
 const FEWEST_FITTED_LANES = 8;
 
 export const HELP = [
@@ -130,7 +129,7 @@ export class Gestures {
     else if (key === "arrowup" || key === "arrowdown")
       settings.setScroll(
         file.index,
-        scale.moved((key === "arrowup" ? -1 : 1) * SCROLL_STEP * scale.height),
+        scale.moved((key === "arrowup" ? -1 : 1) * PAN_STEP * scale.height),
       );
     else if (key === "j" || key === "k") this.stepRow(key === "j" ? 1 : -1);
     else if (key === "enter" && rows && settings.grouping === "threads")
