@@ -109,8 +109,9 @@ static paper *metered(void)
 }
 
 /* Ten seconds of four ranks, with what real tracers get wrong. Rank 0's send has no receive, rank 1
- * never leaves `lost`, and rank 0's meter calls its power a running total. Rank 2 has 50 functions
- * and 7 counters. Rank 3 has many events, for a test to cut off. */
+ * never leaves `lost` and is then sampled in `solve`, and rank 0's meter calls its power a running
+ * total. Rank 2 has 50 functions and 7 counters. Rank 3 has a counter and many events, for a test
+ * to cut off. */
 static paper *flawed(void)
 {
     static const uint64_t watts[] = {100000000, 512345678, 300000000, 200000000};
@@ -125,6 +126,11 @@ static paper *flawed(void)
     paper_enter(p, 1, "outer", 1000);
     paper_enter(p, 1, "lost", 2000);
     paper_leave(p, 1, "outer", 5000);
+    const uint64_t sampled = rks_define_region(paper_defs(p), "solve", OTF2_PARADIGM_SAMPLING,
+                                               OTF2_REGION_ROLE_FUNCTION, NULL, 0);
+    PAPER_EVENT(p, 1, 6000, ENTER, sampled);
+    PAPER_EVENT(p, 1, 8000, LEAVE, sampled);
+    sample(p, 3, 0, define_counter(p, "heat", "K", OTF2_METRIC_ABSOLUTE_POINT), 300);
     for (int i = 0; i < 7; i++)
         sample(p, 2, 0,
                define_counter(p, test_format("gauge %d", i), "#", OTF2_METRIC_ABSOLUTE_POINT), 1);

@@ -32,6 +32,8 @@ test("the part is labelled, and the whole keeps the user's place", async () => {
   assert.match(await page.textContent(".arrival"), /only a part: some ranks.*Reading/);
   assert.equal(await page.locator("progress").evaluate((bar) => bar.value), 0.25);
   assert.match(await page.textContent(".subject"), /64 ranks/);
+  await page.evaluate(() => (location.hash = "timeline.call=0~0~0.001~0"));
+  await page.locator(".call", { hasText: /^main.*Endsnot in this part/ }).waitFor();
   await page.evaluate(() => (location.hash = "window=0.001~0.002&rows=3-5"));
   finish();
   await settled(page);

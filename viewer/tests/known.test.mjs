@@ -103,11 +103,38 @@ describe("a flawed trace, as a dropped file that has no report beside it", () =>
     );
     await page.mouse.move(0, 0);
     const keys = { cursor: 4.5, "space.mode": "counter", "space.name": "power" };
-    assert.match(await spaceCaption(page, keys), /power; 0, 150 M, 300 M, 450 M, ≥ 600 M/);
+    assert.match(
+      await spaceCaption(page, keys),
+      /Last reading: power; 0, 150 M, 300 M, 450 M, ≥ 600 M/,
+    );
+  });
+
+  test("a gauge shows only what was read, and nothing once its row is lost", async () => {
+    await show(page, { "timeline.counters0": 0 });
+    // This pixel holds the fall from the second reading to the third.
+    const { width } = await page.locator(CANVAS).boundingBox();
+    const fall = (Math.floor(0.6 * (width - 214)) + 0.5) / (width - 214);
+    assert.match(await trackReading(page, fall), /Exactly 512,345,678 The highest reading here/);
+    await show(page, { "timeline.counters0": 1 });
+    assert.match(await trackReading(page, 0.1), /^heat 300 K/);
+    await trackReading(page, 0.9);
+    assert.equal(await page.locator(".tooltip").isVisible(), false);
+  });
+
+  test("a sampled function has no exact duration and no count of calls", async () => {
+    assert.match(await plot.hover(7, 2.5), /^solve .* Duration ≈2 s .* Estimated from samples/);
+    assert.match(await textOf(page, ".legend output"), /functions are estimated from samples/);
+    await plot.click(7, 2.5);
+    assert.doesNotMatch(await textOf(page, ".call"), /Ticks/);
+    await show(page, { range: "0~10", rows: "2" });
+    assert.match(
+      await textOf(page, ".profile"),
+      /solve ≈2 s .* Estimated from samples.* Estimated from where 1 call without a known end is drawn/,
+    );
   });
 
   test("a cut list of functions or counters says so, and gives the rest", async () => {
-    await show(page, { range: "0~10", rows: "3", "timeline.counters0": "0~1~2~3~4~5~6" });
+    await show(page, { range: "0~10", rows: "3", "timeline.counters0": "2~3~4~5~6~7~8" });
     assert.match(await textOf(page, ".notices"), /Cut to 6 of 7 counters/);
     assert.match(
       await textOf(page, ".profile"),

@@ -89,6 +89,13 @@ describe("a dense trace", () => {
     assertColour(at(1.5, 8.5 - top), mix(COLOUR.p2p, COLOUR.compute, 0.2));
   });
 
+  test("colours by function come at a click where the calls are too many", async () => {
+    await show(page, { "timeline.colour": "functions" });
+    assert.match(await textOf(page, ".legend output"), /zoom in for colours by function/);
+    await page.getByText("Read every call").click();
+    assert.match(await textOf(page, ".legend"), /^main MPI_Wait .*Every call is drawn/);
+  });
+
   test("dense messages are bundled, and none is lost", async () => {
     await show(page, { "timeline.messages": "all" });
     assert.match(await textOf(page, ".legend output"), /60,000 messages in [\d,]+ bundles$/);
@@ -98,7 +105,7 @@ describe("a dense trace", () => {
     await show(page, { range: "0~6" });
     assert.match(
       await textOf(page, ".profile"),
-      /Compute 70.0% MPI point-to-point 30.0% .* MPI_Wait 840,000 .* Estimated/,
+      /Compute ≈70.0% MPI point-to-point ≈30.0% .* MPI_Wait ≈840,000 .* Estimated/,
     );
   });
 

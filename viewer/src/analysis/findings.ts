@@ -102,7 +102,10 @@ export class FindingsBar {
   private show(shown: Found): void {
     const { app, found } = this;
     const { file, finding, place } = (this.shown = shown);
-    const { level, summary, advice, moment } = finding;
+    const { summary, advice, moment } = finding;
+    // A green all-clear above an incomplete picture would seem to vouch for it.
+    const lacks = file?.info && (file.info.incomplete || file.info.gaps.missing);
+    const level = lacks && finding.level === "ok" ? "info" : finding.level;
     const index = found.indexOf(shown);
     const name = this.files.length > 1 && file !== null && `${file.name}: `;
     const text = h("p", "", h("b", "", name, ...prose(summary)), " ", ...prose(advice));

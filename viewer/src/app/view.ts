@@ -19,6 +19,8 @@ export interface OpenFile {
   readonly offset: Time;
   readonly reportUrl: string | null;
   readonly overlayUrl: string | null;
+  /** What a preview shows of the run; null for all of it. */
+  readonly part: string | null;
 }
 
 export interface App {

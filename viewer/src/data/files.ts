@@ -21,6 +21,8 @@ import { boxOf, findTiles, type ItemReader, itemsOf, listOf, tilesIn } from "./t
 
 const MOST_ROWS = 2 ** 24;
 const OTF2_ACCUMULATED_START = 0;
+/** Earlier than any axis begins. */
+const EVER: Time = -(10n ** 30n);
 
 export type Place = Blob | { readonly url: string; readonly size?: number };
 
@@ -74,15 +76,21 @@ const readCounter: ItemReader<Counter> = (page, i) => {
 async function readGaps(source: Source, clock: Clock, signal: AbortSignal): Promise<Gaps> {
   const { directory } = source;
   const lost = new Map<number, Time>();
-  if (directory.number("incomplete") !== 0) {
-    for (const { table, firstRow } of await tilesIn(source, "rows", EVERYTHING, signal)) {
-      table.numbers("lost_from").forEach((from, i) => {
-        if (from > 0) lost.set(firstRow + i, timeOf(clock, table.exact("lost_from", i) - 1n));
-      });
+  const absent = new Set<number>();
+  for (const { table, firstRow } of await tilesIn(source, "rows", EVERYTHING, signal)) {
+    const [from, isAbsent] = [table.numbers("lost_from"), table.numbers("absent")];
+    for (let i = 0; i < Math.max(from.length, isAbsent.length); i++) {
+      if (isAbsent[i]) absent.add(firstRow + i);
+      if (isAbsent[i] || from[i] > 0)
+        lost.set(
+          firstRow + i,
+          isAbsent[i] ? EVER : timeOf(clock, table.exact("lost_from", i) - 1n),
+        );
     }
   }
   return {
     lost,
+    absent,
     guessedEnds: directory.number("guessed_ends"),
     unmatched: directory.number("unmatched"),
     missing: directory.text("missing"),
@@ -160,7 +168,8 @@ export const fileQueries = {
     const { signal } = context;
     const box = boxOf(info.clock, args.span, 0, info.rows.count);
     const coverage = new Coverage(args.width, 1, ticksAcross(info.clock, box.begin, args.span));
-    const callers = Math.max(1, info.rows.type.filter((type) => type !== METER).length);
+    const recorded = info.rows.type.filter((type) => type !== METER).length - info.gaps.absent.size;
+    const callers = Math.max(1, recorded);
     const coarsest = source.levels("calls").at(-1);
     const cells = (await findTiles(source, "overview", box, Infinity, signal)) ?? [];
     const calls =

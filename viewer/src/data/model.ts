@@ -45,6 +45,8 @@ export interface Source {
   forget?(tile: TileRef): void;
 }
 
+/** The type of a row with the work of a GPU. */
+export const STREAM = 2;
 /** The type of a row that has counters and no calls. */
 export const METER = 3;
 
@@ -82,6 +84,8 @@ export interface Region {
   readonly mpi: number;
   /** The key of its role, such as "mpi_wait"; empty in a file that has none. */
   readonly meaning: string;
+  /** Its calls were not recorded, but made up from samples of the stack. */
+  readonly sampled: boolean;
   readonly file: string;
   readonly line: number;
   /** Over the whole run; 0 in a plain version 3 file. */
@@ -91,8 +95,10 @@ export interface Region {
 
 /** What the input lacks, and what was repaired in it. */
 export interface Gaps {
-  /** For each damaged row, the time from which nothing is known of it. */
+  /** For each damaged or absent row, the time from which nothing is known of it. */
   readonly lost: ReadonlyMap<number, Time>;
+  /** The rows that only stand for ranks that were not recorded. */
+  readonly absent: ReadonlySet<number>;
   /** Calls whose end was not recorded. */
   readonly guessedEnds: number;
   /** Messages of which one end was not recorded. */
@@ -131,6 +137,14 @@ export interface FileInfo {
 /** Whether `row` is damaged, so that nothing is known of it at `time`. */
 export function isLost({ gaps }: FileInfo, row: number, time: Time): boolean {
   return time >= (gaps.lost.get(row) ?? time + 1n);
+}
+
+/** The first row of the process that `row` belongs to, and the row after its last. */
+export function rowsOfProcess({ process }: Rows, row: number): [number, number] {
+  let [first, end] = [row, row + 1];
+  while (process[first - 1] === process[row]) first--;
+  while (process[end] === process[row]) end++;
+  return [first, end];
 }
 
 export function meets(a: Box, b: Box): boolean {

@@ -12,6 +12,7 @@ import {
 import type { Table } from "./table";
 
 const LONGEST_LIST = 2 ** 24;
+const OTF2_PARADIGM_SAMPLING = 21;
 
 /** The ticks that `span` touches, on the given rows. */
 export function boxOf(clock: Clock, span: Span, firstRow = 0, endRow = Infinity): Box {
@@ -124,6 +125,7 @@ export const readRegion: ItemReader<Region> = (page, i, id) => ({
   group: Math.min(page.number("group", i), 5),
   mpi: page.number("mpi", i),
   meaning: page.text("meaning", i) || meaningWithoutRoles(page.text("name", i)),
+  sampled: page.number("paradigm", i) === OTF2_PARADIGM_SAMPLING,
   exclusive: page.number("exclusive", i),
   file: page.text("file", i),
   line: page.number("line", i),

@@ -13,13 +13,13 @@ export function brand(): HTMLElement {
 function summary({ files, store }: App): string {
   const infos = files.flatMap((file) => file.info ?? []);
   if (infos.length === 0) return "";
-  const [{ rows, firstRecordedRow }] = infos;
-  const ranks = infos[0].ranks - firstRecordedRow;
+  const [{ rows, gaps }] = infos;
+  const [ranks, rowCount] = [infos[0].ranks, rows.count].map((count) => count - gaps.absent.size);
   const events = infos.reduce((sum, info) => sum + info.events, 0);
   const size =
     infos.length > 1
       ? [plural(infos.length, "file")]
-      : [ranks > 0 && plural(ranks, "rank"), rows.count !== ranks && plural(rows.count, "row")];
+      : [ranks > 0 && plural(ranks, "rank"), rowCount !== ranks && plural(rowCount, "row")];
   return [...size, plural(events, "event"), formatDuration(toSeconds(length(store.extent)))]
     .filter(Boolean)
     .join(" · ");

@@ -40,8 +40,6 @@ export interface Inputs {
   readonly progress: Progress | null;
   readonly files: readonly (Omit<OpenFile, "index" | "info"> & {
     readonly place: Place | null;
-    /** What a preview shows. */
-    readonly part: string | null;
   })[];
 }
 
@@ -56,7 +54,7 @@ export async function servedInputs(signal?: AbortSignal): Promise<Inputs> {
   if (manifest.schema !== 1)
     throw new Error("This folder was written by another version of rankscope. Export it again.");
   return {
-    title: manifest.title,
+    title: manifest.compare ? manifest.files.map(({ name }) => name).join(" → ") : manifest.title,
     live: manifest.live,
     note: manifest.note || null,
     comparisonUrl: manifest.compare ?? null,

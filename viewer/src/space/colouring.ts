@@ -36,16 +36,24 @@ const CALL_CLASSES = ["Sends", "Receives", "Waits", "Other MPI"];
 /** The usual window of recent work is this part of the time on screen. */
 const WINDOWS_ON_SCREEN = 64;
 
-export const MODE_NAMES = Object.keys(MODES) as ModeName[];
+const MODE_NAMES = Object.keys(MODES) as ModeName[];
+
+/** The modes that have something to show of a file. */
+export function modesOf({ counters }: FileInfo, withoutMpi: boolean): ModeName[] {
+  if (!withoutMpi) return MODE_NAMES;
+  return MODE_NAMES.filter(
+    (mode) => MODES[mode].withoutMpi && (mode !== "counter" || counters.length > 0),
+  );
+}
 
 /** A new mode starts without the last one's quantity, range and colours. */
 export function setMode(settings: Settings, mode: string): void {
   settings.put({ mode, name: "", low: "", high: "", colours: "" });
 }
 
-export function stepMode(settings: Settings, by: 1 | -1): void {
-  const index = MODE_NAMES.indexOf(settings.choice("mode", MODE_NAMES)) + by;
-  setMode(settings, MODE_NAMES[(index + MODE_NAMES.length) % MODE_NAMES.length]);
+export function stepMode(settings: Settings, modes: readonly ModeName[], by: 1 | -1): void {
+  const index = modes.indexOf(settings.choice("mode", modes)) + by;
+  setMode(settings, modes[(index + modes.length) % modes.length]);
 }
 
 /** Pairs of name and label: the formulas that the counters allow, the counters, the other formulas. */

@@ -76,12 +76,12 @@ export class Console {
   }
 
   private buttons(): [string, () => void][] {
-    const { settings, app } = this.director;
+    const { settings, app, modes } = this.director;
     const { playing, waits, criticalPath } = app.store.state;
     return [
       [playing ? "Pause" : "Play", this.actions.play],
-      ["‹ Mode", () => stepMode(settings, -1)],
-      ["Mode ›", () => stepMode(settings, 1)],
+      ["‹ Mode", () => stepMode(settings, modes, -1)],
+      ["Mode ›", () => stepMode(settings, modes, 1)],
       ["Waits", () => app.store.set({ waits: !waits })],
       ["Critical path", () => app.store.set({ criticalPath: !criticalPath })],
       ["Leave", this.actions.leave],

@@ -35,14 +35,15 @@ async function leaveStart(app: App): Promise<void> {
   if (unmoved()) store.set({ cursor });
 }
 
-let attempts = 0;
+let failures = 0;
 
 /** A browser remembers that an import failed, so each attempt has an address of its own. */
 async function loadBundle(): Promise<typeof Bundle> {
-  const url = absolute(attempts++ > 0 ? `space.js?attempt=${attempts}` : "space.js");
+  const url = absolute(failures > 0 ? `space.js?attempt=${failures}` : "space.js");
   try {
     return (await import(url)) as typeof Bundle;
   } catch (error) {
+    failures++;
     // It throws the reason if that is a lost server.
     await requestJson("manifest.json");
     throw error;

@@ -6,10 +6,10 @@ import type { Remote } from "../data/client";
 import { Latest } from "../app/latest";
 import { groupsIn } from "../app/shares";
 import { type Cells, cellsIn, cellsOf, type Grain, type Subject, subjectsOf } from "./cells";
-import { colouringOf } from "./colouring";
+import { colouringOf, modesOf } from "./colouring";
 import { fullTopology, type LayoutWish, layoutOf } from "./layouts/choose";
 import type { Layout, Site } from "./layouts/layout";
-import type { Frame, FrameRequest } from "./modes";
+import type { Frame, FrameRequest, ModeName } from "./modes";
 import { poseOf } from "./pose";
 import type { spaceQueries } from "./queries";
 import type { Partners } from "./queries/partners";
@@ -70,6 +70,10 @@ export class Director {
   /** Null while it is being read. */
   get site(): Site | null {
     return this.sites.current ? this.sites.result : null;
+  }
+
+  get modes(): ModeName[] {
+    return modesOf(this.subject.info, this.site?.withoutMpi ?? false);
   }
 
   get grain(): Grain {

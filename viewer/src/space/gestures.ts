@@ -18,8 +18,9 @@ const KEY_VIEWS: Partial<Record<string, string>> = {
   Y: "Bottom",
 };
 
-export function toggleSplit(settings: Settings): void {
-  const other = settings.text("mode") === "work" ? "activity" : "work";
+export function toggleSplit({ settings, modes }: Director): void {
+  const usual = modes.includes("work") ? "work" : "call-run";
+  const other = settings.text("mode") === usual ? "activity" : usual;
   setMode(settings.second, settings.panes.length > 1 ? "" : other);
 }
 
@@ -54,7 +55,7 @@ export class Gestures {
   }
 
   key({ key, shiftKey }: KeyboardEvent): boolean {
-    const { settings } = this.director;
+    const { settings, modes } = this.director;
     const roll = (by: number): void =>
       this.change({ roll: ((this.shot?.pose.roll ?? 0) + by) % 360 });
     const view = KEY_VIEWS[shiftKey ? key.toUpperCase() : key.toLowerCase()];
@@ -62,10 +63,10 @@ export class Gestures {
       q: () => roll(ROLL_STEP),
       e: () => roll(-ROLL_STEP),
       r: () => settings.put({ camera: "" }),
-      m: () => stepMode(settings, shiftKey ? -1 : 1),
+      m: () => stepMode(settings, modes, shiftKey ? -1 : 1),
       j: () => this.stepSelection(1),
       k: () => this.stepSelection(-1),
-      v: () => toggleSplit(settings),
+      v: () => toggleSplit(this.director),
       t: () => toggleFlag(settings, "timeline"),
     };
     const action = view

@@ -12,10 +12,17 @@ interface Mode {
   readonly subject?: "call" | "gap";
   /** Whether a plain version 3 file has what it needs. */
   readonly plain?: true;
+  /** Whether it means anything for a run that makes no MPI calls. */
+  readonly withoutMpi?: true;
 }
 
 const TABLE = {
-  activity: { label: "Activity", meaning: "Group of the innermost call", plain: true },
+  activity: {
+    label: "Activity",
+    meaning: "Group of the innermost call",
+    plain: true,
+    withoutMpi: true,
+  },
   mpi: { label: "In MPI", meaning: "Ranks inside an MPI call", plain: true },
   class: { label: "Call class", meaning: "Kind of MPI call", plain: true },
   iteration: { label: "Iteration", meaning: "MPI_Wait and MPI_Waitall calls completed" },
@@ -49,6 +56,7 @@ const TABLE = {
     ramp: true,
     subject: "call",
     plain: true,
+    withoutMpi: true,
   },
   "gap-run": {
     label: "Gap length in the run",
@@ -57,8 +65,8 @@ const TABLE = {
     subject: "gap",
   },
   work: { label: "Recent work", meaning: "Time outside MPI in the last", ramp: true },
-  counter: { label: "Counters", meaning: "In the current call or gap:", ramp: true },
-  hardware: { label: "Hardware", meaning: "Ranks that share", plain: true },
+  counter: { label: "Counters", meaning: "", ramp: true, withoutMpi: true },
+  hardware: { label: "Hardware", meaning: "Ranks that share", plain: true, withoutMpi: true },
 } satisfies Record<string, Mode>;
 
 export type ModeName = keyof typeof TABLE;

@@ -1,6 +1,7 @@
 /** Everything that decides one picture, on screen or in a film. */
 import type { Colours } from "../core/palette";
 import type { Rows } from "../data/model";
+import { threadName } from "../timeline/gutter";
 import type { Cells } from "./cells";
 import type { Layout } from "./layouts/layout";
 import type { Frame } from "./modes";
@@ -47,5 +48,5 @@ export function isShown({ layout, look }: Shot, cell: number): boolean {
 export function cellName({ rows, cells }: Shot, cell: number): string {
   const row = cells.firstRow[cell];
   const unit = rows.rank[row] >= 0 ? `Rank ${rows.rank[row]}` : `Process ${rows.process[row]}`;
-  return cells.count > cells.units ? `${unit} · thread ${rows.thread[row]}` : unit;
+  return cells.count > cells.units ? `${unit} · ${threadName(rows, row)}` : unit;
 }

@@ -2,12 +2,12 @@
 import { button, type Child, h, icon, press, refill, toggle } from "../core/dom";
 import { Latest } from "../app/latest";
 import { cellsOf } from "./cells";
-import { MODE_NAMES, quantitiesOf, setMode } from "./colouring";
+import { quantitiesOf, setMode } from "./colouring";
 import { type Director, UNCUT } from "./director";
 import { choice, text } from "./fields";
 import { toggleFlag, toggleSplit } from "./gestures";
 import { offered } from "./layouts/choose";
-import { MODES } from "./modes";
+import { type ModeName, MODES } from "./modes";
 import { panelFor, sizes } from "./panel";
 import type { Settings } from "./settings";
 import type { Shot } from "./shot";
@@ -118,8 +118,11 @@ export class Controls {
 
   private modeControls(settings: Settings, pane: number, { frame }: Shot): Child[] {
     const side = pane > 0 ? ", right" : "";
-    const mode = settings.choice("mode", MODE_NAMES);
-    const modes = MODE_NAMES.map((name) => [name, MODES[name].label] as const);
+    const mode = settings.choice("mode", Object.keys(MODES) as ModeName[]);
+    // A link may name a mode that is not offered for this file.
+    const modes = [...new Set([...this.director.modes, mode])].map(
+      (name) => [name, MODES[name].label] as const,
+    );
     const usual = frame.pictures[pane]?.detail ?? "";
     const name = text(settings, "name", `Function${side}`, { usual, parse: String, example: "" });
     name.setAttribute("list", FUNCTION_LIST);
@@ -146,7 +149,7 @@ export class Controls {
     };
     const options = (this.functions.result ?? []).map((name) => new Option(name));
     return [
-      switched("Split", settings.panes.length > 1, () => toggleSplit(settings)),
+      switched("Split", settings.panes.length > 1, () => toggleSplit(this.director)),
       Object.assign(h("datalist", "", ...options), { id: FUNCTION_LIST }),
       h("i", "spacer"),
       button("Reset the camera", () => settings.put({ camera: "" }), icon("fit")),

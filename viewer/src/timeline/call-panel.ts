@@ -10,7 +10,7 @@ import type { fileQueries, RowName } from "../data/files";
 import { rowTitle } from "./gutter";
 import type { Pane } from "./pane";
 import type { CallDetails, Frame } from "./queries/inspect";
-import { type Launch, LAUNCH_DELAY, LAUNCH_THREAD } from "./queries/launch";
+import { isGpuWork, type Launch, LAUNCH_DELAY, LAUNCH_THREAD } from "./queries/launch";
 import type { Message } from "./queries/messages";
 import type { Services } from "./scene";
 import type { Pick } from "./settings";
@@ -20,9 +20,12 @@ import {
   callDuration,
   clockFacts,
   durationOf,
+  exactDuration,
   exactText,
+  missingEnd,
   noCallTitle,
   peerTitle,
+  samplingNote,
 } from "./words";
 
 const FIRST_MESSAGES = 24;
@@ -30,6 +33,12 @@ const FIRST_MESSAGES = 24;
 interface Answer extends CallDetails {
   readonly pick: Pick;
   readonly name: RowName | undefined;
+  readonly launch: Launch | null;
+}
+
+export interface Picked {
+  readonly pick: Pick;
+  readonly span: Span;
   readonly launch: Launch | null;
 }
 
@@ -68,10 +77,10 @@ export class CallPanel {
   }
 
   /** The call to outline on the timeline. */
-  get picked(): { pick: Pick; span: Span } | null {
+  get picked(): Picked | null {
     const { result, overdue } = this.answer;
     const frame = result?.frames.at(-1);
-    return result && frame && !overdue ? { pick: result.pick, span: frame.span } : null;
+    return result && frame && !overdue ? { ...result, span: frame.span } : null;
   }
 
   draw(): void {
@@ -102,6 +111,7 @@ export class CallPanel {
     const call = frames.at(-1);
     if (!call) return [this.header([noCallTitle(info, pick, name)], null), facts([where])];
     const { region, span, ends } = call;
+    const measured = ends && !region.sampled;
     const mark = (group: number): HTMLElement => swatch(this.services.app.colours.groups[group]);
     const place = h(
       "span",
@@ -121,10 +131,10 @@ export class CallPanel {
       ),
       facts([
         where,
-        ["Duration", callDuration(call)],
+        ["Duration", measured ? exactDuration(info, span) : callDuration(call)],
         ["Begins", exactText(info, span.begin)],
-        ["Ends", ends ? exactText(info, span.end) : "not recorded"],
-        ...(ends ? [["Ticks", formatCount(call.ticks)] as const] : []),
+        ["Ends", ends ? exactText(info, span.end) : missingEnd(file)],
+        ...(measured ? [["Ticks", formatCount(call.ticks)] as const] : []),
         ...clockFacts(info, name),
         ...(region.file ? [["Source", place] as const] : []),
         ...(launch?.operator
@@ -138,8 +148,12 @@ export class CallPanel {
               ] as const,
             ]
           : []),
+        ...(!launch && info.kind === "chrome" && isGpuWork(region)
+          ? [["Launched", "not recorded"] as const]
+          : []),
         ...attributes.filter(([key]) => !launch || (key !== LAUNCH_DELAY && key !== LAUNCH_THREAD)),
       ]),
+      samplingNote(region),
       mayWait &&
         h(
           "div",

@@ -4,24 +4,54 @@ import { cutNote, listNote } from "../core/cut";
 import { type Child, h, refill } from "../core/dom";
 import { plural } from "../core/format";
 import { length, type Span, widened } from "../core/time";
+import type { fileQueries, RowName } from "../data/files";
+import type { FileInfo } from "../data/model";
 import { rowTitle } from "./gutter";
 import type { Pane } from "./pane";
 import type { Chain } from "./queries/cause";
 import { clipped, type Scene, type Services } from "./scene";
 import type { Pick } from "./settings";
 import { Changes, entry, panelHeader } from "./side";
-import { callDuration, durationOf, exactText } from "./words";
+import { briefName, callDuration, durationOf, exactText } from "./words";
 
 const FIRST_LINKS = 12;
 const FEWEST_LANES = 12;
+const TALL_LANE = 30;
 
 type Question = Pick & { readonly inCall: boolean };
+
+interface Answer extends Chain {
+  readonly file: number;
+  /** The row of the call that was asked about. */
+  readonly asked: number;
+  readonly names: ReadonlyMap<number, RowName>;
+}
+
+function noWaitText({ gaps, incomplete }: FileInfo): string {
+  const none = "No wait for another rank or thread was found in this call.";
+  if (incomplete || gaps.missing) return `${none} There may be one, since the trace is incomplete.`;
+  return gaps.unmatched > 0 ? `${none} There may be one, since some messages lack an end.` : none;
+}
+
+function verdictOf({ origin, cut }: Chain, title: (row: number) => string): Child[] {
+  if (cut) return ["It began further back."];
+  if (!origin) return ["The trace does not tell whom the first of these waited for."];
+  const who = h("b", "", title(origin.row));
+  if (!origin.explained) return [who, " came last, but the trace does not show what held it up."];
+  const work = origin.frames.at(-1);
+  return [
+    "It began on ",
+    who,
+    ...(work ? [", in ", h("code", "", briefName(work.region))] : [", outside any call"]),
+    ".",
+  ];
+}
 
 /** From the cause's work, as far as it is near, to the end of the last wait. */
 function spanOf({ links, origin }: Chain): Span {
   const span = { ...links[0].wait.span };
   for (const { wait } of links) if (wait.span.begin < span.begin) span.begin = wait.span.begin;
-  if (!origin) return span;
+  if (!origin?.explained) return span;
   const near = origin.time - 2n * length(links[links.length - 1].wait.span);
   const work = origin.frames.at(-1)?.span.begin ?? origin.time;
   const begin = work > near ? work : near;
@@ -30,7 +60,7 @@ function spanOf({ links, origin }: Chain): Span {
 
 export class Cause {
   readonly element = h("section", "cause");
-  private readonly chain: Latest<Question, (Chain & { file: number }) | null>;
+  private readonly chain: Latest<Question, Answer | null>;
   private readonly changes = new Changes();
   private listed = FIRST_LINKS;
   /** A chain that a link brought has its window in the link too. */
@@ -42,14 +72,17 @@ export class Cause {
     private readonly choose: (pick: Pick) => void,
   ) {
     const { app, ask } = services;
-    const query = async (
-      pick: Question,
-      signal: AbortSignal,
-    ): Promise<(Chain & { file: number }) | null> => {
-      const overlay = await app.openOverlay(pick.file);
-      return overlay === null
-        ? null
-        : { ...(await ask.cause({ ...pick, overlay }, signal)), file: pick.file };
+    const { rowNames } = app.data.queries<typeof fileQueries>("files");
+    const query = async (pick: Question, signal: AbortSignal): Promise<Answer | null> => {
+      const { file } = pick;
+      const overlay = await app.openOverlay(file);
+      if (overlay === null) return null;
+      const chain = await ask.cause({ ...pick, overlay }, signal);
+      const rows = [
+        ...chain.links.slice(0, FIRST_LINKS),
+        ...(chain.origin ? [chain.origin] : []),
+      ].map(({ row }) => row);
+      return { ...chain, file, asked: pick.row, names: await rowNames({ file, rows }, signal) };
     };
     this.chain = new Latest(app, query, (chain) => {
       if (chain && this.fitsNext) this.fit(chain);
@@ -96,7 +129,9 @@ export class Cause {
     const { links, origin } = chain;
     const x = (at: bigint): number =>
       Math.max(time.left - 50, Math.min(time.right + 50, time.x(at)));
-    const y = (row: number): number => scale.ofRow(row)[0] + scale.laneHeight / 2;
+    // In a tall lane the line runs below the names of the calls.
+    const depth = scale.laneHeight * (scale.laneHeight >= TALL_LANE ? 0.8 : 0.5);
+    const y = (row: number): number => scale.ofRow(row)[0] + depth;
     const [line, dots] = [new Path2D(), new Path2D()];
     // A delay leaves a row when the wait for it ends, and stays on the next row until then.
     let row = origin?.row ?? links[links.length - 1].row;
@@ -109,12 +144,12 @@ export class Cause {
       dots.arc(x(end), y(row), links.length > FIRST_LINKS ? 2 : 4, 0, 2 * Math.PI);
       dots.rect(x(begin), y(row) - 1.5, x(end) - x(begin), 3);
     }
-    const work = origin?.frames.at(-1)?.span;
+    const work = origin?.explained && origin.frames.at(-1)?.span;
     if (origin && work) {
       const height = Math.max(8, scale.laneHeight);
       line.rect(
         x(work.begin),
-        y(origin.row) - height / 2,
+        scale.ofRow(origin.row)[0] + (scale.laneHeight - height) / 2,
         Math.max(4, x(work.end) - x(work.begin)),
         height,
       );
@@ -137,7 +172,7 @@ export class Cause {
     return this.panes.find((pane) => pane.file.index === file);
   }
 
-  private fit(chain: Chain & { file: number }): void {
+  private fit(chain: Answer): void {
     const { app, settings } = this.services;
     const pane = this.paneOf(chain.file);
     if (!pane || chain.links.length === 0) return;
@@ -151,39 +186,25 @@ export class Cause {
     app.store.set({ window: widened(spanOf(chain), 0.15) });
   }
 
-  private content({ info, file }: Pane, { links, origin, cut }: Chain): Child[] {
-    if (links.length === 0)
-      return [h("p", "", "No wait for another rank or thread was found in this call.")];
+  private content(pane: Pane, answer: Answer): Child[] {
+    const { links, cut, asked, names } = answer;
+    const { info, file } = pane;
+    if (links.length === 0) return [h("p", "", noWaitText(info))];
     const go = (row: number, time: bigint) => (): void =>
       this.choose({ file: file.index, row, time, depth: Infinity });
-    const work = origin?.frames.at(-1);
-    const beginning = origin
-      ? [
-          h(
-            "p",
-            "verdict",
-            "It began on ",
-            h("b", "", rowTitle(info.rows, origin.row)),
-            work ? ", in " : ", outside any call",
-            !!work && h("code", "", work.region.name),
-            ".",
-          ),
-          !!work &&
-            entry(
-              [`Begins ${exactText(info, work.span.begin)}`],
-              callDuration(work),
-              go(origin.row, origin.time),
-            ),
-        ]
-      : [
-          h(
-            "p",
-            "verdict",
-            cut
-              ? "It began further back."
-              : "The trace does not tell whom the first of these waited for.",
-          ),
-        ];
+    const title = (row: number): string => rowTitle(info.rows, row, names.get(row));
+    const work = answer.origin?.explained && answer.origin.frames.at(-1);
+    const beginning = [
+      links[0].row !== asked &&
+        h("p", "", `During this call, ${title(links[0].row)} waits for another rank.`),
+      h("p", "verdict", ...verdictOf(answer, title)),
+      !!work &&
+        entry(
+          [`Begins ${exactText(info, work.span.begin)}`],
+          callDuration(work),
+          go(answer.origin.row, answer.origin.time),
+        ),
+    ];
     return [
       ...beginning,
       h("h3", "", `${plural(links.length, "wait")}, the last first`),
@@ -191,7 +212,7 @@ export class Cause {
         .slice(0, this.listed)
         .map(({ row, wait, call }) =>
           entry(
-            [`${rowTitle(info.rows, row)}: ${wait.region.name}${call && ` in ${call}`}`],
+            [`${title(row)}: ${wait.region.name}${call && ` in ${call}`}`],
             durationOf(wait.span),
             go(row, wait.span.begin),
           ),

@@ -15,7 +15,11 @@ export class Details {
   private readonly profiles: ProfilePanel[];
   private readonly sections: HTMLElement[];
 
-  constructor(services: Services, panes: readonly Pane[], choose: (pick: Pick) => void) {
+  constructor(
+    private readonly services: Services,
+    panes: readonly Pane[],
+    choose: (pick: Pick) => void,
+  ) {
     this.cause = new Cause(services, panes, choose);
     this.call = new CallPanel(services, panes, {
       choose,
@@ -28,6 +32,7 @@ export class Details {
   }
 
   draw(state: State): void {
+    this.element.classList.toggle("by-function", this.services.settings.byFunction);
     this.cause.draw();
     this.call.draw();
     for (const profile of this.profiles) profile.draw(state);

@@ -1,7 +1,7 @@
 /** The labels to the left of a file's lanes: nodes, processes and threads. */
 import { Latest } from "../app/latest";
 import type { fileQueries, RowName } from "../data/files";
-import type { FileInfo, Rows } from "../data/model";
+import { type FileInfo, METER, type Rows, STREAM } from "../data/model";
 import { roundStep } from "./axis";
 import { type Grouping, lanesOf } from "./lanes";
 import type { LaneScale } from "./layout";
@@ -10,7 +10,9 @@ import { clipped, fitText, font, type Scene, type Services } from "./scene";
 const NODE_WIDTH = 18;
 const TEXT_LEFT = NODE_WIDTH + 18;
 /** The least height at which every lane gets a label, and an arrow that opens its call stack. */
-const LABEL_HEIGHT = 12;
+const LABEL_HEIGHT = 10;
+/** The least height of a process of several rows for a line between it and the next. */
+const PARTED_HEIGHT = 12;
 const SPARSE_SPACING = 26;
 const NAMED_NODE_HEIGHT = 40;
 /** Above this, scattered labels would each need a page of names. */
@@ -21,11 +23,15 @@ function isAlone(rows: Rows, row: number): boolean {
 }
 
 /** For a row that has no name of its own. */
-function threadName(rows: Rows, row: number): string {
-  return `${["thread", "thread", "stream", "meter"].at(rows.type[row]) ?? "row"} ${rows.thread[row]}`;
+export function threadName(rows: Rows, row: number): string {
+  // A GPU numbers its streams in its own way, so the place among the rows would pass for another's.
+  if (rows.type[row] === STREAM) return "a GPU stream";
+  return `${rows.type[row] === METER ? "meter" : "thread"} ${rows.thread[row]}`;
 }
 
-export function gutterWidth({ rows, ranks }: FileInfo): number {
+export function gutterWidth({ rows, ranks, kind }: FileInfo): number {
+  // Profilers give their threads long names.
+  if (kind === "chrome" && ranks < rows.count) return 250;
   return ranks === rows.count ? (ranks > 9999 ? 112 : 104) : 200;
 }
 
@@ -79,10 +85,12 @@ export class Gutter {
     clipped(scene, { left: 0, top: scale.top, right: time.right, bottom: scale.bottom }, () => {
       ink.textBaseline = "middle";
       ink.font = font(scene, 11);
+      if (grouping === "threads" && !scale.lanes.values) this.drawPartings(scene, scale);
       const nodes = scale.lanes.values ? [] : this.drawNodes(scene, scale, grouping);
       if (scale.lanes.values) drawValues(scene, scale, scale.lanes.values);
       ink.textAlign = "left";
       const dense = scale.laneHeight >= LABEL_HEIGHT;
+      if (dense && scale.laneHeight < LABEL_HEIGHT + 2) ink.font = font(scene, 10);
       const labelled = dense
         ? Array.from({ length: scale.end - scale.first }, (_, i) => scale.first + i)
         : this.someLanes(scale);
@@ -99,6 +107,19 @@ export class Gutter {
       });
       for (const lane of labelled) this.drawLabel(scene, scale, lane, grouping, dense);
     });
+  }
+
+  /** A line above each process that has several rows, or a rank's last stream would seem the next one's. */
+  private drawPartings({ ink, colours, time }: Scene, scale: LaneScale): void {
+    const { count, firstRow, endRow, ofRow } = lanesOf(this.rows, "processes");
+    if (count === this.rows.count || (scale.laneHeight * this.rows.count) / count < PARTED_HEIGHT)
+      return;
+    ink.fillStyle = colours.muted + "70";
+    for (let next = ofRow[scale.first] + 1; next < count && firstRow[next] < scale.end; next++) {
+      if (endRow[next] - firstRow[next - 1] === 2) continue;
+      const y = Math.round(scale.y(firstRow[next])) - 1;
+      ink.fillRect(NODE_WIDTH + 4, y, time.right - NODE_WIDTH - 4, 1);
+    }
   }
 
   /** Without the domain. */
@@ -164,9 +185,6 @@ export class Gutter {
       ink.fillStyle = colours.damage + "38";
       ink.fillRect(NODE_WIDTH + 4, top, time.left - NODE_WIDTH - 4, scale.laneHeight - 1);
     }
-    ink.fillStyle = colours.line;
-    if (threaded && rows.thread[row] === 0 && row > 0)
-      ink.fillRect(NODE_WIDTH + 4, Math.round(top) - 1, time.left - NODE_WIDTH - 4, 1);
     ink.fillStyle = dense ? colours.text : colours.muted;
     if (leads) ink.fillText(fitText(ink, title, split), TEXT_LEFT, y);
     ink.fillStyle = colours.muted;

@@ -18,8 +18,10 @@ import {
   clockFacts,
   durationOf,
   exactText,
+  missingEnd,
   noCallTitle,
   peerTitle,
+  samplingNote,
 } from "./words";
 
 export function paneAt(panes: readonly Pane[], y: number): Pane | undefined {
@@ -43,6 +45,7 @@ interface Answer {
 export class Hover {
   pointer: PointerEvent | null = null;
   private readonly answer: Latest<{ pick: Pick; overlay: number | null }, Answer>;
+  private readonly names: Latest<{ file: number; rows: number[] }, Map<number, RowName>>;
   private visible = false;
 
   constructor(
@@ -52,6 +55,7 @@ export class Hover {
   ) {
     const { app, ask } = services;
     const { rowNames } = app.data.queries<typeof fileQueries>("files");
+    this.names = new Latest(app, rowNames);
     this.answer = new Latest(app, async ({ pick, overlay: file }, signal) => {
       const [frames, overlay, names] = await Promise.all([
         ask.frames(pick, signal),
@@ -63,10 +67,9 @@ export class Hover {
   }
 
   draw(time: TimeScale): void {
-    const content =
-      this.pointer && this.pointer.offsetX >= time.left
-        ? this.describe(time, this.pointer.offsetX, this.pointer.offsetY)
-        : [];
+    const content = this.pointer
+      ? this.describe(time, this.pointer.offsetX, this.pointer.offsetY)
+      : [];
     if (!this.pointer) this.answer.want(null);
     if (content.length > 0 || this.visible)
       this.services.app.tooltip(content.length > 0 ? this.pointer : null, ...content);
@@ -75,10 +78,11 @@ export class Hover {
 
   private describe(time: TimeScale, x: number, y: number): Child[] {
     const { app } = this.services;
-    const reading = this.tracks.at(y, time.fraction(x));
-    if (reading) return describeReading(reading.counter, reading.value);
+    const reading = x >= time.left && this.tracks.at(y, time.fraction(x));
+    if (reading) return describeReading(reading);
     const pane = paneAt(this.panes, y);
     if (!pane || app.store.state.playing) return [];
+    if (x < time.left) return this.describeRow(pane, y);
     const line = pane.arrows.at(time, pane.scale, x, y);
     this.answer.want({
       pick: pickAt(pane, time.time(x), y),
@@ -92,8 +96,17 @@ export class Hover {
     ];
   }
 
+  /** A label may be cut short, or have no room at all. */
+  private describeRow({ file, info, scale }: Pane, y: number): Child[] {
+    if (this.services.settings.grouping !== "threads") return [];
+    const row = scale.lanes.firstRow[Math.floor(scale.at(y).lane)];
+    this.names.want({ file: file.index, rows: [row] });
+    const name = this.names.current ? this.names.result?.get(row) : undefined;
+    return name ? [h("b", "", rowTitle(info.rows, row, name)), facts(clockFacts(info, name))] : [];
+  }
+
   private describeCall(
-    { info, sorting, scale }: Pane,
+    { file, info, sorting, scale }: Pane,
     { pick, frames, overlay, name }: Answer,
   ): Child[] {
     const call = frames.at(-1);
@@ -118,11 +131,12 @@ export class Hover {
         where,
         ["Duration", callDuration(call)],
         ["Begins", exactText(info, call.span.begin)],
-        ...(call.ends ? [] : [["Ends", "not recorded"] as const]),
+        ...(call.ends ? [] : [["Ends", missingEnd(file)] as const]),
         ...(caller === undefined ? [] : [["Called by", caller] as const]),
         ...overlay.map(({ region, span }) => [region.name, durationOf(span)] as const),
         ...ofRow,
       ]),
+      samplingNote(call.region),
     ];
   }
 

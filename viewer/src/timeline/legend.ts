@@ -2,7 +2,7 @@
 import { Latest } from "../app/latest";
 import { groupsIn } from "../app/shares";
 import { cutNote } from "../core/cut";
-import { h, press, refill, swatch, toggle } from "../core/dom";
+import { button, h, press, refill, swatch, toggle } from "../core/dom";
 import { plural } from "../core/format";
 import { distinctColours, Group, GROUPS } from "../core/palette";
 import type { Pane } from "./pane";
@@ -25,6 +25,9 @@ export class Legend {
   private readonly groupEntries: HTMLElement[];
   private readonly functionEntries = h("div", "functions");
   private readonly estimate = h("div");
+  private readonly readCalls = button("Read every call", () =>
+    this.panes.forEach((pane) => pane.readAll()),
+  );
   private readonly status = h("output");
   private readonly occurring: Latest<true, boolean[]>;
   private readonly leading: Latest<true, { names: string[]; total: number }>;
@@ -52,6 +55,7 @@ export class Legend {
       this.functionEntries,
       this.estimate,
       this.status,
+      this.readCalls,
     );
     this.occurring = new Latest(app, async (_, signal) => {
       const found = await Promise.all(files.map((file) => groupsIn(app, file, signal)));
@@ -63,8 +67,13 @@ export class Legend {
     );
   }
 
+  /** A file of GPUs has words of its own. A log has only I/O, and takes those of its trace. */
   private get groupNames(): readonly string[] {
-    return this.panes.at(0)?.info.groupNames ?? GROUPS;
+    const traces = this.panes.filter(({ file }) => file.kind !== "darshan");
+    return GROUPS.map(
+      (usual, group) =>
+        [...new Set(traces.map(({ info }) => info.groupNames[group]))].join(" / ") || usual,
+    );
   }
 
   /** The functions with most time, once `findFunctions` was called and has its answer. */
@@ -103,6 +112,7 @@ export class Legend {
       this.swatches[group].style.background = app.colours.groups[group];
     });
     this.functionEntries.hidden = !byFunction || !anyCalls;
+    this.readCalls.hidden = !byFunction || !anySums || this.panes.every(({ readsAll }) => readsAll);
     const cut = this.panes.map(({ sorting }) => sorting.current?.cut).find(Boolean);
     if (this.changes.in(byFunction, app.colours, cut)) {
       refill(
@@ -123,6 +133,7 @@ export class Legend {
       ) ?? [];
     const text = [
       calls,
+      this.panes.some(({ sampled }) => sampled) && "functions are estimated from samples",
       byFunction && anySums && "zoom in for colours by function",
       this.messageStatus(),
     ]

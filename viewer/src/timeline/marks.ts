@@ -1,9 +1,9 @@
-/** What is drawn over a file's lanes: the selection, the picked call, and the scroll bar. */
+/** What is drawn over a file's lanes: the selection, the picked call and its launch, and the scroll bar. */
 import type { Span } from "../core/time";
+import type { Picked } from "./call-panel";
 import { FRAME_HEIGHT } from "./layout";
 import type { Pane } from "./pane";
 import { clipped, type Scene } from "./scene";
-import type { Pick } from "./settings";
 
 /** A mark on lanes thinner than a pixel must still be seen. */
 const THINNEST_MARK = 3;
@@ -13,11 +13,7 @@ function thick([top, bottom]: [number, number]): [number, number] {
   return [top - extra, bottom + extra];
 }
 
-export function drawMarks(
-  scene: Scene,
-  { file, scale }: Pane,
-  picked: { pick: Pick; span: Span } | null,
-): void {
+export function drawMarks(scene: Scene, { file, scale }: Pane, picked: Picked | null): void {
   const { ink, colours, time, state } = scene;
   const across = (span: Span): [number, number] =>
     thick([
@@ -64,12 +60,25 @@ export function drawMarks(
     const frameTop = opening ? scale.stackTop(opening) + depth * FRAME_HEIGHT : 0;
     const [top, bottom] = opening ? [frameTop, frameTop + FRAME_HEIGHT] : thick(scale.ofRow(row));
     const [left, right] = across(picked.span);
+    const outline = new Path2D();
+    outline.rect(left, top, right - left, bottom - top - 1);
+    if (picked.launch) {
+      const [x, y] = [
+        time.x(picked.launch.time),
+        scale.ofRow(picked.launch.row)[0] + scale.laneHeight / 2,
+      ];
+      // A launch far outside the window gets a line that leaves it at the edge.
+      const from = Math.max(time.left - 4, Math.min(time.right + 4, x));
+      outline.moveTo(left, (top + bottom) / 2);
+      outline.lineTo(from, y);
+      if (from === x) outline.arc(x, y, 2, 0, 2 * Math.PI);
+    }
     for (const [width, colour] of [
       [4, colours.panel],
       [2, colours.text],
     ] as const) {
       [ink.lineWidth, ink.strokeStyle] = [width, colour];
-      ink.strokeRect(left, top, right - left, bottom - top - 1);
+      ink.stroke(outline);
     }
   });
 

@@ -19,6 +19,8 @@ import { drawGuessedEnds, drawLost, drawNotLoaded } from "./unknown";
 
 /** The bytes that one view may read, over all files. With indexes and names they stay under 4 MB. */
 const BUDGET = { picture: 1.6e6, stretch: 2.7e6, messages: 5e5, overlay: 5e5, stack: 6e5 };
+/** What one picture may read if the user asks for all of its calls. */
+const ASKED_BYTES = 2e8;
 const WIDEST_PICTURE = 2560;
 const MOST_LINES = 1200;
 /** The least heights of a lane whose calls get edges, and names. */
@@ -81,6 +83,8 @@ export class Pane {
   /** The whole run, to fill in while a sharper picture is on its way. */
   private backdrop: { picture: LanePicture; look: string } | null = null;
   private lastSpan: Span | null = null;
+  /** The window whose calls the user has asked for. */
+  private askedFor: Span | null = null;
   private prefetching = new AbortController();
 
   /** `share` is its part of the budget. */
@@ -98,7 +102,7 @@ export class Pane {
     this.picture = new Latest(app, ask.picture, (picture, args) => this.received(picture, args));
     this.waits = new Latest(app, ask.picture);
     this.path = new Latest(app, ask.path);
-    this.steps = new StepMarks(app, file);
+    this.steps = new StepMarks(services, file);
     const top = info.firstRecordedRow;
     if (top > 0)
       services.settings.firstScrolls.set(file.index, { top, visible: info.rows.count - top });
@@ -117,6 +121,10 @@ export class Pane {
     return this.picture.result?.exact ?? true;
   }
 
+  get sampled(): boolean {
+    return this.picture.result?.sampled ?? false;
+  }
+
   /** How far the lanes on screen can be taken at their word, worst first. */
   get standing(): "failed" | "loading" | "rows mixed" | "sums" | "exact" {
     const { result, failed, overdue } = this.picture;
@@ -127,6 +135,17 @@ export class Pane {
 
   get lanes(): Lanes {
     return lanesOf(this.info.rows, this.services.settings.grouping, this.sorting.current?.values);
+  }
+
+  get readsAll(): boolean {
+    const { app, settings } = this.services;
+    return settings.byFunction && this.askedFor === app.store.state.window;
+  }
+
+  /** Draws the time on screen from single calls, until the user moves on. */
+  readAll(): void {
+    this.askedFor = this.services.app.store.state.window;
+    this.services.app.redraw();
   }
 
   openings(): Opening[] {
@@ -151,6 +170,8 @@ export class Pane {
   draw(scene: Scene, top: number, bottom: number): void {
     const { settings } = this.services;
     const { grouping } = settings;
+    const strip = { left: scene.time.left, right: scene.time.right, top, bottom };
+    top += this.steps.height;
     const scale = (this.scale = new LaneScale(
       this.lanes,
       this.openings(),
@@ -158,7 +179,7 @@ export class Pane {
       top,
       bottom,
     ));
-    const area = { left: scene.time.left, right: scene.time.right, top, bottom };
+    const area = { ...strip, top };
     const args = this.laneArgs(scene);
     this.picture.want(args);
     if (this.backdrop?.look !== this.lookOf(args)) this.backdrop = null;
@@ -176,7 +197,7 @@ export class Pane {
     this.drawOverlays(scene, args, area);
     if (this.info.messages + this.info.gaps.unmatched > 0)
       this.arrows.draw(scene, scale, area, BUDGET.messages * this.share);
-    this.steps.draw(scene, area);
+    this.steps.draw(scene, strip);
     this.gutter.draw(scene, scale, grouping);
   }
 
@@ -189,7 +210,7 @@ export class Pane {
     const hidden = settings.numbers("hide");
     // The whole run is the first picture, which must be quick. Tracks take all that is spare.
     const spare =
-      length(state.window) < length(app.store.extent) &&
+      (functions !== null || length(state.window) < length(app.store.extent)) &&
       settings.numbers(`counters${this.file.index}`).length === 0;
     const overlaid = state.waits || state.criticalPath ? BUDGET.overlay : 0;
     return {
@@ -206,7 +227,9 @@ export class Pane {
       lines: Math.ceil(scale.end / lanesPerLine) - firstLine,
       search: settings.search,
       budget: BUDGET.picture * this.share,
-      stretch: (spare ? BUDGET.stretch - overlaid : BUDGET.picture) * this.share,
+      stretch:
+        (this.readsAll ? ASKED_BYTES : spare ? BUDGET.stretch - overlaid : BUDGET.picture) *
+        this.share,
     };
   }
 

@@ -3,7 +3,7 @@ import { Latest } from "../app/latest";
 import { describeRanks, fetchReport, scopedUrl, scopeOf } from "../app/reports";
 import { cutNote, listNote } from "../core/cut";
 import { button, type Child, facts, h, pressable, refill, rounded, swatch } from "../core/dom";
-import { formatCount, formatDuration, formatExact, formatPercent } from "../core/format";
+import { formatCount, formatDuration, formatExact, formatPercent, plural } from "../core/format";
 import type { State } from "../core/state";
 import { renderLedger } from "../report/ledger";
 import type { Report } from "../report/types";
@@ -12,7 +12,7 @@ import type { Pane } from "./pane";
 import type { Profile } from "./queries/profile";
 import type { Services } from "./scene";
 import { Changes, panelHeader } from "./side";
-import { durationOf, exactText } from "./words";
+import { exactDuration, exactText } from "./words";
 
 const FIRST_FUNCTIONS = 40;
 
@@ -92,7 +92,15 @@ export class ProfilePanel {
 
   private bounds({ span, firstRow, endRow }: Scope): HTMLElement {
     const { info } = this.pane;
-    const ends = [firstRow, endRow - 1].map((row) => rowTitle(info.rows, row));
+    const { rows } = info;
+    const wholeRanks =
+      rows.rank[firstRow] >= 0 &&
+      rows.rank[endRow - 1] >= 0 &&
+      rows.thread[firstRow] === 0 &&
+      rows.process[endRow] !== rows.process[endRow - 1];
+    const ends = [firstRow, endRow - 1].map((row) =>
+      wholeRanks ? `Rank ${rows.rank[row]}` : rowTitle(rows, row),
+    );
     return facts([
       [
         "Rows",
@@ -100,7 +108,7 @@ export class ProfilePanel {
           ? `All ${formatCount(info.rows.count)}`
           : [...new Set(ends)].join(" to "),
       ],
-      ["Duration", durationOf(span)],
+      ["Duration", exactDuration(info, span)],
       ["Begins", exactText(info, span.begin)],
       ["Ends", exactText(info, span.end)],
     ]);
@@ -116,7 +124,7 @@ export class ProfilePanel {
       : [];
   }
 
-  private groups({ groups, scope }: Profile & { scope: Scope }): Child[] {
+  private groups({ groups, scope, exact }: Profile & { scope: Scope }): Child[] {
     const total = groups.reduce((sum, seconds) => sum + seconds, 0);
     const used = groups
       .map((seconds, group) => ({ seconds, group }))
@@ -137,30 +145,39 @@ export class ProfilePanel {
           "div",
           "entry",
           h("span", "", this.mark(group), this.pane.info.groupNames[group]),
-          h("span", "", formatPercent(seconds / total)),
+          h("span", "", this.about(exact) + formatPercent(seconds / total)),
         ),
       ),
       damaged &&
         cutNote({
           how: "omitted",
           what: "what could be read",
-          rest: "damaged rows have no data here",
+          rest: "some rows have no data here",
         }),
     ];
   }
 
-  private functions({ regions, regionCount, exact }: Profile): Child[] {
+  private functions({ regions, regionCount, exact, guessedEnds }: Profile): Child[] {
     const { app, settings } = this.services;
     const extend = (change: Partial<typeof this.extent>): void => {
       this.extent = { ...this.extent, ...change };
       app.redraw();
     };
     const lines = regions.map(({ region, seconds, calls }) => {
-      const time = rounded(formatDuration(seconds), `${formatExact(seconds)} s`);
+      const about = region.sampled ? "≈" : this.about(exact);
+      const time = about
+        ? about + formatDuration(seconds)
+        : rounded(formatDuration(seconds), `${formatExact(seconds)} s`);
       const name = h("th", "", this.mark(region.group), region.name);
       name.title = region.name;
       return pressable(
-        h("tr", "", name, h("td", "", formatCount(calls)), h("td", "", time)),
+        h(
+          "tr",
+          "",
+          name,
+          h("td", "", region.sampled ? "" : about + formatCount(calls)),
+          h("td", "", time),
+        ),
         () => {
           settings.search = settings.search === region.name ? "" : region.name;
         },
@@ -183,6 +200,13 @@ export class ProfilePanel {
       lines.length > 0 && h("table", "", h("thead", "", heading), h("tbody", "", ...lines)),
       listNote(lines.length, regionCount, "functions", (listed) => extend({ listed })),
       !exact && shortfall,
+      regions.some(({ region }) => region.sampled) &&
+        cutNote({ how: "estimated", what: "samples, where a function has no count" }),
+      guessedEnds > 0 &&
+        cutNote({
+          how: "estimated",
+          what: `where ${plural(guessedEnds, "call")} without a known end ${guessedEnds > 1 ? "are" : "is"} drawn`,
+        }),
       this.analysed &&
         h(
           "div",
@@ -192,6 +216,11 @@ export class ProfilePanel {
           ),
         ),
     ];
+  }
+
+  /** The sign before a figure that comes from sums. */
+  private about(exact: boolean): string {
+    return exact || !this.pane.info.extended ? "" : "≈";
   }
 
   private mark(group: number): HTMLElement {

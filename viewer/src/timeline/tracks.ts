@@ -3,7 +3,7 @@ import { cutText } from "../core/cut";
 import { type Child, facts, h } from "../core/dom";
 import { formatBytes, formatExact, formatQuantity } from "../core/format";
 import { Latest } from "../app/latest";
-import type { Counter } from "../data/model";
+import { type Counter, type FileInfo, METER } from "../data/model";
 import { rowTitle } from "./gutter";
 import type { Pane } from "./pane";
 import type { Track } from "./queries/counters";
@@ -20,6 +20,13 @@ interface Shown {
   readonly data: Latest<Parameters<Services["ask"]["track"]>[0], Track | null>;
 }
 
+/** Whose readings a track shows, if there is any doubt. A meter reads for its process. */
+function ownerOf({ rows }: FileInfo, row: number): string {
+  if (rows.type[row] !== METER) return rows.count > 1 ? rowTitle(rows, row) : "";
+  if (rows.rank[row] >= 0) return `Rank ${rows.rank[row]}`;
+  return rows.process[rows.count - 1] > 0 ? rowTitle(rows, row) : "";
+}
+
 function counterText(counter: Counter, value: number): string {
   const unit = counter.unit === "#" ? "" : counter.unit;
   const amount = /^(B|[bB]ytes?)$/.test(unit)
@@ -28,7 +35,14 @@ function counterText(counter: Counter, value: number): string {
   return amount + (counter.accumulated ? "/s" : "");
 }
 
-export function describeReading(counter: Counter, value: number): Child[] {
+interface Reading {
+  readonly counter: Counter;
+  readonly value: number;
+  /** Whether it is the highest of several in its pixel. */
+  readonly varies: boolean;
+}
+
+export function describeReading({ counter, value, varies }: Reading): Child[] {
   const shown = counterText(counter, value);
   const precise = Number(value.toPrecision(12));
   const isRounded = !counter.accumulated && precise !== Number(value.toPrecision(3));
@@ -36,6 +50,7 @@ export function describeReading(counter: Counter, value: number): Child[] {
     h("b", "", counter.name),
     shown,
     isRounded && facts([["Exactly", formatExact(precise)]]),
+    varies && h("p", "", "The highest reading here. Zoom in for the others."),
     counter.misdeclared && h("p", "", "Recorded as a running total, but its readings are not one."),
   ];
 }
@@ -82,12 +97,17 @@ export class Tracks {
   }
 
   /** The counter and its value at a height and a fraction of the window. */
-  at(y: number, fraction: number): { counter: Counter; value: number } | null {
+  at(y: number, fraction: number): Reading | null {
     const track =
       y >= this.top ? this.shown.at(Math.floor((y - this.top) / this.height)) : undefined;
-    const values = track?.data.result?.values;
-    const value = values?.[Math.floor(fraction * values.length)] ?? NaN;
-    return track && Number.isFinite(value) ? { counter: track.counter, value } : null;
+    // The values of another window would lie at other times.
+    const result = track?.data.current ? track.data.result : null;
+    if (!track || !result) return null;
+    const x = Math.floor(fraction * result.values.length);
+    const value = result.values[x];
+    return Number.isFinite(value)
+      ? { counter: track.counter, value, varies: result.varies[x] > 0 }
+      : null;
   }
 
   private drawTrack(scene: Scene, { pane, index, counter, data }: Shown, top: number): void {
@@ -113,7 +133,7 @@ export class Tracks {
     ink.fillText(
       [
         counter.name,
-        pane.info.rows.count > 1 && rowTitle(pane.info.rows, data.result?.row ?? row ?? 0),
+        ownerOf(pane.info, data.result?.row ?? row ?? 0),
         known.length === 0 && (data.current || data.failed) && missing,
       ]
         .filter(Boolean)

@@ -1,4 +1,4 @@
-/** Marks what is not known: the rest of a damaged row, a call's guessed end, lanes that did not load. */
+/** Marks what is not known: a damaged or absent row, a call's guessed end, lanes that did not load. */
 import type { FileInfo } from "../data/model";
 import type { LaneScale, Rect } from "./layout";
 import type { LanePicture } from "./queries/pictures";
@@ -45,8 +45,8 @@ export function drawNotLoaded(scene: InkScene, area: Rect): void {
 export function drawLost(scene: InkScene, { gaps }: FileInfo, scale: LaneScale, area: Rect): void {
   if (gaps.lost.size === 0) return;
   const { lanes, laneHeight } = scale;
-  const lost = new Path2D();
-  const labels: [number, number][] = [];
+  const [damaged, absent] = [new Path2D(), new Path2D()];
+  const labels: [string, number, number][] = [];
   let bottom = -Infinity;
   for (const [row, from] of gaps.lost) {
     const lane = lanes.ofRow[row];
@@ -57,12 +57,14 @@ export function drawLost(scene: InkScene, { gaps }: FileInfo, scale: LaneScale, 
     const top = scale.y(lane) + (row - lanes.firstRow[lane]) * height;
     if (top < bottom && top + height > bottom - THINNEST && height < THINNEST) continue;
     bottom = top + Math.max(THINNEST, height);
-    lost.rect(left, top, area.right - left, bottom - top);
+    const isAbsent = gaps.absent.has(row);
+    (isAbsent ? absent : damaged).rect(left, top, area.right - left, bottom - top);
     if (height >= LABEL.height && area.right - left > LABEL.width)
-      labels.push([left, top + height / 2]);
+      labels.push([isAbsent ? "Not recorded" : "No data", left, top + height / 2]);
   }
-  hatch(scene, lost, area, scene.colours.damage);
-  clipped(scene, area, () => labels.forEach(([x, y]) => label(scene, "No data", x, y)));
+  if (gaps.lost.size > gaps.absent.size) hatch(scene, damaged, area, scene.colours.damage);
+  if (gaps.absent.size > 0) hatch(scene, absent, area, scene.colours.muted);
+  clipped(scene, area, () => labels.forEach((placed) => label(scene, ...placed)));
 }
 
 /** A torn edge where a call was cut off. */

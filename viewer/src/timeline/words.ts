@@ -1,4 +1,7 @@
 /** How the tooltip and the panels put calls and messages in words. */
+import type { OpenFile } from "../app/view";
+import { cutNote } from "../core/cut";
+import { rounded } from "../core/dom";
 import { formatDuration } from "../core/format";
 import { decimalsFor, length, secondsText, type Span, type Time, toSeconds } from "../core/time";
 import type { RowName } from "../data/files";
@@ -23,13 +26,31 @@ export function durationOf(span: Span): string {
   return formatDuration(toSeconds(length(span)));
 }
 
+/** It shows all of its digits when pointed at. */
+export function exactDuration(info: FileInfo, span: Span): HTMLElement {
+  return rounded(durationOf(span), exactText(info, length(span)));
+}
+
 /** A call without a recorded end may have lasted longer or shorter than it is drawn. */
-export function callDuration({ span, ends }: Frame): string {
-  return ends ? durationOf(span) : `unknown (${durationOf(span)} drawn)`;
+export function callDuration({ span, ends, region }: Frame): string {
+  return ends
+    ? (region.sampled ? "≈" : "") + durationOf(span)
+    : `unknown (${durationOf(span)} drawn)`;
+}
+
+export function samplingNote({ sampled }: Region): HTMLElement | false {
+  const rest = "it may stand for several calls, and its ends are not exact";
+  return sampled && cutNote({ how: "estimated", what: "samples", rest });
+}
+
+/** In place of the end of a call that has none. A preview cuts off calls that do have one. */
+export function missingEnd({ part }: OpenFile): string {
+  return part === null ? "not recorded" : "not in this part";
 }
 
 /** What to call a moment without calls. */
 export function noCallTitle(info: FileInfo, { row, time }: Pick, name?: RowName): string {
+  if (info.gaps.absent.has(row)) return "No data: this rank was not recorded";
   const unknown = info.gaps.lost.size > 0 ? isLost(info, row, time) : name?.damaged;
   return unknown ? "No data: this row's file is damaged" : "Outside any call";
 }

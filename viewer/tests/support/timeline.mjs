@@ -24,14 +24,14 @@ export function mix(a, b, shareOfA) {
   return rgb(a).map((value, i) => value * shareOfA + rgb(b)[i] * (1 - shareOfA));
 }
 
-/** For a page that shows `lanes` lanes from `begin` to `end`, with labels `gutter` pixels wide. */
-export function timeline(page, { begin = 0, end, lanes, gutter = 104 }) {
+/** For a page that shows `lanes` lanes from `begin` to `end`, with labels `gutter` pixels wide and the first at `top`. */
+export function timeline(page, { begin = 0, end, lanes, gutter = 104, top = AXIS }) {
   const place = async () => {
     const box = await page.locator(CANVAS).boundingBox();
-    const laneHeight = Math.min(44, (box.height - AXIS) / lanes);
+    const laneHeight = Math.min(44, (box.height - top) / lanes);
     const x = (time) =>
       gutter + ((time - begin) / (end - begin)) * (box.width - gutter - RIGHT_MARGIN);
-    return { box, x, y: (lane) => AXIS + lane * laneHeight };
+    return { box, x, y: (lane) => top + lane * laneHeight };
   };
   /** Lanes count with their fraction; -0.3 is on the axis. */
   const point = async (time, lane) => {

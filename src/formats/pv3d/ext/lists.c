@@ -21,8 +21,9 @@ static uint64_t reference(uint32_t index)
 }
 
 static const rks_ext_heading row_headings[] = {
-    {.name = "location"}, {.name = "process"},      {"rank", RKS_EXT_SIGNED}, {.name = "thread"},
-    {.name = "type"},     {"node", RKS_EXT_SIGNED}, {.name = "lost_from"},    {0},
+    {.name = "location"},  {.name = "process"}, {"rank", RKS_EXT_SIGNED},
+    {.name = "thread"},    {.name = "type"},    {"node", RKS_EXT_SIGNED},
+    {.name = "lost_from"}, {.name = "absent"},  {0},
 };
 
 static void describe_row(const lister *in, uint32_t row, rks_ext_cell *record)
@@ -39,6 +40,7 @@ static void describe_row(const lister *in, uint32_t row, rks_ext_cell *record)
     const rks_ext_size *size = &in->plan->row_sizes[row];
     uint64_t last = size->events ? size->last - in->plan->origin : in->plan->begin;
     record[6].number = size->damaged ? last + 1 : 0;
+    record[7].number = defs->ranks[location->rank].is_absent;
 }
 
 static const rks_ext_heading row_name_headings[] = {

@@ -14,6 +14,8 @@ export interface Topology {
 export interface Site {
   readonly topologies: readonly Topology[];
   readonly nodes: readonly { readonly name: string; readonly parent: number }[];
+  /** Whether the run is known to make no MPI calls. */
+  readonly withoutMpi: boolean;
   /** What its messages suggest, if they were read. */
   readonly partners?: Partners | null;
 }

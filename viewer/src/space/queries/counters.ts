@@ -152,5 +152,10 @@ export async function counterRates(moment: Moment, { name }: Colouring): Promise
       values[cell] = rate > 0 ? values[cell] / rate : NaN;
     });
   }
-  return { values, unit, detail: label };
+  const isRate = summed.some((counter) => counters[counter].accumulated);
+  return {
+    values,
+    unit,
+    detail: `${isRate ? "In the current call or gap" : "Last reading"}: ${label}`,
+  };
 }

@@ -11,7 +11,13 @@ const MOST_FUNCTIONS = 300;
 const MOST_DIMENSIONS = 32;
 
 async function site(context: QueryContext, file: number): Promise<Site> {
-  const { source } = context.file(file);
+  const { source, info } = context.file(file);
+  // An OTF2 trace can define too many functions to read them for this.
+  const regions =
+    info.kind === "trace" || !info.extended
+      ? null
+      : await regionsByTime(context.cache, file, source, context.signal);
+  const withoutMpi = regions?.every(({ mpi, calls }) => mpi === 0 || calls === 0) ?? false;
   const [tiles, nodes] = await Promise.all([
     tilesIn(source, "topologies", EVERYTHING, context.signal),
     listOf(
@@ -35,7 +41,7 @@ async function site(context: QueryContext, file: number): Promise<Site> {
         coordinates: sizes.map((_, dimension) => column(`coordinate:${dimension}`)),
       };
     });
-  return { topologies, nodes };
+  return { topologies, nodes, withoutMpi };
 }
 
 /** The names of the functions with most time. */

@@ -1,5 +1,5 @@
 /** One counter of one row over time: its value, or its rate if it is a running total. */
-import type { Span } from "../../core/time";
+import { type Span, ticksAfter } from "../../core/time";
 import { startsOf } from "../../data/calls";
 import { ticksAcross } from "../../data/coverage";
 import type { QueryContext, WorkerFile } from "../../data/host";
@@ -13,8 +13,10 @@ const LAST_RESORT = 1.2e6;
 export interface Track {
   readonly row: number;
   readonly span: Span;
-  /** For each pixel, the mean; NaN where nothing is known. */
+  /** For each pixel, a total's mean rate or a gauge's highest reading; NaN where nothing is known. */
   readonly values: Float64Array;
+  /** For each pixel, whether a gauge had other readings in it too. */
+  readonly varies: Uint8Array;
 }
 
 /** `time` is in ticks after the box's begin. `peak` is the highest value since the sample before. */
@@ -119,6 +121,51 @@ async function rowWith(
     : (meterFinder(info.rows, sampling)(selected) ?? own);
 }
 
+type Pixels = Pick<Track, "values" | "varies">;
+
+function rates(
+  samples: Sample[],
+  width: number,
+  pixelOf: (time: number) => number,
+  ticksPerSecond: number,
+): Pixels {
+  const [sums, known] = [new Float64Array(width), new Float64Array(width)];
+  samples.slice(1).forEach((after, i) => {
+    const before = samples[i];
+    // A total that falls was reset; its rate there is unknown.
+    if (after.value < before.value || after.time === before.time) return;
+    const rate = ((after.value - before.value) * ticksPerSecond) / (after.time - before.time);
+    const [left, right] = [pixelOf(before.time), pixelOf(after.time)];
+    for (let x = Math.max(0, Math.floor(left)); x < Math.min(width, right); x++) {
+      const part = Math.min(right, x + 1) - Math.max(left, x);
+      sums[x] += part * rate;
+      known[x] += part;
+    }
+  });
+  return { values: sums.map((sum, x) => sum / known[x]), varies: new Uint8Array(width) };
+}
+
+/** A reading holds until the next, and the last until `end`. The highest keeps a short spike in sight. */
+function readings(
+  samples: Sample[],
+  width: number,
+  pixelOf: (time: number) => number,
+  end: number,
+): Pixels {
+  const [values, varies] = [new Float64Array(width).fill(NaN), new Uint8Array(width)];
+  const take = (x: number, value: number): void => {
+    const isFirst = Number.isNaN(values[x]);
+    if (!isFirst && value !== values[x]) varies[x] = 1;
+    if (isFirst || value > values[x]) values[x] = value;
+  };
+  samples.forEach(({ time, value, peak }, i) => {
+    const [left, right] = [pixelOf(time), pixelOf(samples[i + 1]?.time ?? end)];
+    if (left >= 0 && left < width) take(Math.floor(left), peak);
+    for (let x = Math.max(0, Math.floor(left)); x < Math.min(width, right); x++) take(x, value);
+  });
+  return { values, varies };
+}
+
 /** Null if the window holds too many samples. */
 export async function track(
   context: QueryContext,
@@ -133,36 +180,17 @@ export async function track(
   const samples = await samplesIn(source, box, args.counter, ticksPerPixel, context.signal);
   if (!samples) return null;
   samples.sort((a, b) => a.time - b.time);
-  const [sums, known] = [new Float64Array(args.width), new Float64Array(args.width)];
-  const peaks = new Float64Array(args.width).fill(-Infinity);
-  samples.forEach((sample, i) => {
-    const after = samples[i + 1] ?? (accumulated ? sample : { ...sample, time: to });
-    const [left, right] = [
-      (sample.time - from) / ticksPerPixel,
-      (after.time - from) / ticksPerPixel,
-    ];
-    if (!accumulated && left >= 0 && left < args.width)
-      peaks[left | 0] = Math.max(peaks[left | 0], sample.peak);
-    // A total that falls was reset; its rate there is unknown.
-    if (accumulated && after.value < sample.value) return;
-    const value = accumulated
-      ? ((after.value - sample.value) * Number(info.clock.ticksPerSecond)) /
-        (after.time - sample.time)
-      : sample.value;
-    for (
-      let x = Math.max(0, Math.floor(left));
-      x < Math.min(args.width, right) && left < right;
-      x++
-    ) {
-      const part = Math.min(right, x + 1) - Math.max(left, x);
-      sums[x] += part * value;
-      known[x] += part;
-    }
-  });
-  // A gauge shows its peak in a pixel, so that a short spike stays in sight.
+  const lostFrom = info.gaps.lost.get(row);
+  const end =
+    lostFrom === undefined ? to : Math.min(to, ticksAfter(info.clock, box.begin, lostFrom));
+  const pixelOf = (time: number): number => (time - from) / ticksPerPixel;
+  const { values, varies } = accumulated
+    ? rates(samples, args.width, pixelOf, Number(info.clock.ticksPerSecond))
+    : readings(samples, args.width, pixelOf, end);
   return {
     row,
     span: args.span,
-    values: context.give(sums.map((sum, x) => scale * Math.max(sum / known[x], peaks[x]))),
+    values: context.give(values.map((value) => value * scale)),
+    varies,
   };
 }

@@ -8,6 +8,7 @@ import { path, picture, prefetch, stack } from "./pictures";
 import { profile } from "./profile";
 import { keepRanking, leadingFunctions, timeIn } from "./ranking";
 import { next, suggest } from "./search";
+import { steps } from "./steps";
 
 export const timelineQueries = {
   picture,
@@ -18,6 +19,7 @@ export const timelineQueries = {
   frames,
   details,
   launch,
+  steps,
   profile,
   track,
   suggest,

@@ -103,7 +103,7 @@ export async function frames(context: QueryContext, args: Moment): Promise<Frame
 }
 
 /** The attributes of the given steps of a tile, as names and values. */
-async function attributesOf(
+export async function attributesOf(
   source: Source,
   table: Table,
   steps: number[],

@@ -1,6 +1,7 @@
 /** Follows a kernel or copy to the call that launched it. */
 import { tickAt, type Time, timeOf } from "../../core/time";
 import type { QueryContext } from "../../data/host";
+import type { Region } from "../../data/model";
 import { details, type Frame, frames } from "./inspect";
 
 /** The names that src/trace/gpu.h gives to these attributes. */
@@ -14,6 +15,11 @@ export interface Launch {
   readonly frames: Frame[];
   /** The innermost call around it that is not the runtime's, with attributes such as shapes. */
   readonly operator: { name: string; attributes: [string, string][] } | null;
+}
+
+/** Whether it is a kernel or a copy on a GPU, and not a call of the host. */
+export function isGpuWork({ meaning }: Region): boolean {
+  return /^gpu_(kernel|communication|copy|pageable_copy)$/.test(meaning);
 }
 
 /** Null unless the attributes of the call that begins at `begin` tell of a launch. */

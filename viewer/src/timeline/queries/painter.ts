@@ -20,6 +20,8 @@ export interface Picture {
   /** The calls wide enough to be drawn one by one, and their names. */
   readonly boxes: Float32Array;
   readonly names: readonly string[];
+  /** Whether any of its calls was made up from samples. */
+  readonly sampled: boolean;
 }
 
 export interface PaintStyle {
@@ -65,6 +67,7 @@ export class Painter {
   private readonly open: OpenBox[];
   private readonly boxes: number[] = [];
   private readonly names: string[] = [];
+  private sampled = false;
 
   /** Regions outside `matches` are faded, unless it is null. */
   constructor(
@@ -95,6 +98,7 @@ export class Painter {
   ): void {
     const colour = this.colourOf(region);
     if (!colour) return;
+    this.sampled ||= region.sampled;
     const part = weight * this.strength(region);
     if (!this.functions) this.coverage.add(region.group, line, begin, end, part);
     else
@@ -153,6 +157,7 @@ export class Painter {
       pixels: give(new Uint8Array(pixels.buffer)),
       boxes,
       names: this.names,
+      sampled: this.sampled,
     };
   }
 

@@ -6,7 +6,7 @@ import { ticksAcross } from "../../data/coverage";
 import type { QueryContext } from "../../data/host";
 import { type Box, sizeOf, type TileRef } from "../../data/model";
 import { choosePlan, type Plan, tilesOf, walkPlan } from "../../data/plan";
-import { boxOf, findTiles, readTiles } from "../../data/tiles";
+import { batches, boxOf, findTiles, readTiles } from "../../data/tiles";
 import { type Grouping, type Lanes, lanesOf, rowsOf } from "../lanes";
 import { Painter, type PaintStyle, type Picture } from "./painter";
 import { rankingOf } from "./ranking";
@@ -82,6 +82,12 @@ function plansFor(context: QueryContext, args: LaneArgs, span: Span): Promise<Pa
         ticks: Number(box.end - box.begin) / args.width,
         rows: lanes.values ? 1 : Math.max(1, (endRow - firstRow) / args.lines),
       };
+      // Sums know no functions, so calls are worth their bytes even where sums would look as sharp.
+      const tiles =
+        args.functions &&
+        info.extended &&
+        (await findTiles(source, "calls", box, stretch, context.signal));
+      if (tiles) return { box, plan: { calls: [{ box, tiles }], cells: [] } };
       return { box, plan: await choosePlan(source, box, grain, budget, context.signal, stretch) };
     }),
   );
@@ -170,11 +176,13 @@ async function guessedEndsIn(
   if (info.gaps.guessedEnds === 0) return [];
   const refs = parts.flatMap(({ plan }) => plan.calls.flatMap(({ tiles }) => tiles));
   const ends: [number, number][] = [];
-  for (const tile of (await readCalls(source, refs, context.signal)).tiles) {
-    for (const step of tile.guessed) {
-      const place = fractionOf(args.span, timeOf(info.clock, tile.tick(step)));
-      if (place >= 0 && place <= 1 && ends.length < MOST_GUESSED_ENDS)
-        ends.push([place, tile.rowOf(step)]);
+  for (const batch of batches(refs, args.budget)) {
+    for (const tile of (await readCalls(source, batch, context.signal)).tiles) {
+      for (const step of tile.guessed) {
+        const place = fractionOf(args.span, timeOf(info.clock, tile.tick(step)));
+        if (place >= 0 && place <= 1 && ends.length < MOST_GUESSED_ENDS)
+          ends.push([place, tile.rowOf(step)]);
+      }
     }
   }
   return ends;

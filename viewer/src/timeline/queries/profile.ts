@@ -18,20 +18,25 @@ export interface Profile {
   readonly regions: { region: Region; seconds: number; calls: number }[];
   /** How many regions there are, of which those are the first. */
   readonly regionCount: number;
+  /** The calls that were counted up to an end that is only guessed, and lies in the selection. */
+  readonly guessedEnds: number;
 }
 
 type Tally = (region: number, ticks: number, calls: number) => void;
 
+/** Returns the number of guessed ends in `box`. */
 async function tallyCalls(
   source: Source,
   refs: TileRef[],
   box: Box,
   tally: Tally,
   signal: AbortSignal,
-): Promise<void> {
+): Promise<number> {
   const size = Number(box.end - box.begin);
+  let guessedEnds = 0;
   for (const batch of batches(refs, BUDGET)) {
     for (const tile of (await readCalls(source, batch, signal)).tiles) {
+      const guessed = new Set(tile.guessed);
       tile.exclusive(box.begin, box.firstRow, box.endRow, (_, begin, end, region) => {
         if (end > 0 && begin < size) tally(region, Math.min(end, size) - Math.max(begin, 0), 0);
       });
@@ -40,12 +45,14 @@ async function tallyCalls(
         row < Math.min(box.endRow, tile.tile.endRow);
         row++
       ) {
-        tile.inclusive(box.begin, row, ({ enter, begin, region }) => {
+        tile.inclusive(box.begin, row, ({ enter, leave, begin, end, region }) => {
           if (enter >= 0 && begin >= 0 && begin < size) tally(region, 0, 1);
+          if (end > 0 && end <= size && guessed.has(leave)) guessedEnds++;
         });
       }
     }
   }
+  return guessedEnds;
 }
 
 async function tallyUsage(
@@ -107,8 +114,8 @@ export async function profile(
     info.extended && !args.readAll ? BUDGET : Infinity,
     signal,
   );
-  if (refs) await tallyCalls(source, refs, box, tally, signal);
-  else if (box.endRow - box.firstRow === info.rows.count)
+  const guessedEnds = refs ? await tallyCalls(source, refs, box, tally, signal) : 0;
+  if (!refs && box.endRow - box.firstRow === info.rows.count)
     await tallyUsage(source, box, tally, signal);
 
   const named = await itemsOf(source, "regions", sums.keys(), readRegion, signal);
@@ -139,5 +146,6 @@ export async function profile(
     groups,
     regions: regions.sort((a, b) => b.seconds - a.seconds).slice(0, args.listed),
     regionCount: regions.length,
+    guessedEnds,
   };
 }

@@ -42,7 +42,10 @@ export async function matching(
     const found: Region[] = same.length > 0 ? same : similar;
     const value = {
       ids: new Set(found.map((region) => region.id)),
-      calls: found.reduce((sum, region) => sum + region.calls, 0),
+      // Samples cannot count calls.
+      calls: found.some(({ sampled }) => sampled)
+        ? 0
+        : found.reduce((sum, region) => sum + region.calls, 0),
       suggestions: similar
         .sort((a, b) => b.calls - a.calls)
         .slice(0, SUGGESTIONS)
@@ -85,7 +88,7 @@ export function slices<Item extends Box>(boxes: readonly Item[], direction: Dire
 }
 
 /** The periods and rows, within `ahead`, in which calls of the regions `ids` begin. */
-async function* periods(
+export async function* periods(
   source: Source,
   ids: ReadonlySet<number>,
   ahead: Box,
