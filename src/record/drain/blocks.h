@@ -1,4 +1,4 @@
-/* The bytes of a raw trace, little-endian. docs/tracer.md describes them for other readers.
+/* The bytes of a raw trace, little-endian. See docs/tracer-internals.md.
  *
  * NAME.defs is an rks_raw_head, which is rewritten in place, and DEFINITIONS blocks. A segment,
  * NAME.N, is commits: blocks of events, and then a STATE block. What follows the last STATE does
