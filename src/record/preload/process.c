@@ -1,6 +1,7 @@
 /* Start-up, forks and the end of a process. */
 #include "record/preload/clock.h"
 #include "record/preload/names.h"
+#include "record/preload/probes.h"
 #include "record/preload/trace_hooks.h"
 #include "record/preload/usage.h"
 #include "record/preload/wrap.h"
@@ -178,6 +179,7 @@ void rks_process_start(char **command)
     started = true;
     int saved = errno;
     rks_resolve_all();
+    rks_clear_weak_references();
     start_recording(command);
     /* The owner may have become, by exec, a program that is not itself recorded. Unlike a
      * destructor, a handler registered this early runs after other libraries have flushed. */

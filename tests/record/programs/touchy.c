@@ -99,8 +99,14 @@ static void uses_small_stack(void)
 }
 
 /* Whichever of the newer functions it finds must work. */
+/* The recorder has wrappers of these, and the program has no library with them. */
+extern long H5Fcreate(void) __attribute__((weak));
+extern int MPI_File_open(void) __attribute__((weak));
+extern int io_getevents(void) __attribute__((weak));
+
 static void probes(void)
 {
+    MUST(!H5Fcreate && !MPI_File_open && !io_getevents);
     struct stat status;
     _Alignas(8) unsigned char extended[256];
     char text[8] = "data";
