@@ -25,6 +25,9 @@ says '.cpu_s == null and .prmon.bytes_received == 120'
 { printf '# run 7\r\n\r\n' && cat few.txt; } >titled.txt
 report 0 titled.txt
 says '.cpu_s == 120'
+tr '\n\t' '\r ' <few.txt >mac.txt
+report 0 mac.txt
+says '.cpu_s == 120'
 series 2 'pss="9.000"' >grouped.txt
 report 3 grouped.txt
 contains stderr "thousands separators"

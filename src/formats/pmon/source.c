@@ -40,6 +40,7 @@ struct rks_pmon_source {
     RKS_ARRAY(char) text;
     size_t consumed;
     bool part_ended;
+    char line_end; /* a spreadsheet on a Mac may save lines that end in CR alone */
     uint64_t line_number;
     uint64_t blamed;
 };
@@ -205,12 +206,14 @@ static bool has_stream_record(const char *text)
     return false;
 }
 
-static rks_pmon_part part_of_content(const char *text, size_t size)
+static rks_pmon_part part_of_content(const char *text, size_t size, char line_end)
 {
     char head[SNIFFED_BYTES + 1] = "";
     memcpy(head, text, RKS_MIN(size, (size_t)SNIFFED_BYTES));
     if (starts_with(head, "SQLite format 3"))
         return memmem(text, size, "shelf", 5) ? RKS_PMON_PART_METADATA : RKS_PMON_PART_OTHER;
+    for (char *at = head; (at = strchr(at, line_end)); at++)
+        *at = '\n';
     char *first = head + strspn(head, " \t\r\n");
     if (*first == '{') {
         bool known = strstr(first, "\"componentLevel\"") || strstr(first, "\"eventLevel\"") ||
@@ -290,11 +293,13 @@ rks_status rks_pmon_source_next(rks_pmon_source *source, rks_pmon_part *part, rk
         RKS_TRY(read_more(source, err));
     } while (!source->part_ended && source->text.count < SNIFFED_BYTES);
     if (starts_with(source->text.items, "\xEF\xBB\xBF")) source->consumed = 3;
+    source->line_end =
+        strchr(source->text.items, '\n') || !strchr(source->text.items, '\r') ? '\n' : '\r';
 
     *part = source->tar ? named : RKS_PMON_PART_OTHER;
     if (*part == RKS_PMON_PART_OTHER)
         *part = part_of_content(source->text.items + source->consumed,
-                                source->text.count - source->consumed);
+                                source->text.count - source->consumed, source->line_end);
     if (*part != RKS_PMON_PART_OTHER || source->tar) return RKS_OK;
 
     if (named != RKS_PMON_PART_METADATA || ends_with(name, ".pmon.dat")) *part = named;
@@ -351,7 +356,7 @@ rks_status rks_pmon_source_line(rks_pmon_source *source, rks_pmon_line *line, rk
     for (;;) {
         char *start = source->text.items + source->consumed;
         size_t left = source->text.count - source->consumed;
-        char *end = memchr(start, '\n', left);
+        char *end = memchr(start, source->line_end, left);
         if (!end && !source->part_ended) {
             if (left > LONGEST_LINE) {
                 overlong = true;
