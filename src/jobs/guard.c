@@ -62,12 +62,18 @@ static bool one_pattern_gives(const char *left, const char *right)
     return left_ending && right_ending && strcmp(left_ending, right_ending) == 0;
 }
 
+/* The name that the user gave, and not that of an unpacked copy. */
+static const char *given_name(const rks_input *input, size_t index)
+{
+    return input->names ? input->names[index] : input->paths[index];
+}
+
 static bool is_newer_than_inputs(const rks_input *input, const target *output)
 {
     const struct timespec *written = &output->file.st_mtim;
     for (size_t i = 0; i < input->count; i++) {
         struct stat file;
-        if (stat(input->paths[i], &file) != 0) return false;
+        if (stat(given_name(input, i), &file) != 0) return false;
         if (file.st_mtim.tv_sec != written->tv_sec ? file.st_mtim.tv_sec > written->tv_sec
                                                    : file.st_mtim.tv_nsec > written->tv_nsec)
             return false;
@@ -83,7 +89,7 @@ static bool may_be_a_slip(const rks_input *input, const rks_kind *kind, const ta
     if (!(output->file.st_mode & S_IWUSR)) return true;
     if (kind->is_written_by_us) return false;
     for (size_t i = 0; i < input->count && input->kind == kind; i++)
-        if (one_pattern_gives(input->paths[i], output->name)) return true;
+        if (one_pattern_gives(given_name(input, i), output->name)) return true;
     return false;
 }
 

@@ -38,11 +38,23 @@ mkdir logs
 gzip <job.darshan >logs/job.darshan.gz
 xz -k job.darshan
 tar czf job.tar.gz job.darshan
-same_output "rankscope darshan parse logs/job.darshan.gz" "rankscope darshan parse job.darshan"
 for packed in logs/job.darshan.gz job.darshan.xz job.tar.gz; do
+    for tool in parse dxt; do
+        same_output "rankscope darshan $tool $packed" "rankscope darshan $tool job.darshan"
+    done
+    expect 0 rankscope darshan convert "$packed" again.darshan
+    same_output "rankscope darshan dxt again.darshan" "rankscope darshan dxt job.darshan"
+    rm again.darshan
+    expect 0 rankscope darshan diff "$packed" job.darshan
+    lacks stdout POSIX
     same_output "rankscope export $packed --to csv -o -" "rankscope export job.darshan --to csv -o -"
     same_output "rankscope report $packed --json | jq .command" "rankscope report job.darshan --json | jq .command"
 done
+expect 0 rankscope darshan merge --renumber --output both.darshan job.tar.gz job.darshan.xz
+expect 2 rankscope darshan merge --output job.darshan job.tar.gz job.darshan.xz
+expect 2 rankscope darshan convert job.tar.gz job.tar.gz
+expect 1 rankscope darshan parse run.zip
+contains stderr 'run.zip: is an OTF2 trace'
 expect 0 rankscope fleet add --json jobs.db logs
 holds stdout '.added == 1'
 

@@ -1,5 +1,5 @@
 #include "formats/darshan/copy.h"
-#include "formats/darshan/rewrite.h"
+#include "formats/darshan/tools.h"
 
 #include "formats/darshan/container.h"
 #include "formats/darshan/fields.h"

@@ -1,6 +1,7 @@
 /* darshan-diff: the counters that differ between records of the same file, module and rank. */
 #include "formats/darshan/print.h"
 
+#include "formats/darshan/tools.h"
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -205,8 +206,8 @@ static rks_status compare_logs(comparison *diff, rks_error *err)
     return rks_printer_finish(&diff->out, err);
 }
 
-rks_status rks_darshan_print_diff(rks_context *ctx, const char *first, const char *second,
-                                  FILE *stream, rks_error *err)
+rks_status rks_darshan_print_plain_diff(rks_context *ctx, const char *first, const char *second,
+                                        FILE *stream, rks_error *err)
 {
     comparison diff = {0};
     rks_status st = rks_darshan_open(ctx, first, &diff.logs[0], err);

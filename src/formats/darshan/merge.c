@@ -2,8 +2,8 @@
 
 #include "formats/darshan/copy.h"
 #include "formats/darshan/fold.h"
-#include "formats/darshan/rewrite.h"
 #include "formats/darshan/supplement.h"
+#include "formats/darshan/tools.h"
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>

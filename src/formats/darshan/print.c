@@ -1,6 +1,7 @@
 #include "formats/darshan/print.h"
 
 #include "formats/darshan/supplement.h"
+#include "formats/darshan/tools.h"
 #include <stdlib.h>
 
 enum { SUMMARIES = RKS_DARSHAN_PRINT_TOTAL | RKS_DARSHAN_PRINT_FILE | RKS_DARSHAN_PRINT_PERF };
@@ -209,16 +210,16 @@ static rks_status print_log(rks_context *ctx, const char *path, walk *job, FILE 
     return st;
 }
 
-rks_status rks_darshan_print(rks_context *ctx, const char *path, unsigned flags, FILE *stream,
-                             rks_error *err)
+rks_status rks_darshan_print_plain(rks_context *ctx, const char *path, unsigned flags, FILE *stream,
+                                   rks_error *err)
 {
     if (!(flags & SUMMARIES)) flags |= RKS_DARSHAN_PRINT_BASE;
     walk job = {.printing = {.flags = flags}, .style = &rks_darshan_text_style};
     return print_log(ctx, path, &job, stream, err);
 }
 
-rks_status rks_darshan_print_dxt(rks_context *ctx, const char *path, unsigned flags, FILE *stream,
-                                 rks_error *err)
+rks_status rks_darshan_print_plain_dxt(rks_context *ctx, const char *path, unsigned flags,
+                                       FILE *stream, rks_error *err)
 {
     walk job = {.printing = {.flags = flags | RKS_DARSHAN_PRINT_BASE, .dxt = true},
                 .style = &rks_darshan_dxt_style};
