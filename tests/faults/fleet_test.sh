@@ -10,4 +10,5 @@ survives out/page.html fleet report s.db --html out/page.html --since 2025
 survives - fleet report s.db --csv file_stats
 sqlite3 s.db 'UPDATE jobs SET rules = 1'
 survives - fleet report s.db
+FAULT_OLDER=s.db survives out/s.db fleet add out/s.db --rejudge --workers 1
 conclude

@@ -37,6 +37,15 @@ add 0 b.db logs
 holds stdout '.rejudged == 30 and .added == 0'
 same_output 'tables b.db' 'tables new.db'
 
+# A full disk stops it at any point without harm, and the next run ends the work.
+for part in 10 50 90; do
+    cp first.db full.db
+    expect 1 prlimit --fsize=$(($(stat -c %s first.db) * part / 100)) "$RANKSCOPE" fleet add full.db --rejudge
+    equal "$(ask full.db 'PRAGMA integrity_check; SELECT count(*) FROM jobs')" $'ok\n30'
+    add 0 full.db --rejudge
+    same_output 'tables full.db' 'tables new.db'
+done
+
 # A log that is gone keeps its verdict, until it turns up elsewhere.
 mv "$(ask first.db 'SELECT path FROM logs WHERE log = 5')" moved.darshan
 cp first.db c.db

@@ -1,7 +1,8 @@
 /* Usage: fault_driver OUTPUT ARGUMENT...
  * Runs `rankscope ARGUMENT...` over and over with another fault each time. OUTPUT is the file that
  * it writes in out/, or "-" for a folder or nothing. Each run must give the whole result, or one
- * error and no change in out/, and leak nothing. $FAULT_TRIES caps the tries of each kind. */
+ * error and no change in out/, and leak nothing. $FAULT_TRIES caps the tries of each kind.
+ * OUTPUT starts as a copy of the store $FAULT_OLDER, for a command that updates it. */
 #include "../../../cli/cli.h"
 #include "base/file.h"
 #include "formats/darshan/log.h"
@@ -83,8 +84,16 @@ static void reset(void)
     rks_folder_remove("out");
     if (rks_folder_create("out", 0700, NULL) != RKS_OK || !freopen("printed", "w", stdout)) abort();
     if (strcmp(command.output, "-") == 0) return;
+    const char *source = getenv("FAULT_OLDER");
+    char *bytes = NULL;
+    size_t size = 0;
+    if (source && rks_file_load(source, UINT32_MAX, &bytes, &size, NULL) != RKS_OK) abort();
     FILE *older = fopen(command.output, "w");
-    if (!older || fputs("an older output", older) < 0 || fclose(older) != 0) abort();
+    if (!older) abort();
+    bool written =
+        source ? fwrite(bytes, 1, size, older) == size : fputs("an older output", older) >= 0;
+    if (!written || fclose(older) != 0) abort();
+    free(bytes);
 }
 
 static int run(void)
@@ -229,7 +238,8 @@ int main(int argc, char **argv)
     try_each(FAULT_ALLOCATIONS_ON, "allocations from", SAMPLE);
     long writes = try_each(FAULT_WRITE, "write", tries);
     try_each(FAULT_KILL, "kill", SAMPLE);
-    try_size_limits();
+    /* SQLite mends a store from its journal only when it is next opened. */
+    if (!getenv("FAULT_OLDER")) try_size_limits();
     fprintf(command.log, "%ld allocations, %ld writes\n", allocations, writes);
     return allocations == 0;
 }
