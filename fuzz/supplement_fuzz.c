@@ -1,8 +1,8 @@
 /* The inflated bytes of the recorder's supplement, read and then merged with themselves. */
 #include "support.h"
 
-#include "formats/darshan/rewrite.h"
 #include "formats/darshan/supplement.h"
+#include "formats/darshan/tools.h"
 #include "formats/darshan/writer.h"
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "formats/darshan/rewrite.h"
+#include "formats/darshan/tools.h"
 #include "record/listing.h"
 #include <errno.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* The recorder's supplement: its stored form, damage, later versions, and merging. */
 #include "support/support.h"
 
-#include "formats/darshan/rewrite.h"
 #include "formats/darshan/supplement.h"
+#include "formats/darshan/tools.h"
 #include "formats/darshan/writer.h"
 #include <math.h>
 #include <sys/stat.h>

@@ -22,7 +22,7 @@ rejudge() {
 
 # planted ID TEXT COMMAND...: the first finding, and a text in it.
 planted() {
-    judge 0.05 "${@:3}"
+    judge 0.025 "${@:3}"
     holds report ".findings[0].id == \"$1\""
     jq '.findings[0]' report >finding
     contains finding "$2"
@@ -53,6 +53,9 @@ pair small_requests "tiny writes" "$habits" tiny_writes
 pair small_requests "Read 1 MiB" "$habits" tiny_reads
 pair frequent_syncs "fsync" "$habits" syncs
 pair frequent_syncs "O_SYNC" "$habits" o_sync
+pair frequent_syncs "after every 4.00 KiB" "$habits" other_syncs
+pair frequent_syncs "one transaction" "$habits" commits
+pair small_requests "std::endl" "$habits" stream_lines
 pair frequent_syncs "msync" "$habits" mapped_syncs
 pair random_access "random places" "$habits" random_reads
 pair repeated_reads "is read" "$habits" rereads
@@ -66,12 +69,12 @@ judge 3 "$habits" hidden_reads
 holds report '.findings[0].id == "unseen_io" and .unseen.bytes >= 60e6'
 healthy "$habits" hidden_reads cured
 
-# Four work side by side, and then the program computes for half a second.
+# Four work side by side, and then the program computes for a quarter of a second.
 for workers in threads processes; do
     healthy "$habits" $workers cured
     has_no frequent_syncs
     planted frequent_syncs "4 files" "$habits" $workers
-    holds report '.verdict.io_s <= .duration_s - 0.5 and all(.findings[]; .id != "impossible_time")'
+    holds report '.verdict.io_s <= .duration_s - 0.25 and all(.findings[]; .id != "impossible_time")'
 done
 holds report '[.processes[] | select(.bytes_written > 0)] | length == 4'
 
@@ -85,7 +88,7 @@ mpicc.openmpi -o mpi_habits "$here/mpi_habits.c"
 mpi=(mpirun.openmpi -n 4 "$PWD/mpi_habits")
 for files in turns shared_turns; do
     planted taking_turns "4 ranks take turns" "${mpi[@]}" $files
-    judge 0.05 "${mpi[@]}" $files cured
+    judge 0.025 "${mpi[@]}" $files cured
     holds report '.findings[0].id == "frequent_syncs"'
     has_no taking_turns
 done

@@ -30,6 +30,8 @@ void rks_io_sums_add(rks_io_sums *sums, const rks_io_sums *more)
     sums->misaligned += more->misaligned;
     sums->switches += more->switches;
     sums->opens += more->opens;
+    sums->renames += more->renames;
+    sums->filenos += more->filenos;
     sums->stats += more->stats;
     sums->seeks += more->seeks;
     sums->syncs += more->syncs;

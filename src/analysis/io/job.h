@@ -34,6 +34,7 @@ typedef struct rks_io_sums {
     double consecutive[2];                                   /* POSIX: where the last one ended */
     double misaligned, switches;       /* POSIX; a switch is from reading to writing or back */
     double opens, stats, seeks, syncs; /* a stream's flushes count as syncs */
+    double renames, filenos;
 } rks_io_sums;
 
 void rks_io_sums_add(rks_io_sums *sums, const rks_io_sums *more);

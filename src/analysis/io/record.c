@@ -101,6 +101,11 @@ static void read_calls(rks_darshan_module module, const rks_darshan_record *reco
     rks_io_sums *sums = &use->sums;
     sums->opens = count_at(record, 0);
     if (module == RKS_DARSHAN_POSIX) {
+        /* Darshan counts fileno() and dup() as opens, and C++ calls fileno() for each transfer. */
+        sums->filenos = count_at(record, RKS_POSIX_FILENOS);
+        sums->opens = fmax(sums->opens - sums->filenos - count_at(record, RKS_POSIX_DUPS),
+                           fmin(sums->opens, use->ranks));
+        sums->renames = count_at(record, RKS_POSIX_RENAME_SOURCES);
         sums->stats = count_at(record, RKS_POSIX_STATS);
         sums->seeks = count_at(record, RKS_POSIX_SEEKS);
         sums->syncs = count_at(record, RKS_POSIX_FSYNCS) + count_at(record, RKS_POSIX_FDSYNCS);

@@ -97,6 +97,35 @@ static void show_pipes(rks_io_page *page)
                          rks_seconds(job->longest_pipe_seconds).text);
 }
 
+/* The kernel's figures for the process with the most unseen bytes. They bound the unseen time. */
+static void show_unseen_process(const rks_io_job *job, rks_node *finding)
+{
+    const rks_supplement_process *worst = NULL;
+    uint64_t most = 0;
+    for (const rks_io_log *log = job->logs; log < job->logs + job->log_count; log++) {
+        for (size_t i = 0; i < log->supplement.processes.count; i++) {
+            const rks_supplement_process *process = &log->supplement.processes.items[i];
+            uint64_t bytes = process->unseen_bytes[0] + process->unseen_bytes[1];
+            if (bytes <= most) continue;
+            most = bytes;
+            worst = process;
+        }
+    }
+    if (!worst || worst->user_s + worst->system_s == 0) return;
+    double duration = worst->end_s - worst->start_s;
+    if (worst->user_s < duration / 2)
+        rks_finding_evidence(finding,
+                             "The process with most of it ran its own code for only %s of its %s. "
+                             "It spent the rest in the kernel or waiting, as it would in that I/O.",
+                             rks_seconds(worst->user_s).text, rks_seconds(duration).text);
+    if ((worst->unseen_causes & RKS_UNSEEN_MAPPED) && worst->major_faults > 0)
+        rks_finding_evidence(finding, "Page faults that waited for storage in that process: %s.",
+                             rks_count((double)worst->major_faults).text);
+    if (worst->blocked_s > 0)
+        rks_finding_evidence(finding, "Its main thread was blocked on a disk for %s.",
+                             rks_seconds(worst->blocked_s).text);
+}
+
 static void show_unseen(rks_io_page *page)
 {
     static const struct {
@@ -134,6 +163,7 @@ static void show_unseen(rks_io_page *page)
                           : "");
     if (unseen->mapped_bytes > 0 && (present & RKS_UNSEEN_MAPPED))
         rks_finding_evidence(node, "It mapped %s of files.", rks_bytes(unseen->mapped_bytes).text);
+    show_unseen_process(page->job, node);
 }
 
 static void show_excluded(rks_io_page *page)

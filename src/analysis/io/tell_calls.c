@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 static const char *repetition(const rks_io_subject *s, int side)
 {
@@ -65,6 +66,18 @@ rks_io_story rks_io_tell_repeated_writes(const rks_io_subject *s)
     return story;
 }
 
+/* SQLite keeps a file of one of these names beside a database that it changes. */
+static bool is_sqlite(const rks_io_subject *s)
+{
+    for (size_t i = 0; i < RKS_MIN(s->finding->uses.count, RKS_COUNT(s->finding->uses.worst));
+         i++) {
+        uint32_t file = s->job->uses.items[s->finding->uses.worst[i].which].file;
+        const char *ending = strrchr(s->job->files.items[file].name, '-');
+        if (ending && (strcmp(ending, "-journal") == 0 || strcmp(ending, "-wal") == 0)) return true;
+    }
+    return false;
+}
+
 rks_io_story rks_io_tell_frequent_syncs(const rks_io_subject *s)
 {
     uint64_t flags = rks_io_flags(s->file);
@@ -86,7 +99,7 @@ rks_io_story rks_io_tell_frequent_syncs(const rks_io_subject *s)
                        : s->interface == RKS_IO_CALLS_MPIIO   ? "MPI_File_sync(file)"
                        : s->is_python                         ? "os.fsync(fd)"
                                                               : "fsync(fd)";
-    return (rks_io_story){
+    rks_io_story story = {
         sums->bytes[RKS_IO_WRITE] >= sums->syncs / 2 && !(flags & RKS_FILE_MAPPED)
             ? SAY("The job waits for the disks after every %s: %s on %s.",
                   SIZE(rks_io_ratio(sums->bytes[RKS_IO_WRITE], sums->syncs)),
@@ -95,6 +108,12 @@ rks_io_story rks_io_tell_frequent_syncs(const rks_io_subject *s)
                   flags & RKS_FILE_MAPPED ? ", which it changes through a mapping" : ""),
         "Sync once, when a file or a checkpoint is complete.",
         SAY(s->is_python ? "%s  # once, after the loop" : "%s;  /* once, after the loop */", call)};
+    if (is_sqlite(s)) {
+        story.advice = "This looks like an SQLite database, which syncs at each commit. Put many "
+                       "statements into one transaction.";
+        story.example = "BEGIN; INSERT ...; INSERT ...; COMMIT;";
+    }
+    return story;
 }
 
 /* A library's metadata is a small part of a file, in many small calls. */
@@ -115,17 +134,19 @@ static bool is_library_metadata(const rks_io_subject *s, const rks_io_sums *sums
 
 static void advise_on_metadata(const rks_io_subject *s, int side, rks_io_story *story)
 {
+    const char *why =
+        s->file->dataset
+            ? "No dataset asked for most of these calls, so they are HDF5's own metadata"
+            : "These calls carry so few of the bytes that they are HDF5's own metadata";
     if (s->use->layer != RKS_IO_MPIIO) {
-        story->advice =
-            "These calls carry so few of the bytes that they are HDF5's own metadata. Use "
-            "fewer, larger datasets, attributes and chunks, and keep the file open.";
+        story->advice = SAY("%s. Use fewer, larger datasets, attributes and chunks, keep the file "
+                            "open, and flush it less often.",
+                            why);
         if (side == RKS_IO_WRITE && !s->is_python)
             story->example = "H5Pset_meta_block_size(fapl, 4 << 20);  /* metadata in one piece */";
         return;
     }
-    story->advice =
-        "These calls carry so few of the bytes that they are HDF5's own metadata, which "
-        "each rank handles alone. Have it done collectively.";
+    story->advice = SAY("%s, which each rank handles alone. Have it done collectively.", why);
     story->example = side == RKS_IO_READ ? "H5Pset_all_coll_metadata_ops(fapl, true);"
                                          : "H5Pset_coll_metadata_write(fapl, true);";
 }
@@ -151,6 +172,14 @@ static void advise_on_own_calls(const rks_io_subject *s, const rks_io_sums *sums
     } else if (sums->opens >= sums->calls[side] / 2) {
         story->advice = "The file is opened anew for each piece. Keep it open, and collect the "
                         "pieces in a buffer.";
+    } else if (sums->filenos >= sums->calls[side] && s->interface == RKS_IO_CALLS_SYSTEM) {
+        story->advice =
+            side == RKS_IO_READ
+                ? "These look like the calls of a C++ stream. Give it a large buffer before you "
+                  "open it, and seek less often."
+                : "These look like the calls of a C++ stream. End lines with '\\n', since "
+                  "std::endl flushes, and give the stream a large buffer before you open it.";
+        story->example = "stream.rdbuf()->pubsetbuf(buffer, 4 << 20);";
     } else {
         story->advice = side == RKS_IO_READ
                             ? "Read 1 MiB or more per call, and take the pieces from that buffer."
@@ -236,7 +265,8 @@ rks_io_story rks_io_tell_small_requests(const rks_io_subject *s)
             : SAY(" on %s", rks_io_files_text(s));
     rks_io_story story = {SAY("%s%s issue%s tiny %s%ss: %s, and take %s of the %s %s time%s.",
                               ranks > 1 && ranks == (double)s->job->processes ? "All " : "",
-                              COUNTED(ranks, "rank"), ranks > 1 ? "" : "s",
+                              s->job->processes == 1 ? "The job" : COUNTED(ranks, "rank"),
+                              ranks > 1 ? "" : "s",
                               sums->collective[side] == sums->calls[side] ? "collective " : "",
                               rks_io_verbs[side], small_calls(s, sums, side),
                               PERCENT(sums->small_seconds[side],

@@ -57,7 +57,12 @@ rks_io_story rks_io_tell_metadata(const rks_io_subject *s)
         rks_io_add_evidence(
             &story, SAY("Each opening moves only %s, in small calls whose time counts here too.",
                         SIZE(rks_io_ratio(rks_io_both(sums->bytes), sums->opens))));
-    if (sums->seeks > 20 * (sums->opens + sums->stats) && sums->seeks > 1000) {
+    if (sums->renames > 0)
+        rks_io_add_evidence(&story, SAY("Also %s.", COUNTED(sums->renames, "rename")));
+    if (sums->renames >= sums->opens / 2 && sums->renames > 4 * count) {
+        story.advice = "The file is written anew and renamed each time, and a file system may "
+                       "write it to the disks at each rename. Save it less often.";
+    } else if (sums->seeks > 20 * (sums->opens + sums->stats) && sums->seeks > 1000) {
         story.advice = SAY("Seek less: %s larger pieces, and in order.", rks_io_verbs[s->side]);
         if (s->interface == RKS_IO_CALLS_SYSTEM && s->use->layer == RKS_IO_POSIX)
             story.example =

@@ -16,15 +16,22 @@ static uintptr_t addresses_of(const struct iovec *parts, int count)
     return addresses;
 }
 
+static inline bool is_synced_write(rks_way way, int flags)
+{
+    enum { SYNCING = 2 | 4 }; /* RWF_DSYNC and RWF_SYNC, which old headers lack */
+    return way == RKS_WAY_WRITE && (flags & SYNCING);
+}
+
 #define TRANSFERS(name, way, parameters, arguments, offset, addresses)                             \
-    TRANSFERS_OR(name, NULL, way, parameters, arguments, offset, addresses)
-#define TRANSFERS_OR(name, fallback, way, parameters, arguments, offset, addresses)                \
+    TRANSFERS_OR(name, NULL, way, parameters, arguments, offset, addresses, 0)
+#define TRANSFERS_OR(name, fallback, way, parameters, arguments, offset, addresses, flags)         \
     RKS_WRAP_OR(ssize_t, name, parameters, fallback)                                               \
     {                                                                                              \
         rks_mapped_file *file = rks_descriptor_file(fd, RKS_LAYER_POSIX);                          \
         if (!file) return RKS_NEXT(name) arguments;                                                \
         uint64_t start = rks_now();                                                                \
         ssize_t moved = RKS_NEXT(name) arguments;                                                  \
+        if (moved > 0 && is_synced_write(way, flags)) rks_count_only(file, RKS_RARE_DATA_SYNCS);   \
         if (moved >= 0)                                                                            \
             rks_count_transfer(file, way, offset, (uint64_t)moved, addresses,                      \
                                (rks_call){start, rks_now()});                                      \
@@ -39,7 +46,7 @@ static uintptr_t addresses_of(const struct iovec *parts, int count)
               (fd, parts, count, at), at, addresses_of(parts, count))                              \
     TRANSFERS_OR(p##verb##v##second, verb##_with_flags, way,                                       \
                  (int fd, const struct iovec *parts, int count, off_t at, int flags),              \
-                 (fd, parts, count, at, flags), at, addresses_of(parts, count))
+                 (fd, parts, count, at, flags), at, addresses_of(parts, count), flags)
 
 /* preadv2() and pwritev2() for a C library without them. As in glibc, flags need a new kernel. */
 #define WITH_FLAGS(verb, call_number)                                                              \

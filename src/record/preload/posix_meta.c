@@ -173,21 +173,28 @@ SEEKS(lseek64)
 
 SYNCS(fsync, RKS_RARE_SYNCS)
 SYNCS(fdatasync, RKS_RARE_DATA_SYNCS)
+SYNCS(syncfs, RKS_RARE_SYNCS)
 
-#define WAITS(type, name, way, parameters, arguments)                                              \
-    RKS_WRAP(type, name, parameters)                                                               \
-    {                                                                                              \
-        rks_mapped_file *file = rks_descriptor_file(fd, RKS_LAYER_POSIX);                          \
-        uint64_t start = file ? rks_now() : 0;                                                     \
-        type result = RKS_NEXT(name) arguments;                                                    \
-        if (file && result == 0) rks_count_wait(file, way, (rks_call){start, rks_now()});          \
-        return result;                                                                             \
-    }
+RKS_WRAP(int, sync_file_range, (int fd, off_t at, off_t size, unsigned flags))
+{
+    rks_mapped_file *file = rks_descriptor_file(fd, RKS_LAYER_POSIX);
+    uint64_t start = file ? rks_now() : 0;
+    int result = RKS_NEXT(sync_file_range)(fd, at, size, flags);
+    if (!file || result != 0) return result;
+    /* Without this flag it only starts the writing. */
+    if (flags & SYNC_FILE_RANGE_WAIT_AFTER) rks_count_only(file, RKS_RARE_DATA_SYNCS);
+    rks_count_wait(file, RKS_WAY_WRITE, (rks_call){start, rks_now()});
+    return result;
+}
 
-WAITS(int, sync_file_range, RKS_WAY_WRITE, (int fd, off_t at, off_t size, unsigned flags),
-      (fd, at, size, flags))
-WAITS(int, syncfs, RKS_WAY_WRITE, (int fd), (fd))
-WAITS(ssize_t, readahead, RKS_WAY_READ, (int fd, off_t at, size_t size), (fd, at, size))
+RKS_WRAP(ssize_t, readahead, (int fd, off_t at, size_t size))
+{
+    rks_mapped_file *file = rks_descriptor_file(fd, RKS_LAYER_POSIX);
+    uint64_t start = file ? rks_now() : 0;
+    ssize_t result = RKS_NEXT(readahead)(fd, at, size);
+    if (file && result == 0) rks_count_wait(file, RKS_WAY_READ, (rks_call){start, rks_now()});
+    return result;
+}
 
 /* It is about every file, and counts as a sync of the root. */
 RKS_WRAP(void, sync, (void))

@@ -12,7 +12,7 @@
 #include <time.h>
 
 enum { PAGE = 4096, MIB = 1 << 20, CURED_ROUNDS = 200 };
-static const double PLANTED_SECONDS = 0.5;
+static const double PLANTED_SECONDS = 0.25;
 
 typedef struct habit {
     const char *name;

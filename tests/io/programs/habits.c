@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -65,6 +66,33 @@ static void o_sync(bool cured)
     double start = now();
     for (long i = 0; goes_on(i, start, cured); i++)
         checked(write(fd, data, PAGE));
+}
+
+static void other_syncs(bool cured)
+{
+    int fd = create("out", 0);
+    double start = now();
+    for (long i = 0; goes_on(i, start, cured); i++) {
+        checked(pwritev2(fd, &(struct iovec){data, PAGE}, 1, -1, cured || i % 2 ? 0 : RWF_DSYNC));
+        if (!cured && i % 2)
+            checked(sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER));
+    }
+}
+
+static void commits(bool cured)
+{
+    sync_each_write("results.db-journal", cured);
+}
+
+/* The calls that libstdc++ makes for std::endl. */
+static void stream_lines(bool cured)
+{
+    FILE *stream = fopen("out", "w");
+    checked(stream ? 0 : -1);
+    double start = now();
+    for (long i = 0; cured ? i == 0 : goes_on(i, start, false); i++)
+        checked(write(fileno(stream), data, cured ? MIB : 8));
+    fclose(stream);
 }
 
 static void mapped_syncs(bool cured)
@@ -227,24 +255,16 @@ int main(int argc, char **argv)
     {                                                                                              \
 #name, name                                                                                \
     }
-    static const habit habits[] = {HABIT(tiny_writes),
-                                   HABIT(tiny_reads),
-                                   HABIT(syncs),
-                                   HABIT(o_sync),
-                                   HABIT(mapped_syncs),
-                                   HABIT(random_reads),
-                                   HABIT(rereads),
-                                   HABIT(rewrites),
-                                   HABIT(stats),
-                                   HABIT(missing_names),
-                                   HABIT(scratch_folders),
-                                   HABIT(flushes),
-                                   HABIT(hidden_reads),
-                                   HABIT(threads),
-                                   HABIT(processes),
-                                   HABIT(bulk_reads),
-                                   HABIT(appends),
-                                   HABIT(pipe_waits),
-                                   {0}};
+    static const habit habits[] = {HABIT(tiny_writes),   HABIT(tiny_reads),
+                                   HABIT(syncs),         HABIT(o_sync),
+                                   HABIT(other_syncs),   HABIT(commits),
+                                   HABIT(stream_lines),  HABIT(mapped_syncs),
+                                   HABIT(random_reads),  HABIT(rereads),
+                                   HABIT(rewrites),      HABIT(stats),
+                                   HABIT(missing_names), HABIT(scratch_folders),
+                                   HABIT(flushes),       HABIT(hidden_reads),
+                                   HABIT(threads),       HABIT(processes),
+                                   HABIT(bulk_reads),    HABIT(appends),
+                                   HABIT(pipe_waits),    {0}};
     return run_habit(habits, argc, argv);
 }

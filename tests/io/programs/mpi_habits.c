@@ -54,7 +54,7 @@ static void shared_turns(bool cured)
 static void late_rank(bool cured)
 {
     MPI_File file = open_shared_file();
-    if (rank == 1 || cured) compute(2 * PLANTED_SECONDS);
+    if (rank == 1 || cured) compute(4 * PLANTED_SECONDS);
     MPI_File_write_at_all(file, (MPI_Offset)rank * MIB, data, MIB, MPI_BYTE, MPI_STATUS_IGNORE);
     MPI_File_close(&file);
 }
@@ -63,7 +63,7 @@ static void tiny_independent(bool cured)
 {
     MPI_File file = open_shared_file();
     double start = now();
-    for (long i = 0; !cured && goes_on(i, start, false); i++)
+    for (long i = 0; !cured && now() - start < 3 * PLANTED_SECONDS; i++)
         MPI_File_write_at(file, (i * ranks + rank) * 8, data, 8, MPI_BYTE, MPI_STATUS_IGNORE);
     if (cured)
         MPI_File_write_at_all(file, (MPI_Offset)rank * MIB, data, MIB, MPI_BYTE, MPI_STATUS_IGNORE);
