@@ -137,6 +137,20 @@ static void one_sided_transfers_feed_the_matrix_and_the_rest_is_listed(void **st
     assert_number(json, "/not_analysed/RmaOpTest", 1);
 }
 
+static void the_matrix_of_one_rank_has_its_partners(void **state)
+{
+    (void)state;
+    paper *p = paper_open(5);
+    PAPER_EVENT(p, 1, 1, MPI_SEND, 2, PAPER_WORLD, 0, 30);
+    PAPER_EVENT(p, 2, 2, MPI_RECV, 1, PAPER_WORLD, 0, 30);
+    PAPER_EVENT(p, 2, 3, MPI_SEND, 3, PAPER_WORLD, 0, 100);
+    PAPER_EVENT(p, 3, 4, MPI_RECV, 2, PAPER_WORLD, 0, 100);
+    PAPER_EVENT(p, 3, 5, MPI_SEND, 1, PAPER_WORLD, 0, 7);
+    PAPER_EVENT(p, 1, 6, MPI_RECV, 3, PAPER_WORLD, 0, 7);
+    json_object *json = explain(p, "ranks=2");
+    assert_string_equal(text_at(json, "/matrix/cells"), "[ [ 1, 2, 1, 30 ], [ 2, 3, 1, 100 ] ]");
+}
+
 static void a_host_that_waits_for_its_gpu_is_pointed_to_the_kernel(void **state)
 {
     (void)state;
@@ -174,6 +188,7 @@ int main(void)
         cmocka_unit_test(counters_go_to_the_region_that_ran),
         cmocka_unit_test(samples_feed_the_profile),
         cmocka_unit_test(a_task_that_is_resumed_is_one_call),
+        cmocka_unit_test(the_matrix_of_one_rank_has_its_partners),
         cmocka_unit_test(one_sided_transfers_feed_the_matrix_and_the_rest_is_listed),
         cmocka_unit_test(a_host_that_waits_for_its_gpu_is_pointed_to_the_kernel),
         cmocka_unit_test(a_trace_without_events_has_an_empty_report),

@@ -4,6 +4,7 @@
  * kind, and all else to that of its call path. The walk that compares stretches notes these times
  * by location and call path, and they are added up here, on process 0. */
 #include "analysis/trace/gpu_steps.h"
+#include "analysis/trace/matrix.h"
 #include "base/team.h"
 #include <stdlib.h>
 
@@ -115,6 +116,7 @@ struct gatherer {
     rks_study *study;
     rks_map waits; /* by path and kind, an index into the study's list */
     rks_map costs; /* by path */
+    rks_matrix_pairs matrix;
     struct {
         uint32_t location;
         uint32_t index;
@@ -174,17 +176,8 @@ static bool book_cost(struct gatherer *g, uint32_t location, const rks_sum *sum)
     return true;
 }
 
-static void book_traffic(rks_study *study, uint32_t location, const rks_sum *sum)
+static void book_traffic(rks_study *study, rks_pair pair)
 {
-    const rks_bins *bins = &study->matrix_bins;
-    rks_pair pair = {(uint32_t)sum->subject, study->defs->locations[location].rank, sum->transfers,
-                     sum->amount};
-    size_t row = rks_bin_of(bins, pair.from);
-    size_t column = rks_bin_of(bins, pair.to);
-    if (row < bins->cells && column < bins->cells && study->scope.ranks[pair.from]) {
-        study->matrix[row * bins->cells + column].transfers += pair.transfers;
-        study->matrix[row * bins->cells + column].bytes += pair.bytes;
-    }
     size_t at = RKS_MIN(study->pair_count, RKS_HEAVIEST_PAIRS);
     study->pair_count++;
     for (; at && study->pairs[at - 1].bytes < pair.bytes; at--)
@@ -215,7 +208,12 @@ static rks_status take_sum(void *user, uint32_t location, const rks_sum *sum, rk
         study->critical[sum->subject] += sum->amount;
         if (!sum->detail) study->locations[location].critical += sum->amount;
         break;
-    case RKS_SUM_TRAFFIC: book_traffic(study, location, sum); break;
+    case RKS_SUM_TRAFFIC: {
+        rks_pair pair = {(uint32_t)sum->subject, study->defs->locations[location].rank,
+                         sum->transfers, sum->amount};
+        book_traffic(study, pair);
+        return rks_matrix_add(&g->matrix, study, pair) ? RKS_OK : rks_fail_memory(err);
+    }
     case RKS_SUM_FILE: book_file(study, sum); break;
     case RKS_SUM_GAUGE: return rks_gather_gauge(study, sum, err);
     default: return rks_gather_gpu_sum(study, location, sum, err);
@@ -247,16 +245,14 @@ rks_status rks_gather_sums(rks_work *work, rks_error *err)
     if (rks_team_rank(work->ctx)) return RKS_OK;
 
     size_t paths = study->profile.tree.paths.count;
-    size_t cells = study->matrix_bins.cells * study->matrix_bins.cells;
     size_t files = (size_t)rks_defs_count(study->defs, RKS_TYPE_IO_FILE) + 1;
     study->busy = calloc(paths, sizeof *study->busy);
     study->critical = calloc(paths, sizeof *study->critical);
-    study->matrix = calloc(cells, sizeof *study->matrix);
     study->files = calloc(files, sizeof *study->files);
-    if (!study->busy || !study->critical || !study->matrix || !study->files)
-        return rks_fail_memory(err);
+    if (!study->busy || !study->critical || !study->files) return rks_fail_memory(err);
     struct gatherer g = {.study = study};
     rks_status st = rks_sums_read(work->sums, take_sum, &g, err);
+    if (!rks_matrix_finish(&g.matrix, study) && st == RKS_OK) st = rks_fail_memory(err);
     end_cost(&g);
     rks_book_gpus(study);
     close_ledger(study);

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 enum {
-    MATRIX_CELLS = 256,
     MAP_RANK_CELLS = 128,
     MAP_TIME_CELLS = 192,
     MEMORY_PER_WORKER = 6 << 20,
@@ -58,7 +57,6 @@ static void choose_rank_bins(rks_study *study)
         first++;
     while (end > first && !study->scope.ranks[end - 1])
         end--;
-    study->matrix_bins = rks_bins_over(first, end - first, MATRIX_CELLS);
     study->map_ranks = rks_bins_over(first, end - first, MAP_RANK_CELLS);
 }
 
