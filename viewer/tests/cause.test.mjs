@@ -49,7 +49,7 @@ describe("a delay that is passed on", () => {
       [5.5, 2.1],
       [5.7, 1.1],
     ])
-      assertColour(at(time, lane), COLOUR.waits, 60);
+      assertColour(at(time, lane), COLOUR.path, 60);
     await page.getByText("Begins 0.300 s", { exact: true }).first().click();
     assert.match(await textOf(page, ".call"), /^slow On Rank 3/);
   });
@@ -109,6 +109,7 @@ describe("a delay that is passed on", () => {
       .locator(".view-selection [data-section]")
       .evaluateAll((all) => all.map(({ dataset }) => dataset.section));
     assert.deepEqual([sections[0], sections.toSorted()], ["ledger", ["flame", "ledger", "matrix"]]);
+    assert.doesNotMatch(await textOf(page, "[data-section=matrix]"), /Bytes: 0 B 0 B/);
   });
 });
 

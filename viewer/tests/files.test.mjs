@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { truncateSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
-import { assertColour, closeBrowser, newPage, open, show } from "./support/browser.mjs";
+import { address, assertColour, closeBrowser, newPage, open, show } from "./support/browser.mjs";
 import { knownTrace, rankscope, SCRATCH, view } from "./support/product.mjs";
 import { converted, drop, host } from "./support/site.mjs";
 import { COLOUR, mix, SHADED, textOf, timeline } from "./support/timeline.mjs";
@@ -98,6 +98,18 @@ test("an incomplete trace has a banner and red labels, and a lost server a messa
   await page.locator(".rp").waitFor();
   page.problems.length = 0;
   assert.match(await textOf(page, ".view-report"), /Incomplete/);
+  await page.close();
+});
+
+test("beside a far longer run, the space view opens within its own", async () => {
+  const page = await newPage();
+  await page.route(/manifest\.json/, async (route) => {
+    const json = await (await route.fetch()).json();
+    [json.files[0].offset_s, json.files[1].offset_s] = [0, 5000];
+    await route.fulfill({ json });
+  });
+  await page.goto(`${await view(knownTrace("small"), knownTrace("relay"))}#tab=space`);
+  assert.ok(Number((await address(page)).cursor) < 10);
   await page.close();
 });
 

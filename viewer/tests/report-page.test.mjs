@@ -117,7 +117,8 @@ test("a table sorts both ways, with unknown values last", async () => {
     page.locator("[data-section=all] .rp-table td:nth-child(2)").allTextContents();
   await page.locator("[data-section=all] .rp-table").getByRole("button", { name: "Time" }).click();
   assert.deepEqual(await column(), ["3 s", "2 ms", "unknown"]);
-  await page.locator("[data-section=all] .rp-table").getByRole("button", { name: "Time" }).click();
+  const heading = page.locator("[data-section=all] .rp-table th", { hasText: "Time" });
+  await heading.click({ position: { x: 2, y: 2 } });
   assert.deepEqual(await column(), ["2 ms", "3 s", "unknown"]);
 });
 

@@ -28,6 +28,11 @@ export function formatDuration(seconds: number, digits = DIGITS): string {
   ]);
 }
 
+/** Tracers spell this unit in several ways. */
+export function isBytes(unit: string): boolean {
+  return /^(B|[bB]ytes?)$/.test(unit);
+}
+
 export function formatBytes(bytes: number, digits = DIGITS): string {
   return withUnit(bytes, digits, [
     [2 ** 40, "TiB"],

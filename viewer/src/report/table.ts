@@ -117,6 +117,7 @@ export function renderTable(table: Table): HTMLElement {
       draw(shown);
     };
     const heading: HTMLElement = h("th", unit === "text" ? "rp-text" : "", button(title, sort));
+    heading.onclick = ({ target }) => target === heading && sort();
     return heading;
   });
 

@@ -1,5 +1,5 @@
 /** Works out one picture's colouring from the settings, and puts its values in words. */
-import { formatCount, formatDuration, formatQuantity } from "../core/format";
+import { formatBytes, formatCount, formatDuration, formatQuantity, isBytes } from "../core/format";
 import { type Colours, distinctColours, Group } from "../core/palette";
 import { length, type Span, toSeconds } from "../core/time";
 import type { Counter, FileInfo, Rows } from "../data/model";
@@ -177,6 +177,8 @@ export function classNames({ mode, colours, groupNames }: Colouring): string[] {
 
 export function quantityText(value: number, unit: string): string {
   if (unit === "s") return formatDuration(value);
+  if (isBytes(unit.replace("/s", "")))
+    return formatBytes(value) + (unit.endsWith("/s") ? "/s" : "");
   const text = formatQuantity(value);
   return /\d$/.test(text) && /^[^/]/.test(unit) ? `${text} ${unit}` : text + unit;
 }

@@ -142,10 +142,14 @@ function drawRamp(
   const gradient = pen.ink.createLinearGradient(x, 0, x + width, 0);
   colouring.stops.forEach((stop, i) => gradient.addColorStop(stop, colouring.colours[i]));
   box(pen.ink, gradient, [x, y - BAR.height / 2, width, BAR.height]);
+  pen.ink.font = `11px ${pen.font}`;
+  const widths = ticks.map((text) => pen.ink.measureText(text).width);
+  // The labels at the ends lie wholly inside the bar, and their neighbours are centred.
+  const hasRoom = Math.max(widths[0] + widths[1] / 2, widths[4] + widths[3] / 2) + 4 < width / 4;
   ticks.forEach((text, i) => {
     const align = i === 0 ? "left" : i === ticks.length - 1 ? "right" : "center";
     const at = x + (width * i) / (ticks.length - 1);
-    if (i % 2 === 0 || width === BAR.width)
+    if (i % 2 === 0 || hasRoom)
       write(pen, text, at, y + 16, { size: 11, align, colour: pen.strong });
     if (colouring.scale === "percentile") write(pen, `${25 * i}%`, at, y - 14, { size: 10, align });
   });

@@ -161,7 +161,8 @@ export class Cause {
         ink.lineJoin = "round";
         [ink.lineWidth, ink.strokeStyle] = [5, colours.panel];
         for (const path of [line, dots]) ink.stroke(path);
-        [ink.lineWidth, ink.strokeStyle, ink.fillStyle] = [2.5, colours.waits, colours.waits];
+        // The colour of waits would be lost among them.
+        [ink.lineWidth, ink.strokeStyle, ink.fillStyle] = [2.5, colours.text, colours.text];
         ink.stroke(line);
         ink.fill(dots);
       },

@@ -1,7 +1,7 @@
 /** The counter tracks under the lanes, for the selected row. */
 import { cutText } from "../core/cut";
 import { type Child, facts, h } from "../core/dom";
-import { formatBytes, formatExact, formatQuantity } from "../core/format";
+import { formatBytes, formatExact, formatQuantity, isBytes } from "../core/format";
 import { Latest } from "../app/latest";
 import { type Counter, type FileInfo, METER } from "../data/model";
 import { rowTitle } from "./gutter";
@@ -29,9 +29,7 @@ function ownerOf({ rows }: FileInfo, row: number): string {
 
 function counterText(counter: Counter, value: number): string {
   const unit = counter.unit === "#" ? "" : counter.unit;
-  const amount = /^(B|[bB]ytes?)$/.test(unit)
-    ? formatBytes(value)
-    : `${formatQuantity(value)} ${unit}`.trimEnd();
+  const amount = isBytes(unit) ? formatBytes(value) : `${formatQuantity(value)} ${unit}`.trimEnd();
   return amount + (counter.accumulated ? "/s" : "");
 }
 
