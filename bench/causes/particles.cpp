@@ -1,5 +1,6 @@
 // particles MODE RANK: C++ programs with planted causes. answers.tsv says what each should be told.
 #include "spend.h"
+#include <future>
 #include <mpi.h>
 #include <mutex>
 #include <string>
@@ -66,6 +67,19 @@ void shared_grid()
         thread.join();
 }
 
+// Other threads do the work, while the main thread waits for their futures.
+void delegated(int rank, int culprit)
+{
+    Cloud cloud{rank == culprit ? 100 : 40};
+    for (int step = 0; step < steps; step++) {
+        auto first = std::async(std::launch::async, [&cloud] { cloud.push<3>(); });
+        auto second = std::async(std::launch::async, [&cloud] { cloud.push<3>(); });
+        first.get();
+        second.get();
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
 } // namespace sim
 
 int main(int argc, char **argv)
@@ -76,6 +90,7 @@ int main(int argc, char **argv)
     std::string mode = argc > 1 ? argv[1] : "";
     if (mode == "overlap") sim::overlap(rank, argc > 2 ? std::stoi(argv[2]) : -1);
     if (mode == "gradient") sim::gradient(rank);
+    if (mode == "futures") sim::delegated(rank, argc > 2 ? std::stoi(argv[2]) : -1);
     if (mode == "mutex") sim::shared_grid();
     MPI_Finalize();
 }

@@ -100,6 +100,7 @@ enum {
      * events or polls, `total_ns` and bytes. Collectives have tag ANY, and so have messages once
      * there are too many tags to keep apart. */
     RKS_RAW_TOTAL = 64,
+    RKS_RAW_AWAITS_THREAD = 128, /* an OFF_CPU sample on a futex, while another thread works */
 };
 
 /* A thread has two streams, calls and samples, each in order of `start`. Calls never overlap. */

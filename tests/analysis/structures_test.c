@@ -93,6 +93,44 @@ static void a_slow_rank_behind_a_slower_one_is_named(void **state)
     assert_contains(text_at(json, "/findings/0/evidence/1"), "`solve`");
 }
 
+static void a_masters_idle_threads_count_with_its_work(void **state)
+{
+    (void)state;
+    sim s;
+    sim_start(&s, 3, 2, 1, 0.002);
+    for (int step = 0; step < STEPS; step++) {
+        for (uint32_t rank = 0; rank < 3; rank++)
+            sim_parallel(&s, rank, "solve", (uint64_t[]){WORK, WORK}, 0);
+        sim_work(&s, 0, "regrid", WORK);
+        sim_meetings[0].meet(&s);
+    }
+    json_object *json = finish(&s);
+    assert_first(json, "serialisation", "regrid");
+    assert_near(number_at(json, "/findings/0/seconds"), STEPS * 5 * 0.020, 0.05);
+}
+
+/* Each step starts two new threads and joins them. Those of rank 1 take three times as long. */
+static void a_rank_that_joins_slow_threads_is_a_slow_rank(void **state)
+{
+    (void)state;
+    paper *p = paper_open(3);
+    for (uint32_t rank = 0; rank < 3; rank++) {
+        for (uint64_t now = 0; now < UINT64_C(100) * STEPS; now += 100) {
+            uint64_t end = now + (rank == 1 ? 90 : 30);
+            for (int thread = 0; thread < 2; thread++)
+                paper_call(p, paper_thread(p, rank, OTF2_LOCATION_TYPE_CPU_THREAD), "assemble",
+                           now + 1, end);
+            paper_call(p, rank, "pthread_join", now, end + 1);
+            paper_collective(p, rank, "MPI_Barrier", OTF2_COLLECTIVE_OP_BARRIER, end + 1, now + 100,
+                             RKS_NONE, 0, 0);
+        }
+    }
+    json_object *json = explain(p, "");
+    assert_first(json, "slow_rank", "assemble");
+    assert_number(json, "/findings/0/moment/rank", 1);
+    assert_near(number_at(json, "/findings/0/seconds"), STEPS * 2 * 0.060, 0.05);
+}
+
 /* The last stage is done before the second starts, unless the blocks are many. */
 static json_object *pipeline(uint32_t blocks, uint32_t slow_stage)
 {
@@ -269,6 +307,8 @@ int main(void)
         cmocka_unit_test(a_master_is_not_excused_by_the_imbalance_before_it),
         cmocka_unit_test(work_of_one_thread_in_a_team_is_serial),
         cmocka_unit_test(a_slow_rank_behind_a_slower_one_is_named),
+        cmocka_unit_test(a_masters_idle_threads_count_with_its_work),
+        cmocka_unit_test(a_rank_that_joins_slow_threads_is_a_slow_rank),
         cmocka_unit_test(a_token_that_goes_round_is_one_chain),
         cmocka_unit_test(a_pipeline_is_told_its_filling_or_its_slow_stage),
         cmocka_unit_test(a_master_is_a_fault_only_if_others_wait_for_it),

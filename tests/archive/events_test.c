@@ -335,6 +335,59 @@ static void a_helper_thread_that_is_blocked_is_idle(void **state)
     assert_near(json_object_get_double(test_at(json, "/time_s/idle")), 1, 0.01);
 }
 
+static void a_thread_with_only_samples_begins_when_it_was_started(void **state)
+{
+    (void)state;
+    const char *folder = scene_folder();
+    actor a = {0};
+    actor_start(&a, folder, 0, 0);
+    rks_raw_add_thread(a.writer, 7, a.process.start + 500000000);
+    for (uint64_t now = 520000; now <= 1000000; now += 4000)
+        add_moment(&a, 1, now, "solve", (rks_raw_event){.ns = 4000000, .kind = RKS_RAW_SAMPLE});
+    actor_end(&a, RKS_RAW_EXITED, 1000000);
+    json_object *json = scene_report(folder);
+    assert_near(json_object_get_double(test_at(json, "/duration_s")), 1, 0.01);
+    assert_near(json_object_get_double(test_at(json, "/total_s")), 1.5, 0.01);
+}
+
+/* Each main thread sleeps while a second thread works, on rank 1 for twice as long. */
+static json_object *delegated_work(uint8_t flags)
+{
+    enum { PERIOD = 4000, WORK = 40000, STEP = 2 * WORK + 100, END = 1000 + 10 * STEP };
+    const char *folder = scene_folder();
+    for (int32_t rank = 0; rank < 3; rank++) {
+        actor a = {0};
+        actor_start(&a, folder, rank, 3);
+        rks_raw_add_thread(a.writer, 7, a.process.start);
+        actor_collective(&a, RKS_RAW_MPI_Init, 10, 1000);
+        uint64_t length = rank == 1 ? 2 * WORK : WORK;
+        for (uint64_t now = 1000; now < END; now += STEP) {
+            for (uint64_t time = PERIOD / 2; time < STEP; time += PERIOD) {
+                rks_raw_event sample = {.ns = UINT64_C(1000) * PERIOD, .kind = RKS_RAW_SAMPLE};
+                sample.flags = time < length ? 0 : RKS_RAW_OFF_CPU;
+                add_moment(&a, 1, now + time, time < length ? "serve>solve" : "serve", sample);
+                sample.flags = RKS_RAW_OFF_CPU | flags;
+                if (time < length) add_moment(&a, 0, now + time, "main>collect", sample);
+            }
+            actor_collective(&a, RKS_RAW_MPI_Barrier, now + length, now + STEP);
+        }
+        actor_collective(&a, RKS_RAW_MPI_Finalize, END, END + 10);
+        actor_end(&a, RKS_RAW_EXITED, END + 20);
+    }
+    json_object *first = test_at(scene_report(folder), "/findings/0");
+    assert_string_equal(json_object_get_string(test_at(first, "/id")), "slow_rank");
+    assert_int_equal(json_object_get_int(test_at(first, "/moment/rank")), 1);
+    assert_near(json_object_get_double(test_at(first, "/seconds")), 0.8, 0.02);
+    return test_at(first, "/region");
+}
+
+static void a_rank_that_awaits_its_threads_is_slow_in_their_work(void **state)
+{
+    (void)state;
+    assert_string_equal(json_object_get_string(delegated_work(RKS_RAW_AWAITS_THREAD)), "solve");
+    assert_string_equal(json_object_get_string(delegated_work(0)), "collect");
+}
+
 static void damage_ends_one_rank_early(void **state)
 {
     (void)state;
@@ -380,6 +433,8 @@ int main(void)
         cmocka_unit_test(a_worker_waits_in_the_barrier_until_the_join),
         cmocka_unit_test(a_scripts_function_does_not_pass_for_a_call_of_libc),
         cmocka_unit_test(a_helper_thread_that_is_blocked_is_idle),
+        cmocka_unit_test(a_thread_with_only_samples_begins_when_it_was_started),
+        cmocka_unit_test(a_rank_that_awaits_its_threads_is_slow_in_their_work),
         cmocka_unit_test(damage_ends_one_rank_early),
         cmocka_unit_test(an_empty_recording_is_explained),
     };

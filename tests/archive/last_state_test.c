@@ -123,7 +123,12 @@ static void different_collectives_block_each_other(void **state)
         actor_collective(&actors[rank], rank ? RKS_RAW_MPI_Allreduce : RKS_RAW_MPI_Finalize, 2000,
                          0);
     kill_all(actors, 3);
-    assert_string_equal(verdict(folder), "deadlock [0,1,2]");
+    json_object *json = scene_report(folder);
+    assert_string_equal(json_object_get_string(test_at(json, "/findings/0/id")), "deadlock");
+    assert_int_equal(json_object_array_length(test_at(json, "/findings/0/ranks")), 3);
+    assert_contains(json_object_to_json_string(json), "A rank reached MPI_Finalize");
+    assert_null(strstr(json_object_to_json_string(test_at(json, "/findings")), "finalisation"));
+    assert_near(json_object_get_double(test_at(json, "/time_s/waiting")), 29.994, 1e-6);
 }
 
 static void a_wildcard_needs_only_one_rank_that_can_go_on(void **state)

@@ -113,13 +113,46 @@ struct finder {
     uint32_t location;
     double times[RKS_MOST_CAUSES]; /* of that location */
     double largest_excesses[2];    /* of the busiest ranks */
+    /* A rank may start new threads for each step. These are the latest that ran together. */
+    struct crew {
+        uint32_t rank;
+        uint64_t end;
+        double earlier[RKS_MOST_CAUSES]; /* the time of those that had ended before */
+        double longest[RKS_MOST_CAUSES];
+    } crew;
 };
+
+static void join_crew(struct finder *f, uint32_t rank)
+{
+    const rks_location_sums *sums = &f->study->locations[f->location];
+    struct crew *crew = &f->crew;
+    if (rank != crew->rank) *crew = (struct crew){rank};
+    for (size_t i = 0; i < f->study->cause_count; i++) {
+        if (sums->first >= crew->end) {
+            crew->earlier[i] += crew->longest[i];
+            crew->longest[i] = 0;
+        }
+        crew->longest[i] = RKS_MAX(crew->longest[i], f->times[i]);
+        f->times[i] += crew->earlier[i];
+    }
+    crew->end = RKS_MAX(crew->end, sums->last);
+}
+
+static bool is_helper(const rks_study *study, uint32_t location)
+{
+    const rks_location *where = &study->defs->locations[location];
+    return where->thread && where->type == OTF2_LOCATION_TYPE_CPU_THREAD &&
+           !study->locations[location].is_worker;
+}
 
 static void end_location(struct finder *f)
 {
     rks_study *study = f->study;
+    if (!study->cause_count) return;
+    uint32_t rank = study->defs->locations[f->location].rank;
+    if (is_helper(study, f->location)) join_crew(f, rank);
     for (size_t i = 0; i < study->cause_count; i++) {
-        float *time = &study->causes[i].ranks[study->defs->locations[f->location].rank].time;
+        float *time = &study->causes[i].ranks[rank].time;
         *time = RKS_MAX(*time, (float)f->times[i]);
         f->times[i] = 0;
     }
@@ -180,6 +213,45 @@ static uint32_t busiest_rank(const rks_study *study, uint32_t other_than)
     return busiest;
 }
 
+struct helper_times {
+    const rks_study *study;
+    uint32_t rank;
+    double *ticks; /* per path */
+};
+
+static rks_status take_helper_sum(void *user, uint32_t location, const rks_sum *sum, rks_error *err)
+{
+    (void)err;
+    const struct helper_times *h = user;
+    if (sum->measure == RKS_SUM_BUSY && h->study->defs->locations[location].rank == h->rank &&
+        is_helper(h->study, location))
+        h->ticks[sum->subject] += (double)sum->amount;
+    return RKS_OK;
+}
+
+/* A thread that sleeps on a future or a condition is not what holds the others up. That is the
+ * function in which the other threads of the costliest rank exceed the ranks' mean by most. */
+static rks_status find_awaited_path(rks_work *work, rks_cause *cause, rks_error *err)
+{
+    const rks_study *study = work->study;
+    size_t paths = study->profile.tree.paths.count;
+    struct helper_times h = {study, .ticks = calloc(paths, sizeof *h.ticks)};
+    if (!h.ticks) return rks_fail_memory(err);
+    for (uint32_t rank = 0; rank < study->defs->rank_count; rank++)
+        if (cause->ranks[rank].cost > cause->ranks[h.rank].cost) h.rank = rank;
+    rks_status st = rks_sums_read(work->sums, take_helper_sum, &h, err);
+    double most = 0;
+    for (uint32_t path = RKS_ROOT_PATH + 1; path < paths; path++) {
+        rks_account account = study->profile.path_accounts[path];
+        double excess = h.ticks[path] - (double)study->busy[path] / study->scope.rank_count;
+        if ((account != RKS_USEFUL && account != RKS_IO) || excess <= most) continue;
+        most = excess;
+        cause->awaited_path = rks_culprit_path(study, path);
+    }
+    free(h.ticks);
+    return st;
+}
+
 static rks_status fill_causes(rks_work *work, struct finder *f, rks_error *err)
 {
     rks_study *study = work->study;
@@ -191,6 +263,10 @@ static rks_status fill_causes(rks_work *work, struct finder *f, rks_error *err)
     study->busiest[1].rank = busiest_rank(study, study->busiest[0].rank);
     RKS_TRY(rks_sums_read(work->sums, take_sum, f, err));
     end_location(f);
+    const rks_call_path *paths = study->profile.tree.paths.items;
+    for (rks_cause *cause = study->causes; cause < study->causes + study->cause_count; cause++)
+        if (rks_region_at(study->defs, paths[cause->leaf].region)->role == RKS_ROLE_THREAD_BLOCK)
+            RKS_TRY(find_awaited_path(work, cause, err));
     return RKS_OK;
 }
 

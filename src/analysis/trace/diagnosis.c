@@ -87,6 +87,8 @@ static rks_diagnosis *add(struct diagnostician *d, rks_diagnosis diagnosis)
 {
     rks_diagnoses *found = d->found;
     if (diagnosis.cost <= 0 || found->count == RKS_MOST_DIAGNOSES) return NULL;
+    if (diagnosis.cause && diagnosis.cause->awaited_path != RKS_ROOT_PATH)
+        diagnosis.path = diagnosis.cause->awaited_path;
     found->items[found->count] = diagnosis;
     return &found->items[found->count++];
 }
@@ -432,6 +434,8 @@ static const rks_delay *worst_call(const struct diagnostician *d, const rks_diag
 {
     for (size_t i = 0; diagnosis->cause && i < d->study->delay_count; i++) {
         const rks_delay *delay = &d->study->delays[i];
+        if (diagnosis->pattern == RKS_PATTERN_SLOW_RANK && !rks_blame_is_of_rank(delay->blame))
+            continue;
         if (!d->is_named[i] && rks_cause_of(d->study, delay->path) == diagnosis->cause &&
             (!rks_is_of_one_rank(diagnosis) || rank_of(d, delay) == diagnosis->rank))
             return delay;

@@ -41,7 +41,8 @@ typedef struct rks_diagnosis {
     double estimated;       /* the part of that which was not traced to it */
     uint32_t rank;          /* the one that causes most */
     double rank_share;
-    bool is_in_team; /* of idle threads: they wait at a barrier, not for the next region */
+    bool is_in_team;  /* of idle threads: they wait at a barrier, not for the next region */
+    double preparing; /* of I/O: the time that its function takes outside the file calls */
     rks_unevenness times;
     const rks_delay *worst; /* the late call itself, the worst of many, or NULL */
     /* Other functions in which the same cause shows. Their costs are in `cost`. */

@@ -39,11 +39,18 @@ static bool lies_in(const rks_call_path *paths, uint32_t path, uint32_t outer)
 }
 
 /* A function of one rank that spends a good part of its time in file calls is its I/O, though most
- * may go to formatting. */
-static bool is_io_of(const rks_diagnosis *major, const rks_diagnosis *minor)
+ * may go to formatting. If the rest lies in the language's library, a small part is enough: turning
+ * a number into text takes some tens of times as long as writing that text. */
+static bool is_io_of(const rks_study *study, const rks_diagnosis *major, const rks_diagnosis *minor)
 {
-    return minor->pattern == RKS_PATTERN_IO && major->pattern == RKS_PATTERN_MASTER &&
-           major->path == minor->path && minor->cost >= major->cost / 4;
+    if (minor->pattern != RKS_PATTERN_IO || major->path != minor->path ||
+        major->rank != minor->rank || major->times.runners > 1 ||
+        (major->pattern != RKS_PATTERN_MASTER && major->pattern != RKS_PATTERN_SLOW_RANK))
+        return false;
+    const rks_region *leaf =
+        rks_region_at(study->defs, study->profile.tree.paths.items[major->cause->leaf].region);
+    bool formats = leaf->otf2_role == OTF2_REGION_ROLE_WRAPPER && leaf->role == RKS_ROLE_RUNTIME;
+    return minor->cost >= major->cost / (formats ? 50 : 4);
 }
 
 /* Whether `minor` is the cause of `major`, seen in another function or in another way. */
@@ -63,7 +70,12 @@ static bool is_same_cause(const rks_study *study, const rks_diagnosis *major,
         return true;
     /* What a function computes while it writes is part of its output. */
     if (major->pattern == RKS_PATTERN_IO && major->path == minor->path) return true;
-    if (is_io_of(major, minor)) return true;
+    if (is_io_of(study, major, minor)) return true;
+    /* A function that only one rank runs leaves that rank's threads idle too, and may write. */
+    if (rks_is_of_one_rank(major) && same_rank && major->path == minor->path &&
+        major->times.runners == 1 &&
+        (minor->pattern == RKS_PATTERN_IDLE_THREADS || minor->pattern == RKS_PATTERN_IO))
+        return true;
     if (major->pattern != minor->pattern) return false;
     bool same_region = paths[major->path].region == paths[minor->path].region;
     bool nested =
@@ -84,8 +96,9 @@ static bool is_same_cause(const rks_study *study, const rks_diagnosis *major,
 static void absorb(const rks_study *study, rks_diagnosis *major, const rks_diagnosis *minor)
 {
     const rks_call_path *paths = study->profile.tree.paths.items;
-    if (is_io_of(major, minor)) {
+    if (is_io_of(study, major, minor)) {
         major->pattern = RKS_PATTERN_IO;
+        major->preparing = major->times.most;
         major->cause = minor->cause;
         major->times = minor->times;
     }

@@ -197,6 +197,8 @@ static void tell_startup(rks_show *show)
 {
     double finalising =
         fmax(show->finalisation - (double)show->study->totals.waits[RKS_WAIT_FINALIZE].ticks, 0);
+    /* In an unfinished job, some ranks may still wait there for the others. */
+    if (show->study->last_to_finalize == RKS_NONE) finalising = 0;
     double starting = fmax((double)show->study->ledger[RKS_STARTUP] - finalising, 0);
     /* Without MPI or GPUs, a process that starts late was just forked late. */
     bool has_startup =

@@ -1,5 +1,6 @@
 /* The words for each kind of cause. Waiting is reported where it began, not where it shows. */
 #include "analysis/trace/findings.h"
+#include "analysis/trace/hang.h"
 #include <math.h>
 
 /* A mere note is left out if it costs less than this of the first cause. */
@@ -315,10 +316,31 @@ static const struct wording {
                                           "placement, and overlap the transfer with work."},
 };
 
+/* The named function may only wait for other threads, or be slow in a library that it calls. */
+static void name_inner_call(rks_show *show, rks_node *finding, const rks_diagnosis *found)
+{
+    const rks_cause *cause = found->cause;
+    if (!cause || cause->account != RKS_USEFUL) return;
+    const rks_region *leaf = rks_path_region(show, cause->leaf);
+    if (cause->awaited_path != RKS_ROOT_PATH)
+        rks_finding_evidence(finding, "Other threads run it, while `%s` waits for them.",
+                             rks_name_phrase(rks_path_region(show, cause->path)->name).text);
+    else if (cause->leaf != cause->path && leaf->otf2_role == OTF2_REGION_ROLE_WRAPPER &&
+             2 * (double)show->study->busy[cause->leaf] > cause->time)
+        rks_finding_evidence(finding, "Most of its time is inside `%s`.",
+                             rks_name_phrase(leaf->name).text);
+}
+
 static void add_evidence(rks_show *show, rks_node *finding, const rks_diagnosis *found)
 {
     const struct wording *wording = &wordings[found->pattern];
     rks_finding_place(show, finding, found->path);
+    name_inner_call(show, finding, found);
+    if (found->preparing > found->times.most)
+        rks_finding_evidence(finding,
+                             "The function takes another %s to prepare the data. If it formats "
+                             "numbers as text, a binary file is much faster.",
+                             rks_duration(show, found->preparing).text);
     if (found->pattern != RKS_PATTERN_UNEVEN_MPI && rks_lacks_functions(show))
         rks_finding_evidence(finding, "The trace does not show the program's own functions; "
                                       "'rankscope record --trace' would.");
@@ -357,10 +379,12 @@ static void add_symptom(rks_show *show, rks_node *finding)
 }
 
 /* Unevenness in a transfer or in I/O that takes longer than it makes others wait is told with it.
- */
+ * A lock that is never released is told as a hang. */
 static bool is_told_elsewhere(const rks_show *show, const rks_diagnosis *found)
 {
     const rks_study *study = show->study;
+    if (found->pattern == RKS_PATTERN_LOCK && !found->cause)
+        return rks_report_has_hang(show->report);
     if (found->pattern == RKS_PATTERN_UNEVEN_MPI)
         return found->cost <
                fmax((double)study->ledger[RKS_TRANSFER], RKS_WARN_SHARE * rks_worked(study));

@@ -94,6 +94,22 @@ static bool is_behind_deadlock(const rks_telling *t, const rks_last_thread *thre
     return t->graph.fates[thread->rank] == RKS_RANK_BEHIND_DEADLOCK;
 }
 
+static const char *deadlock_advice(const rks_telling *t)
+{
+    for (size_t at = 0; at < t->count; at++) {
+        uint32_t context = t->chosen[at]->context;
+        if (context != RKS_NONE &&
+            t->defs->regions[t->defs->contexts[context].region].role == RKS_ROLE_MPI_FINALIZE)
+            return "A rank reached MPI_Finalize while others still needed it. Look in the job's "
+                   "output for an error or exception on that rank, and check that all ranks leave "
+                   "their loops after the same number of steps.";
+    }
+    return "Check that every rank makes the same collective calls in the same order, and that tags "
+           "and peers agree. Where ranks send to each other or receive from each other first, use "
+           "MPI_Sendrecv, or post MPI_Irecv beforehand. End a window's lock or epoch before "
+           "waiting for a rank that needs it.";
+}
+
 static bool tell_deadlock(rks_telling *t)
 {
     double seconds = rks_choose(t, is_behind_deadlock);
@@ -110,11 +126,7 @@ static bool tell_deadlock(rks_telling *t)
     rks_node *finding = rks_report_finding(
         t->report,
         &(rks_finding){"deadlock", is_certain ? RKS_LEVEL_HIGH : RKS_LEVEL_WARN, seconds,
-                       "Check that every rank makes the same collective calls in the same order, "
-                       "and that tags and peers agree. Where ranks send to each other or receive "
-                       "from each other first, use MPI_Sendrecv, or post MPI_Irecv beforehand. "
-                       "End a window's lock or epoch before waiting for a rank that needs it.",
-                       .leads = true},
+                       deadlock_advice(t), .leads = true},
         "%s %s %s; rank %u is in %s.", ranks.text, t->count == 1 ? "is" : "are",
         is_certain ? "deadlocked" : "probably deadlocked, in part by polling", t->chosen[0]->rank,
         rks_context_place(t->defs, t->chosen[0]->context).text);

@@ -171,7 +171,8 @@ static rks_blame blame_for(const rks_traced_wait *wait, const struct surplus *su
                            uint64_t busier_by)
 {
     const rks_wait_state *state = &rks_wait_states[wait->kind];
-    if (state->blame != RKS_BLAME_RANK || surplus->waiters > surplus->spent.ticks / NEXT_TO_NONE)
+    if (state->blame != RKS_BLAME_RANK || state->one_sided ||
+        surplus->waiters > surplus->spent.ticks / NEXT_TO_NONE)
         return state->blame;
     bool did_other_work = busier_by < wait->excess - wait->excess / 8;
     bool served_others = state->point_to_point && surplus->spent.stays > 1;

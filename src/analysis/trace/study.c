@@ -3,6 +3,7 @@
 #include "analysis/trace/signals.h"
 #include "base/team.h"
 #include "trace/align.h"
+#include "trace/last_state.h"
 #include <stdlib.h>
 
 enum {
@@ -152,9 +153,23 @@ static uint32_t last_to_finalize(const rks_study *study)
     return last;
 }
 
+/* While some rank of an unfinished job has not come to MPI_Finalize, the work is not over. */
+static void reopen_work(rks_study *study)
+{
+    rks_location_sums *end = study->locations + study->defs->location_count;
+    bool is_over = true;
+    for (const rks_location_sums *sums = study->locations; sums < end; sums++)
+        is_over &= sums->finalizes || !sums->initialises;
+    for (rks_location_sums *sums = study->locations; !is_over && sums < end; sums++) {
+        if (sums->finalizes) sums->work_end = sums->last;
+        sums->finalizes = 0;
+    }
+}
+
 static rks_status find_extent(rks_study *study, rks_error *err)
 {
     const rks_defs *defs = study->defs;
+    if (*rks_defs_property(defs, RKS_PROPERTY_UNFINISHED)) reopen_work(study);
     study->last_to_finalize = last_to_finalize(study);
     study->work_begin = UINT64_MAX;
     for (uint32_t location = 0; location < defs->location_count; location++) {

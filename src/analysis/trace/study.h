@@ -147,11 +147,13 @@ typedef struct rks_cause {
     rks_account account; /* of the time that caused it: RKS_IO is a cause apart */
     double costs[RKS_BLAMES];
     double total;
-    uint32_t leaf;   /* the costliest of its call paths */
+    uint32_t leaf; /* the costliest of its call paths */
+    /* If it only sleeps while other threads of its rank work, their function. Else the root. */
+    uint32_t awaited_path;
     double critical; /* its time on the critical path */
     double time;     /* on all threads */
     struct rks_rank_part {
-        float time; /* in it, on the rank's busiest thread */
+        float time; /* in it, on the rank's busiest thread, or on threads that follow each other */
         float cost; /* by holding other ranks up with its work */
         float other_cost;
     } * ranks;

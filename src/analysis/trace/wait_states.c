@@ -67,7 +67,8 @@ const rks_wait_state rks_wait_states[RKS_WAIT_KINDS] = {
     [RKS_WAIT_FORK] = {"idle_thread", "Idle thread", "no parallel region was running",
                        .account = RKS_IDLE, .blame = RKS_BLAME_SERIAL, .within_rank = true,
                        .one_sided = true},
+    /* It costs only what other ranks wait meanwhile, so it is the rank that is slow. */
     [RKS_WAIT_JOIN] = {"join", "Wait at Join", "the thread to be joined had not ended",
-                       .account = RKS_IDLE, .blame = RKS_BLAME_THREAD, .within_rank = true,
+                       .account = RKS_IDLE, .blame = RKS_BLAME_RANK, .within_rank = true,
                        .one_sided = true, .is_free = true},
 };

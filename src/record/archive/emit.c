@@ -79,10 +79,11 @@ static uint32_t hidden_context(converter *c, const thread *t)
 }
 
 /* A thread that sits in the system, on a futex or a socket, has no work. But where the main thread
- * is alone or a rank, that is what takes the time, and it must be able to be a cause. */
-static uint32_t mark_blocked(converter *c, const thread *t, uint32_t context)
+ * is alone or a rank, that is what takes the time, unless it waits for another thread's work. */
+static uint32_t mark_blocked(converter *c, const thread *t, uint32_t context, bool awaits_thread)
 {
-    bool is_decisive = t->number == 0 && (c->raw->thread_count == 1 || c->part.head.began_mpi);
+    bool is_decisive =
+        t->number == 0 && !awaits_thread && (c->raw->thread_count == 1 || c->part.head.began_mpi);
     if (is_decisive || t->scopes.count > 0 ||
         rks_role_of_name(rks_paths_name(c->paths, context)) != RKS_ROLE_WORK)
         return context;
@@ -111,14 +112,15 @@ void rks_emit_sample(converter *c, thread *t, const rks_raw_event *sample)
     uint32_t context = sample->path == 0 && is_off_cpu ? hidden_context(c, t)
                                                        : rks_sample_context(c, t, sample->path);
     if (context == RKS_NONE) return;
-    if (is_off_cpu) context = mark_blocked(c, t, context);
+    if (is_off_cpu) context = mark_blocked(c, t, context, sample->flags & RKS_RAW_AWAITS_THREAD);
     if (!c->part.head.began_mpi && (!is_off_cpu || context != t->context))
         rks_note_progress(c, t, sample->start, sample->start);
     if (sample->path) t->last_path = sample->path;
     /* A moment goes to the nearest sample, so a long stretch needs one at each end. A thread that
      * loses its core gets the timer's signal only when it runs again, at the place where it stood.
      */
-    uint64_t since = sample->start - t->now;
+    uint64_t latest = RKS_MAX(t->now, c->raw->threads[t->number].start);
+    uint64_t since = sample->start - RKS_MIN(latest, sample->start);
     uint64_t stood = is_off_cpu ? sample->ns : since - RKS_MIN(since, sample->ns);
     if (stood > 2 * c->raw->process.sample_period_ns)
         put_sample(c, t, context, sample->start - RKS_MIN(since, stood));

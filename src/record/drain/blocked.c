@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -101,12 +102,13 @@ static bool is_accounted_for(const rks_live_thread *live)
 
 /* False if the thread is not blocked. Else `blocked_path` says where. */
 static bool find_where(rks_traced_process *process, rks_followed *thread,
-                       const rks_live_thread *live)
+                       const rks_live_thread *live, bool *is_on_futex)
 {
     char line[LINE_BYTES];
     rks_registers registers;
     bool shown = read_line(process, live->tid, "syscall", line);
     if (shown && !parse_registers(line, &registers)) return false;
+    *is_on_futex = shown && strtol(line, NULL, 10) == SYS_futex;
     if (!shown || !prepare_walks(process, live->tid)) {
         thread->blocked_path = 0;
         if (!is_asleep(process, live->tid)) return false;
@@ -122,25 +124,40 @@ static bool find_where(rks_traced_process *process, rks_followed *thread,
     return thread->blocked_path != 0;
 }
 
+static bool has_work(const rks_live_thread *live)
+{
+    return __atomic_load_n(&live->use, __ATOMIC_ACQUIRE) == RKS_THREAD_RUNNING &&
+           !__atomic_load_n(&live->idle, __ATOMIC_RELAXED);
+}
+
+/* The main thread comes last, when it is known whether another one works. */
 void rks_traced_look(rks_traced_process *process)
 {
     uint64_t now = rks_monotonic_ns();
-    for (uint32_t i = 0; i < process->threads.count; i++) {
+    bool another_works = false;
+    for (uint32_t i = (uint32_t)process->threads.count; i-- > 0;) {
         rks_followed *thread = &process->threads.items[i];
         const rks_live_thread *live = rks_traced_item(process, RKS_REGION_THREADS, i + 1, 1);
-        if (!thread->is_known || !live || is_accounted_for(live) ||
-            !find_where(process, thread, live) || is_accounted_for(live))
+        bool is_on_futex = false;
+        if (!thread->is_known || !live) continue;
+        if (is_accounted_for(live) || !find_where(process, thread, live, &is_on_futex) ||
+            is_accounted_for(live)) {
+            another_works |= has_work(live);
             continue;
+        }
+        uint8_t flags = RKS_RAW_OFF_CPU;
+        if (i == 0 && is_on_futex && another_works) flags |= RKS_RAW_AWAITS_THREAD;
         uint64_t since = RKS_MAX(process->looked_at, live->start + (uint64_t)process->fixed.origin);
         if (since >= now) continue;
-        if (thread->blocked.path != thread->blocked_path) rks_traced_add_blocked(process, thread);
+        if (thread->blocked.path != thread->blocked_path || thread->blocked.flags != flags)
+            rks_traced_add_blocked(process, thread);
         thread->last_sample = RKS_MAX(thread->last_sample, rks_node_time(process->clock, now));
         thread->blocked = (rks_raw_event){{thread->last_sample},
                                           {thread->last_sample},
                                           .ns = thread->blocked.ns + (now - since),
                                           .path = thread->blocked_path,
                                           .kind = RKS_RAW_SAMPLE,
-                                          .flags = RKS_RAW_OFF_CPU};
+                                          .flags = flags};
     }
     process->looked_at = now;
 }
