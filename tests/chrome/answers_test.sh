@@ -28,6 +28,14 @@ first slow_rank 1 '^prepare$' cause=prepare every=4 extra=40000
 contains stdout "rank 1 is latest in steps 10, 14."
 first slow_rank 1 '^lookup$' cause=kernel extra=90000 pipeline=1
 
+# Workers give the loader's region another name, and yet it is the one that became faster.
+job slow ranks=1 loader=60000
+job fixed ranks=1 loader=9000
+sed -i 's/_SingleProcess/_MultiProcessing/g' fixed/*
+expect 0 "$RANKSCOPE" diff --json slow fixed
+holds stdout 'all(.findings[]; .id != "region_slower")
+    and any(.findings[]; .id == "region_faster" and .region == "enumerate(DataLoader)")'
+
 # The same answer without names of groups, and with a clock that is 0.9 s behind.
 first slow_rank 1 '^prepare$' cause=prepare
 waited=$(jq .waiting_s stdout)

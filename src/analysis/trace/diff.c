@@ -36,6 +36,13 @@ static double threads_used(const rks_study *study)
     return fmax(round(study->efficiency.threads), study->scope.rank_count);
 }
 
+/* PyTorch renames its loader's region once that has workers, which is the usual fix. */
+static const char *compared_name(const rks_defs *defs, uint32_t region)
+{
+    const rks_region *found = rks_region_at(defs, region);
+    return found->role == RKS_ROLE_DATA_LOADER ? "enumerate(DataLoader)" : found->name;
+}
+
 static rks_status add_regions(struct diff *diff, rks_side side, const rks_study *study,
                               rks_error *err)
 {
@@ -46,7 +53,7 @@ static rks_status add_regions(struct diff *diff, rks_side side, const rks_study 
         bool apart = rks_region_traits(study->defs, region) & (RKS_TRAIT_INIT | RKS_TRAIT_FINALIZE);
         double seconds = rks_defs_seconds(study->defs, (double)profile->exclusive[region].total);
         RKS_TRY(rks_changes_add(
-            apart ? &diff->phases : &diff->regions, side, rks_region_at(study->defs, region)->name,
+            apart ? &diff->phases : &diff->regions, side, compared_name(study->defs, region),
             seconds / (apart ? study->scope.rank_count : threads_used(study)), err));
     }
     return RKS_OK;
