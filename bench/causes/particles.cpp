@@ -3,6 +3,7 @@
 #include <future>
 #include <mpi.h>
 #include <mutex>
+#include <pthread.h>
 #include <string>
 #include <thread>
 #include <vector>
@@ -80,6 +81,23 @@ void delegated(int rank, int culprit)
     }
 }
 
+// Three threads meet at a barrier, and the last has most to do.
+void lockstep()
+{
+    pthread_barrier_t barrier;
+    pthread_barrier_init(&barrier, nullptr, 3);
+    std::vector<std::thread> threads;
+    for (int thread = 0; thread < 3; thread++)
+        threads.emplace_back([&barrier, thread] {
+            for (int step = 0; step < steps; step++) {
+                Cloud{thread == 2 ? 100 : 40}.push<3>();
+                pthread_barrier_wait(&barrier);
+            }
+        });
+    for (std::thread &thread : threads)
+        thread.join();
+}
+
 } // namespace sim
 
 int main(int argc, char **argv)
@@ -91,6 +109,7 @@ int main(int argc, char **argv)
     if (mode == "overlap") sim::overlap(rank, argc > 2 ? std::stoi(argv[2]) : -1);
     if (mode == "gradient") sim::gradient(rank);
     if (mode == "futures") sim::delegated(rank, argc > 2 ? std::stoi(argv[2]) : -1);
+    if (mode == "lockstep") sim::lockstep();
     if (mode == "mutex") sim::shared_grid();
     MPI_Finalize();
 }

@@ -10,6 +10,7 @@
     X(OMP_TASKGROUP, "taskgroup") X(OMP_TASK, "task") X(OMP_CRITICAL, "critical") \
     X(OMP_ATOMIC, "atomic") X(OMP_ORDERED, "ordered") X(OMP_LOCK, "omp_set_lock") \
     X(OMP_NEST_LOCK, "omp_set_nest_lock") X(MUTEX_LOCK, "pthread_mutex_lock") \
+    X(THREAD_BARRIER, "pthread_barrier_wait") \
     X(NANOSLEEP, "nanosleep") X(IO_OPEN, "open") X(IO_CLOSE, "close") X(IO_READ, "read") \
     X(IO_WRITE, "write") X(IO_FSYNC, "fsync") X(IO_LSEEK, "lseek") X(IO_STAT, "stat") \
     X(IO_FOPEN, "fopen") X(IO_FCLOSE, "fclose") X(IO_FREAD, "fread") X(IO_FWRITE, "fwrite") \

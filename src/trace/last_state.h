@@ -22,8 +22,9 @@
 
 /* Of a main thread, for its whole process and without the start and end of MPI. */
 #define RKS_PROPERTY_QUEUED "rankscope::queued" /* ticks in which threads waited for a core */
-#define RKS_PROPERTY_QUEUED_IN_WORK "rankscope::queued in work" /* the part outside any call */
-#define RKS_PROPERTY_CORES "rankscope::cores"                   /* that its threads may run on */
+#define RKS_PROPERTY_CORES "rankscope::cores"   /* that its threads may run on */
+/* Of each thread: its part of those ticks that lay outside any call. */
+#define RKS_PROPERTY_QUEUED_IN_WORK "rankscope::queued in work"
 
 /* Of a calling context: what the size limit left out, summed over all threads. */
 #define RKS_PROPERTY_DROPPED_CALLS "rankscope::dropped calls"

@@ -6,3 +6,4 @@ source "$(dirname "$0")/lib.sh"
 need_shared
 command -v mpicc.openmpi >/dev/null || skip "Open MPI is not installed"
 "$SHARED/tools/score-cases" --record "$RANKSCOPE" "$SHARED/cases/mpi" halo poll-backoff omp-loop
+"$SHARED/tools/score-cases" --record "$RANKSCOPE" "$SOURCE/bench/causes" futures lockstep

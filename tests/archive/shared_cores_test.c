@@ -1,5 +1,6 @@
 /* A rank that had to share its core is not a slow rank. */
 #include "archive/scene.h"
+#include <string.h>
 
 enum { STEPS = 20, WORK = 40000, PERIOD = 4000, STEP = 2 * WORK + 100 };
 
@@ -55,10 +56,52 @@ static void the_kernel_and_the_samples_must_both_show_it(void **state)
     assert_string_equal(first_id(findings(UINT64_C(2) * PERIOD, 0)), "slow_rank");
 }
 
+/* Two threads begin together, and the second takes four times as long as the first. */
+static const char *threads_with_samples_every(uint64_t first_spacing, uint64_t second_spacing)
+{
+    enum { SHORT = STEPS * WORK, LONG = 4 * SHORT };
+    const char *folder = scene_folder();
+    actor a = {0};
+    actor_start(&a, folder, 0, 0);
+    for (uint32_t thread = 1; thread <= 2; thread++) {
+        uint64_t spacing = thread == 1 ? first_spacing : second_spacing;
+        rks_raw_add_thread(a.writer, 7, a.process.start);
+        for (uint64_t time = spacing; time <= (thread == 1 ? SHORT : LONG); time += spacing) {
+            actor_add(&a, thread,
+                      (rks_raw_event){.start = time,
+                                      .end = time,
+                                      .ns = UINT64_C(1000) * PERIOD,
+                                      .path = actor_path(&a, "solve"),
+                                      .kind = RKS_RAW_SAMPLE});
+            a.process.queued_ns += 1000 * (spacing - PERIOD);
+        }
+    }
+    actor_add(&a, 0,
+              (rks_raw_event){.start = LONG,
+                              .end = LONG,
+                              .ns = UINT64_C(1000) * LONG,
+                              .path = actor_path(&a, "main"),
+                              .kind = RKS_RAW_SAMPLE,
+                              .flags = RKS_RAW_OFF_CPU});
+    actor_end(&a, RKS_RAW_EXITED, LONG + 1);
+    return json_object_to_json_string(test_at(scene_report(folder), "/findings"));
+}
+
+static void a_crowded_node_does_not_hide_uneven_threads(void **state)
+{
+    (void)state;
+    const uint64_t crowded = UINT64_C(4) * PERIOD;
+    assert_contains(threads_with_samples_every(crowded, crowded), "thread_imbalance");
+    const char *explained = threads_with_samples_every(PERIOD, crowded);
+    assert_contains(explained, "shared_cores");
+    assert_null(strstr(explained, "thread_imbalance"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(time_without_a_core_is_not_blamed_on_the_rank),
+        cmocka_unit_test(a_crowded_node_does_not_hide_uneven_threads),
         cmocka_unit_test(the_kernel_and_the_samples_must_both_show_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,6 +16,26 @@ static const double OWN_PART = 1.0 / 3;
 /* Waking late costs no more than this part of the time asleep. */
 static const double LATE_WAKING = 0.15;
 
+/* A thread with work for less than this part of the run says little about the queue. */
+static const double NOTABLE_WORK = 0.02;
+/* Chance does not make one thread's total this many times that of the others. */
+static const double CLEARLY_SLOWER = 1.5;
+
+static void add_thread(const rks_study *study, rks_rank_sums *rank, uint32_t location,
+                       double queued)
+{
+    double useful = (double)study->locations[location].ledger[RKS_USEFUL];
+    queued = fmin(queued, useful);
+    rank->queued_in_work += queued;
+    if (useful <= NOTABLE_WORK * (double)(study->work_end - study->work_begin)) return;
+    double running = 1 - queued / useful;
+    rank->least_running = rank->busy_threads ? fmin(rank->least_running, running) : running;
+    rank->most_running = fmax(rank->most_running, running);
+    if (rank->busy_threads++ && queued <= rank->thread_queued) return;
+    rank->thread_queued = queued;
+    rank->thread_useful = useful;
+}
+
 void rks_read_core_use(rks_show *show)
 {
     const rks_defs *defs = show->defs;
@@ -34,7 +54,7 @@ void rks_read_core_use(rks_show *show)
         if (strcmp(name, RKS_PROPERTY_CORES) == 0) rank->cores = (uint32_t)property->value;
         if (strcmp(name, RKS_PROPERTY_QUEUED) == 0) rank->queued = part * (double)property->value;
         if (strcmp(name, RKS_PROPERTY_QUEUED_IN_WORK) == 0)
-            rank->queued_in_work = fmin(part * (double)property->value, rank->useful);
+            add_thread(study, rank, (uint32_t)property->location, part * (double)property->value);
     }
     for (uint32_t rank = 0; rank < defs->rank_count; rank++) {
         show->cores.in_work += show->ranks[rank].queued_in_work;
@@ -48,7 +68,7 @@ typedef struct rank_means {
     double ranks;
     double time;    /* in the function */
     double running; /* the part of that with a core, if the queue is spread evenly over the work */
-    double queued;  /* in all the work, for each thread */
+    double queued;  /* in all the work of the thread that queued longest */
     double worked;  /* likewise, with a core */
 } rank_means;
 
@@ -57,14 +77,15 @@ static rank_means means_of(const rks_show *show, const rks_diagnosis *found, boo
     rank_means sums = {0};
     for (uint32_t rank = 0; rank < show->defs->rank_count; rank++) {
         const rks_rank_sums *own = &show->ranks[rank];
-        double threads = show->defs->ranks[rank].location_count;
-        double time = found->cause ? found->cause->ranks[rank].time : own->useful / threads;
+        double useful = own->busy_threads ? own->thread_useful
+                                          : own->useful / show->defs->ranks[rank].location_count;
+        double time = found->cause ? found->cause->ranks[rank].time : useful;
         if (time <= 0 || ((float)time >= (float)found->times.threshold) != of_slow) continue;
         sums.ranks++;
         sums.time += time;
-        sums.running += time * (1 - rks_share(own->queued_in_work, own->useful));
-        sums.queued += own->queued_in_work / threads;
-        sums.worked += (own->useful - own->queued_in_work) / threads;
+        sums.running += time * (1 - rks_share(own->thread_queued, useful));
+        sums.queued += own->thread_queued;
+        sums.worked += useful - own->thread_queued;
     }
     double n = fmax(sums.ranks, 1);
     return (rank_means){sums.ranks, sums.time / n, sums.running / n, sums.queued / n,
@@ -85,6 +106,28 @@ static bool are_slow_by_queueing(const rks_show *show, const rks_diagnosis *foun
            slow.worked - rest.worked < OWN_PART * slowness * rest.running;
 }
 
+/* Whether one thread takes so much longer than the rest that it would with a core of its own too.
+ * The other threads' time is what the rank's share of the function leaves. */
+static bool has_slow_thread(const rks_show *show, const rks_diagnosis *found)
+{
+    const rks_rank_sums *rank = &show->ranks[found->times.slowest];
+    if (rank->busy_threads < 2 || !found->times.runners || rank->most_running <= 0) return false;
+    double all = 0;
+    for (uint32_t each = 0; each < show->defs->rank_count; each++)
+        all += found->cause->ranks[each].time;
+    double most = found->times.most;
+    double others = (found->cause->time * most / all - most) / (rank->busy_threads - 1);
+    double running = most * rank->least_running / rank->most_running;
+    return most > CLEARLY_SLOWER * others && running - others > OWN_PART * (most - others);
+}
+
+/* A rank that queues for much of its work queues for more of some calls than of others. */
+static bool fits_in_queue(const rks_rank_sums *rank, const rks_delay *delay)
+{
+    double queued = rks_share(rank->thread_queued, rank->thread_useful) * (double)delay->length;
+    return delay->lateness <= (1 - OWN_PART) * queued;
+}
+
 static bool is_explained(const rks_show *show, const rks_diagnosis *found)
 {
     const rks_rank_sums *culprit = &show->ranks[found->rank];
@@ -96,10 +139,14 @@ static bool is_explained(const rks_show *show, const rks_diagnosis *found)
     case RKS_PATTERN_SLOW_RANK:
     case RKS_PATTERN_SLOW_RANKS:
         return woke_late || (show->cores.in_work > 0 && are_slow_by_queueing(show, found));
-    case RKS_PATTERN_CHANGING:
-    case RKS_PATTERN_UNEVEN_THREADS: return woke_late || 2 * show->cores.in_work >= found->cost;
+    case RKS_PATTERN_CHANGING: return woke_late || 2 * show->cores.in_work >= found->cost;
+    case RKS_PATTERN_UNEVEN_THREADS:
+        return woke_late ||
+               (2 * show->cores.in_work >= found->cost && !has_slow_thread(show, found));
     case RKS_PATTERN_UNEVEN_MPI: return show->cores.in_calls >= found->cost;
     case RKS_PATTERN_DELAY:
+        if (!sleeps && found->cause->account == RKS_USEFUL && fits_in_queue(culprit, found->worst))
+            return true;
         return rks_in_seconds(show, found->worst->lateness) <= LONGEST_QUEUE_S &&
                found->worst->lateness <= (found->cause->account == RKS_USEFUL && !sleeps
                                               ? culprit->queued_in_work
@@ -135,15 +182,16 @@ static void name_worst_rank(const rks_show *show, rks_node *finding)
     uint32_t neighbours = 0;
     for (uint32_t rank = 0; rank < defs->rank_count; rank++)
         neighbours += rks_node_of(defs, rank) == rks_node_of(defs, worst);
-    uint32_t threads = defs->ranks[worst].location_count;
+    uint32_t threads = RKS_MAX(show->ranks[worst].busy_threads, 1);
     uint32_t cores = show->ranks[worst].cores;
     if (cores)
-        rks_finding_evidence(finding,
-                             "rank %u queued for %s. It has %u thread%s and may use %u core%s, on "
-                             "a node with %u rank%s.",
-                             worst, rks_duration(show, show->ranks[worst].queued).text, threads,
-                             threads == 1 ? "" : "s", cores, cores == 1 ? "" : "s", neighbours,
-                             neighbours == 1 ? "" : "s");
+        rks_finding_evidence(
+            finding,
+            "rank %u queued for %s. It has %u busy thread%s and may use %u core%s, on "
+            "a node with %u rank%s.",
+            worst, rks_duration(show, show->ranks[worst].queued).text, threads,
+            threads == 1 ? "" : "s", cores, cores == 1 ? "" : "s", neighbours,
+            neighbours == 1 ? "" : "s");
     rks_finding_when(show, finding, NULL, worst);
 }
 

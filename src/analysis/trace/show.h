@@ -21,6 +21,13 @@ typedef struct rks_rank_sums {
     double queued; /* for a core; this and the rest are known only of a recording */
     double queued_in_work;
     uint32_t cores;
+    /* Of its threads with a notable amount of work: how many they are, the least and the greatest
+     * part of that work that one ran on a core, and the times of the one that queued longest. */
+    uint32_t busy_threads;
+    double least_running;
+    double most_running;
+    double thread_queued;
+    double thread_useful;
 } rks_rank_sums;
 
 /* Figures are ticks unless their names say otherwise. */

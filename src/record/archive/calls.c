@@ -203,7 +203,7 @@ void rks_convert_call(converter *c, thread *t, const rks_raw_event *call)
     put_records(c, t, call);
     rks_emit_leave(c, t, context, call->end);
     if (call->function == RKS_RAW_MPI_Init || call->function == RKS_RAW_MPI_Init_thread)
-        c->unseen_ns = 0;
+        t->unseen_ns = 0;
     if (c->counts && (is_mpi || !c->part.head.began_mpi))
         rks_note_progress(c, t, call->start, call->end);
 }

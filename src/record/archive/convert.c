@@ -131,6 +131,7 @@ static void finish_thread(converter *c, thread *t)
     if (t->number == 0) EMIT(t, PROGRAM_END, process->end, (uint64_t)OTF2_UNDEFINED_INT64);
     c->part.threads.items[t->number].events = t->out.events;
     c->part.threads.items[t->number].last = t->now;
+    if ((int64_t)t->unseen_ns > 0) c->part.threads.items[t->number].unseen_ns = t->unseen_ns;
     if (c->failure.status == RKS_OK) (void)rks_otf2_encoder_finish(&t->out, &c->failure);
     free_thread(c, t);
 }
@@ -233,8 +234,6 @@ static rks_status run(converter *c, rks_error *err)
     rks_define_basics(c);
     convert_threads(c);
     rks_note_process_end(c);
-    if ((int64_t)c->unseen_ns > 0)
-        c->part.head.queued_in_work_ns = RKS_MIN(c->unseen_ns, raw->process.queued_ns);
     RKS_TRY(rks_error_pass(&c->failure, err));
     return c->table.defs->out_of_memory ? rks_fail_memory(err) : RKS_OK;
 }

@@ -49,7 +49,8 @@ typedef struct thread {
     poll_loop polls;
     bool is_worker;
     bool is_queued;
-    uint64_t booked_until; /* its time between calls is in `unseen_ns` up to here */
+    uint64_t unseen_ns;    /* between calls, less what the samples account for; it may wrap */
+    uint64_t booked_until; /* its time between calls is in that up to here */
 
     /* For the last state. */
     uint32_t last_path;
@@ -117,7 +118,6 @@ typedef struct converter {
     rks_map locks_by_address;
     RKS_ARRAY(uint32_t) acquisitions; /* per lock */
     uint32_t gaps;
-    uint64_t unseen_ns; /* between calls, less what the samples account for; it may wrap */
 
     /* Only for a process that did not exit, or in a job with gaps. */
     bool counts;

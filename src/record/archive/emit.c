@@ -64,7 +64,7 @@ static bool is_idle(const thread *t)
 void rks_book_between_calls(converter *c, thread *t, uint64_t time)
 {
     if (time <= t->booked_until) return;
-    if (!is_idle(t) && !c->part.head.ended_mpi) c->unseen_ns += time - t->booked_until;
+    if (!is_idle(t) && !c->part.head.ended_mpi) t->unseen_ns += time - t->booked_until;
     t->booked_until = time;
 }
 
@@ -108,7 +108,7 @@ void rks_emit_sample(converter *c, thread *t, const rks_raw_event *sample)
     }
     if (!is_off_cpu) c->part.head.cpu_ns += sample->ns;
     if (sample->start < t->now || is_idle(t)) return;
-    if (!c->part.head.ended_mpi) c->unseen_ns -= sample->ns;
+    if (!c->part.head.ended_mpi) t->unseen_ns -= sample->ns;
     uint32_t context = sample->path == 0 && is_off_cpu ? hidden_context(c, t)
                                                        : rks_sample_context(c, t, sample->path);
     if (context == RKS_NONE) return;

@@ -118,14 +118,23 @@ static void put_property(merger *m, rks_def_kind kind, uint32_t owner, const cha
                (const uint64_t[]){owner, rks_define_string(m->table.defs, name), type, value});
 }
 
-static void define_core_use(merger *m, const rks_part_head *head, uint32_t location)
+/* Time that no sample accounts for was spent in the queue, as far as the kernel counted any. */
+static void define_core_use(merger *m, const rks_part *part)
 {
     const rks_def_kind kind = RKS_DEF_LOCATION_PROPERTY;
-    if (!head->process.queued_ns) return;
-    put_property(m, kind, location, RKS_PROPERTY_QUEUED, RKS_TYPE_UINT64, head->process.queued_ns);
-    put_property(m, kind, location, RKS_PROPERTY_QUEUED_IN_WORK, RKS_TYPE_UINT64,
-                 head->queued_in_work_ns);
-    put_property(m, kind, location, RKS_PROPERTY_CORES, RKS_TYPE_UINT64, head->process.cores);
+    const rks_raw_process *process = &part->head.process;
+    const uint32_t *locations = m->locations.items;
+    if (!process->queued_ns) return;
+    put_property(m, kind, locations[0], RKS_PROPERTY_QUEUED, RKS_TYPE_UINT64, process->queued_ns);
+    put_property(m, kind, locations[0], RKS_PROPERTY_CORES, RKS_TYPE_UINT64, process->cores);
+    double unseen = 0;
+    for (size_t at = 0; at < part->threads.count; at++)
+        if (locations[at] != RKS_NONE) unseen += (double)part->threads.items[at].unseen_ns;
+    double share = unseen > (double)process->queued_ns ? (double)process->queued_ns / unseen : 1;
+    for (size_t at = 0; at < part->threads.count; at++)
+        if (locations[at] != RKS_NONE)
+            put_property(m, kind, locations[at], RKS_PROPERTY_QUEUED_IN_WORK, RKS_TYPE_UINT64,
+                         (uint64_t)(share * (double)part->threads.items[at].unseen_ns));
 }
 
 static void define_ending(merger *m, const rks_raw_process *process, uint32_t location)
@@ -247,7 +256,7 @@ static rks_status add_part(merger *m, uint32_t index, const rks_part *part, rks_
         return rks_fail(err, RKS_ERR_FORMAT, "%s: is damaged", seat->part->folder);
     rks_translate(&m->translation, part, seat, m->locations.items);
     add_totals(m, part);
-    define_core_use(m, &part->head, index);
+    define_core_use(m, part);
     if (m->is_unfinished) rks_wait_graph_add_channels(&m->graph, part);
     for (uint32_t at = 0; at < part->threads.count; at++) {
         if (m->table.defs->out_of_memory) return rks_fail_memory(err);

@@ -82,7 +82,7 @@ const function_info *rks_function_info(converter *c, uint16_t function)
         region.file = "MPI"; /* Scalasca tells MPI's regions by this */
     } else if (function >= RKS_RAW_IO_OPEN) {
         region.otf2_role = OTF2_REGION_ROLE_FILE_IO;
-    } else if (function == RKS_RAW_MUTEX_LOCK) {
+    } else if (function == RKS_RAW_MUTEX_LOCK || function == RKS_RAW_THREAD_BARRIER) {
         region.paradigm = OTF2_PARADIGM_PTHREAD;
     }
     rks_region_classify(&region);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { PART_VERSION = 2 };
+enum { PART_VERSION = 3 };
 #define SUMMARY "%s/summary"
 #define MOST_SUMMARY_BYTES (UINT64_C(1) << 34)
 #define EACH_ARRAY(X) X(threads) X(waits) X(totals) X(channels) X(comm_keys)

@@ -32,6 +32,7 @@ typedef struct rks_part_thread {
     uint64_t since;
     uint64_t longest;
     uint64_t mpi_calls;
+    uint64_t unseen_ns;     /* the time between calls that no sample accounts for */
     uint32_t waits_for_any; /* one of its waits is enough */
     uint32_t has_aborted;
 } rks_part_thread;
@@ -57,8 +58,6 @@ typedef struct rks_part_head {
     rks_raw_anchor last_anchor;
     uint64_t world; /* the key of MPI_COMM_WORLD */
     uint64_t cpu_ns;
-    /* Of the process's `queued_ns`, the time between calls that no sample accounts for. */
-    uint64_t queued_in_work_ns;
 } rks_part_head;
 
 /* In its definitions, the members of an MPI group are runs of first, step and count, and those of

@@ -1,4 +1,5 @@
-/* Sleeps, mutexes and I/O: the calls of libc in which a thread's time is known exactly. */
+/* Sleeps, barriers, mutexes and I/O: the calls of libc in which a thread's time is known exactly.
+ */
 #include "record/preload/store.h"
 #include "record/preload/trace_hooks.h"
 #include "record/preload/wrap.h"
@@ -12,25 +13,26 @@ enum { NOTABLE_NS = 5000, CACHED_FILES = 1 << 12 };
 #define SLEEPS(type, name, parameters, arguments)                                                  \
     RKS_WRAP(type, name, parameters)                                                               \
     {                                                                                              \
-        rks_raw_event *event = begin_sleep(RKS_CALLER);                                            \
+        rks_raw_event *event = begin_blocking(RKS_CALLER, RKS_RAW_NANOSLEEP, RKS_RAW_SLEEP);       \
         type result = RKS_NEXT(name) arguments;                                                    \
-        if (event) end_sleep(event);                                                               \
+        if (event) end_blocking(event);                                                            \
         return result;                                                                             \
     }
 
-static rks_raw_event *begin_sleep(rks_caller caller)
+static rks_raw_event *begin_blocking(rks_caller caller, rks_raw_function function,
+                                     rks_raw_kind kind)
 {
     rks_traced *thread =
         rks_traced_self && !rks_traced_self->shared->idle ? rks_enter(caller) : NULL;
     if (!thread) return NULL;
-    rks_raw_event *event = rks_event_begin(thread, rks_path_of_caller(thread, caller),
-                                           RKS_RAW_NANOSLEEP, RKS_RAW_SLEEP);
+    rks_raw_event *event =
+        rks_event_begin(thread, rks_path_of_caller(thread, caller), function, kind);
     rks_event_start(thread, event);
     return event;
 }
 
 /* A signal handler may have forked meanwhile. */
-static void end_sleep(rks_raw_event *event)
+static void end_blocking(rks_raw_event *event)
 {
     event->end = rks_now();
     if (rks_traced_self) rks_leave(rks_traced_self);
@@ -41,6 +43,15 @@ SLEEPS(int, usleep, (unsigned microseconds), (microseconds))
 SLEEPS(int, nanosleep, (const void *time, void *left), (time, left))
 SLEEPS(int, clock_nanosleep, (int clock, int flags, const void *time, void *left),
        (clock, flags, time, left))
+
+/* Samples would show only the threads that wait, and not the last one to come. */
+RKS_WRAP(int, pthread_barrier_wait, (pthread_barrier_t * barrier))
+{
+    rks_raw_event *event = begin_blocking(RKS_CALLER, RKS_RAW_THREAD_BARRIER, RKS_RAW_CALL);
+    int result = RKS_NEXT(pthread_barrier_wait)(barrier);
+    if (event) end_blocking(event);
+    return result;
+}
 
 RKS_WRAP(int, pthread_mutex_lock, (pthread_mutex_t * mutex))
 {
