@@ -187,8 +187,10 @@ static void read_file(reading *state, const char *path)
     FILE *file = rks_absolute_path(state->config->path, path) ? fopen(path, "re") : NULL;
     char *line = NULL;
     size_t room = 0;
+    /* Lines may also end in CR alone, and an exclusion that was missed would leak names. */
     while (file && getline(&line, &room, file) >= 0)
-        read_line(state, line);
+        for (char *rest = line; rest;)
+            read_line(state, strsep(&rest, "\r"));
     if (!file || !feof(file)) complain(state, path, strerror(errno));
     free(line);
     if (file) (void)fclose(file);

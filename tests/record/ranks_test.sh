@@ -78,7 +78,7 @@ names() {
 }
 mkdir sub
 copy=(sh -c 'cd sub; echo >plain; dd if=plain of=secret7 status=none; echo >secret-ok; dd if=plain of=/dev/null status=none')
-printf '\xef\xbb\xbf# comment\r\n\r\nMOD_ENABLE DXT_POSIX\r\nMODMEM 8\nNAME_EXCLUDE secret[0-9-],\\.tmp$ *\n' >config
+printf '\xef\xbb\xbf# comment\r\n\r\nMOD_ENABLE DXT_POSIX\r\nMODMEM 8\rNAME_EXCLUDE secret[0-9-],\\.tmp$ *\n' >config
 printf '%s\n' 'NAME_INCLUDE -ok$,^/dev/null POSIX' 'NAME_EXCLUDE plain DXT_POSIX' 'NAME_EXCLUDE ( *' 'JOBID MINE' 'COLOUR red' >>config
 MINE=5 DARSHAN_CONFIG_PATH=config record -- "${copy[@]}"
 contains stderr "COLOUR: is no setting"
