@@ -16,6 +16,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -180,6 +181,23 @@ static rks_status configure(launch *run, const char *program, rks_error *err)
     return run->config.path[0] ? set_variable(run, RKS_ENV_CONFIG, run->config.path, err) : RKS_OK;
 }
 
+/* An earlier log is replaced, unless it is meant to be kept or the command is about to use it. */
+static rks_status check_earlier_log(char *const *command, const char *output, rks_error *err)
+{
+    struct stat log;
+    struct stat named;
+    if (stat(output, &log) != 0 || !S_ISREG(log.st_mode)) return RKS_OK;
+    if (!(log.st_mode & S_IWUSR))
+        return rks_fail(err, RKS_ERR_USAGE,
+                        "%s: is read-only; give the log another name, or remove this one first",
+                        output);
+    for (; *command; command++)
+        if (stat(*command, &named) == 0 && named.st_dev == log.st_dev && named.st_ino == log.st_ino)
+            return rks_fail(err, RKS_ERR_USAGE,
+                            "%s: is an argument of the command; give the log another name", output);
+    return RKS_OK;
+}
+
 static rks_status start_session(launch *run, char *const *command, const char *output,
                                 rks_error *err)
 {
@@ -191,6 +209,7 @@ static rks_status start_session(launch *run, char *const *command, const char *o
     if (is_other_file(output))
         return rks_fail(err, RKS_ERR_USAGE,
                         "%s: exists and is no Darshan log; give the log another name", output);
+    RKS_TRY(check_earlier_log(command, output, err));
     if (!rks_session_describe(&run->session, command, output,
                               rks_is_folder(output) ? RKS_TARGET_FOLDER : RKS_TARGET_FILE))
         return rks_fail_errno(err, "%s: cannot write a log there", output);

@@ -46,6 +46,10 @@ done
 for file in run/traces.otf2 a.pv3dbin jobs.db prmon.txt; do
     refused record -o data/$file -- true
 done
+refused record -o data/c.darshan -- cat data/link.pv3dbin
+chmod u-w data/c.darshan
+refused record -o data/c.darshan -- true
+chmod u+w data/c.darshan
 for file in run/traces.otf2 a.pv3dbin b.darshan prmon.txt; do
     refused fleet add data/$file data/a.darshan
 done
