@@ -15,6 +15,7 @@ int cli_darshan_parse(cli_session *session, cli_syntax syntax, const cli_darshan
     for (const cli_flag *flag = syntax.flags; flag && flag->name; flag++)
         flags[count++] = *flag;
     flags[count++] = (cli_flag){"workers", 0, "N", "threads that inflate a large log", NULL};
+    flags[count++] = (cli_flag){"tmp", 0, "FOLDER", "where to unpack a packed log", NULL};
     flags[count] = (cli_flag){"version", 0, NULL, "print the Darshan release matched", &version};
 
     size_t least = syntax.least;

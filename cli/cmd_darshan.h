@@ -12,7 +12,8 @@ typedef struct cli_darshan_switch {
     const char *help;
 } cli_darshan_switch;
 
-/* cli_parse() with the switches, whose bits go to `*bits`, and with --workers and --version. */
+/* cli_parse() with the switches, whose bits go to `*bits`, and with --workers, --tmp and --version.
+ */
 int cli_darshan_parse(cli_session *session, cli_syntax syntax, const cli_darshan_switch *switches,
                       unsigned *bits, int argc, char **argv);
 

@@ -44,6 +44,7 @@ for packed in logs/job.darshan.gz job.darshan.xz job.tar.gz; do
     done
     expect 0 rankscope darshan convert "$packed" again.darshan
     same_output "rankscope darshan dxt again.darshan" "rankscope darshan dxt job.darshan"
+    equal "$(stat -c %a again.darshan)" 600
     rm again.darshan
     expect 0 rankscope darshan diff "$packed" job.darshan
     lacks stdout POSIX
@@ -51,9 +52,10 @@ for packed in logs/job.darshan.gz job.darshan.xz job.tar.gz; do
     same_output "rankscope report $packed --json | jq .command" "rankscope report job.darshan --json | jq .command"
 done
 expect 0 rankscope darshan merge --renumber --output both.darshan job.tar.gz job.darshan.xz
+equal "$(stat -c %a both.darshan)" 600
 expect 2 rankscope darshan merge --output job.darshan job.tar.gz job.darshan.xz
 expect 2 rankscope darshan convert job.tar.gz job.tar.gz
-expect 1 rankscope darshan parse run.zip
+expect 1 rankscope darshan parse --tmp spill run.zip
 contains stderr 'run.zip: is an OTF2 trace'
 expect 0 rankscope fleet add --json jobs.db logs
 holds stdout '.added == 1'

@@ -1,5 +1,6 @@
 #include "formats/darshan/copy.h"
 #include "formats/darshan/tools.h"
+#include "formats/darshan/writer.h"
 
 #include "formats/darshan/container.h"
 #include "formats/darshan/fields.h"
@@ -59,7 +60,7 @@ static rks_status open_writer(const rks_darshan *log, const char *output,
              flags & RKS_DARSHAN_RESET_METADATA ? "" : job.metadata);
     if (conversion->annotation) annotate(log, metadata, conversion->annotation);
     job.metadata = metadata;
-    return rks_darshan_writer_open(output, &job, writer, err);
+    return rks_darshan_writer_open_private(output, &job, writer, err);
 }
 
 static bool tells_nothing(const char *name)

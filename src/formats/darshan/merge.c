@@ -4,6 +4,7 @@
 #include "formats/darshan/fold.h"
 #include "formats/darshan/supplement.h"
 #include "formats/darshan/tools.h"
+#include "formats/darshan/writer.h"
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -250,7 +251,7 @@ static rks_status write_merged(merger *merge, const char *output, rks_error *err
     const rks_darshan_survey *survey = &merge->survey;
     choose_bins(merge);
     RKS_TRY(merge_supplements(merge, err));
-    RKS_TRY(rks_darshan_writer_open(output, &survey->job, &merge->copying.writer, err));
+    RKS_TRY(rks_darshan_writer_open_private(output, &survey->job, &merge->copying.writer, err));
     for (size_t i = 0; i < survey->names.count; i++)
         RKS_TRY(rks_darshan_write_name(merge->copying.writer, survey->names.items[i].id,
                                        survey->names.items[i].text, err));
