@@ -7,7 +7,8 @@ static int run(cli_session *session, int argc, char **argv)
     const cli_syntax syntax = {
         "report",
         "[INPUT]...",
-        "Says what cost the time in one run, and what to do about it. INPUT is an OTF2 trace, a "
+        "Says what cost the time in one run, and what to do about it. INPUT is a recording, an "
+        "OTF2 or PyTorch trace, a "
         "PV3D file, the Darshan logs of one job or its PerfMon files. Without one, it is the "
         "newest recording or Darshan log in this folder.",
         flags,

@@ -47,7 +47,7 @@ rks_status rks_kind_of(const char *path, const rks_kind **kind, rks_error *err)
                         "%s: is empty; the job that wrote it probably did not finish", path);
     return rks_fail(err, RKS_ERR_FORMAT,
                     "%s: is not an OTF2 anchor, a PV3D file, a Chrome trace, a Darshan log or a "
-                    "PerfMon file",
+                    "PerfMon file; to get a log of a program, run 'rankscope record -- COMMAND'",
                     path);
 }
 

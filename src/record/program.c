@@ -40,6 +40,9 @@ rks_status rks_fail_to_find(const char *name, rks_error *err)
     if (!strchr(name, '/') && !rks_is_folder(name) && access(name, X_OK) == 0)
         return rks_fail(err, st, "%s: is not in PATH; for the one in this folder, write ./%s", name,
                         name);
+    if (!strchr(name, '/') && !rks_is_folder(name) && access(name, F_OK) == 0)
+        return rks_fail(err, st, "%s: is not executable; for a script, name its interpreter first",
+                        name);
     if (strpbrk(name, " |<>;="))
         return rks_fail(err, st, "%s: is no program; a shell's command line goes in: sh -c '...'",
                         name);

@@ -228,7 +228,8 @@ rks_status rks_io_locate(rks_context *ctx, const char *const *paths, size_t coun
         RKS_TRY(walk(&(search){ctx, found}, ".", DEEPEST, err));
         if (found->paths.count) return RKS_OK;
         return rks_fail(err, RKS_ERR_USAGE,
-                        "this folder has no Darshan log; name an input, or use --job ID or --last");
+                        "this folder has no Darshan log; name an input, use --job ID or --last, or "
+                        "make one with 'rankscope record -- COMMAND'");
     }
     if (!root) root = getenv("DARSHAN_LOGPATH");
     if (!root || !*root)
