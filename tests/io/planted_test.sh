@@ -7,11 +7,11 @@ here=$SOURCE/tests/io/programs
 
 # judge SECONDS COMMAND...: records it in an empty folder. Less I/O than SECONDS is negligible.
 judge() {
+    echo "${*:2}"
     rm -rf run log.darshan
     mkdir run
     (cd run && expect 0 "$RANKSCOPE" record -o ../log.darshan -- "${@:2}")
     rejudge "$1"
-    echo "${*:2}: $(jq -c '[.verdict.io_s, .duration_s, (.findings[] | .id, .seconds)]' report)"
 }
 
 rejudge() {
@@ -23,9 +23,7 @@ rejudge() {
 # planted ID TEXT COMMAND...: the first finding, and a text in it.
 planted() {
     judge 0.025 "${@:3}"
-    holds report ".findings[0].id == \"$1\""
-    jq '.findings[0]' report >finding
-    contains finding "$2"
+    holds report ".findings[0] | .id == \"$1\" and (tostring | contains(\"$2\"))"
 }
 
 # healthy COMMAND...: little I/O, of which nothing is in doubt.
