@@ -154,7 +154,11 @@ static void advise_on_metadata(const rks_io_subject *s, int side, rks_io_story *
 static void advise_on_own_calls(const rks_io_subject *s, const rks_io_sums *sums, int side,
                                 rks_io_story *story)
 {
-    bool has_gaps = s->use->layer == RKS_IO_POSIX && sums->opens < sums->calls[side] / 2 &&
+    /* A C++ stream opens its file with fopen(), and then uses the descriptor. */
+    const rks_io_use *stream = rks_io_use_of(s->job, s->use->file, RKS_IO_STDIO);
+    bool reopens = sums->opens >= sums->calls[side] / 2 ||
+                   (stream && stream->sums.opens >= s->use->sums.calls[side] / 2);
+    bool has_gaps = s->use->layer == RKS_IO_POSIX && !reopens &&
                     sums->consecutive[side] < sums->calls[side] / 2 &&
                     s->finding->extent[side] > 2 * sums->bytes[side];
     if (s->interface == RKS_IO_CALLS_HDF5) {
@@ -169,7 +173,7 @@ static void advise_on_own_calls(const rks_io_subject *s, const rks_io_sums *sums
         story->advice =
             "The pieces lie apart in the file, so no buffer can join them. Store side by "
             "side what is used together.";
-    } else if (sums->opens >= sums->calls[side] / 2) {
+    } else if (reopens) {
         story->advice = "The file is opened anew for each piece. Keep it open, and collect the "
                         "pieces in a buffer.";
     } else if (sums->filenos >= sums->calls[side] && s->interface == RKS_IO_CALLS_SYSTEM) {

@@ -71,7 +71,7 @@ rks_io_story rks_io_tell_metadata(const rks_io_subject *s)
                sums->stats >= count * s->use->ranks / 2) {
         story.advice = "Every rank looks up the same files. Let one rank call stat() and send the "
                        "result round, and remember it.";
-    } else if (count < 100 ? sums->opens + sums->stats > 4 * count * s->use->ranks
+    } else if (count < 100 ? sums->opens + sums->stats > 10 * count * s->use->ranks
                            : sums->stats > 4 * sums->opens) {
         story.advice = sums->stats > 4 * sums->opens
                            ? "Remember what stat() said, or ask less often."
@@ -87,8 +87,9 @@ rks_io_story rks_io_tell_metadata(const rks_io_subject *s)
         story.example = "if (rank == 0) read_input(path, &input);\n"
                         "MPI_Bcast(&input, sizeof input, MPI_BYTE, 0, comm);";
     } else {
-        story.advice = "The calls are few but slow. A close may be waiting for buffered data; if "
-                       "it is slow in every run, tell the administrators.";
+        story.advice = "The calls are few but slow. An open may be emptying a large old file, or a "
+                       "close may be waiting for buffered data. If "
+                       "they are slow in every run, tell the administrators.";
     }
     return story;
 }
