@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 enum {
+    PAGE = 4096,
     MIB = 1 << 20,
     PROGRAM_BYTES = 8 * MIB, /* code, stacks and the libraries' own data */
     LEAST_WORKING = 4 * MIB,
@@ -24,6 +25,9 @@ struct rks_budget {
     atomic_uint holders; /* contexts and reservations */
     uint64_t needed;
     uint64_t optional;
+    unsigned keepers;
+    uint64_t keepers_memory; /* a reservation may be released without a context */
+    rks_page_pool pool;
 };
 
 rks_budget *rks_budget_open(void)
@@ -58,6 +62,13 @@ static uint64_t left_after(const rks_context *ctx, uint64_t taken)
     return ctx->memory - RKS_MIN(ctx->memory, PROGRAM_BYTES + taken);
 }
 
+/* Small things are not booked, so the pool leaves them half of what is free. */
+static void trim_pool(rks_budget *budget, uint64_t unbooked)
+{
+    uint64_t taken = PROGRAM_BYTES + budget->needed + budget->optional + unbooked;
+    rks_pool_trim(&budget->pool, (RKS_MAX(budget->keepers_memory, taken) - taken) / 2);
+}
+
 static uint64_t needed_now(const rks_context *ctx)
 {
     pthread_mutex_lock(&ctx->budget->lock);
@@ -84,6 +95,7 @@ rks_status rks_reserve(const rks_context *ctx, rks_reservation *reservation, uin
     if (fits) {
         budget->needed = needed;
         reservation->needed = bytes;
+        trim_pool(budget, 0);
     }
     pthread_mutex_unlock(&budget->lock);
     if (fits) return RKS_OK;
@@ -105,19 +117,47 @@ void rks_reserve_working(const rks_context *ctx, rks_reservation *reservation, u
     rks_budget *budget = lock_for(ctx, reservation);
     budget->optional += bytes;
     reservation->optional += bytes;
+    trim_pool(budget, 0);
     pthread_mutex_unlock(&budget->lock);
 }
 
-uint64_t rks_reserve_spare(const rks_context *ctx, rks_reservation *reservation, uint64_t least,
-                           uint64_t most)
+rks_slab rks_reserve_pages(const rks_context *ctx, rks_reservation *reservation, size_t least,
+                           size_t most)
 {
     rks_budget *budget = lock_for(ctx, reservation);
-    uint64_t spare = left_after(ctx, budget->needed + budget->optional);
-    uint64_t bytes = spare < least ? 0 : RKS_MIN(spare, most);
-    budget->optional += bytes;
-    reservation->optional += bytes;
+    most = RKS_MIN(most, left_after(ctx, budget->needed + budget->optional) / PAGE * PAGE);
+    rks_slab slab = rks_pool_take(&budget->pool, least, most);
+    if (!slab.bytes && most >= least) slab = (rks_slab){rks_pages_alloc(most), most};
+    budget->optional += slab.size;
+    reservation->optional += slab.size;
+    trim_pool(budget, 0);
     pthread_mutex_unlock(&budget->lock);
-    return bytes;
+    return slab;
+}
+
+void rks_return_pages(rks_reservation *reservation, rks_slab slab)
+{
+    rks_budget *budget = reservation->budget;
+    pthread_mutex_lock(&budget->lock);
+    bool keeps = budget->keepers > 0;
+    if (keeps) rks_pool_keep(&budget->pool, slab);
+    pthread_mutex_unlock(&budget->lock);
+    if (!keeps) rks_pages_release(slab.bytes, slab.size);
+}
+
+void rks_budget_keep_pages(const rks_context *ctx)
+{
+    pthread_mutex_lock(&ctx->budget->lock);
+    ctx->budget->keepers++;
+    ctx->budget->keepers_memory = ctx->memory;
+    pthread_mutex_unlock(&ctx->budget->lock);
+}
+
+void rks_budget_drop_pages(const rks_context *ctx)
+{
+    pthread_mutex_lock(&ctx->budget->lock);
+    if (--ctx->budget->keepers == 0) rks_pool_trim(&ctx->budget->pool, 0);
+    pthread_mutex_unlock(&ctx->budget->lock);
 }
 
 void rks_reservation_release(rks_reservation *reservation)
@@ -127,6 +167,7 @@ void rks_reservation_release(rks_reservation *reservation)
     pthread_mutex_lock(&budget->lock);
     budget->needed -= reservation->needed;
     budget->optional -= reservation->optional;
+    trim_pool(budget, 0);
     pthread_mutex_unlock(&budget->lock);
     rks_budget_drop(budget);
     *reservation = (rks_reservation){0};
@@ -141,5 +182,9 @@ uint64_t rks_budget_share(const rks_context *ctx, rks_use use)
 unsigned rks_workers_within(const rks_context *ctx, rks_use use, uint64_t bytes)
 {
     uint64_t fitting = RKS_MAX(rks_budget_share(ctx, use) / RKS_MAX(bytes, 1), 1);
-    return (unsigned)RKS_MIN(fitting, rks_workers(ctx));
+    unsigned workers = (unsigned)RKS_MIN(fitting, rks_workers(ctx));
+    pthread_mutex_lock(&ctx->budget->lock);
+    trim_pool(ctx->budget, workers * bytes);
+    pthread_mutex_unlock(&ctx->budget->lock);
+    return workers;
 }

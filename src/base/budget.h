@@ -10,6 +10,7 @@
 #define RKS_BASE_BUDGET_H
 
 #include "base/context.h"
+#include "base/pages.h"
 
 typedef struct rks_budget rks_budget;
 
@@ -29,10 +30,18 @@ rks_status rks_budget_check(const rks_context *ctx, uint64_t bytes, const char *
                             const char *what, rks_error *err);
 /* Adds working memory that the caller is about to use, as its share allows. */
 void rks_reserve_working(const rks_context *ctx, rks_reservation *reservation, uint64_t bytes);
-/* Adds between `least` and `most` bytes as far as they are free, and returns how many, or 0. */
-uint64_t rks_reserve_spare(const rks_context *ctx, rks_reservation *reservation, uint64_t least,
-                           uint64_t most);
+/* Adds pages of between `least` and `most` bytes, both whole numbers of pages. Their size is 0 if
+ * that much is not free, and they are NULL if the system has none. They need not be zeroed. */
+rks_slab rks_reserve_pages(const rks_context *ctx, rks_reservation *reservation, size_t least,
+                           size_t most);
+/* Gives them back, before the reservation is released. */
+void rks_return_pages(rks_reservation *reservation, rks_slab slab);
 void rks_reservation_release(rks_reservation *reservation);
+
+/* Between these two, which nest, returned pages are handed out again: the kernel takes as long over
+ * a fresh page as we do to fill it. They are kept only in memory that nothing has booked. */
+void rks_budget_keep_pages(const rks_context *ctx);
+void rks_budget_drop_pages(const rks_context *ctx);
 
 /* What working memory is for. budget.c has each one's share. */
 typedef enum rks_use {

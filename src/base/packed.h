@@ -31,6 +31,15 @@ static inline unsigned rks_pack_word(uint8_t **at, uint64_t word)
     return length;
 }
 
+/* The same, for a function that is RKS_CLONED, and so has a quick way to count bits. */
+static inline unsigned rks_pack_word_cloned(uint8_t **at, uint64_t word)
+{
+    unsigned length = (71 - (unsigned)__builtin_clzll(word | 1)) / 8;
+    memcpy(*at, &word, sizeof word);
+    *at += length;
+    return length;
+}
+
 /* `length` is 1 to 8. */
 static inline uint64_t rks_unpack_word(const uint8_t **at, unsigned length)
 {
@@ -48,12 +57,12 @@ static inline size_t rks_pack(uint8_t *record, uint64_t head, const uint64_t *wo
 {
     uint8_t *lengths = record + 2;
     uint8_t *at = lengths + count / 2 + 1;
-    unsigned low = rks_pack_word(&at, head);
+    unsigned low = rks_pack_word_cloned(&at, head);
     for (size_t i = 0; i + 1 < count; i += 2) {
-        *lengths++ = (uint8_t)(low | rks_pack_word(&at, words[i]) << 4);
-        low = rks_pack_word(&at, words[i + 1]);
+        *lengths++ = (uint8_t)(low | rks_pack_word_cloned(&at, words[i]) << 4);
+        low = rks_pack_word_cloned(&at, words[i + 1]);
     }
-    if (count % 2) low |= rks_pack_word(&at, words[count - 1]) << 4;
+    if (count % 2) low |= rks_pack_word_cloned(&at, words[count - 1]) << 4;
     *lengths = (uint8_t)low;
     record[0] = (uint8_t)(at - record);
     record[1] = (uint8_t)count;

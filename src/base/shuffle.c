@@ -1,4 +1,5 @@
 /* The writing half of a shuffle: buffers are cut into one piece per part and kept in a store. */
+#include "base/clones.h"
 #include "base/shuffle_parts.h"
 #include "base/team.h"
 #include <stdlib.h>
@@ -193,8 +194,8 @@ static bool make_room(rks_shuffle *shuffle, struct rks_shuffle_writer *writer)
     return st == RKS_OK;
 }
 
-void rks_shuffle_put(rks_shuffle *shuffle, unsigned worker, uint32_t bucket, const uint64_t *words,
-                     size_t count)
+RKS_CLONED void rks_shuffle_put(rks_shuffle *shuffle, unsigned worker, uint32_t bucket,
+                                const uint64_t *words, size_t count)
 {
     struct rks_shuffle_writer *writer = &shuffle->writers[worker];
     if (writer->used >= writer->fill && !make_room(shuffle, writer)) return;

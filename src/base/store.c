@@ -2,7 +2,6 @@
 
 #include "base/array.h"
 #include "base/file.h"
-#include "base/pages.h"
 #include "base/text.h"
 #include <fcntl.h>
 #include <pthread.h>
@@ -19,11 +18,6 @@ enum { FILES = 8, OFFSET_BITS = 60 };
 enum { FIRST_SLAB = 2 << 20 /* a huge page */, LARGEST_SLAB = 64 << 20 };
 enum { LEAST_SLAB = 256 << 10, PAGE = 4096 };
 
-struct slab {
-    uint8_t *bytes;
-    size_t size;
-};
-
 struct file {
     int fd;
     uint64_t size; /* 0 until it is created */
@@ -33,7 +27,7 @@ struct rks_store {
     pthread_mutex_t lock;
     const rks_context *ctx;
     rks_reservation memory;
-    RKS_ARRAY(struct slab) slabs;
+    RKS_ARRAY(rks_slab) slabs;
     uint64_t slab_bytes;
     uint64_t allowance; /* for further slabs */
     uint8_t *next;
@@ -69,7 +63,7 @@ void rks_store_close(rks_store *store)
 {
     if (!store) return;
     for (size_t i = 0; i < store->slabs.count; i++)
-        rks_pages_release(store->slabs.items[i].bytes, store->slabs.items[i].size);
+        rks_return_pages(&store->memory, store->slabs.items[i]);
     for (const struct file *file = store->files; file < store->files + FILES; file++)
         if (file->size) close(file->fd);
     rks_reservation_release(&store->memory);
@@ -82,21 +76,21 @@ void rks_store_close(rks_store *store)
 /* Slabs double, so that a small job touches little memory. None is added if the budget is spent. */
 static rks_status add_slab(rks_store *store, uint64_t least, rks_error *err)
 {
+    least = rks_align(least, PAGE);
     uint64_t size = RKS_MIN(RKS_MAX(2 * store->slab_bytes, FIRST_SLAB), LARGEST_SLAB);
-    size = RKS_MIN(RKS_MAX(size, rks_align(least, PAGE)), store->allowance);
-    size = rks_reserve_spare(store->ctx, &store->memory,
-                             RKS_MAX(least, RKS_MIN(size, (uint64_t)LEAST_SLAB)), size);
-    if (size == 0) return RKS_OK;
+    size = RKS_MIN(RKS_MAX(size, least), store->allowance);
     if (!rks_array_reserve(&store->slabs, 1)) return rks_fail_memory(err);
-    uint8_t *bytes = rks_pages_alloc(size);
-    if (!bytes)
+    rks_slab slab = rks_reserve_pages(store->ctx, &store->memory,
+                                      RKS_MAX(least, RKS_MIN(size, (uint64_t)LEAST_SLAB)), size);
+    if (slab.size == 0) return RKS_OK;
+    if (!slab.bytes)
         return rks_fail(err, RKS_ERR_MEMORY,
                         "out of memory; a lower --memory uses the disk instead");
-    store->slabs.items[store->slabs.count++] = (struct slab){bytes, size};
-    store->slab_bytes += size;
-    store->allowance -= size;
-    store->next = bytes;
-    store->room = size;
+    store->slabs.items[store->slabs.count++] = slab;
+    store->slab_bytes += slab.size;
+    store->allowance -= slab.size;
+    store->next = slab.bytes;
+    store->room = slab.size;
     return RKS_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "serve/shown.h"
 
 #include "analysis/trace/analysis.h"
+#include "base/budget.h"
 #include "formats/pv3d/ext/write.h"
 #include "report/sources.h"
 #include "trace/calls.h"
@@ -102,6 +103,7 @@ rks_status rks_shown_analyse(rks_context *ctx, const rks_shown *shown, rks_trace
     RKS_TRY(rks_report_open(report, err));
     rks_ext_writer *timeline = NULL;
     rks_listener listener;
+    rks_budget_keep_pages(ctx);
     rks_status status =
         timeline_path ? rks_ext_writer_open(ctx, trace, timeline_path, &timeline, &listener, err)
                       : RKS_OK;
@@ -113,6 +115,7 @@ rks_status rks_shown_analyse(rks_context *ctx, const rks_shown *shown, rks_trace
     if (status == RKS_OK) status = finish(ctx, shown, trace, *report, err);
     if (status == RKS_OK) status = rks_ext_save(ctx, overlay, overlay_path, err);
     rks_trace_close(overlay);
+    rks_budget_drop_pages(ctx);
     return settle(shown, status, report);
 }
 

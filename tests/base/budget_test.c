@@ -1,6 +1,7 @@
 /* The account of memory. */
 #include "base/store.h"
 #include "support/support.h"
+#include <string.h>
 
 enum { MIB = 1 << 20 };
 
@@ -42,11 +43,43 @@ static void stores_spill_once_the_budget_is_spent(void **state)
     rks_store_close(stores[1]);
 }
 
+/* Fills a store, and returns the first byte that it had before, which is 0 on a fresh page. */
+static uint8_t use_store(rks_context *ctx, size_t size)
+{
+    rks_store *store;
+    rks_place place;
+    assert_ok(rks_store_open(ctx, size, &store, &test_err));
+    assert_ok(rks_store_reserve(store, size, &place, &test_err));
+    uint8_t *bytes = rks_store_address(store, place);
+    uint8_t before = bytes[0];
+    memset(bytes, 7, size);
+    rks_store_close(store);
+    return before;
+}
+
+static void kept_pages_are_used_again_until_their_room_is_needed(void **state)
+{
+    (void)state;
+    rks_context *ctx = test_context("memory=40M");
+    rks_reservation tables = {0};
+    rks_budget_keep_pages(ctx);
+    assert_int_equal(use_store(ctx, 8 * MIB), 0);
+    assert_int_equal(use_store(ctx, 2 * MIB), 7);
+    assert_int_equal(use_store(ctx, 6 * MIB), 7);
+    assert_ok(rks_reserve(ctx, &tables, 28 * MIB, "run", "its tables", &test_err));
+    rks_reservation_release(&tables);
+    assert_int_equal(use_store(ctx, 6 * MIB), 0);
+    rks_budget_drop_pages(ctx);
+    assert_int_equal(use_store(ctx, 2 * MIB), 0);
+    assert_int_equal(use_store(ctx, 2 * MIB), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(needs_shrink_the_shares),
         cmocka_unit_test(stores_spill_once_the_budget_is_spent),
+        cmocka_unit_test(kept_pages_are_used_again_until_their_room_is_needed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

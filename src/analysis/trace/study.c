@@ -348,9 +348,11 @@ rks_status rks_study_run(rks_context *ctx, rks_trace *trace, rks_study_depth dep
                         "use the original trace, or convert that again without --plain",
                         rks_trace_name(trace));
     rks_work work = {.ctx = ctx, .trace = trace, .depth = depth, .listener = listener};
+    rks_budget_keep_pages(ctx);
     rks_status st = begin_with_sound_clocks(&work, err);
     if (st == RKS_OK) st = trace_waits(&work, err);
     release_work(&work);
+    rks_budget_drop_pages(ctx);
     if (st == RKS_OK)
         *out = work.study;
     else

@@ -142,8 +142,10 @@ rks_status rks_pv3d_convert(rks_context *ctx, rks_trace *trace, const char *outp
     rks_status st = rks_v3_open(ctx, trace, &job, err);
     if (st == RKS_OK) st = name_output(&job, &output, err);
     if (st == RKS_OK) st = rks_v3_share_out(&job, err);
+    rks_budget_keep_pages(ctx);
     if (st == RKS_OK)
         st = (job.settings.as_text ? write_text : write_binary)(&job, output, &size, err);
+    rks_budget_drop_pages(ctx);
     if (st == RKS_OK && summary) summarise(&job, output, size, summary);
     rks_output_close(job.output);
     rks_ext_census_close(job.census);
