@@ -68,6 +68,13 @@ test("the ranks share one axis although their clocks differ, with streams under 
   assert.match(await plot.hover(-0.005, 4 + KERNELS), /^Rank 1 · GPU \d stream 7/);
 });
 
+test("what the reader repaired is said at the top, and not again as a finding", async () => {
+  assert.match(await textOf(page, ".notices"), /moved by up to 500 ms/);
+  const others = report.findings.filter(({ id }) => id !== "input_notes");
+  assert.equal(others.length, report.findings.length - 1);
+  assert.match(await textOf(page, ".findings"), new RegExp(`1 of ${others.length}$`));
+});
+
 test("each step is marked where it begins", assertStepsMarked);
 
 test("a kernel leads to its operator, its shapes and its launch", async () => {
@@ -106,6 +113,7 @@ test("a dropped file has the steps too, and a rank that was not recorded is not 
   };
   await drop(page, bytesOf(join(SCRATCH, "job")));
   await assertStepsMarked();
+  assert.match(await textOf(page, ".notices"), /moved by up to 500 ms/);
 
   const job = makeJob("partial", "ranks=3");
   rmSync(join(job, readdirSync(job).sort()[1]));

@@ -73,8 +73,9 @@ export class FindingsBar {
           finding: onCommonAxis(finding, file?.offset ?? 0n),
           place,
         }))
-        // Damage has a banner of its own.
+        // Damage and the reader's notes have banners of their own.
         .filter(({ finding }) => finding.id !== "damaged")
+        .filter(({ finding }) => finding.id !== "input_notes" || !file?.info?.gaps.notes)
     );
   }
 

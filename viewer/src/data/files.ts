@@ -94,6 +94,7 @@ async function readGaps(source: Source, clock: Clock, signal: AbortSignal): Prom
     guessedEnds: directory.number("guessed_ends"),
     unmatched: directory.number("unmatched"),
     missing: directory.text("missing"),
+    notes: directory.text("notes").trim().replaceAll("\n", " "),
     clockSpread: directory.number("clock_spread") / Number(clock.ticksPerSecond),
   };
 }

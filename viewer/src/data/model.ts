@@ -105,6 +105,8 @@ export interface Gaps {
   readonly unmatched: number;
   /** Sentences on what the input says that it lacks. */
   readonly missing: string;
+  /** Sentences on what was repaired or assumed when the input was read. */
+  readonly notes: string;
   /** Seconds between the smallest and the largest correction of a clock. */
   readonly clockSpread: number;
 }

@@ -28,7 +28,7 @@ function damageOf({ gaps, rows }: FileInfo): string {
 /** `warn` is for what makes the picture incomplete, `info` for what is marked where it occurs. */
 export function caveatsOf({ name, info }: OpenFile): Record<"warn" | "info", string | null> {
   if (!info) return { warn: null, info: null };
-  const { guessedEnds, unmatched, missing, clockSpread } = info.gaps;
+  const { guessedEnds, unmatched, missing, notes, clockSpread } = info.gaps;
   const lacks = [info.incomplete && damageOf(info), missing].filter(Boolean);
   const repairs = [
     info.lossy &&
@@ -38,6 +38,7 @@ export function caveatsOf({ name, info }: OpenFile): Record<"warn" | "info", str
     unmatched > 0 && `Only one end of ${plural(unmatched, "message")} was recorded.`,
     clockSpread > 0 &&
       `Its clocks were up to ${formatDuration(clockSpread)} apart, and are corrected.`,
+    notes,
   ].filter(Boolean);
   return {
     warn: lacks.length > 0 ? `${name} is incomplete. ${lacks.join(" ")}` : null,

@@ -115,10 +115,12 @@ export class Gutter {
     if (count === this.rows.count || (scale.laneHeight * this.rows.count) / count < PARTED_HEIGHT)
       return;
     ink.fillStyle = colours.muted + "70";
+    // Beside thin lanes a label is taller than its row, and the line would strike it out.
+    const left = scale.laneHeight < LABEL_HEIGHT ? time.left : NODE_WIDTH + 4;
     for (let next = ofRow[scale.first] + 1; next < count && firstRow[next] < scale.end; next++) {
       if (endRow[next] - firstRow[next - 1] === 2) continue;
       const y = Math.round(scale.y(firstRow[next])) - 1;
-      ink.fillRect(NODE_WIDTH + 4, y, time.right - NODE_WIDTH - 4, 1);
+      ink.fillRect(left, y, time.right - left, 1);
     }
   }
 

@@ -60,7 +60,9 @@ static void describe(extensions *out)
     static const struct {
         const char *name;
         const char *property;
-    } texts[] = {{"missing", "RANKSCOPE::MISSING"}, {"collective_io", "RANKSCOPE::COLLECTIVE_IO"}};
+    } texts[] = {{"missing", "RANKSCOPE::MISSING"},
+                 {"notes", RKS_PROPERTY_NOTES},
+                 {"collective_io", "RANKSCOPE::COLLECTIVE_IO"}};
     for (size_t i = 0; i < RKS_COUNT(texts); i++) {
         const char *text = rks_defs_property(defs, texts[i].property);
         if (*text) rks_ext_add_text(table, texts[i].name, text, strlen(text));
