@@ -49,7 +49,7 @@ describe("a delay that is passed on", () => {
       [5.5, 2.1],
       [5.7, 1.1],
     ])
-      assertColour(at(time, lane), COLOUR.path, 60);
+      assertColour(at(time, lane), COLOUR.accent, 60);
     await page.getByText("Begins 0.300 s", { exact: true }).first().click();
     assert.match(await textOf(page, ".call"), /^slow On Rank 3/);
   });

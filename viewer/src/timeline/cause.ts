@@ -161,8 +161,8 @@ export class Cause {
         ink.lineJoin = "round";
         [ink.lineWidth, ink.strokeStyle] = [5, colours.panel];
         for (const path of [line, dots]) ink.stroke(path);
-        // The colour of waits would be lost among them.
-        [ink.lineWidth, ink.strokeStyle, ink.fillStyle] = [2.5, colours.text, colours.text];
+        // It must stand out from the waits that it runs over, and from the critical path.
+        [ink.lineWidth, ink.strokeStyle, ink.fillStyle] = [2.5, colours.accent, colours.accent];
         ink.stroke(line);
         ink.fill(dots);
       },

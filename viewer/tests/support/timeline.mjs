@@ -14,6 +14,7 @@ export const COLOUR = {
   io: "#f2c230",
   waits: "#c4004f",
   path: "#10151d",
+  accent: "#2160d8",
   empty: "#ffffff",
 };
 
