@@ -191,8 +191,10 @@ static rks_status check_earlier_log(char *const *command, const char *output, rk
         return rks_fail(err, RKS_ERR_USAGE,
                         "%s: is read-only; give the log another name, or remove this one first",
                         output);
-    for (; *command; command++)
-        if (stat(*command, &named) == 0 && named.st_dev == log.st_dev && named.st_ino == log.st_ino)
+    /* After -o it is no input: an inner `record` may join its log to this one. */
+    for (const char *before = ""; *command; before = *command++)
+        if (strcmp(before, "-o") != 0 && strcmp(before, "--output") != 0 &&
+            stat(*command, &named) == 0 && named.st_dev == log.st_dev && named.st_ino == log.st_ino)
             return rks_fail(err, RKS_ERR_USAGE,
                             "%s: is an argument of the command; give the log another name", output);
     return RKS_OK;
