@@ -39,7 +39,7 @@ typedef struct rks_sum {
     };
 } rks_sum;
 
-enum { RKS_SUM_SLOTS = 2048 };
+enum { RKS_SUM_SLOTS = 4096 };
 
 /* Starts as {0}, with its first two members set. */
 typedef struct rks_sums {
@@ -52,7 +52,8 @@ typedef struct rks_sums {
     } slots[RKS_SUM_SLOTS];
 } rks_sums;
 
-void rks_sums_evict(rks_sums *sums, struct rks_sum_slot *slot);
+/* For rks_sum_for(), when its first choice of a slot holds something else. */
+rks_sum *rks_sums_miss(rks_sums *sums, size_t first, uint32_t location, uint64_t key);
 void rks_sums_flush(rks_sums *sums);
 
 /* The sum to add to. It is valid until the next call. */
@@ -61,13 +62,10 @@ static inline rks_sum *rks_sum_for(rks_sums *sums, uint32_t location, rks_measur
 {
     uint32_t kind = (uint32_t)measure << 8 | detail;
     uint64_t key = (uint64_t)kind << 32 | subject;
-    struct rks_sum_slot *slot = &sums->slots[(subject + 331 * kind) % RKS_SUM_SLOTS];
-    if (slot->key != key || slot->location != location) {
-        rks_sums_evict(sums, slot);
-        *slot = (struct rks_sum_slot){
-            key, location, {.measure = measure, .subject = subject, .detail = detail}};
-    }
-    return &slot->sum;
+    size_t first = (subject + 331 * kind) % RKS_SUM_SLOTS;
+    struct rks_sum_slot *slot = &sums->slots[first];
+    if (slot->key == key && slot->location == location) return &slot->sum;
+    return rks_sums_miss(sums, first, location, key);
 }
 
 typedef rks_status rks_sum_fn(void *user, uint32_t location, const rks_sum *sum, rks_error *err);
