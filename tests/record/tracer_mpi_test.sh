@@ -29,7 +29,7 @@ check_calls() {
     equal "$(sum 'kind == "POLLS" && name == "MPI_Iprobe" && tag == 998')" 4
     equal "$(sum 'kind == "PROBE" && bytes == 20')" 12
     equal "$(sum 'name == "MPI_Ssend" && path ~ /\/main\/modes$/')" 4
-    # A sample may fall into code without frame information, such as a library's _init and _fini.
+    # A sample may fall into the loader's lazy binding, whose frame the unwinder cannot leave.
     equal "$(sum 'kind != "SAMPLE" && path ~ /cut/')" 0
 
     traffic Gather 32 32

@@ -87,7 +87,8 @@ int main(int argc, char **argv)
         rks_raw *raw;
         if ((st = rks_raw_open(listing.paths.items[i], &raw, &err)) != RKS_OK || !raw) continue;
         printf("%d\t%zu\tPROCESS\t%s\tfate=%u notes=%u\n", raw->process.rank, raw->thread_count,
-               basename(raw->process.program), raw->process.fate, raw->process.notes);
+               basename(raw->process.program), raw->process.fate,
+               raw->process.notes & ~(uint32_t)RKS_RAW_HAS_STATUS);
         for (size_t lane = 0; st == RKS_OK && lane < raw->thread_count * RKS_RAW_STREAMS; lane++)
             st = print_stream(raw, lane / RKS_RAW_STREAMS, lane % RKS_RAW_STREAMS, &err);
         rks_raw_close(raw);
