@@ -131,6 +131,43 @@ static void a_rank_that_joins_slow_threads_is_a_slow_rank(void **state)
     assert_near(number_at(json, "/findings/0/seconds"), STEPS * 2 * 0.060, 0.05);
 }
 
+static void a_function_is_one_cause_at_every_depth_of_a_recursion(void **state)
+{
+    (void)state;
+    sim s;
+    sim_start(&s, 4, 1, 1, 0.002);
+    for (int step = 0; step < STEPS; step++) {
+        for (uint32_t rank = 0; rank < 4; rank++) {
+            for (int depth = 0; depth <= step; depth++)
+                paper_enter(s.p, rank, "descend", s.now[rank]);
+            sim_work(&s, rank, "smooth", (uint64_t)WORK * (rank == 2 ? 3 : 1));
+            for (int depth = 0; depth <= step; depth++)
+                paper_leave(s.p, rank, "descend", s.now[rank]);
+        }
+        sim_meetings[0].meet(&s);
+    }
+    json_object *json = finish(&s);
+    assert_first(json, "slow_rank", "smooth");
+    assert_near(number_at(json, "/findings/0/seconds"), STEPS * 3 * 0.040, 0.05);
+}
+
+static void one_slow_worker_of_a_master_is_a_slow_rank(void **state)
+{
+    (void)state;
+    sim s;
+    sim_start(&s, 4, 1, 1, 0.002);
+    for (int step = 0; step < STEPS; step++) {
+        for (uint32_t rank = 1; rank < 4; rank++) {
+            sim_work(&s, rank, "solve", (uint64_t)WORK * (rank == 2 ? 3 : 1));
+            sim_pass(&s, rank, 0);
+        }
+        release_all(&s);
+    }
+    json_object *json = finish(&s);
+    assert_first(json, "slow_rank", "solve");
+    assert_number(json, "/findings/0/moment/rank", 2);
+}
+
 /* The last stage is done before the second starts, unless the blocks are many. */
 static json_object *pipeline(uint32_t blocks, uint32_t slow_stage)
 {
@@ -309,6 +346,8 @@ int main(void)
         cmocka_unit_test(a_slow_rank_behind_a_slower_one_is_named),
         cmocka_unit_test(a_masters_idle_threads_count_with_its_work),
         cmocka_unit_test(a_rank_that_joins_slow_threads_is_a_slow_rank),
+        cmocka_unit_test(a_function_is_one_cause_at_every_depth_of_a_recursion),
+        cmocka_unit_test(one_slow_worker_of_a_master_is_a_slow_rank),
         cmocka_unit_test(a_token_that_goes_round_is_one_chain),
         cmocka_unit_test(a_pipeline_is_told_its_filling_or_its_slow_stage),
         cmocka_unit_test(a_master_is_a_fault_only_if_others_wait_for_it),

@@ -28,6 +28,44 @@ uint32_t rks_culprit_path(const rks_study *study, uint32_t path)
     return path;
 }
 
+/* The outermost call of the path's own function among its callers, or RKS_NONE. */
+static uint32_t recursion_of(const rks_call_path *paths, uint32_t path)
+{
+    uint32_t found = RKS_NONE;
+    for (uint32_t outer = paths[path].parent; outer != RKS_ROOT_PATH; outer = paths[outer].parent)
+        if (paths[outer].region == paths[path].region) found = outer;
+    return found;
+}
+
+/* A function is one cause at every depth of a recursion. */
+static bool fold_recursion(rks_study *study)
+{
+    const rks_call_path *paths = study->profile.tree.paths.items;
+    size_t count = study->profile.tree.paths.count;
+    uint32_t path = RKS_ROOT_PATH + 1;
+    while (path < count && recursion_of(paths, path) == RKS_NONE)
+        path++;
+    if (path >= count || !study->path_costs.count) return true;
+    uint32_t *folded = study->folded = calloc(count, sizeof *folded);
+    rks_map firsts = {0};
+    bool enough_memory = folded != NULL;
+    for (path = RKS_ROOT_PATH + 1; enough_memory && path < count; path++) {
+        uint32_t outer = recursion_of(paths, path);
+        uint64_t key = (uint64_t)folded[paths[path].parent] << 32 | paths[path].region;
+        folded[path] = outer != RKS_NONE ? folded[outer] : rks_map_get(&firsts, key);
+        if (folded[path] == RKS_NONE)
+            enough_memory = rks_map_put(&firsts, key, folded[path] = path);
+    }
+    rks_map_release(&firsts);
+    return enough_memory;
+}
+
+static uint32_t path_of_cause(const rks_study *study, uint32_t path)
+{
+    uint32_t culprit = rks_culprit_path(study, path);
+    return study->folded ? study->folded[culprit] : culprit;
+}
+
 static rks_account account_of_cause(const rks_study *study, uint32_t path)
 {
     return study->profile.path_accounts[path] == RKS_IO
@@ -39,7 +77,7 @@ static rks_account account_of_cause(const rks_study *study, uint32_t path)
 const rks_cause *rks_cause_of(const rks_study *study, uint32_t path)
 {
     const rks_call_path *paths = study->profile.tree.paths.items;
-    uint32_t culprit = rks_culprit_path(study, path);
+    uint32_t culprit = path_of_cause(study, path);
     rks_account account = account_of_cause(study, path);
     const rks_cause *same_region = NULL;
     for (const rks_cause *cause = study->causes; cause < study->causes + study->cause_count;
@@ -82,7 +120,7 @@ static bool choose_causes(rks_study *study, struct candidate *list)
     double all = 0;
     for (size_t i = 0; i < count; i++) {
         const rks_path_cost *cost = &study->path_costs.items[i];
-        list[i] = (struct candidate){rks_culprit_path(study, cost->path),
+        list[i] = (struct candidate){path_of_cause(study, cost->path),
                                      account_of_cause(study, cost->path), cost->path,
                                      cost->spread.total + cost->idle};
         all += (double)list[i].cost;
@@ -276,8 +314,9 @@ rks_status rks_find_causes(rks_work *work, rks_error *err)
     if (rks_team_rank(work->ctx)) return RKS_OK;
     struct candidate *list = calloc(study->path_costs.count + 1, sizeof *list);
     struct finder f = {.study = study, .causes = malloc(study->profile.tree.paths.count)};
-    rks_status st = list && f.causes && choose_causes(study, list) ? fill_causes(work, &f, err)
-                                                                   : rks_fail_memory(err);
+    rks_status st = list && f.causes && fold_recursion(study) && choose_causes(study, list)
+                        ? fill_causes(work, &f, err)
+                        : rks_fail_memory(err);
     free(list);
     free(f.causes);
     return st;

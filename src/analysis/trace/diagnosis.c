@@ -223,14 +223,16 @@ static rks_pattern pattern_of_imbalance(const struct diagnostician *d, const rks
     bool has_culprit = found->rank_share >= 0.5;
     if (has_culprit && (!study->scope.ranks[found->rank] || u->runners == 1))
         return RKS_PATTERN_SLOW_RANK;
-    /* If only some ranks run it, they are the slow ones, however alike they are. */
-    if (found->cause->costs[RKS_BLAME_RANK] < found->cause->total / 2 &&
-        u->runners < study->scope.rank_count)
-        return RKS_PATTERN_SLOW_RANKS;
     double threads = fmax(study->efficiency.threads / RKS_MAX(study->efficiency.ranks, 1), 1);
     double differences = (u->most - u->usual) * (study->scope.rank_count - u->slow) * threads;
+    bool is_one = has_culprit && u->slow == 1 && u->slowest == found->rank;
+    /* If only some ranks run it, they are the slow ones, unless one's excess explains most. */
+    if (found->cause->costs[RKS_BLAME_RANK] < found->cause->total / 2 &&
+        u->runners < study->scope.rank_count)
+        return is_one && 2 * differences > found->cost ? RKS_PATTERN_SLOW_RANK
+                                                       : RKS_PATTERN_SLOW_RANKS;
     if (differences < STEADY * found->cost) return RKS_PATTERN_CHANGING;
-    if (has_culprit && u->slow == 1 && u->slowest == found->rank) return RKS_PATTERN_SLOW_RANK;
+    if (is_one) return RKS_PATTERN_SLOW_RANK;
     return u->most < LEAST_SLOWNESS * u->usual ? RKS_PATTERN_CHANGING : RKS_PATTERN_SLOW_RANKS;
 }
 

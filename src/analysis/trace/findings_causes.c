@@ -300,9 +300,11 @@ static const struct wording {
                           .advice = "Do the work on private data and hold the lock only to merge "
                                     "it, or use a reduction, atomics or several locks."},
     [RKS_PATTERN_UNEVEN_THREADS] = {"thread_imbalance", tell_uneven_threads, .has_late_calls = true,
-                                    .advice = "Cut the work into smaller pieces and hand them out "
-                                              "as threads come free, as schedule(dynamic) does. "
-                                              "With tasks, split the largest or start it first."},
+                                    .advice =
+                                        "Cut the work into smaller pieces and hand them out "
+                                        "as threads come free, as schedule(dynamic) does. "
+                                        "With tasks, split the largest or start it first, and "
+                                        "check whether their dependences force them into a chain."},
     [RKS_PATTERN_IDLE_THREADS] = {"idle_threads", tell_idle_threads,
                                   .advice = "Run this function in a parallel region too, or use "
                                             "more ranks with fewer threads each."},

@@ -369,6 +369,7 @@ void rks_study_close(rks_study *study)
     rks_timelines_close(study->overlay);
     free(study->locations);
     free(study->twins);
+    free(study->folded);
     free(study->first_streams);
     rks_gpu_study_release(&study->gpu);
     free(study->busy);

@@ -212,6 +212,8 @@ typedef struct rks_study {
     rks_reservation memory;
     rks_profile profile;
     uint32_t *twins; /* per path: the first that is the same within a parallel region */
+    /* Per path, the first that differs from it only by recursion. NULL if there is none. */
+    uint32_t *folded;
     rks_location_sums *locations;
     rks_totals totals;
     rks_match_totals matching; /* its counts of messages are of the whole trace */
