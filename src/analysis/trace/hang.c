@@ -98,8 +98,8 @@ static const char *deadlock_advice(const rks_telling *t)
 {
     for (size_t at = 0; at < t->count; at++) {
         uint32_t context = t->chosen[at]->context;
-        if (context != RKS_NONE &&
-            t->defs->regions[t->defs->contexts[context].region].role == RKS_ROLE_MPI_FINALIZE)
+        uint32_t region = context == RKS_NONE ? RKS_NONE : t->defs->contexts[context].region;
+        if (region != RKS_NONE && t->defs->regions[region].role == RKS_ROLE_MPI_FINALIZE)
             return "A rank reached MPI_Finalize while others still needed it. Look in the job's "
                    "output for an error or exception on that rank, and check that all ranks leave "
                    "their loops after the same number of steps.";
