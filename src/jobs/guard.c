@@ -41,7 +41,8 @@ static rks_status check_settings(const rks_guard *guard, target *output, rks_err
         const char *value = rks_setting(guard->ctx, option->name);
         if (value && value != output->name) RKS_TRY(check_distinct(output, value, err));
     }
-    return RKS_OK;
+    const char *regions = rks_setting(guard->ctx, "region-list");
+    return regions && *regions == '@' ? check_distinct(output, regions + 1, err) : RKS_OK;
 }
 
 static size_t depth_of(const char *path)

@@ -64,6 +64,8 @@ misuse 'is the input' report 'my démo/traces.otf2' --html 'my démo/traces.otf2
 cmp anchor 'my démo/traces.otf2'
 "$BUILD/darshan_generate" job.darshan 2 4
 misuse 'is the input' report --html job.darshan
+echo main >list.pv3d
+misuse 'is the input' convert 'my démo' --region-list @list.pv3d -o list.pv3d
 expect 0 "$RANKSCOPE" report --html page
 expect 0 "$RANKSCOPE" report --html page
 

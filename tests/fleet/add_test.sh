@@ -8,6 +8,7 @@ first=$(echo logs/2025/1/1/*.darshan)
 
 add 0 a.db logs --workers 4
 holds stdout '.added == 300 and .known == 0 and .complete'
+equal "$(stat -c %a a.db)" 600
 add 0 one.db logs --workers 1
 same_stores a.db one.db
 add 0 a.db "$PWD/logs/" logs/2025/../2025/1/1

@@ -119,7 +119,8 @@ static int wait_for_lock(void *user, int waits)
 
 static rks_status find_file(rks_fleet_store *store, bool writing, rks_error *err)
 {
-    int fd = writing ? open(store->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+    /* It holds the command lines and file names of logs that are private. */
+    int fd = writing ? open(store->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
     store->created = fd >= 0;
     if (writing && fd < 0 && errno != EEXIST)
         return rks_fail_errno(err, "%s: cannot create", store->path);
