@@ -15,7 +15,10 @@ trace_of() {
     if [ ! -d "$DATA/$1" ]; then
         cc -O2 -w "$SHARED/faults/safety/shapes.c" -o shapes -lopen-trace-format2
         # shellcheck disable=SC2086
-        ./shapes "$1" "${sizes[$1]}" "$1" ${rounds[$1]:-} >&2
+        ./shapes "$1" "${sizes[$1]}" bare ${rounds[$1]:-} >&2
+        # It writes no local definitions, and libotf2 would spend most of its time on their absence.
+        "$RANKSCOPE" export bare --to otf2 -o "$1" >&2
+        rm -r bare
         mv "$1" "$DATA/$1"
     fi
     echo "$DATA/$1"
