@@ -32,9 +32,20 @@ newest=$(objdump -T "${files[@]}" | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -n 
 echo "needs $newest"
 printf '%s\n' "$newest" GLIBC_2.17 | sort -VC
 try_prefix "$work/binary"
-# The preloaded library, on the C library that it was built for.
-OLD_GLIBC=$(echo "${RANKSCOPE_TOOLCHAIN:-$source/build/portable}"/conda/*/sysroot) \
-    OLD_GLIBC_LIBRARY=$work/binary/lib/rankscope/librankscope-record.so bash "$source/tests/record/unchanged_test.sh"
+
+echo "== the same on glibc 2.17: the program, and both preloaded libraries"
+conda=${RANKSCOPE_TOOLCHAIN:-$source/build/portable}/conda
+root=$(echo "$conda"/*/sysroot)
+loader=$(echo "$root"/lib64/ld-linux*.so.?)
+cp -r binary old
+"$conda/bin/patchelf" --set-interpreter "$loader" --force-rpath --set-rpath "$root/lib64" old/bin/rankscope
+CC="$(echo "$conda"/bin/*-conda-linux-gnu-gcc) -Wl,--dynamic-linker,$loader,--disable-new-dtags,-rpath,$root/lib64" \
+    "$try" program "$work/old"
+# The test looks for its program beside rankscope, as in a build folder.
+mkdir -p binary/bin/tests/record
+cc -O2 -D_GNU_SOURCE -o binary/bin/tests/record/touchy "$source/tests/record/programs/touchy.c" -ldl -pthread
+RANKSCOPE=$work/binary/bin/rankscope OLD_GLIBC=$root OLD_GLIBC_LIBRARY=$work/binary/lib/rankscope/librankscope-record.so \
+    bash "$source/tests/record/unchanged_test.sh"
 
 echo "== the wheel"
 try_pip wheel "$(echo "$release"/*.whl)"

@@ -21,7 +21,7 @@ try_program() {
     "$rankscope" record --quiet --trace -o sleep.trace -- sleep 0.2
     "$rankscope" report --json sleep.trace | jq -e '.total_s >= 0.2' >/dev/null
     # Naming a sampled function takes the unwinder, the symbol reader and the demangler.
-    cc -O1 -g -o hot -xc - <<'PROGRAM'
+    ${CC:-cc} -O1 -g -o hot -xc - <<'PROGRAM'
 #include <time.h>
 volatile double sum;
 __attribute__((noinline)) void _Z8hot_loopv(void) { for (int i = 0; i < 1000000; i++) sum += i; }
