@@ -36,6 +36,13 @@ expect 0 "$RANKSCOPE" diff --json slow fixed
 holds stdout 'all(.findings[]; .id != "region_slower")
     and any(.findings[]; .id == "region_faster" and .region == "enumerate(DataLoader)")'
 
+# To record more steps is not to become slower.
+job longer ranks=1 loader=60000 steps=12
+expect 0 "$RANKSCOPE" diff --json --fail-over 5 slow longer
+holds stdout '.gate.name == "Time of a step" and (.gate.after / .gate.before - 1 | fabs) < 0.01
+    and all(.findings[]; .id != "region_slower")'
+expect 4 "$RANKSCOPE" diff --fail-over 5 fixed longer
+
 # The same answer without names of groups, and with a clock that is 0.9 s behind.
 first slow_rank 1 '^prepare$' cause=prepare
 waited=$(jq .waiting_s stdout)

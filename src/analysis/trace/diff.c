@@ -17,6 +17,8 @@ struct run {
     double duration; /* seconds, as all below */
     double work;     /* from MPI_Init to MPI_Finalize */
     double useful;
+    double steps; /* how many a rank has, or 0 */
+    double step;  /* their mean length */
     double factors[RKS_FACTORS];
     double waits[RKS_WAIT_KINDS]; /* per thread */
 };
@@ -29,6 +31,7 @@ struct diff {
     rks_changes phases;
     bool threaded;
     bool weak;
+    bool per_step;
 };
 
 static double threads_used(const rks_study *study)
@@ -59,6 +62,20 @@ static rks_status add_regions(struct diff *diff, rks_side side, const rks_study 
     return RKS_OK;
 }
 
+static void count_steps(struct run *run, const rks_study *study)
+{
+    double count = 0;
+    double ticks = 0;
+    for (size_t at = 0; at < study->gpu.steps.count; at++) {
+        const rks_spread *length = &study->gpu.steps.items[at].figures[RKS_STEP_LENGTH];
+        count += (double)length->locations;
+        ticks += (double)length->total;
+    }
+    if (count == 0) return;
+    run->steps = count / run->ranks;
+    run->step = rks_defs_seconds(study->defs, ticks / count);
+}
+
 static rks_status read_run(rks_context *ctx, struct diff *diff, rks_trace *trace, size_t index,
                            rks_error *err)
 {
@@ -77,6 +94,7 @@ static rks_status read_run(rks_context *ctx, struct diff *diff, rks_trace *trace
     memcpy(run->factors, e->factors, sizeof run->factors);
     for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++)
         run->waits[kind] = rks_wait_seconds(study, kind) / run->threads;
+    count_steps(run, study);
     rks_warn_of_clocks(ctx, study);
     rks_status st = RKS_OK;
     if (index == 0 || index == diff->count - 1)
@@ -105,6 +123,7 @@ static const char *advice_on(const rks_change *change)
 
 static const char *unit_of(const struct diff *diff)
 {
+    if (diff->per_step) return diff->threaded ? "thread and step" : "rank and step";
     return diff->threaded ? "thread" : "rank";
 }
 
@@ -166,6 +185,7 @@ static void show_waits(const struct diff *diff, const struct run *before, const 
         if (isnan(before->waits[kind]) || isnan(after->waits[kind]))
             rks_section_note(section, "%s is unknown: a trace lacks the records for it.",
                              rks_wait_states[kind].name);
+    if (diff->per_step) rks_section_note(section, "Times are means per step.");
     rks_compare_table(report, count ? section : NULL,
                       &(rks_change_table){"waits", diff->threaded ? "Per thread" : "Per rank",
                                           "Wait state", RKS_UNIT_SECONDS, RKS_WAIT_KINDS},
@@ -212,9 +232,10 @@ static void show_scaling(struct diff *diff)
     rks_node *list = rks_put_list(rks_report_data(diff->report), "scaling");
     rks_node *section = rks_report_section(diff->report, "scaling", "Scaling");
     rks_section_note(section,
-                     "%s scaling against %s, between MPI_Init and MPI_Finalize. Global "
+                     "%s scaling against %s, %s. Global "
                      "efficiency is computation scaling times parallel efficiency.",
-                     diff->weak ? "Weak" : "Strong", reference->name);
+                     diff->weak ? "Weak" : "Strong", reference->name,
+                     diff->per_step ? "per step" : "between MPI_Init and MPI_Finalize");
     const struct run *largest = &diff->runs[diff->count - 1];
     double growth = largest->threads / reference->threads;
     if (!diff->weak && growth > 1 && largest->useful > sqrt(growth) * reference->useful)
@@ -248,14 +269,40 @@ static void show_scaling(struct diff *diff)
     }
 }
 
+/* How many steps a profiler records is the user's choice, and says nothing about speed. */
+static void compare_per_step_if_needed(struct diff *diff)
+{
+    struct run *end = diff->runs + diff->count;
+    bool differ = false;
+    for (const struct run *run = diff->runs; run < end; run++) {
+        if (run->steps == 0) return;
+        differ |= run->steps != diff->runs->steps;
+    }
+    if (!differ) return;
+    diff->per_step = true;
+    for (struct run *run = diff->runs; run < end; run++) {
+        run->work = run->step;
+        run->useful /= run->steps;
+        for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++)
+            run->waits[kind] /= run->steps;
+    }
+    for (size_t at = 0; at < diff->regions.rows.count; at++) {
+        diff->regions.rows.items[at].value[RKS_BEFORE] /= diff->runs->steps;
+        diff->regions.rows.items[at].value[RKS_AFTER] /= end[-1].steps;
+    }
+}
+
 static rks_status show_diff(rks_context *ctx, struct diff *diff, rks_error *err)
 {
+    compare_per_step_if_needed(diff);
     const struct run before = diff->runs[0];
     const struct run after = diff->runs[diff->count - 1];
     rks_report_title(diff->report, "%s against %s", after.name, before.name);
     /* Start-up varies from run to run, and would hide or fake a change in the solver. */
     rks_change verdict = {"Time from MPI_Init to MPI_Finalize", {before.work, after.work}};
-    if ((before.work == before.duration && after.work == after.duration) || before.work == 0)
+    if (diff->per_step)
+        verdict.name = "Time of a step";
+    else if ((before.work == before.duration && after.work == after.duration) || before.work == 0)
         verdict = (rks_change){"Run time", {before.duration, after.duration}};
     RKS_TRY(rks_compare_verdict(ctx, diff->report, &verdict, err));
     if (before.ranks == after.ranks)
