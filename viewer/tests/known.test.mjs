@@ -113,7 +113,7 @@ describe("a flawed trace, as a dropped file that has no report beside it", () =>
     await show(page, { "timeline.counters0": 0 });
     // This pixel holds the fall from the second reading to the third.
     const { width } = await page.locator(CANVAS).boundingBox();
-    const fall = (Math.floor(0.6 * (width - 214)) + 0.5) / (width - 214);
+    const fall = (Math.floor(0.6 * (width - 214)) + 0.25) / (width - 214);
     assert.match(await trackReading(page, fall), /Exactly 512,345,678 The highest reading here/);
     await show(page, { "timeline.counters0": 1 });
     assert.match(await trackReading(page, 0.1), /^heat 300 K/);

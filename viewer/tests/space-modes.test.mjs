@@ -7,10 +7,11 @@ import { test } from "node:test";
 import { rankscope, SCRATCH } from "./support/product.mjs";
 import { modules, spaceTrace } from "./support/space.mjs";
 
-const { Cache, EVERYTHING, fileQueries, spaceQueries } = await modules(
+const { Cache, EVERYTHING, fileQueries, quantityText, spaceQueries } = await modules(
   "data/cache",
   "data/model",
   "data/files",
+  "space/colouring",
   "space/queries",
 );
 setMaxListeners(0);
@@ -322,4 +323,10 @@ test("a plain file has the modes that need only calls, and says so of the others
     (await plain.picture(500, { mode: "late-calls" })).note,
     /plain version 3 file lacks/,
   );
+});
+
+test("a counter of bytes reads as in the timeline, however its tracer spells the unit", () => {
+  assert.equal(quantityText(3 * 2 ** 29, "bytes"), "1.5 GiB");
+  assert.equal(quantityText(2048, "B/s"), "2 KiB/s");
+  assert.equal(quantityText(2e9, "Hz"), "2 GHz");
 });

@@ -208,7 +208,7 @@ export class Cause {
     ];
     return [
       ...beginning,
-      h("h3", "", `${plural(links.length, "wait")}, the last first`),
+      h("h3", "", plural(links.length, "wait") + (links.length > 1 ? ", the last first" : "")),
       ...links
         .slice(0, this.listed)
         .map(({ row, wait, call }) =>
