@@ -281,7 +281,10 @@ static bool learn(rks_unfolding *own, mark now)
     bool is_close = now.time - before.time <= own->reach;
     own->latest = now;
     if (now.kind == MARK_SAMPLE) {
-        if (before.kind == MARK_SAMPLE) own->reach = (now.time - before.time) / 2;
+        /* Two samples at one place may be the ends of a time in which the thread stood still. */
+        uint64_t half = (now.time - before.time) / 2;
+        if (before.kind == MARK_SAMPLE && (before.id != now.id || half < own->reach))
+            own->reach = half;
         return before.kind != MARK_CALL || !is_close || remember(own, before.id, RKS_NONE, now.id);
     }
     mark start = own->gap_start;

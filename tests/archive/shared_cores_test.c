@@ -97,10 +97,47 @@ static void a_crowded_node_does_not_hide_uneven_threads(void **state)
     assert_null(strstr(explained, "thread_imbalance"));
 }
 
+/* Steps of 5.13 ms spend 30% in `pack`. At some ticks the thread loses its core, and gets its
+ * sample when it runs again. */
+static void sampled_shares_stay_right_on_a_crowded_node(void **state)
+{
+    (void)state;
+    enum { LENGTH = 5130, PACKING = 1539 };
+    const char *folder = scene_folder();
+    actor a = {0};
+    actor_start(&a, folder, 0, 1);
+    uint64_t seed = 1, lost = 0, tick = PERIOD, packed = 0, cpu = 1;
+    for (; cpu < 8000000; cpu += LENGTH) {
+        while (tick < cpu + LENGTH) {
+            static const uint64_t pauses[] = {0, PERIOD, 7000};
+            uint64_t pause = pauses[test_random(&seed) % RKS_COUNT(pauses)];
+            bool packs = tick - cpu < PACKING;
+            lost += pause;
+            packed += packs ? pause : 0;
+            actor_add(&a, 0,
+                      (rks_raw_event){.start = tick + lost,
+                                      .end = tick + lost,
+                                      .ns = UINT64_C(1000) * PERIOD,
+                                      .path = actor_path(&a, packs ? "main>pack" : "main>solve"),
+                                      .kind = RKS_RAW_SAMPLE});
+            tick += PERIOD;
+        }
+        packed += PACKING;
+        actor_collective(&a, RKS_RAW_MPI_Barrier, cpu + lost + LENGTH, cpu + lost + LENGTH);
+    }
+    actor_end(&a, RKS_RAW_EXITED, cpu + lost + 1);
+    json_object *regions = test_at(scene_report(folder), "/regions");
+    assert_string_equal(json_object_get_string(test_at(regions, "/1/name")), "pack");
+    assert_near(json_object_get_double(test_at(regions, "/1/exclusive_s")) * 1e6 /
+                    (double)(cpu + lost),
+                (double)packed / (double)(cpu + lost), 0.02);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(time_without_a_core_is_not_blamed_on_the_rank),
+        cmocka_unit_test(sampled_shares_stay_right_on_a_crowded_node),
         cmocka_unit_test(a_crowded_node_does_not_hide_uneven_threads),
         cmocka_unit_test(the_kernel_and_the_samples_must_both_show_it),
     };

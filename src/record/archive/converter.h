@@ -49,8 +49,9 @@ typedef struct thread {
     poll_loop polls;
     bool is_worker;
     bool is_queued;
-    uint64_t unseen_ns;    /* between calls, less what the samples account for; it may wrap */
-    uint64_t booked_until; /* its time between calls is in that up to here */
+    uint64_t since_sample_ns; /* its time between calls since its last sample */
+    uint64_t unseen_ns;       /* between calls, less what the samples account for; it may wrap */
+    uint64_t booked_until;    /* its time between calls is in that up to here */
 
     /* For the last state. */
     uint32_t last_path;

@@ -65,6 +65,7 @@ void rks_book_between_calls(converter *c, thread *t, uint64_t time)
 {
     if (time <= t->booked_until) return;
     if (!is_idle(t) && !c->part.head.ended_mpi) t->unseen_ns += time - t->booked_until;
+    if (!is_idle(t)) t->since_sample_ns += time - t->booked_until;
     t->booked_until = time;
 }
 
@@ -107,7 +108,11 @@ void rks_emit_sample(converter *c, thread *t, const rks_raw_event *sample)
         return;
     }
     if (!is_off_cpu) c->part.head.cpu_ns += sample->ns;
-    if (sample->start < t->now || is_idle(t)) return;
+    bool is_between_calls = sample->start >= t->now && !is_idle(t);
+    if (is_between_calls) rks_book_between_calls(c, t, sample->start);
+    uint64_t without_core = t->since_sample_ns - RKS_MIN(t->since_sample_ns, sample->ns);
+    t->since_sample_ns = 0;
+    if (!is_between_calls) return;
     if (!c->part.head.ended_mpi) t->unseen_ns -= sample->ns;
     uint32_t context = sample->path == 0 && is_off_cpu ? hidden_context(c, t)
                                                        : rks_sample_context(c, t, sample->path);
@@ -121,8 +126,9 @@ void rks_emit_sample(converter *c, thread *t, const rks_raw_event *sample)
      */
     uint64_t latest = RKS_MAX(t->now, c->raw->threads[t->number].start);
     uint64_t since = sample->start - RKS_MIN(latest, sample->start);
-    uint64_t stood = is_off_cpu ? sample->ns : since - RKS_MIN(since, sample->ns);
-    if (stood > 2 * c->raw->process.sample_period_ns)
+    uint64_t period = c->raw->process.sample_period_ns;
+    uint64_t stood = is_off_cpu ? sample->ns : RKS_MIN(since, without_core);
+    if (stood > (is_off_cpu ? 2 * period : period / 2))
         put_sample(c, t, context, sample->start - RKS_MIN(since, stood));
     put_sample(c, t, context, sample->start);
 }
