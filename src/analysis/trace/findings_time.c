@@ -172,6 +172,13 @@ void rks_tell_io(rks_show *show)
     if (rks_matters(show, waiting))
         rks_finding_evidence(finding, "%s of that is waiting for the I/O of others.",
                              rks_percent(waiting / (own + waiting)).text);
+    /* The ranks of a collective file call exchange messages, and each needs a core for that. */
+    if (show->study->totals.waits[RKS_WAIT_FILE].ticks && show->cores.in_calls >= own / 2)
+        rks_finding_evidence(
+            finding,
+            "The ranks also queued for a core inside calls for %s, which slows collective I/O. "
+            "Give each rank a core of its own before you blame the file system.",
+            rks_summed(show, show->cores.in_calls).text);
     rks_finding_file(show, finding);
     rks_finding_place(show, finding, spot.path);
 }
