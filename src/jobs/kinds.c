@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/file.h"
 #include "trace/align.h"
+#include <string.h>
 #include <unistd.h>
 
 /* A recording holds an OTF2 archive, so it comes first. PerfMon comes late, because its text files
@@ -38,13 +39,15 @@ rks_status rks_kind_of(const char *path, const rks_kind **kind, rks_error *err)
     if (probe.is_folder)
         return rks_fail(err, RKS_ERR_FORMAT,
                         "%s: holds no OTF2 anchor file (*.otf2), Chrome trace (*.json) or Darshan "
-                        "log (*.darshan); name "
-                        "the folder that does, or a file. For a centre's tree of logs see 'fleet' "
-                        "and 'report --job'",
+                        "log (*.darshan); name the folder that does, or a file. For a centre's "
+                        "tree of logs see 'fleet' and 'report --job'",
                         path);
     if (probe.head_size == 0)
         return rks_fail(err, RKS_ERR_FORMAT,
                         "%s: is empty; the job that wrote it probably did not finish", path);
+    if (probe.head_size > 2 &&
+        (memcmp(probe.head, "\xFF\xFE", 2) == 0 || memcmp(probe.head, "\xFE\xFF", 2) == 0))
+        return rks_fail(err, RKS_ERR_FORMAT, "%s: is text in UTF-16; save it as UTF-8", path);
     return rks_fail(err, RKS_ERR_FORMAT,
                     "%s: is not an OTF2 anchor, a PV3D file, a Chrome trace, a Darshan log or a "
                     "PerfMon file; to get a log of a program, run 'rankscope record -- COMMAND'",

@@ -52,6 +52,8 @@ failure 'folder: holds no OTF2 anchor' view folder
 failure 'pipe: is a folder, pipe or device' info pipe
 failure 'empty: is empty' convert empty
 failure 'notes.txt: is not an OTF2 anchor' report notes.txt
+echo '{"traceEvents": []}' | iconv -t UTF-16 >wide.json
+failure 'wide.json: is text in UTF-16' report wide.json
 failure 'a?[2Jb: cannot open' info $'a\e[2Jb'
 failure '--tmp nowhere: give a folder' convert 'my démo' --tmp nowhere
 failure 'nowhere/page.html: cannot create' report 'my démo' --ranks 0 --html nowhere/page.html
