@@ -125,7 +125,12 @@ job perfmonmt | sed 's/1980/"1980"/' >quoted.json
 report 1 quoted.json
 contains stderr "Calo in Execute needs numbers"
 job pmonsd | tr '\n' '\r' >returns.txt
-report 3 returns.txt
+job pmonsd >lines.txt
+for name in returns lines; do
+    report 0 $name.txt
+    sed "s/$name.txt//g" stdout >$name.json
+done
+cmp returns.json lines.json
 job perfmonmt | head -n 4 >cut.json
 report 1 cut.json
 contains stderr "not valid JSON"
