@@ -38,8 +38,9 @@ static inline uint32_t rks_map_get(const rks_map *map, uint64_t key)
     return map->slots ? rks_map_slot_for(map, key)->index : RKS_NONE;
 }
 
-/* These two serve the inline functions. */
+/* Doubles the slots. False if memory is short. */
 RKS_NODISCARD bool rks_map_grow(rks_map *map);
+/* This serves the inline functions. */
 void rks_map_close_hole(rks_map *map, size_t hole);
 
 /* Gives the key `*index`, and `*index` what the key had. False if memory is short. */

@@ -16,7 +16,7 @@ typedef struct rks_shuffle rks_shuffle;
 /* Process p reads the buckets of its rks_team_share(). `memory` covers buffers and records. */
 rks_status rks_shuffle_open(rks_context *ctx, uint32_t buckets, uint64_t memory, rks_shuffle **out,
                             rks_error *err);
-/* The same, but process 0 reads them all, and with one worker only. */
+/* The same, but process 0 reads them all: with worker 0, or by rks_shuffle_read_in_order(). */
 rks_status rks_shuffle_open_gathered(rks_context *ctx, uint32_t buckets, uint64_t memory,
                                      rks_shuffle **out, rks_error *err);
 void rks_shuffle_close(rks_shuffle *shuffle);
@@ -47,5 +47,11 @@ rks_shuffled *rks_shuffle_read(rks_shuffle *shuffle, unsigned worker, size_t par
 void rks_shuffle_next(rks_shuffled *record);
 /* Whether all that was read so far is sound. */
 rks_status rks_shuffle_check(const rks_shuffled *record, rks_error *err);
+
+/* Takes the records of a part, from the first one on. */
+typedef rks_status rks_part_fn(void *user, rks_shuffled *first, rks_error *err);
+/* Hands out all parts in order, one at a time, though not always on the caller's thread. */
+rks_status rks_shuffle_read_in_order(rks_shuffle *shuffle, rks_part_fn *take, void *user,
+                                     rks_error *err);
 
 #endif

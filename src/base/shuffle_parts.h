@@ -8,6 +8,9 @@
 #include "base/store.h"
 #include <pthread.h>
 
+/* In rks_shuffle_read_in_order(), one sorts a part while the other hands out the part before. */
+enum { RKS_SHUFFLE_TURN_TAKERS = 2 };
+
 /* Packed records whose head is their bucket, followed by RKS_PACKED_SLACK readable bytes. */
 typedef struct rks_piece {
     rks_place place;

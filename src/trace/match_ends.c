@@ -182,6 +182,9 @@ HOT void add(rks_ends *ends, const rks_message_event *event)
 static bool make_ring(rks_ends *ends)
 {
     ends->out_of_memory |= !rks_array_reserve(&ends->requests, RING);
+    /* A sparse map spares the few requests that are usually open all collisions. */
+    while (!ends->out_of_memory && ends->by_id.mask < 2 * RING - 1)
+        ends->out_of_memory = !rks_map_grow(&ends->by_id);
     if (!ends->out_of_memory) ends->requests.count = RING;
     return !ends->out_of_memory;
 }

@@ -16,6 +16,8 @@ struct record {
 struct job {
     rks_shuffle *shuffle;
     struct record *records;
+    size_t seen;
+    size_t fails_at;
 };
 
 static rks_status produce(void *user, size_t task, unsigned worker, rks_error *err)
@@ -36,6 +38,30 @@ static int in_order(const void *a, const void *b)
     for (int i = 0; i < WORDS; i++)
         if (x->words[i] != y->words[i]) return x->words[i] < y->words[i] ? -1 : 1;
     return 0;
+}
+
+static rks_status compare_part(void *user, rks_shuffled *record, rks_error *err)
+{
+    struct job *job = user;
+    for (; record->bucket != RKS_SHUFFLE_END; rks_shuffle_next(record), job->seen++) {
+        const struct record *wanted = &job->records[job->seen];
+        if (job->seen == job->fails_at || record->bucket != wanted->bucket ||
+            memcmp(record->words, wanted->words, sizeof wanted->words) != 0)
+            return rks_fail(err, RKS_ERR_FORMAT, "stopped at %zu", job->seen);
+    }
+    return RKS_OK;
+}
+
+static void check_in_order(struct job *job)
+{
+    job->fails_at = ALL;
+    assert_ok(rks_shuffle_read_in_order(job->shuffle, compare_part, job, &test_err));
+    assert_int_equal(job->seen, ALL);
+    job->seen = 0;
+    job->fails_at = 1000;
+    assert_fails(rks_shuffle_read_in_order(job->shuffle, compare_part, job, &test_err),
+                 RKS_ERR_FORMAT, "stopped at 1000");
+    assert_int_equal(job->seen, 1000);
 }
 
 static void check(enum shape shape, uint32_t buckets, uint64_t memory)
@@ -70,6 +96,7 @@ static void check(enum shape shape, uint32_t buckets, uint64_t memory)
         assert_ok(rks_shuffle_check(record, &test_err));
     }
     assert_int_equal(seen, ALL);
+    check_in_order(&job);
     rks_shuffle_close(job.shuffle);
     free(job.records);
 }

@@ -191,9 +191,9 @@ static bool sweep_tied(struct sweeper *s)
     return true;
 }
 
-static rks_status sweep_part(struct sweeper *s, size_t part, rks_error *err)
+static rks_status sweep_part(void *user, rks_shuffled *record, rks_error *err)
 {
-    rks_shuffled *record = rks_shuffle_read(s->work->waits, 0, part);
+    struct sweeper *s = user;
     const rks_traced_wait *wait = RKS_RECORD(rks_traced_wait, record);
     while (record->bucket != RKS_SHUFFLE_END) {
         uint64_t age = wait->age;
@@ -202,7 +202,7 @@ static rks_status sweep_part(struct sweeper *s, size_t part, rks_error *err)
         if ((record->bucket == RKS_SHUFFLE_END || wait->age != age) && !sweep_tied(s))
             return rks_fail_memory(err);
     }
-    return rks_shuffle_check(record, err);
+    return RKS_OK;
 }
 
 /* Without MPI_Finalize, the main thread that ends last. */
@@ -227,8 +227,7 @@ static rks_status sweep_all(rks_work *work, rks_error *err)
     for (rks_wait_kind kind = 0; kind < RKS_WAIT_KINDS; kind++)
         work->study->unexplained += (double)work->study->totals.waits[kind].without_causer;
     rks_status st = s.tracks ? RKS_OK : rks_fail_memory(err);
-    for (size_t part = 0; st == RKS_OK && part < rks_shuffle_parts(work->waits); part++)
-        st = sweep_part(&s, part, err);
+    if (st == RKS_OK) st = rks_shuffle_read_in_order(work->waits, sweep_part, &s, err);
     extend_path(&s, work->study->run_begin);
     free(s.tracks);
     free(s.slots.items);
