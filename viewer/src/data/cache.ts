@@ -4,7 +4,7 @@
 const GRACE_MS = 60;
 
 /** A frame of the space view needs some bytes for every row at once. */
-export const CACHE_BYTES = { usual: 40 * 2 ** 20, perRow: 1024, most: 64 * 2 ** 20 };
+export const CACHE_BYTES = { usual: 40 * 2 ** 20, perRow: 1024, most: 48 * 2 ** 20 };
 
 export interface Sized<Value> {
   readonly value: Value;
