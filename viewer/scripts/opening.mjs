@@ -38,6 +38,8 @@ async function timeView(input, seconds) {
     await page.waitForSelector("body[data-state=ready] canvas");
     times.picture = since(start);
     if (!seconds) return times;
+    // `settled` asks for every frame, which would take time from the server while it works.
+    await (await fetch(`${url}report/0.json`)).arrayBuffer();
     await settled(page);
     return { ...times, whole: since(start), selection: await timeSelection(url, seconds) };
   } finally {
