@@ -14,9 +14,9 @@ rankscope() {
         return
     fi
     local address
-    mkfifo address
-    "$RANKSCOPE" "$@" --no-open -q >address &
-    read -r address <address
+    mkfifo printed
+    "$RANKSCOPE" "$@" --no-open -q >printed &
+    read -r address <printed
     curl -fsS "${address}report/0.json" >view.json
     kill $!
 }

@@ -23,7 +23,8 @@ td { overflow-wrap: anywhere; }
 .incomplete { color: red; }
 figcaption, small { font-size: 0.85em; line-height: 1.4; color: #555; }
 """
-_INCOMPLETE = '<span class="incomplete">&#x26A0; Records are missing: the recorder ran out of room</span>'
+_INCOMPLETE = ('<span class="incomplete">&#x26A0; Records are missing: the recorder ran out of '
+               'room</span>')
 
 
 def _text(value: object) -> str:
