@@ -227,6 +227,10 @@ static void says_first_that_io_is_negligible(void **state)
     report = scene_report(&trial, "");
     assert_contains(text_at(report, "/findings/0/summary"), "in a run this short");
     assert_string_equal(text_at(report, "/findings/1/id"), "small_requests");
+
+    scene few_calls = {1, 1, .acts = {{.file = OUT, .calls = 4000, .size = 16, .seconds = 0.8}}};
+    report = scene_report(&few_calls, "");
+    assert_string_equal(text_at(report, "/findings/1/id"), "small_requests");
 }
 
 static void doubts_impossible_and_partial_data(void **state)

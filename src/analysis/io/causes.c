@@ -26,7 +26,7 @@ const rks_io_cause_info rks_io_causes[RKS_IO_CAUSES] = {
                                "read time x (1 - file length / bytes read)",
                                "BYTES_READ, MAX_BYTE_READ"},
     [RKS_IO_FREQUENT_SYNCS] = {"frequent_syncs", "Frequent syncs", "code", "upper bound",
-                               "write time x (1 - bytes per sync / 16 MiB)",
+                               "write and sync time x (1 - bytes per sync / 16 MiB)",
                                "POSIX_FSYNCS, POSIX_FDSYNCS, MPIIO_SYNCS"},
     [RKS_IO_SMALL_REQUESTS] = {"small_requests", "Small requests", "code", "estimated",
                                "the small calls' part of the read and write time, from their "

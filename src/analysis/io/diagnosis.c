@@ -254,10 +254,10 @@ static void grade(const rks_io_job *job, const rks_io_thresholds *thresholds, bo
                   rks_io_finding *finding)
 {
     double seconds = finding->seconds;
-    /* A habit of very many calls is worth knowing of even in a short test run. */
+    /* Even a short test run tells of a habit of very many calls, or one that takes most of it. */
     double share = seconds / job->run_time;
     double very_many = (share >= thresholds->high_share ? 10 : 100) * thresholds->many_calls;
-    bool matters = job->io_seconds >= thresholds->negligible_seconds ||
+    bool matters = job->io_seconds >= thresholds->negligible_seconds || share > 0.5 ||
                    rks_io_both(finding->outer.calls) > very_many;
     finding->listed = matters && seconds > 0 && finding->uses.count > 0 &&
                       seconds >= LISTED_PART * thresholds->negligible_seconds &&

@@ -156,8 +156,9 @@ static void show_doubts(rks_report *report, const run runs[2], bool judged)
                 judged ? "" : ", so the I/O times do not compare");
     }
     if (runs[RKS_BEFORE].diagnosis.negligible && runs[RKS_AFTER].diagnosis.negligible)
-        rks_report_finding(report, &(rks_finding){"io_negligible", RKS_LEVEL_OK, .leads = true},
-                           "I/O is a small part of both runs, so the change matters little.");
+        rks_report_finding(
+            report, &(rks_finding){"io_negligible", RKS_LEVEL_OK, .leads = true},
+            "Neither run spends long in I/O, so the change matters little at this size.");
     if (judged && fabs(bytes[0] - bytes[1]) > 0.1 * fmax(bytes[0], bytes[1]))
         rks_report_finding(
             report,

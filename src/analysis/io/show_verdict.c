@@ -57,11 +57,16 @@ static const char *subject(const rks_io_page *page)
     return page->choices->filter_count ? "I/O on the chosen files" : "I/O";
 }
 
+/* For I/O that is negligible: whether it would not be in a longer run of the same kind. */
+static bool is_only_short(const rks_io_page *page)
+{
+    return page->diagnosis->io_share >= page->choices->thresholds.negligible_share;
+}
+
 static const char *give_all_clear(rks_io_page *page)
 {
     const rks_io_job *job = page->job;
     bool is_short = job->io_seconds < page->choices->thresholds.negligible_seconds;
-    bool only_short = page->diagnosis->io_share >= page->choices->thresholds.negligible_share;
     rks_finding finding = {"io_negligible", RKS_LEVEL_OK, .leads = true};
     finding.advice = "Nothing to fix in this run's I/O. If the job is slow, record a trace to see "
                      "its computation and communication, and report on that.";
@@ -80,7 +85,7 @@ static const char *give_all_clear(rks_io_page *page)
         job->uses.count == 0
             ? "I/O is not your problem, as far as the log can tell: it has no file accesses."
             : rks_io_text(page, "%s is not your problem%s: it takes %s%s.", subject(page),
-                          only_short ? " in a run this short" : "", how_long(page),
+                          is_only_short(page) ? " in a run this short" : "", how_long(page),
                           is_short ? "" : ", and no tuning can gain more");
     rks_report_finding(page->report, &finding, "%s", verdict);
     return verdict;
@@ -158,7 +163,8 @@ void rks_io_show_verdict(rks_io_page *page)
         rks_fact_text(headline, "Verdict", "%s", verdict);
     } else if (diagnosis->negligible) {
         verdict = give_all_clear(page);
-        rks_fact_text(headline, "Verdict", "%s is not your problem", subject(page));
+        rks_fact_text(headline, "Verdict", "%s is not your problem%s", subject(page),
+                      is_only_short(page) ? " in a run this short" : "");
     } else {
         verdict = rks_io_text(
             page, "%s takes %s%s.", subject(page), how_long(page),
