@@ -9,15 +9,15 @@ static int run(cli_session *session, int argc, char **argv)
         {"json", 0, NULL, "print the summary as JSON", &forms.json},
         {0},
     };
-    const cli_syntax syntax = {
-        "convert",
-        "INPUT...",
-        "Writes a PV3D file from an OTF2 trace, a Darshan log or a PerfMon file. 'view' opens such "
-        "a file at once, so a batch job can do the converting.",
-        flags,
-        RKS_JOB_CONVERT,
-        1,
-        SIZE_MAX};
+    const cli_syntax syntax = {"convert",
+                               "INPUT...",
+                               "Writes a PV3D file from an OTF2 or PyTorch trace, a Darshan log or "
+                               "a PerfMon file. 'view' opens such "
+                               "a file at once, so a batch job can do the converting.",
+                               flags,
+                               RKS_JOB_CONVERT,
+                               1,
+                               SIZE_MAX};
     int code = cli_parse(session, &syntax, argc, argv);
     if (code != CLI_GO_ON) return code;
     rks_report *summary;

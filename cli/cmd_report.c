@@ -8,9 +8,8 @@ static int run(cli_session *session, int argc, char **argv)
         "report",
         "[INPUT]...",
         "Says what cost the time in one run, and what to do about it. INPUT is a recording, an "
-        "OTF2 or PyTorch trace, a "
-        "PV3D file, the Darshan logs of one job or its PerfMon files. Without one, it is the "
-        "newest recording or Darshan log in this folder.",
+        "OTF2 or PyTorch trace, a PV3D file, the Darshan logs of one job or its PerfMon files. "
+        "Without one, it is the newest recording or Darshan log in this folder.",
         flags,
         RKS_JOB_REPORT,
         0,

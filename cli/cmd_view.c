@@ -88,7 +88,8 @@ static int run(cli_session *session, int argc, char **argv)
     const cli_syntax syntax = {
         "view",
         "INPUT...",
-        "Shows traces, Darshan logs, PerfMon files and PV3D files in a browser, on one time axis. "
+        "Shows recordings, OTF2 and PyTorch traces, Darshan logs, PerfMon files and PV3D files in "
+        "a browser, on one time axis. "
         "It prints a secret URL and serves it, by default on this machine only, until Ctrl-C. "
         "Converted files "
         "are kept in $RANKSCOPE_CACHE, or else ~/.cache/rankscope.",

@@ -73,8 +73,8 @@ static void list_commands(const cli_session *session, const cli_command *const *
     const char *space = *parent ? " " : "";
     fprintf(stream, "Usage: %s %s%sCOMMAND [OPTION]... [ARGUMENT]...\n\n", program, parent, space);
     if (!*parent)
-        fputs("Tells you why your parallel job is slow, from traces, Darshan logs and PerfMon "
-              "files.\n\n",
+        fputs("Tells you why your parallel job is slow. It records jobs, and reads OTF2\n"
+              "and PyTorch traces, Darshan logs and PerfMon files.\n\n",
               stream);
     fputs("Commands:\n", stream);
     for (; *commands; commands++)
