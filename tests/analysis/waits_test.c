@@ -136,6 +136,21 @@ static void rooted_collectives_and_scans(void **state)
                  "/waits_s/early_scan", 8);
 }
 
+/* Rank 0 needs nobody, yet this library lets it go only once rank 1 has come. */
+static void a_scan_may_hold_its_lower_ranks(void **state)
+{
+    (void)state;
+    paper *p = paper_open(2);
+    uint32_t both =
+        rks_define_comm(paper_defs(p), "both", OTF2_PARADIGM_MPI, (uint32_t[]){0, 1}, 2);
+    for (uint32_t rank = 0; rank < 2; rank++) {
+        PAPER_EVENT(p, rank, rank ? 900 : 100, MPI_COLLECTIVE_BEGIN, 0);
+        PAPER_EVENT(p, rank, 901, MPI_COLLECTIVE_END, OTF2_COLLECTIVE_OP_SCAN, both, RKS_NONE, 8,
+                    8);
+    }
+    assert_ticks(explain(p, ""), "/waits_s/late_receiver", 800);
+}
+
 static void collectives_follow_their_communicator(void **state)
 {
     (void)state;
@@ -258,6 +273,7 @@ int main(void)
         cmocka_unit_test(wrong_order_is_a_part_of_late_sender),
         cmocka_unit_test(barriers_and_nxn_wait_for_the_last),
         cmocka_unit_test(rooted_collectives_and_scans),
+        cmocka_unit_test(a_scan_may_hold_its_lower_ranks),
         cmocka_unit_test(collectives_follow_their_communicator),
         cmocka_unit_test(openmp_barriers_leave_out_their_tasks),
         cmocka_unit_test(finalize_is_waiting_and_init_is_startup),

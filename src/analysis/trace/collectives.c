@@ -299,10 +299,13 @@ static bool find_by_definition(struct meeting *m)
 }
 
 /* Large data makes a root wait for its receivers, and a sender for its root or for the ranks that
- * pass the data on. By definition they need nobody, so this has to be inferred. */
+ * pass the data on. A scan that exchanges data in pairs, as MPICH's does, makes a rank wait for
+ * higher ones. By definition they do not need them, so this has to be inferred. */
 static void infer_held_senders(struct meeting *m)
 {
-    if (m->kind != RKS_WAIT_LATE_BROADCAST && m->kind != RKS_WAIT_EARLY_REDUCE) return;
+    if (m->kind != RKS_WAIT_LATE_BROADCAST && m->kind != RKS_WAIT_EARLY_REDUCE &&
+        m->kind != RKS_WAIT_EARLY_SCAN)
+        return;
     m->flags |= RKS_INFERRED;
     qsort(m->parts.items, m->parts.count, sizeof *m->parts.items, by_arrival);
     EACH_PART (part, m) {
