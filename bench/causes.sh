@@ -13,7 +13,7 @@ use_mpich() {
     local tool
     mkdir mpich
     for tool in mpicc mpicxx mpif90; do
-        printf '#!/bin/sh\nexec %s.mpich "$@"\n' $tool >mpich/$tool.openmpi
+        printf '#!/bin/sh\nexec %s.mpich -w "$@"\n' $tool >mpich/$tool.openmpi
     done
     # shellcheck disable=SC2016
     printf '#!/bin/sh\nwhile [ "$1" != -n ]; do shift; done\nexec mpirun.mpich "$@"\n' >mpich/mpirun.openmpi
