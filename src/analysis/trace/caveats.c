@@ -166,7 +166,8 @@ static void report_unknown(rks_show *show)
                     ? "The waiting found is a lower bound. To see the rest, open the files of all "
                       "ranks together, recorded over the same steps with record_shapes=True."
                     : "The waiting found is a lower bound. To see the rest, record the "
-                      "run with 'rankscope record --trace'."},
+                      "run with 'rankscope record --trace', and give each thread a core of its "
+                      "own."},
         "For %s (%s of the work) the trace cannot tell waiting from transfer.",
         rks_summed(show, rks_untold(study)).text, rks_percent(share).text);
     rks_finding_evidence(finding, "Most of it is in calls that can have the wait state %s.",
