@@ -43,7 +43,9 @@ for packed in logs/job.darshan.gz job.darshan.xz job.tar.gz; do
         same_output "rankscope darshan $tool $packed" "rankscope darshan $tool job.darshan"
     done
     expect 0 rankscope darshan convert "$packed" again.darshan
-    same_output "rankscope darshan dxt again.darshan" "rankscope darshan dxt job.darshan"
+    # The copy is compressed anew, and may come out a byte longer.
+    same_output "rankscope darshan dxt again.darshan | grep -vF '(compressed)'" \
+        "rankscope darshan dxt job.darshan | grep -vF '(compressed)'"
     equal "$(stat -c %a again.darshan)" 600
     rm again.darshan
     expect 0 rankscope darshan diff "$packed" job.darshan
