@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 enum {
-    PAGE = 4096,
     MIB = 1 << 20,
     PROGRAM_BYTES = 8 * MIB, /* code, stacks and the libraries' own data */
     LEAST_WORKING = 4 * MIB,
@@ -125,7 +124,7 @@ rks_slab rks_reserve_pages(const rks_context *ctx, rks_reservation *reservation,
                            size_t most)
 {
     rks_budget *budget = lock_for(ctx, reservation);
-    most = RKS_MIN(most, left_after(ctx, budget->needed + budget->optional) / PAGE * PAGE);
+    most = RKS_MIN(most, left_after(ctx, budget->needed + budget->optional) / RKS_PAGE * RKS_PAGE);
     rks_slab slab = rks_pool_take(&budget->pool, least, most);
     if (!slab.bytes && most >= least) slab = (rks_slab){rks_pages_alloc(most), most};
     budget->optional += slab.size;

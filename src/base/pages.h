@@ -5,6 +5,8 @@
 
 #include <rankscope/core.h>
 
+enum { RKS_PAGE = 4096 };
+
 /* NULL if memory is short. */
 void *rks_pages_alloc(size_t size);
 void rks_pages_release(void *pages, size_t size);

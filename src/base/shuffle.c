@@ -2,7 +2,6 @@
 #include "base/clones.h"
 #include "base/shuffle_parts.h"
 #include "base/team.h"
-#include <limits.h>
 #include <stdlib.h>
 
 enum {
@@ -71,7 +70,7 @@ static rks_status open_shuffle(rks_context *ctx, uint32_t buckets, uint64_t memo
     /* Half is for records at rest. The other half serves the writers first, then the readers. */
     uint64_t per_worker = memory / 2 / shuffle->workers;
     shuffle->buffer_size = RKS_MIN(RKS_MAX(per_worker / 8, LEAST_BUFFER), MOST_BUFFER);
-    unsigned readers = RKS_MIN(shuffle->workers, gathered ? RKS_SHUFFLE_TURN_TAKERS : UINT_MAX);
+    unsigned readers = gathered ? rks_shuffle_turn_takers(shuffle) : shuffle->workers;
     shuffle->sort_limit = RKS_MAX(memory / 2 / readers, 16 * LEAST_BUFFER);
     rks_reserve_working(ctx, &shuffle->buffers, memory / 2);
     shuffle->writers = calloc(shuffle->workers, sizeof *shuffle->writers);

@@ -53,6 +53,6 @@ rks_status rks_shuffle_read_in_order(rks_shuffle *shuffle, rks_part_fn *take, vo
                                      rks_error *err)
 {
     struct turns turns = {shuffle, take, user, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
-    unsigned threads = RKS_MIN(shuffle->workers, RKS_SHUFFLE_TURN_TAKERS);
+    unsigned threads = rks_shuffle_turn_takers(shuffle);
     return rks_parallel(shuffle->ctx, threads, threads, take_turns, &turns, err);
 }

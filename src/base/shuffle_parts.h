@@ -8,9 +8,6 @@
 #include "base/store.h"
 #include <pthread.h>
 
-/* In rks_shuffle_read_in_order(), one sorts a part while the other hands out the part before. */
-enum { RKS_SHUFFLE_TURN_TAKERS = 2 };
-
 /* Packed records whose head is their bucket, followed by RKS_PACKED_SLACK readable bytes. */
 typedef struct rks_piece {
     rks_place place;
@@ -40,6 +37,12 @@ struct rks_shuffle {
     struct rks_shuffle_writer *writers;
     struct rks_shuffle_reader **readers;
 };
+
+/* In rks_shuffle_read_in_order(), one sorts a part while the other hands out the part before. */
+static inline unsigned rks_shuffle_turn_takers(const rks_shuffle *shuffle)
+{
+    return RKS_MIN(shuffle->workers, 2U);
+}
 
 rks_status rks_shuffle_readers_open(rks_shuffle *shuffle, rks_error *err);
 void rks_shuffle_readers_close(rks_shuffle *shuffle);

@@ -16,7 +16,7 @@ static const rks_place IN_FILE = UINT64_C(1) << 63;
 enum { FILES = 8, OFFSET_BITS = 60 };
 
 enum { FIRST_SLAB = 2 << 20 /* a huge page */, LARGEST_SLAB = 64 << 20 };
-enum { LEAST_SLAB = 256 << 10, PAGE = 4096 };
+enum { LEAST_SLAB = 256 << 10 };
 
 struct file {
     int fd;
@@ -47,7 +47,7 @@ rks_status rks_store_open(rks_context *ctx, uint64_t resident_bytes, rks_store *
     if (!store) return rks_fail_memory(err);
     *store = (rks_store){.lock = PTHREAD_MUTEX_INITIALIZER,
                          .ctx = ctx,
-                         .allowance = resident_bytes / PAGE * PAGE,
+                         .allowance = resident_bytes / RKS_PAGE * RKS_PAGE,
                          .folder = rks_tmp_folder(ctx)};
     store->name =
         rks_format("a temporary file in %s (choose the folder with --tmp)", store->folder);
@@ -76,7 +76,7 @@ void rks_store_close(rks_store *store)
 /* Slabs double, so that a small job touches little memory. None is added if the budget is spent. */
 static rks_status add_slab(rks_store *store, uint64_t least, rks_error *err)
 {
-    least = rks_align(least, PAGE);
+    least = rks_align(least, RKS_PAGE);
     uint64_t size = RKS_MIN(RKS_MAX(2 * store->slab_bytes, FIRST_SLAB), LARGEST_SLAB);
     size = RKS_MIN(RKS_MAX(size, least), store->allowance);
     if (!rks_array_reserve(&store->slabs, 1)) return rks_fail_memory(err);

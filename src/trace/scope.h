@@ -26,6 +26,18 @@ static inline bool rks_scope_has(const rks_scope *scope, const rks_defs *defs, u
     return scope->ranks[defs->locations[location].rank];
 }
 
+/* From the first chosen rank to the one after the last. */
+static inline void rks_scope_rank_span(const rks_scope *scope, const rks_defs *defs,
+                                       uint32_t *first, uint32_t *end)
+{
+    *first = 0;
+    *end = defs->rank_count;
+    while (*first < *end && !scope->ranks[*first])
+        ++*first;
+    while (*end > *first && !scope->ranks[*end - 1])
+        --*end;
+}
+
 /* The ticks of [from, to] that lie in the window. */
 static inline uint64_t rks_scope_overlap(const rks_scope *scope, uint64_t from, uint64_t to)
 {

@@ -223,7 +223,7 @@ static rks_pattern pattern_of_imbalance(const struct diagnostician *d, const rks
     bool has_culprit = found->rank_share >= 0.5;
     if (has_culprit && (!study->scope.ranks[found->rank] || u->runners == 1))
         return RKS_PATTERN_SLOW_RANK;
-    double threads = fmax(study->efficiency.threads / RKS_MAX(study->efficiency.ranks, 1), 1);
+    double threads = fmax(rks_threads_per_rank(&study->efficiency), 1);
     double differences = (u->most - u->usual) * (study->scope.rank_count - u->slow) * threads;
     bool is_one = has_culprit && u->slow == 1 && u->slowest == found->rank;
     /* If only some ranks run it, they are the slow ones, unless one's excess explains most. */
@@ -294,7 +294,7 @@ static bool runs_on_one_thread(const struct diagnostician *d, const rks_cause *c
         if (role == RKS_ROLE_OMP_TASK) return false;
         is_in_team |= role == RKS_ROLE_OMP_PARALLEL;
     }
-    double others = study->efficiency.threads / RKS_MAX(study->efficiency.ranks, 1) - 1;
+    double others = rks_threads_per_rank(&study->efficiency) - 1;
     return is_in_team && others >= 1 && waiting >= NEARLY_ALL * others * cause->time;
 }
 

@@ -88,7 +88,7 @@ static void name_hidden_rank(rks_show *show, rks_node *finding, const rks_diagno
         if (other->rank == next->rank && rks_stands_out(show, other->cost)) return;
     double others = (double)study->ledger[RKS_USEFUL] - show->ranks[found->rank].useful -
                     show->ranks[next->rank].useful;
-    double threads = study->efficiency.threads / RKS_MAX(study->efficiency.ranks, 1);
+    double threads = rks_threads_per_rank(&study->efficiency);
     double excess = (show->ranks[next->rank].useful - show->ranks[next->rank].queued_in_work -
                      others / RKS_MAX(study->scope.rank_count - 2, 1)) /
                     fmax(threads, 1);

@@ -40,12 +40,8 @@ bool rks_matrix_add(rks_matrix_pairs *held, rks_study *study, rks_pair pair)
 bool rks_matrix_finish(rks_matrix_pairs *held, rks_study *study)
 {
     if (study->matrix) return true;
-    uint32_t first = 0;
-    uint32_t end = study->defs->rank_count;
-    while (first < end && !study->scope.ranks[first])
-        first++;
-    while (end > first && !study->scope.ranks[end - 1])
-        end--;
+    uint32_t first, end;
+    rks_scope_rank_span(&study->scope, study->defs, &first, &end);
     for (size_t i = 0; i < held->count; i++) {
         const rks_pair *pair = &held->items[i];
         first = RKS_MIN(first, RKS_MIN(pair->from, pair->to));

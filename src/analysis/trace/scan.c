@@ -331,18 +331,11 @@ static void release_scanner(rks_scanner *s)
     rks_map_release(&s->started);
 }
 
-static uint32_t find_withdrawn_attribute(const rks_defs *defs)
-{
-    for (uint32_t at = 0; at < rks_defs_count(defs, RKS_TYPE_ATTRIBUTE); at++)
-        if (strcmp(rks_defs_name(defs, RKS_TYPE_ATTRIBUTE, at), RKS_ATTRIBUTE_WITHDRAWN_NAME) == 0)
-            return at;
-    return RKS_NONE;
-}
-
 rks_status rks_scan(rks_work *work, rks_error *err)
 {
     rks_scanner *scanners = calloc(work->workers, sizeof *scanners);
     if (!scanners) return rks_fail_memory(err);
+    uint32_t withdrawn = rks_attribute_named(work->defs, RKS_ATTRIBUTE_WITHDRAWN_NAME);
     bool has_samples = false;
     for (uint32_t region = 0; region < work->defs->region_count; region++)
         has_samples |= work->defs->regions[region].paradigm == OTF2_PARADIGM_SAMPLING;
@@ -352,7 +345,7 @@ rks_status rks_scan(rks_work *work, rks_error *err)
         scanners[worker].tally = &work->tallies[worker];
         scanners[worker].profiler = &work->tallies[worker].profiler;
         scanners[worker].has_samples = has_samples;
-        scanners[worker].withdrawn_attribute = find_withdrawn_attribute(work->defs);
+        scanners[worker].withdrawn_attribute = withdrawn;
         rks_gpu_scanner_open(&scanners[worker].gpu, work, worker);
     }
     const rks_pass pass = {.trace = work->trace,

@@ -52,12 +52,8 @@ void rks_add_words(void *into, const void *from, size_t count)
 
 static void choose_rank_bins(rks_study *study)
 {
-    uint32_t first = 0;
-    uint32_t end = study->defs->rank_count;
-    while (first < end && !study->scope.ranks[first])
-        first++;
-    while (end > first && !study->scope.ranks[end - 1])
-        end--;
+    uint32_t first, end;
+    rks_scope_rank_span(&study->scope, study->defs, &first, &end);
     study->map_ranks = rks_bins_over(first, end - first, MAP_RANK_CELLS);
 }
 

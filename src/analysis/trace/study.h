@@ -195,6 +195,11 @@ typedef struct rks_efficiency {
     double openmp[RKS_FACTORS];
 } rks_efficiency;
 
+static inline double rks_threads_per_rank(const rks_efficiency *efficiency)
+{
+    return efficiency->threads / RKS_MAX(efficiency->ranks, 1);
+}
+
 typedef struct rks_study {
     const rks_defs *defs;
     const char *name;

@@ -36,7 +36,7 @@ const CALL_CLASSES = ["Sends", "Receives", "Waits", "Other MPI"];
 /** The usual window of recent work is this part of the time on screen. */
 const WINDOWS_ON_SCREEN = 64;
 
-const MODE_NAMES = Object.keys(MODES) as ModeName[];
+export const MODE_NAMES = Object.keys(MODES) as ModeName[];
 
 /** The modes that have something to show of a file. */
 export function modesOf({ counters }: FileInfo, withoutMpi: boolean): ModeName[] {

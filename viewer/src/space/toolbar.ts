@@ -2,12 +2,12 @@
 import { button, type Child, h, icon, press, refill, toggle } from "../core/dom";
 import { Latest } from "../app/latest";
 import { cellsOf } from "./cells";
-import { quantitiesOf, setMode } from "./colouring";
+import { MODE_NAMES, quantitiesOf, setMode } from "./colouring";
 import { type Director, UNCUT } from "./director";
 import { choice, text } from "./fields";
 import { toggleFlag, toggleSplit } from "./gestures";
 import { offered } from "./layouts/choose";
-import { type ModeName, MODES } from "./modes";
+import { MODES } from "./modes";
 import { panelFor, sizes } from "./panel";
 import type { Settings } from "./settings";
 import type { Shot } from "./shot";
@@ -118,7 +118,7 @@ export class Controls {
 
   private modeControls(settings: Settings, pane: number, { frame }: Shot): Child[] {
     const side = pane > 0 ? ", right" : "";
-    const mode = settings.choice("mode", Object.keys(MODES) as ModeName[]);
+    const mode = settings.choice("mode", MODE_NAMES);
     // A link may name a mode that is not offered for this file.
     const modes = [...new Set([...this.director.modes, mode])].map(
       (name) => [name, MODES[name].label] as const,
